@@ -19,6 +19,12 @@ pub enum Error {
     BadWeight { column: usize, row: usize },
     #[error("weight column {column} has only {count} positive weights")]
     TooFewWeights { column: usize, count: usize },
+    #[error("column {column} is infinite at row {row}")]
+    Infinite { column: usize, row: usize },
+    #[error("{rows} rows of {of} do not determine a fit of rank {rank}")]
+    Underdetermined { rows: usize, of: usize, rank: usize },
+    #[error("the fit needs a number for column {column} that no float holds")]
+    OutOfRange { column: usize },
     #[error("could not allocate {bytes} bytes")]
     OutOfMemory { bytes: usize },
     #[error("the call was cancelled")]

@@ -1,11 +1,13 @@
 //! The arithmetic of fidcore. `docs/architecture.md` shows how the modules fit together.
 
 mod error;
+mod linalg;
 pub mod metrics;
 pub mod order;
 pub mod pareto;
 #[cfg(feature = "python")]
 mod python;
+pub mod regression;
 pub mod runtime;
 pub mod scoring;
 #[cfg(test)]

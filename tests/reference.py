@@ -1,5 +1,6 @@
 """The definitions in plain quadratic NumPy. Nothing here comes from fidcore."""
 
+import itertools
 from fractions import Fraction
 
 import numpy as np
@@ -141,3 +142,51 @@ def score(points, estimated, maximize=False, s=1000, k=1, ties="adjusted"):
         "mean_error": percent_errors(x, y).mean(),
         "max_error": percent_errors(x, y).max(),
     }
+
+
+def least_squares(X, y, subset=None):
+    """Coefficients, intercept and rank, with dependent columns dropped from left to right."""
+    X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
+    centred = X - X[0]
+    centred -= centred.mean(axis=0)
+    lengths, used = np.linalg.norm(centred, axis=0), []
+    for column in range(X.shape[1]) if subset is None else subset:
+        if lengths[column] > 0 and len(used) < len(y) - 1:
+            trial = [*used, column]
+            if abs(np.linalg.qr(centred[:, trial] / lengths[trial], mode="r")[-1, -1]) > 1e-10:
+                used = trial
+    coef = np.zeros(X.shape[1])
+    unit = centred[:, used] / lengths[used]
+    coef[used] = np.linalg.lstsq(unit, y - y.mean(), rcond=0)[0] / lengths[used]
+    return coef, y.mean() - X.mean(axis=0) @ coef, len(used) + 1
+
+
+def residuals(X, y, coef):
+    """Of the plane through the means."""
+    return (y - y.mean()) - (X - X.mean(axis=0)) @ coef
+
+
+def odm_rows(X, y, alpha):
+    errors = np.abs(residuals(X, y, least_squares(X, y)[0]))
+    sigma = np.sqrt(np.mean(errors**2))
+    return (errors <= alpha * sigma * (1 + 1e-9)) | (errors <= 1e-12 * np.abs(y).max())
+
+
+def aodm(X, y, kept):
+    """Coefficients, intercept and inclusion, by eqs. 12 and 13."""
+    largest, X, y = np.abs(y).max(), X[kept], y[kept]
+    coef, intercept, _ = least_squares(X, y)
+    varies = np.ptp(X, axis=0) > 0
+    if np.abs(residuals(X, y, coef)).max() <= 1e-12 * largest:
+        return coef, intercept, 1.0 * varies
+    members = np.array(list(itertools.product([False, True], repeat=X.shape[1]))[1:])
+    coefs, intercepts, _ = zip(
+        *(least_squares(X, y, np.flatnonzero(each)) for each in members), strict=True
+    )
+    weights = members.sum(axis=1) / [np.linalg.norm(residuals(X, y, each)) for each in coefs]
+    weights /= weights.sum()
+    return weights @ coefs, weights @ intercepts, weights @ members * varies
+
+
+def inlier_error(y, predicted, inliers):
+    return np.linalg.norm((y - predicted)[inliers]) / inliers.sum()

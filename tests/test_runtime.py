@@ -20,6 +20,11 @@ for n, objectives in ((60_000, 2), (20_000, 3), (6000, 5)):
     for space in patterns.SPACES.values():
         points = space(rng, n, objectives)
         results += [fidcore.pareto_rank(points), fidcore.pareto_distance(points)]
+for n, features in ((40, 3), (3000, 17), (40_000, 6), (300, 33), (30, 90)):
+    X = rng.lognormal(0, 1, (n, features))
+    y = X.sum(axis=1) + rng.standard_t(1, n)
+    fits = [fidcore.fit_robust, fidcore.fit_aodm][: 1 + (n > features)]
+    results += [fit(X, y).to_dict() for fit in fits]
 print(instruction_set(), hashlib.sha256(pickle.dumps(results)).hexdigest())
 """
 
@@ -78,6 +83,25 @@ except KeyboardInterrupt:
     assert python(program) == ["interrupted", "1.0"]
 
 
+@pytest.mark.parametrize(
+    "call", ["fit_aodm(X, y, subsets='all')", "fit_robust(X, y, subsets=10**9)"]
+)
+def test_a_fit_over_very_many_subsets_stops_within_a_second(call):
+    program = f"""
+import signal, threading, time, numpy as np, fidcore
+X, y = np.random.default_rng(0).random((500, 36)), np.random.default_rng(1).random(500)
+threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+start = time.monotonic()
+try:
+    fidcore.{call}
+except KeyboardInterrupt:
+    print(time.monotonic() - start < 1.3, fidcore.fit_aodm(X[:, :20], y).exact)
+"""
+    assert python(program) == ["True", "True"]
+
+
 def test_importing_needs_only_numpy():
     program = "import sys, fidcore; print(*{name.split('.')[0] for name in sys.modules})"
-    assert not {"pandas", "polars", "pyarrow", "scipy", "tabulate"} & set(python(program))
+    assert not {"pandas", "polars", "pyarrow", "scipy", "sklearn", "tabulate", "tqdm"} & set(
+        python(program)
+    )

@@ -3,21 +3,42 @@
 from fidcore._core import VERSION as __version__  # noqa: N811
 from fidcore._messages import UndefinedMetricWarning
 from fidcore._metrics import fidelity_error, fm_rho, fm_tau, wfm_rho, wfm_tau
+from fidcore._model import LinearModel
 from fidcore._pareto import pareto_distance, pareto_front, pareto_rank, pareto_weights
+from fidcore._regression import (
+    AlphaSweep,
+    alpha_sweep,
+    fit_aodm,
+    fit_odm,
+    fit_ols,
+    fit_robust,
+    inlier_error,
+)
 from fidcore._results import Fidelity, FidelityTable
 from fidcore._scoring import DesignSpace, score
 from fidcore._tables import front_table, score_table
+from fidcore._validation import CrossValidation, cross_validate
 
 __all__ = [
+    "AlphaSweep",
+    "CrossValidation",
     "DesignSpace",
     "Fidelity",
     "FidelityTable",
+    "LinearModel",
     "UndefinedMetricWarning",
     "__version__",
+    "alpha_sweep",
+    "cross_validate",
     "fidelity_error",
+    "fit_aodm",
+    "fit_odm",
+    "fit_ols",
+    "fit_robust",
     "fm_rho",
     "fm_tau",
     "front_table",
+    "inlier_error",
     "pareto_distance",
     "pareto_front",
     "pareto_rank",

@@ -37,6 +37,14 @@ def as_column(values: Values, argument: str) -> Coerced:
     return columns
 
 
+def as_mask(values: Values, argument: str) -> Coerced:
+    column = as_column(values, argument)
+    flags, missing = column[0] if isinstance(column, Columns) else (column, None)
+    if (missing is not None and missing.any()) or not ((flags == 0) | (flags == 1)).all():
+        raise ValueError(f"{argument} must be True or False for each row")
+    return column
+
+
 def as_columns(values: Values, argument: str) -> Coerced:
     """One column, or a 2-D array or a table of several."""
     if (

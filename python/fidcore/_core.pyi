@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -8,12 +8,19 @@ __all__ = [
     "VERSION",
     "ColumnError",
     "PreparedSpace",
+    "alpha_sweep",
     "distances",
+    "fit",
     "front",
+    "inlier_error",
     "instruction_set",
     "layers",
     "measure",
+    "odm_inliers",
+    "percent_errors",
     "plain_floats",
+    "predict",
+    "row_digests",
     "score",
 ]
 
@@ -24,6 +31,8 @@ _Fields: TypeAlias = tuple[
     int, int, int, float, float, float, float, float, float, float, float, float
 ]
 _Figures: TypeAlias = list[tuple[_Fields, str | None]]
+_Floats: TypeAlias = NDArray[np.float64]
+_Sampling: TypeAlias = tuple[int, int] | None
 
 VERSION: str
 
@@ -56,6 +65,36 @@ def score(
     groups: _Groups | None = None,
     /,
 ) -> _Figures: ...
+def fit(
+    method: str,
+    features: _Columns,
+    target: _Columns,
+    alpha: float | None,
+    subsets: _Sampling,
+    nan_policy: str,
+    watcher: Callable[[float], object] | None,
+    /,
+) -> tuple[_Floats, float, NDArray[np.bool_], int, _Floats, _Floats | None]: ...
+def alpha_sweep(
+    features: _Columns,
+    target: _Columns,
+    test: tuple[_Columns, _Columns],
+    alphas: Sequence[float],
+    subsets: _Sampling,
+    nan_policy: str,
+    /,
+) -> list[tuple[list[float], int]]: ...
+def predict(
+    features: _Columns, coefficients: Sequence[float], intercept: float, nan_policy: str, /
+) -> _Floats: ...
+def inlier_error(
+    target: _Columns, predicted: _Columns, inliers: _Columns, nan_policy: str, /
+) -> float: ...
+def odm_inliers(predicted: _Columns, target: _Columns, alpha: float, /) -> NDArray[np.bool_]: ...
+def row_digests(
+    features: _Columns, target: _Columns, seed: int, nan_policy: str, /
+) -> NDArray[np.uint64]: ...
+def percent_errors(actual: _Floats, estimated: _Floats, /) -> _Floats: ...
 
 @final
 class PreparedSpace:

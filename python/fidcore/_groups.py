@@ -27,13 +27,7 @@ def find_groups(
         return Groups([()], None)
     keys: list[tuple[Any, ...]] = []
     for position, (name, column) in enumerate(zip(by, select(table, by, "by"), strict=True)):
-        label = f"column {name!r}"
-        codes, labels = _sorted_codes(column, label)
-        if len(codes) != first[1]:
-            raise fault("length", label, len(codes), first[1], first=first[0])
-        if nan_policy == "raise" and labels and labels[-1] is None:
-            missing = np.flatnonzero(codes == len(labels) - 1)
-            raise fault("missing", label, missing[0], len(missing))
+        codes, labels = number_labels(column, f"column {name!r}", first, nan_policy)
         if position == 0:
             numbers, keys = codes, [(each,) for each in labels]
         else:
@@ -42,6 +36,19 @@ def find_groups(
                 (*keys[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs.tolist()
             ]
     return Groups(keys, (numbers.astype(np.uint32), len(keys)))
+
+
+def number_labels(
+    column: Any, label: str, first: tuple[str, int], nan_policy: NanPolicy
+) -> tuple[NDArray[np.int64], list[Any]]:
+    """Each row's place among the column's sorted labels, and those labels."""
+    codes, labels = _sorted_codes(column, label)
+    if len(codes) != first[1]:
+        raise fault("length", label, len(codes), first[1], first=first[0])
+    if nan_policy == "raise" and labels and labels[-1] is None:
+        missing = np.flatnonzero(codes == len(labels) - 1)
+        raise fault("missing", label, missing[0], len(missing))
+    return codes, labels
 
 
 def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.int64], list[Any]]:

@@ -17,6 +17,16 @@ _FAULTS = {
     "infinite_objective": "{column} is infinite at row {0}, so it has no distance from the front",
     "bad_weight": "{column} must be finite and non-negative, and row {0} is not",
     "too_few_weights": "{column} must be positive on at least two usable rows, not on {0}",
+    "infinite": "{column} is infinite at row {0}, so no line can pass near it",
+    "underdetermined": (
+        "too few rows: {0:,} usable, and least squares needs more than {1:,}, the rank of the "
+        "features with the intercept; use fewer features, or fit_robust"
+    ),
+    "cut_too_deep": (
+        "too few rows: alpha keeps {0:,}, and least squares needs more than {1:,}, their rank "
+        "with the intercept; raise alpha, or use fit_robust"
+    ),
+    "out_of_range": "the model's number for {column} is beyond a float's range; rescale the data",
 }
 _CAVEATS = {
     "constant_actual": "{actual} is constant, so there is no order to match",
@@ -33,8 +43,13 @@ class UndefinedMetricWarning(RuntimeWarning):
     """A metric has a zero denominator, or one side of it is constant."""
 
 
+class TooFewRowsError(ValueError):
+    """The rows do not determine a least-squares fit."""
+
+
 def fault(kind: str, label: str, *figures: int, first: str = "") -> ValueError:
-    return ValueError(_FAULTS[kind].format(*figures, column=label, first=first))
+    error = TooFewRowsError if kind in ("underdetermined", "cut_too_deep") else ValueError
+    return error(_FAULTS[kind].format(*figures, column=label, first=first))
 
 
 def explain(error: ColumnError, **arguments: Coerced | None) -> ValueError:

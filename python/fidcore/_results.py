@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, fields
-from itertools import islice, product
+from itertools import product
 from typing import Any
 
-_SHOWN_ROWS = 20
+from fidcore._records import as_text, brief
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -37,7 +37,7 @@ class Fidelity:
         return {name: getattr(self, name) for name in FIELDS}
 
     def __repr__(self) -> str:
-        shown = (f"{name}={_brief(value)}" for name, value in self.to_dict().items())
+        shown = (f"{name}={brief(value)}" for name, value in self.to_dict().items())
         return f"Fidelity({', '.join(shown)})"
 
 
@@ -97,20 +97,11 @@ class FidelityTable:
             "wfm_tau",
             "mean_error",
         )
-        rows = [[*map(_brief, self.by), "estimate", *shown]] + [
-            [_brief(cell) for cell in (*group, estimate, *(getattr(score, name) for name in shown))]
-            for group, estimate, score in islice(self, _SHOWN_ROWS)
-        ]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
-        if len(self) > _SHOWN_ROWS:
-            lines.append(f"... and {len(self) - _SHOWN_ROWS} more rows")
-        return "\n".join(lines)
+        rows = (
+            (*group, estimate, *(getattr(score, name) for name in shown))
+            for group, estimate, score in self
+        )
+        return as_text([*self.by, "estimate", *shown], rows, len(self))
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         return ((*group, estimate, *score.to_dict().values()) for group, estimate, score in self)
-
-
-def _brief(value: object) -> str:
-    text = f"{value:.4g}" if isinstance(value, float) else str(value)
-    return text if text.isprintable() else repr(text)

@@ -1,6 +1,6 @@
 """The types that public signatures share."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal, TypeAlias
 
 # Series and frames of libraries that fidcore does not import cannot be spelt out here.
@@ -11,3 +11,6 @@ Names: TypeAlias = Hashable | Iterable[Hashable]
 Maximize: TypeAlias = bool | Iterable[bool] | Names
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 Ties: TypeAlias = Literal["adjusted", "published"]
+Method: TypeAlias = Literal["robust", "aodm", "odm", "ols"]
+Subsets: TypeAlias = Literal["auto", "all"] | int
+Progress: TypeAlias = Callable[[float], object] | None

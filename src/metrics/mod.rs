@@ -15,7 +15,7 @@ mod weights;
 
 pub use kendall::{PairSums, weighted_pair_sums};
 pub use measure::{Metric, measure};
-pub use percent::PercentErrors;
+pub use percent::{PercentErrors, percent_error};
 pub use sample::{Estimate, Ranked, Sample};
 pub use spearman::{RankSums, WeightedRankSums};
 pub use weights::Weights;

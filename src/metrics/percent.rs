@@ -43,7 +43,7 @@ impl PercentErrors {
 }
 
 #[inline(always)]
-fn percent_error(actual: f64, estimated: f64) -> f64 {
+pub fn percent_error(actual: f64, estimated: f64) -> f64 {
     // Halving keeps the difference of two huge values finite.
     let scale = if actual.abs() > 1.0 { 0.5 } else { 1.0 };
     let error = 100.0 * ((estimated * scale - actual * scale) / (actual * scale)).abs();

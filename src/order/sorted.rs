@@ -32,6 +32,12 @@ impl Sorted {
         self.starts.last() == Some(&0)
     }
 
+    /// The rows of each distinct value. Empty without ties.
+    pub fn runs(&self) -> impl Iterator<Item = &[u32]> + Clone {
+        let runs = self.starts.chunk_by(|earlier, later| earlier == later);
+        runs.map(|run| &self.order[run[0] as usize..][..run.len()])
+    }
+
     /// Each row, with how many earlier rows have the same value. Empty without ties.
     pub fn earlier_ties_by_row(&self) -> impl Iterator<Item = (usize, u32)> {
         self.order.iter().map(|&row| row as usize).zip(self.earlier_ties())

@@ -22,6 +22,12 @@ impl From<Error> for PyErr {
             Error::InfiniteObjective { column, row } => ("infinite_objective", column, row, 0),
             Error::BadWeight { column, row } => ("bad_weight", column, row, 0),
             Error::TooFewWeights { column, count } => ("too_few_weights", column, count, 0),
+            Error::Infinite { column, row } => ("infinite", column, row, 0),
+            Error::Underdetermined { rows, of, rank } if rows == of => {
+                ("underdetermined", 0, rows, rank)
+            }
+            Error::Underdetermined { rows, rank, .. } => ("cut_too_deep", 0, rows, rank),
+            Error::OutOfRange { column } => ("out_of_range", column, 0, 0),
             Error::OutOfMemory { .. } => return PyMemoryError::new_err(error.to_string()),
             Error::Cancelled => return PyKeyboardInterrupt::new_err(()),
         })

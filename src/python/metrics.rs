@@ -1,3 +1,4 @@
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -5,7 +6,7 @@ use super::columns::Columns;
 use super::options::caveat_name;
 use super::{Effort, run};
 use crate::metrics::{self, Metric, Ties};
-use crate::order::NanPolicy;
+use crate::order::{NanPolicy, check_lengths};
 
 /// A metric of each estimate, with the reason to distrust it if there is one.
 #[pyfunction]
@@ -34,4 +35,25 @@ pub fn measure(
         metrics::measure(cx, metric, &columns[0], &columns[estimates], ties, nan_policy)
     })?;
     Ok(values.into_iter().map(|(value, caveat)| (value, caveat.map(caveat_name))).collect())
+}
+
+/// The error of each row.
+#[pyfunction]
+#[pyo3(signature = (actual, estimated, /))]
+pub fn percent_errors<'py>(
+    actual: &Bound<'py, PyAny>,
+    estimated: &Bound<PyAny>,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let mut columns = Columns::default();
+    columns.add(actual)?;
+    columns.add(estimated)?;
+    let errors = run(actual.py(), &columns, Effort::Light, |cx| {
+        check_lengths(&columns, columns[0].len())?;
+        cx.build(columns[0].len(), |rows, errors| {
+            for (error, row) in errors.iter_mut().zip(rows) {
+                *error = metrics::percent_error(columns[0].value(row), columns[1].value(row));
+            }
+        })
+    })?;
+    Ok(errors.into_pyarray(actual.py()))
 }

@@ -6,6 +6,7 @@ mod lists;
 mod metrics;
 mod options;
 mod pareto;
+mod regression;
 mod scoring;
 
 use pyo3::prelude::*;
@@ -33,6 +34,16 @@ fn run<T: Send>(
     job: impl FnOnce(&Context) -> crate::Result<T> + Send,
 ) -> PyResult<T> {
     let work = effort as usize * columns.iter().map(Column::len).sum::<usize>();
+    run_sized(py, work, None, job)
+}
+
+/// `watcher` is called now and then with the progress of a long job. If it raises, the job stops.
+fn run_sized<T: Send>(
+    py: Python,
+    work: usize,
+    watcher: Option<&Py<PyAny>>,
+    job: impl FnOnce(&Context) -> crate::Result<T> + Send,
+) -> PyResult<T> {
     let serial = Context::serial(chosen_level().1);
     if work <= BRIEF_WORK {
         return Ok(job(&serial)?);
@@ -42,9 +53,12 @@ fn run<T: Send>(
     }
     let mut interrupt = None;
     let outcome = py.detach(|| {
-        pool::run(job, || {
-            interrupt =
-                interrupt.take().or_else(|| Python::try_attach(|py| py.check_signals())?.err());
+        pool::run(job, |progress| {
+            let look_in = |py: Python| {
+                py.check_signals()?;
+                watcher.map(|watcher| watcher.call1(py, (progress,))).transpose().map(drop)
+            };
+            interrupt = interrupt.take().or_else(|| Python::try_attach(look_in)?.err());
             interrupt.is_some()
         })
     });
@@ -59,8 +73,9 @@ mod _core {
     use super::{
         errors::ColumnError,
         lists::plain_floats,
-        metrics::measure,
+        metrics::{measure, percent_errors},
         pareto::{distances, front, layers},
+        regression::{alpha_sweep, fit, inlier_error, odm_inliers, predict, row_digests},
         scoring::{PreparedSpace, score},
     };
 

@@ -1,7 +1,7 @@
 //! The state of one call, and the ways in which it splits work.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use fearless_simd::Level;
 use rayon::prelude::*;
@@ -11,6 +11,7 @@ use crate::{Error, Result};
 
 /// Rows in the smallest piece of work that is worth handing to another thread.
 pub const CHUNK: usize = 1 << 12;
+const WHOLE: f64 = (1u64 << 48) as f64;
 
 /// Work splits at the same places whatever the thread count, so sums give the same bits.
 /// Every split also polls for cancellation.
@@ -18,11 +19,18 @@ pub struct Context {
     level: Level,
     threaded: bool,
     cancelled: AtomicBool,
+    /// In units of `1 / WHOLE`.
+    progress: AtomicU64,
 }
 
 impl Context {
     pub fn serial(level: Level) -> Self {
-        Self { level, threaded: false, cancelled: AtomicBool::new(false) }
+        Self {
+            level,
+            threaded: false,
+            cancelled: AtomicBool::new(false),
+            progress: AtomicU64::new(0),
+        }
     }
 
     /// Shares work with the rayon pool that the call runs in.
@@ -45,6 +53,16 @@ impl Context {
 
     pub fn poll(&self) -> Result<()> {
         if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Counts this share of a long loop as done.
+    pub fn advance(&self, share: f64) {
+        self.progress.fetch_add((share * WHOLE) as u64, Ordering::Relaxed);
+    }
+
+    /// The sum of those shares, up to 1.
+    pub fn progress(&self) -> f64 {
+        (self.progress.load(Ordering::Relaxed) as f64 / WHOLE).min(1.0)
     }
 
     /// Runs two tasks that cover `rows` rows between them.

@@ -18,11 +18,11 @@ struct ProcessPool {
     pool: ThreadPool,
 }
 
-/// Runs `job` on the pool while this thread watches `interrupted`, which cancels it.
+/// Runs `job` on the pool while this thread tells `interrupted` of its progress; true cancels it.
 /// If the system refuses threads, the job runs here instead.
 pub fn run<T: Send>(
     job: impl FnOnce(&Context) -> Result<T> + Send,
-    mut interrupted: impl FnMut() -> bool,
+    mut interrupted: impl FnMut(f64) -> bool,
 ) -> Result<T> {
     let (_, level) = chosen_level();
     let Some(pool) = pool() else {
@@ -34,7 +34,7 @@ pub fn run<T: Send>(
         scope.spawn(move |_| drop(sender.send(job(cx))));
         loop {
             match receiver.recv_timeout(POLL_INTERVAL) {
-                Err(RecvTimeoutError::Timeout) if interrupted() => cx.cancel(),
+                Err(RecvTimeoutError::Timeout) if interrupted(cx.progress()) => cx.cancel(),
                 Err(RecvTimeoutError::Timeout) => {}
                 finished => return finished,
             }
@@ -83,7 +83,7 @@ mod tests {
         let endless = |cx: &super::Context| loop {
             cx.poll()?;
         };
-        assert_eq!(super::run::<()>(endless, || true), Err(Error::Cancelled));
-        assert_eq!(super::run(|cx| cx.poll().map(|()| 7), || false), Ok(7));
+        assert_eq!(super::run::<()>(endless, |_| true), Err(Error::Cancelled));
+        assert_eq!(super::run(|cx| cx.poll().map(|()| 7), |_| false), Ok(7));
     }
 }

@@ -1,0 +1,134 @@
+"""Public power data sets, their held-out splits, and the faults that are put into them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+
+class Counters(NamedTuple):
+    X: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray
+    """The number of each row's workload, or of its block of time."""
+
+
+def armpm(folder):
+    table = pd.read_csv(folder / "armpm-parsec/data.tsv", sep="\t")
+    return _counters(table.loc[:, "CPU_CYCLES":], table["A15 Power(W)"], table["Benchmark"])
+
+
+def powmon(folder, cluster="A15"):
+    table = pd.read_csv(folder / "powmon-a15/data.csv")
+    volts, hertz = table[f"Voltage {cluster}"], table[f"Frequency {cluster}"]
+    terms = table.filter(regex=f"^Average {cluster}").mul(volts**2, axis=0)
+    terms = terms.assign(v=volts, v2f=volts**2 * hertz)
+    return _counters(terms, table[f"Power {cluster}"], table["Workload Name"])
+
+
+def kepler(folder):
+    table = pd.read_csv(folder / "kepler-rapl/data.csv")
+    blocks = pd.Series(np.arange(len(table)) * 20 // len(table))
+    return _counters(table.iloc[:, 1:7], table["package_power"], blocks)
+
+
+def archpower(folder, name, by):
+    """`by` is a column of labels, or None for a group a row."""
+    table = pd.read_csv(folder / f"archpower/{name}.csv").dropna(axis=1)
+    return _counters(table.iloc[:, 3:], table["total_power"], table[by] if by else table.index)
+
+
+def _counters(features, power, labels):
+    return Counters(features.to_numpy(float), power.to_numpy(float), labels.factorize()[0])
+
+
+CHIPS = {"armpm-parsec": armpm, "powmon-a15": powmon, "kepler-rapl": kepler}
+
+
+def training_masks(groups, rng):
+    """Five, each without a fifth of the groups."""
+    folds = (rng.permutation(groups.max() + 1) % 5)[groups]
+    return [folds != fold for fold in range(5)]
+
+
+def percent_of_mean(predicted, y):
+    return 100 * np.abs(predicted - y).mean() / y.mean()
+
+
+def _some(rng, y, share):
+    return rng.choice(len(y), int(share * len(y)), replace=False)
+
+
+def spikes(rng, X, y):
+    rows = _some(rng, y, 0.1)
+    y[rows] += rng.uniform(3, 10, len(rows)) * y.std()
+
+
+def stuck_at_zero(rng, X, y):
+    y[_some(rng, y, 0.1)] = 0
+
+
+def glitches(rng, X, y):
+    rows = _some(rng, y, 0.05)
+    columns = rng.integers(X.shape[1], size=len(rows))
+    X[rows, columns] += rng.uniform(20, 200, len(rows)) * X.std(axis=0)[columns]
+
+
+def stuck_high(rng, X, y):
+    y[_some(rng, y, 0.1)] = np.quantile(y, 0.8)
+
+
+def dips(rng, X, y):
+    rows = _some(rng, y, 0.1)
+    y[rows] *= rng.uniform(0, 0.5, len(rows))
+
+
+def milliwatts(rng, X, y):
+    y[_some(rng, y, 0.05)] *= 1000
+
+
+def swapped_readings(rng, X, y):
+    rows = _some(rng, y, 0.1)
+    y[rows] = y[rng.permutation(rows)]
+
+
+def burst(rng, X, y):
+    start = rng.integers(len(y) * 9 // 10)
+    y[start : start + len(y) // 12] += 3 * y.std()
+
+
+def wrapped_counter(rng, X, y):
+    column = X.mean(axis=0).argmax()
+    X[_some(rng, y, 0.05), column] += 4 * X[:, column].max()
+
+
+def blank_counters(rng, X, y):
+    X[_some(rng, y, 0.05)] = 0
+
+
+def tenfold_counter(rng, X, y):
+    rows = _some(rng, y, 0.05)
+    X[rows, rng.integers(X.shape[1], size=len(rows))] *= 10
+
+
+def none(rng, X, y):
+    pass
+
+
+MAIN_FAULTS = (none, spikes, stuck_at_zero, glitches)
+OTHER_FAULTS = (
+    stuck_high,
+    dips,
+    milliwatts,
+    swapped_readings,
+    burst,
+    wrapped_counter,
+    blank_counters,
+    tenfold_counter,
+)
+
+
+def with_fault(fault, rng, X, y):
+    X, y = X.copy(), y.copy()
+    fault(rng, X, y)
+    return X, y

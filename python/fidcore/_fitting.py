@@ -1,0 +1,121 @@
+"""Checks the arguments of a fit, and hands it to the core."""
+
+import math
+import numbers
+from typing import Any, NamedTuple, get_args
+
+from fidcore import _core
+from fidcore._arrays import Coerced, as_column, as_columns, check_alignment, names_of, width
+from fidcore._messages import explain
+from fidcore._model import LinearModel
+from fidcore._types import Method, NanPolicy, Progress, Subsets, Values
+
+MAX_FEATURES = 5000
+MAX_AODM_FEATURES = 1000
+MAX_ENUMERATED = 44
+MAX_SAMPLES = 10**12
+_AUTO_ENUMERATED = 30
+_CHAIN_STEPS = 1024
+
+
+class Data(NamedTuple):
+    features: Coerced
+    target: Coerced
+    target_name: str | None
+
+
+def as_data(X: Values, y: Values) -> Data:
+    features, target, name = as_columns(X, "X"), as_column(y, "y"), getattr(y, "name", None)
+    if width(features) > MAX_FEATURES:
+        raise ValueError(
+            f"X has {width(features):,} features, more than the limit of {MAX_FEATURES:,}; "
+            "each sample must be a row, and each feature a column"
+        )
+    check_alignment(features, target)
+    return Data(features, target, name or None if isinstance(name, str) else None)
+
+
+def fit(
+    method: Method,
+    data: Data,
+    nan_policy: NanPolicy,
+    alpha: float | None = None,
+    subsets: Subsets = "auto",
+    seed: int = 0,
+    progress: Progress = None,
+) -> LinearModel:
+    """Without `alpha`, ODM and AODM keep every row."""
+    features, target, target_name = data
+    alpha = alpha if method in ("odm", "aodm") else None
+    sampling = as_sampling(method, subsets, seed, width(features))
+    try:
+        fitted = _core.fit(
+            method, features, target, alpha, sampling, nan_policy, as_progress(progress)
+        )
+    except _core.ColumnError as error:
+        raise explain(error, X=features, y=target) from None
+    return LinearModel(method, *fitted, tuple(names_of(features)) or None, target_name, alpha)
+
+
+def as_method(method: Method) -> Method:
+    if not isinstance(method, str) or method not in get_args(Method):
+        raise ValueError(f"method must be 'robust', 'aodm', 'odm' or 'ols', not {method!r}")
+    return method
+
+
+def as_alpha(alpha: Any, argument: str = "alpha") -> float:
+    if isinstance(alpha, bool) or not (
+        isinstance(alpha, numbers.Real) and 0 < float(alpha) < math.inf
+    ):
+        raise ValueError(f"{argument} must be a finite number above 0, not {alpha!r}")
+    return float(alpha)
+
+
+def as_whole(value: Any, least: int, most: int, rule: str) -> int:
+    if isinstance(value, bool) or not (
+        isinstance(value, numbers.Integral) and least <= int(value) <= most
+    ):
+        raise ValueError(f"{rule}, not {value!r}")
+    return int(value)
+
+
+def as_folds(folds: int, argument: str = "folds") -> int:
+    return as_whole(folds, 2, 10**9, f"{argument} must be a whole number, 2 or more")
+
+
+def as_seed(seed: int) -> int:
+    return as_whole(seed, 0, 2**64 - 1, "seed must be a whole number from 0 to 2**64 - 1")
+
+
+def as_progress(progress: Progress) -> Progress:
+    if progress is not None and not callable(progress):
+        raise ValueError(f"progress must be a function of the share done, not {progress!r}")
+    return progress
+
+
+def as_sampling(
+    method: Method, subsets: Subsets, seed: int, features: int
+) -> tuple[int, int] | None:
+    """The count of samples and their seed, or None for all subsets."""
+    if method in ("ols", "odm"):
+        return None
+    seed, word = as_seed(seed), subsets if isinstance(subsets, str) else None
+    if word == "all" and features > MAX_ENUMERATED:
+        raise ValueError(
+            f"subsets='all' takes at most {MAX_ENUMERATED} features, and X has {features:,}; "
+            "pass 'auto' or a number of samples"
+        )
+    if method == "aodm" and features > MAX_AODM_FEATURES:
+        raise ValueError(
+            f"X has {features:,} features, more than AODM's limit of {MAX_AODM_FEATURES:,}; "
+            "use fit_robust"
+        )
+    if word == "all" or (word == "auto" and features <= _AUTO_ENUMERATED):
+        return None
+    if word == "auto":
+        # A sample of AODM's costs the cube of the features.
+        return _CHAIN_STEPS if method == "robust" else min(
+            2**17, max(256, 2**34 // features**3)
+        ), seed
+    rule = f"subsets must be 'auto', 'all' or a whole number from 1 to {MAX_SAMPLES:,}"
+    return as_whole(subsets, 1, MAX_SAMPLES, rule), seed

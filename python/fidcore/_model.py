@@ -1,0 +1,97 @@
+"""A fitted linear model."""
+
+import os
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fidcore import _core
+from fidcore._arrays import Coerced, as_columns, check_alignment, from_table, width
+from fidcore._frames import column_names
+from fidcore._messages import explain
+from fidcore._records import ArrayRecord, as_text, brief
+from fidcore._types import Method, NanPolicy, Values
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinearModel(ArrayRecord):
+    """`intercept + X @ coef`, with what its fit found out about the rows and the features."""
+
+    method: Method
+    coef: NDArray[np.float64]
+    intercept: float
+    inliers: NDArray[np.bool_]
+    """For each input row: False if it was set aside as an outlier, or omitted."""
+    omitted: int
+    """Rows that were left out for lack of a value."""
+    inclusion: NDArray[np.float64]
+    """Each feature's share of the subsets' weight: 1 without averaging, and 0 for a constant."""
+    standard_error: NDArray[np.float64] | None
+    """If subsets were sampled, how far each coefficient may be from the mean over all of them."""
+    feature_names: tuple[Hashable, ...] | None
+    """None unless `X` was a table."""
+    target_name: str | None
+    """None unless `y` was a series named by text."""
+    alpha: float | None
+    """None unless ODM's cut was made."""
+
+    @property
+    def exact(self) -> bool:
+        """False if subsets were sampled."""
+        return self.standard_error is None
+
+    def predict(self, X: Values, *, nan_policy: NanPolicy = "raise") -> NDArray[np.float64]:
+        """A value for each row, or with `"omit"` NaN for one that lacks a feature.
+
+        If the model has `feature_names`, a table's columns are found by name and others ignored.
+        """
+        features = matching_columns(X, self.feature_names, len(self.coef), "X")
+        check_alignment(features)
+        try:
+            return _core.predict(features, self.coef.tolist(), self.intercept, nan_policy)
+        except _core.ColumnError as error:
+            raise explain(error, X=features) from None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes JSON. If that fails, any file at `path` stays as it was."""
+        from fidcore import _model_file  # noqa: PLC0415 (keeps `import fidcore` quick)
+
+        _model_file.write(path, self._fields())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """The model that `save` wrote. A damaged or newer file is a `ValueError`."""
+        from fidcore import _model_file  # noqa: PLC0415
+
+        return cls(**_model_file.read(path))
+
+    def to_dict(self) -> dict[str, object]:
+        """The fields and `exact`, with lists for arrays."""
+        return super().to_dict() | {"exact": self.exact}
+
+    def __repr__(self) -> str:
+        names = self.feature_names or range(len(self.coef))
+        rows = zip(names, self.coef.tolist(), self.inclusion.tolist(), strict=True)
+        return (
+            f"LinearModel(method={self.method!r}, intercept={brief(self.intercept)}, "
+            f"exact={self.exact}), on {self.inliers.sum():,} of {len(self.inliers):,} rows\n"
+            + as_text(["feature", "coef", "inclusion"], rows, len(self.coef))
+        )
+
+
+def matching_columns(
+    X: Values, names: Sequence[Hashable] | None, count: int, argument: str
+) -> Coerced:
+    """The columns of `X` that stand for a model's `count` features, which may have `names`."""
+    if names and column_names(X) is not None:
+        return from_table(X, names, argument)
+    features = as_columns(X, argument)
+    if width(features) != count:
+        hint = "; a single row needs the shape (1, features)" if features.ndim == 1 else ""
+        raise ValueError(
+            f"the model has {count} features, but {argument} has {width(features)}{hint}"
+        )
+    return features

@@ -1,0 +1,137 @@
+"""The fits as scikit-learn regressors. Needs the `sklearn` extra."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+try:
+    from sklearn.base import BaseEstimator, RegressorMixin, clone
+    from sklearn.utils import _safe_indexing, column_or_1d, get_tags, indexable
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError(
+        "fidcore.sklearn needs scikit-learn 1.6 or later; install fidcore with its [sklearn] extra"
+    ) from error
+
+from fidcore import _core
+from fidcore._arrays import as_column
+from fidcore._fitting import as_alpha, as_data, fit
+from fidcore._messages import TooFewRowsError, explain
+from fidcore._types import Method, Subsets, Values
+
+__all__ = ["AODMRegressor", "ODMRegressor", "RobustRegressor"]
+
+
+class _LinearRegressor(RegressorMixin, BaseEstimator):
+    def predict(self, X: Values) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        return self.model_.predict(validate_data(self, X, reset=False))
+
+    def _fit(
+        self,
+        method: Method,
+        X: Values,
+        y: Values,
+        alpha: float | None,
+        subsets: Subsets = "auto",
+        seed: int = 0,
+    ) -> Self:
+        name = getattr(y, "name", None)
+        X, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
+        data = as_data(X, y)
+        try:
+            model = fit(method, data, "raise", alpha, subsets, seed)
+        except TooFewRowsError as error:
+            warnings.warn(f"keeping all rows, because of {error}", stacklevel=3)
+            model = fit(method, data, "raise", None, subsets, seed)
+        names = tuple(getattr(self, "feature_names_in_", ())) or None
+        self.model_ = replace(
+            model, feature_names=names, target_name=name if isinstance(name, str) else None
+        )
+        self.coef_, self.intercept_ = model.coef, model.intercept
+        self.inliers_, self.inclusion_ = model.inliers, model.inclusion
+        return self
+
+
+class RobustRegressor(_LinearRegressor):
+    """`fidcore.fit_robust`. Fitting sets `coef_`, `intercept_`, `inliers_`, `inclusion_`, and
+    `model_`, which can be saved.
+
+    >>> RobustRegressor().fit([[0], [1], [2], [3], [4], [5]], [1, 3, 5, 70, 9, 11]).inliers_
+    array([ True,  True,  True, False,  True,  True])
+    """
+
+    def __init__(self, *, subsets: Subsets = "auto", seed: int = 0) -> None:
+        self.subsets = subsets
+        self.seed = seed
+
+    def fit(self, X: Values, y: Values) -> Self:
+        return self._fit("robust", X, y, None, self.subsets, self.seed)
+
+
+class AODMRegressor(_LinearRegressor):
+    """`fidcore.fit_aodm`, with the attributes of `RobustRegressor`.
+
+    Where too few rows would remain, it warns and keeps them all.
+    """
+
+    def __init__(self, *, alpha: float = 0.6, subsets: Subsets = "auto", seed: int = 0) -> None:
+        self.alpha = alpha
+        self.subsets = subsets
+        self.seed = seed
+
+    def fit(self, X: Values, y: Values) -> Self:
+        return self._fit("aodm", X, y, as_alpha(self.alpha), self.subsets, self.seed)
+
+
+class ODMRegressor(_LinearRegressor):
+    """`fidcore.fit_odm`, with the attributes of `RobustRegressor`.
+
+    With `estimator`, a copy of that regressor takes the place of least squares in both fits, and
+    fitting sets only `estimator_` and `inliers_`. Where too few rows would remain, it warns and
+    keeps them all.
+    """
+
+    def __init__(self, estimator: Any = None, *, alpha: float = 0.6) -> None:
+        self.estimator = estimator
+        self.alpha = alpha
+
+    def fit(self, X: Values, y: Values) -> Self:
+        alpha = as_alpha(self.alpha)
+        # A refit may switch between the two kinds of model.
+        for name in ("estimator_", "model_", "coef_", "intercept_", "inclusion_"):
+            self.__dict__.pop(name, None)
+        if self.estimator is None:
+            return self._fit("odm", X, y, alpha)
+        X, y = validate_data(self, X, y, skip_check_array=True)
+        X, y = indexable(X, column_or_1d(y, dtype=np.float64, warn=True))
+        first = clone(self.estimator).fit(X, y)
+        predicted = as_column(first.predict(X), "the estimator's prediction")
+        try:
+            inliers = _core.odm_inliers(predicted, y, alpha)
+        except _core.ColumnError as error:
+            raise explain(error, **{"the estimator's prediction": predicted, "y": y}) from None
+        rows = np.flatnonzero(inliers)
+        # A regressor may do with fewer rows than features, but not with a sliver of the data.
+        if len(rows) <= max(1, min(getattr(self, "n_features_in_", 0) + 1, len(y) // 10)):
+            message = f"keeping all rows, because of too few rows: alpha keeps {len(rows)}"
+            warnings.warn(message, stacklevel=2)
+            self.estimator_, self.inliers_ = first, np.ones_like(inliers)
+        else:
+            self.estimator_ = clone(self.estimator).fit(_safe_indexing(X, rows), y[rows])
+            self.inliers_ = inliers
+        return self
+
+    def predict(self, X: Values) -> NDArray[np.float64]:
+        if hasattr(self, "estimator_"):
+            return np.asarray(self.estimator_.predict(X))
+        return super().predict(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if self.estimator is not None:
+            tags.input_tags = get_tags(self.estimator).input_tags
+        return tags

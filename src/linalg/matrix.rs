@@ -1,0 +1,97 @@
+//! A matrix stored row after row, each padded with zeros to whole vectors.
+
+use std::ops::{Index, IndexMut};
+
+use super::lanes::{Block, LANES};
+use crate::Result;
+use crate::runtime::buffer;
+
+pub struct Matrix {
+    blocks: Vec<Block>,
+    rows: usize,
+    columns: usize,
+    stride: usize,
+}
+
+impl Matrix {
+    pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
+        let stride = columns.div_ceil(LANES);
+        Ok(Self { blocks: buffer::zeroed(rows * stride)?, rows, columns, stride })
+    }
+
+    pub fn from_fn(
+        rows: usize,
+        columns: usize,
+        entry: impl Fn(usize, usize) -> f64,
+    ) -> Result<Self> {
+        let mut matrix = Self::zeros(rows, columns)?;
+        for row in 0..rows {
+            for (column, value) in matrix[row].iter_mut().enumerate() {
+                *value = entry(row, column);
+            }
+        }
+        Ok(matrix)
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self { blocks: buffer::copy(&self.blocks)?, ..*self })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// Keeps the storage, which must be large enough, and leaves every entry to be written.
+    pub fn set_columns(&mut self, columns: usize) {
+        (self.columns, self.stride) = (columns, columns.div_ceil(LANES));
+        if !columns.is_multiple_of(LANES) {
+            (1..=self.rows).for_each(|row| self.blocks[row * self.stride - 1] = Block::default());
+        }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        let others: &[f64] = bytemuck::cast_slice(&other.blocks);
+        for (entry, other) in
+            bytemuck::cast_slice_mut::<_, f64>(&mut self.blocks).iter_mut().zip(others)
+        {
+            *entry += other;
+        }
+    }
+
+    #[inline(always)]
+    pub fn blocks(&self, row: usize) -> &[Block] {
+        &self.blocks[row * self.stride..][..self.stride]
+    }
+
+    #[inline(always)]
+    pub fn blocks_mut(&mut self, row: usize) -> &mut [Block] {
+        &mut self.blocks[row * self.stride..][..self.stride]
+    }
+
+    /// The blocks of the rows before `row`, and those of the rest.
+    #[inline(always)]
+    pub fn split_mut(&mut self, row: usize) -> (&mut [Block], &mut [Block]) {
+        self.blocks[..self.rows * self.stride].split_at_mut(row * self.stride)
+    }
+}
+
+impl Index<usize> for Matrix {
+    type Output = [f64];
+
+    #[inline(always)]
+    fn index(&self, row: usize) -> &[f64] {
+        &bytemuck::cast_slice(self.blocks(row))[..self.columns]
+    }
+}
+
+impl IndexMut<usize> for Matrix {
+    #[inline(always)]
+    fn index_mut(&mut self, row: usize) -> &mut [f64] {
+        let columns = self.columns;
+        &mut bytemuck::cast_slice_mut(self.blocks_mut(row))[..columns]
+    }
+}

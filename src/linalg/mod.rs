@@ -1,0 +1,15 @@
+//! Dense kernels for tall, narrow data, which reaches them a tile at a time.
+//!
+//! A tile is a [`Matrix`] with a row for each variable and a column for each sample. Every kernel
+//! works on eight lanes and rounds each product, so all instruction sets give the same bits.
+
+mod cholesky;
+mod householder;
+pub mod lanes;
+mod matrix;
+mod products;
+
+pub use cholesky::Cholesky;
+pub use householder::absorb;
+pub use matrix::Matrix;
+pub use products::{add_products, combine};

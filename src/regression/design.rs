@@ -1,0 +1,156 @@
+//! The usable rows of the features and the target, rescaled, and served in tiles.
+
+use fearless_simd::dispatch;
+
+use super::scan::reduce;
+use crate::linalg::Matrix;
+use crate::order::{Column, NanPolicy, Rows, check_lengths, complete_rows};
+use crate::runtime::Context;
+use crate::{Error, Result};
+
+/// Rows in a tile.
+pub const TILE: usize = 256;
+/// Rescaled values stop here, so that sums of their squares stay finite.
+const LARGEST: f64 = 1e100;
+/// A column's largest value starts near 2 to this power, which leaves room for any smaller one.
+const TOP_EXPONENT: i32 = 150;
+
+/// Turns a column's value into `(value * power - origin) * scale`.
+#[derive(Clone, Copy)]
+pub struct Unit {
+    /// A power of two, which rounds nothing and rules out overflow.
+    pub power: f64,
+    pub origin: f64,
+    pub scale: f64,
+}
+
+impl Unit {
+    #[inline(always)]
+    pub fn apply(self, value: f64) -> f64 {
+        ((value * self.power - self.origin) * self.scale).clamp(-LARGEST, LARGEST)
+    }
+}
+
+/// Where tiles come from. A tile has a row for each variable, and the target's comes last.
+pub trait Tiles: Sync {
+    fn samples(&self) -> usize;
+
+    fn variables(&self) -> usize;
+
+    /// The values of one variable, from sample `start` on.
+    fn read(&self, cx: &Context, variable: usize, start: usize, values: &mut [f64]);
+
+    /// Writes the samples from `start` on to the tile's first rows, as many as it has columns.
+    fn load(&self, cx: &Context, start: usize, tile: &mut Matrix) {
+        (0..self.variables()).for_each(|at| self.read(cx, at, start, &mut tile[at]));
+    }
+}
+
+/// Nothing is copied: each pass reads the caller's columns again.
+pub struct Design<'a> {
+    pub columns: &'a [Column<'a>],
+    pub rows: Rows,
+    /// Empty while values are to be read as they are.
+    pub units: Vec<Unit>,
+    /// Each column's greatest magnitude, after its unit's `power`.
+    pub largest: Vec<f64>,
+}
+
+impl<'a> Design<'a> {
+    /// Every row, whatever it holds.
+    pub fn unchecked(columns: &'a [Column<'a>]) -> Result<Self> {
+        check_lengths(columns, columns[0].len())?;
+        let rows = Rows::All(columns[0].len());
+        Ok(Self { columns, rows, units: Vec::new(), largest: Vec::new() })
+    }
+
+    /// The complete rows, which must be finite, with each column scaled by a power of two.
+    pub fn new(cx: &Context, columns: &'a [Column<'a>], nan_policy: NanPolicy) -> Result<Self> {
+        let mut design = Self::unchecked(columns)?;
+        let mut largest = design.survey(cx)?;
+        if columns.iter().zip(&largest).any(|(each, most)| each.masked.is_some() || most.is_nan()) {
+            design.rows = complete_rows(cx, columns, nan_policy)?;
+            largest = design.survey(cx)?;
+        }
+        for (column, largest) in columns.iter().zip(largest) {
+            if !largest.is_finite() {
+                let mut rows = (0..design.samples()).map(|index| design.rows.row(index));
+                let row = rows.find(|&row| !column.value(row).is_finite()).unwrap_or_default();
+                return Err(Error::Infinite { column: column.id, row });
+            }
+            let exponent = ((largest.to_bits() >> 52) as i32 - 1023).max(-800);
+            let power = f64::from_bits(((1023 + TOP_EXPONENT - exponent) as u64) << 52);
+            design.units.push(Unit { power, origin: 0.0, scale: 1.0 });
+            design.largest.push(largest * power);
+        }
+        Ok(design)
+    }
+
+    pub fn features(&self) -> usize {
+        self.columns.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn value(&self, variable: usize, sample: usize) -> f64 {
+        self.units[variable].apply(self.columns[variable].value(self.rows.row(sample)))
+    }
+
+    /// Each column's greatest magnitude, or NaN if it has one: the bits of floats order so.
+    fn survey(&self, cx: &Context) -> Result<Vec<f64>> {
+        let widest = reduce(
+            cx,
+            self,
+            || Ok(vec![0; self.columns.len()]),
+            |widest, _, tile| {
+                dispatch!(cx.level(), _ => for (variable, widest) in widest.iter_mut().enumerate() {
+                    let bits = tile[variable].iter().map(|value| value.abs().to_bits());
+                    *widest = bits.fold(*widest, u64::max);
+                })
+            },
+            |first, second| Ok(first.into_iter().zip(second).map(|(a, b)| a.max(b)).collect()),
+        )?;
+        Ok(widest.into_iter().map(f64::from_bits).collect())
+    }
+}
+
+impl Tiles for Design<'_> {
+    fn samples(&self) -> usize {
+        self.rows.count()
+    }
+
+    fn variables(&self) -> usize {
+        self.columns.len()
+    }
+
+    fn read(&self, cx: &Context, variable: usize, start: usize, values: &mut [f64]) {
+        let column = &self.columns[variable];
+        dispatch!(cx.level(), _ => {
+            match &self.rows {
+                Rows::All(_) => column.read_values(start, values),
+                Rows::Only(rows) => {
+                    for (value, &row) in values.iter_mut().zip(&rows[start..]) {
+                        *value = column.value(row as usize);
+                    }
+                }
+            }
+            if let Some(&unit) = self.units.get(variable) {
+                values.iter_mut().for_each(|value| *value = unit.apply(*value));
+            }
+        })
+    }
+}
+
+/// A copy, with a row for each variable.
+impl Tiles for Matrix {
+    fn samples(&self) -> usize {
+        self.columns()
+    }
+
+    fn variables(&self) -> usize {
+        self.rows()
+    }
+
+    fn read(&self, _: &Context, variable: usize, start: usize, values: &mut [f64]) {
+        values.copy_from_slice(&self[variable][start..][..values.len()]);
+    }
+}

@@ -1,0 +1,90 @@
+//! Reduces any number of samples to their means and the QR factor of their deviations.
+
+use fearless_simd::dispatch;
+
+use super::design::{TILE, Tiles};
+use super::scan::scan;
+use crate::Result;
+use crate::linalg::lanes::dot;
+use crate::linalg::{Matrix, absorb};
+use crate::runtime::Context;
+
+/// Factors of separate samples merge into the factor of them all.
+pub struct Factor {
+    pub samples: usize,
+    pub means: Vec<f64>,
+    /// Upper triangular.
+    pub root: Matrix,
+}
+
+impl Factor {
+    /// Of the samples that `choose` leaves or makes true in `kept`, given each tile in turn.
+    pub fn new(
+        cx: &Context,
+        tiles: &dyn Tiles,
+        kept: &mut [bool],
+        choose: impl Fn(&mut Matrix, &mut [bool]) + Sync,
+    ) -> Result<Self> {
+        let variables = tiles.variables();
+        let empty = || {
+            let root = Matrix::zeros(variables, variables)?;
+            Ok(Self { samples: 0, means: vec![0.0; variables], root })
+        };
+        let visit = |factor: &mut Self, _, tile: &mut Matrix, kept: &mut [bool]| {
+            choose(tile, kept);
+            factor.add(cx, tile, kept);
+        };
+        scan(cx, tiles, kept, empty, visit, |first, second| first.merge(cx, &second))
+    }
+
+    fn add(&mut self, cx: &Context, tile: &mut Matrix, kept: &[bool]) {
+        let Some(pilot) = kept.iter().position(|&kept| kept) else { return };
+        let (variables, count) = (self.means.len(), kept.iter().filter(|&&kept| kept).count());
+        let share = count as f64 / (self.samples + count) as f64;
+        // Centred this far towards the earlier mean, the samples also carry the gap between means.
+        let lean = (1.0 - share).sqrt();
+        let mut mask = [0.0; TILE];
+        mask.iter_mut().zip(kept).for_each(|(mask, &kept)| *mask = f64::from(kept));
+        tile[variables].copy_from_slice(&mask[..kept.len()]);
+        dispatch!(cx.level(), simd => {
+            for (variable, earlier) in self.means.iter_mut().enumerate() {
+                // Measured from one of its own values, a constant leaves no rounding behind.
+                let origin = tile[variable][pilot];
+                tile[variable].iter_mut().for_each(|value| *value -= origin);
+                let mean = dot(simd, tile.blocks(variable), tile.blocks(variables)) / count as f64;
+                let gap = (origin - *earlier) + mean;
+                let centre = mean - lean * gap;
+                for (value, mask) in tile[variable].iter_mut().zip(&mask) {
+                    *value = (*value - centre) * mask;
+                }
+                *earlier += share * gap;
+            }
+            absorb(simd, &mut self.root, tile);
+        });
+        self.samples += count;
+    }
+
+    pub fn merge(mut self, cx: &Context, other: &Self) -> Result<Self> {
+        if other.samples == 0 {
+            return Ok(self);
+        }
+        let variables = self.means.len();
+        let share = other.samples as f64 / (self.samples + other.samples) as f64;
+        let gap_weight = (self.samples as f64 * share).sqrt();
+        // The other's rows count as samples, and so does the gap between the means.
+        for first in (0..=variables).step_by(TILE) {
+            cx.poll()?;
+            let len = TILE.min(variables + 1 - first);
+            let mut tile = Matrix::from_fn(variables, len, |variable, row| match first + row {
+                row if row < variables => other.root[row][variable],
+                _ => gap_weight * (other.means[variable] - self.means[variable]),
+            })?;
+            dispatch!(cx.level(), simd => absorb(simd, &mut self.root, &mut tile));
+        }
+        for (mean, other) in self.means.iter_mut().zip(&other.means) {
+            *mean += share * (other - *mean);
+        }
+        self.samples += other.samples;
+        Ok(self)
+    }
+}

@@ -1,0 +1,95 @@
+//! Ordinary least squares on chosen rows.
+
+use super::design::{Design, Tiles};
+use super::factor::Factor;
+use super::plane::Plane;
+use super::scan::scan;
+use super::subsets::Average;
+use super::triangle::Triangle;
+use super::{Fit, Standardized};
+use crate::linalg::Matrix;
+use crate::runtime::{Context, buffer};
+use crate::{Error, Result};
+
+/// Residuals under this share of the target's greatest magnitude count as zero.
+pub const EXACT: f64 = 1e-12;
+
+pub struct LeastSquares {
+    pub kept: Vec<bool>,
+    pub count: usize,
+    pub standardized: Standardized,
+    pub triangle: Triangle,
+    /// In the design's units.
+    pub plane: Plane,
+}
+
+impl LeastSquares {
+    pub fn on_all(cx: &Context, design: &Design) -> Result<Self> {
+        Self::on_chosen(cx, design, buffer::zeroed(design.samples())?, |_, kept| kept.fill(true))
+    }
+
+    /// On the rows whose target is within `limit` of the plane.
+    pub fn near(cx: &Context, design: &Design, plane: &Plane, limit: f64) -> Result<Self> {
+        Self::on_chosen(cx, design, buffer::zeroed(design.samples())?, |tile, kept| {
+            let residuals = plane.residuals(cx, tile);
+            kept.iter_mut().zip(residuals).for_each(|(kept, each)| *kept = each.abs() <= limit);
+        })
+    }
+
+    /// On the rows that `choose` leaves or makes true in `kept`, given each tile in turn.
+    pub fn on_chosen(
+        cx: &Context,
+        design: &Design,
+        mut kept: Vec<bool>,
+        choose: impl Fn(&mut Matrix, &mut [bool]) + Sync,
+    ) -> Result<Self> {
+        let Factor { samples, means, root } = Factor::new(cx, design, &mut kept, choose)?;
+        let mut squares = vec![0.0; means.len()];
+        for row in 0..root.rows() {
+            squares.iter_mut().zip(&root[row]).for_each(|(sum, entry)| *sum += entry * entry);
+        }
+        let standardized = Standardized::new(means, squares);
+        let triangle = Triangle::from_root(cx, &root, &standardized.scales)?;
+        let plane = standardized.plane(&triangle.solve());
+        Ok(Self { kept, count: samples, standardized, triangle, plane })
+    }
+
+    /// False if any target would fit these rows exactly.
+    pub fn is_determined(&self) -> bool {
+        self.count > self.triangle.rank()
+    }
+
+    pub fn determined(self) -> Result<Self> {
+        // Past the count of rows, rounding is all that is left of a feature.
+        let (rows, of, rank) =
+            (self.count, self.kept.len(), self.triangle.rank().min(self.count.max(1)));
+        if self.is_determined() { Ok(self) } else { Err(Error::Underdetermined { rows, of, rank }) }
+    }
+
+    /// The root mean square of the residuals, in the design's units.
+    pub fn sigma(&self) -> f64 {
+        let squares = self.triangle.residual_squares() / self.count as f64;
+        squares.sqrt() * self.standardized.target_length()
+    }
+
+    /// Whether no kept row is further than `tolerance` from the plane.
+    pub fn is_exact(&mut self, cx: &Context, design: &Design, tolerance: f64) -> Result<bool> {
+        if self.sigma() > tolerance {
+            return Ok(false);
+        }
+        let visit = |all: &mut bool, _, tile: &mut Matrix, kept: &mut [bool]| {
+            let mut residuals = self.plane.residuals(cx, tile).zip(&*kept);
+            *all &= residuals.all(|(residual, kept)| !kept || residual.abs() <= tolerance);
+        };
+        scan(cx, design, &mut self.kept, || Ok(true), visit, |first, second| Ok(first && second))
+    }
+
+    pub fn into_fit(self, design: &Design) -> Result<Fit> {
+        let average = Average::of_one(self.triangle.solve());
+        self.into_averaged_fit(design, average)
+    }
+
+    pub fn into_averaged_fit(self, design: &Design, average: Average) -> Result<Fit> {
+        Fit::new(design, &self.standardized, average, self.kept)
+    }
+}

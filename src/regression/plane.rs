@@ -1,0 +1,103 @@
+//! A linear function of the features, and its values.
+
+use fearless_simd::dispatch;
+
+use super::design::{Design, Tiles, Unit};
+use super::scan::map;
+use crate::linalg::lanes::{Block, LANES};
+use crate::linalg::{Matrix, combine};
+use crate::order::{Column, NanPolicy};
+use crate::runtime::Context;
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct Plane {
+    pub coefficients: Vec<f64>,
+    pub intercept: f64,
+}
+
+impl Plane {
+    /// The plane with these coefficients through `means`, of which the target's is the last.
+    pub fn through(means: &[f64], coefficients: Vec<f64>) -> Self {
+        let terms = coefficients.iter().zip(means);
+        let intercept = terms.fold(means[coefficients.len()], |rest, (a, b)| rest - a * b);
+        Self { coefficients, intercept }
+    }
+
+    /// Writes its value at each of the tile's samples to the tile's spare row, and returns that.
+    pub fn evaluate<'a>(&self, cx: &Context, tile: &'a mut Matrix) -> &'a mut [f64] {
+        let (spare, len) = (tile.rows() - 1, tile.columns());
+        let (variables, out) = tile.split_mut(spare);
+        dispatch!(cx.level(), simd => {
+            out.fill(Block([self.intercept; LANES]));
+            combine(simd, variables, &self.coefficients, out);
+        });
+        let (values, padding) = bytemuck::cast_slice_mut(out).split_at_mut(len);
+        padding.fill(0.0);
+        values
+    }
+
+    /// The target less the plane at each of the tile's samples.
+    pub fn residuals<'a>(
+        &self,
+        cx: &Context,
+        tile: &'a mut Matrix,
+    ) -> impl Iterator<Item = f64> + 'a {
+        self.evaluate(cx, tile);
+        let spare = tile.rows() - 1;
+        tile[spare - 1].iter().zip(&tile[spare]).map(|(target, fitted)| target - fitted)
+    }
+
+    pub fn values(&self, cx: &Context, tiles: &dyn Tiles) -> Result<Vec<f64>> {
+        map(cx, tiles, |tile, out| out.copy_from_slice(self.evaluate(cx, tile)))
+    }
+
+    /// Its value for each row of the features, or NaN for a row that is omitted.
+    pub fn predict(
+        &self,
+        cx: &Context,
+        features: &[Column],
+        policy: NanPolicy,
+    ) -> Result<Vec<f64>> {
+        let values = self.values(cx, &Design::unchecked(features)?)?;
+        // Whatever is missing or infinite shows in the values, so most calls need no search for it.
+        let is_finite = values.iter().fold(true, |all, value| all & value.is_finite());
+        if is_finite && features.iter().all(|column| column.masked.is_none()) {
+            return Ok(values);
+        }
+        let rows = Design::new(cx, features, policy)?.rows;
+        let present = cx.build(rows.count(), |indices, present| {
+            present.iter_mut().zip(indices).for_each(|(each, at)| *each = values[rows.row(at)]);
+        })?;
+        rows.spread(present, values.len(), f64::NAN)
+    }
+
+    /// The same plane for the caller's own values, from one for a design with these units.
+    pub fn unscaled(&self, design: &Design) -> Result<Self> {
+        let target = design.units[design.features()];
+        let mut intercept = self.intercept / target.scale + target.origin;
+        for (coefficient, unit) in self.coefficients.iter().zip(&design.units) {
+            intercept -= coefficient * (unit.scale / target.scale) * unit.origin;
+        }
+        let coefficients = unscaled_slopes(&self.coefficients, design);
+        let plane = Self { coefficients, intercept: intercept / target.power };
+        let is_lost = |(scaled, plain): (&f64, &f64)| {
+            !plain.is_finite() || scaled.abs() > 1e-9 && plain.abs() < f64::MIN_POSITIVE
+        };
+        let lost = self.coefficients.iter().zip(&plane.coefficients).position(is_lost);
+        match lost.or((!plane.intercept.is_finite()).then_some(design.features())) {
+            Some(variable) => Err(Error::OutOfRange { column: design.columns[variable].id }),
+            None => Ok(plane),
+        }
+    }
+}
+
+/// Slopes, or their errors, for the caller's own values.
+pub fn unscaled_slopes(slopes: &[f64], design: &Design) -> Vec<f64> {
+    let target = design.units[design.features()];
+    let convert = |(&slope, unit): (&f64, &Unit)| match slope * (unit.scale / target.scale) {
+        0.0 => 0.0,
+        slope => slope * (unit.power / target.power),
+    };
+    slopes.iter().zip(&design.units).map(convert).collect()
+}

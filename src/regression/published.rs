@@ -1,0 +1,152 @@
+//! OLS, and Li and Zhou's ODM and AODM.
+
+use super::Fit;
+use super::design::{Design, Tiles};
+use super::least_squares::{EXACT, LeastSquares};
+use super::plane::Plane;
+use super::scan::map;
+use super::subsets::{self, Average, Subsets};
+use crate::order::{Column, NanPolicy};
+use crate::runtime::{Context, buffer};
+use crate::{Error, Result};
+
+/// Rounding must not decide a row that lies just on the cut.
+const SLACK: f64 = 1.0 + 1e-9;
+
+pub fn fit_ols(cx: &Context, design: &Design) -> Result<Fit> {
+    LeastSquares::on_all(cx, design)?.determined()?.into_fit(design)
+}
+
+/// Without `alpha` every row is kept, even if they are too few to leave a residual.
+pub fn fit_odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<Fit> {
+    odm(cx, design, alpha)?.into_fit(design)
+}
+
+pub fn fit_aodm(
+    cx: &Context,
+    design: &Design,
+    alpha: Option<f64>,
+    subsets: Subsets,
+) -> Result<Fit> {
+    let mut odm = odm(cx, design, alpha)?;
+    let average = average(cx, design, &mut odm, subsets)?;
+    odm.into_averaged_fit(design, average)
+}
+
+/// Eq. 11 for any model's predictions, which are the one feature of `design`.
+pub fn odm_inliers(design: &Design, alpha: f64) -> Result<Vec<bool>> {
+    let to_target = design.units[1].power / design.units[0].power;
+    let residuals =
+        (0..design.samples()).map(|at| design.value(1, at) - design.value(0, at) * to_target);
+    let (error, count) = norm_over_count(residuals.clone());
+    let limit = limit(alpha, error * (count as f64).sqrt(), design);
+    buffer::collect(residuals.map(|residual| residual.abs() <= limit))
+}
+
+/// Eq. 14 for OLS, ODM and AODM at one alpha, and the rows that it counts.
+pub type SweepPoint = ([f64; 3], usize);
+
+/// Scores the rows of `test`. ODM and AODM get NaN at an alpha that leaves too few rows.
+pub fn alpha_sweep(
+    cx: &Context,
+    design: &Design,
+    test: Design,
+    alphas: &[f64],
+    subsets: Subsets,
+) -> Result<Vec<SweepPoint>> {
+    let start = Start::new(cx, design)?;
+    // The planes are in the training rows' units, and the test rows take those too.
+    let test = Design { units: design.units.clone(), ..test };
+    let residuals = |plane: &Plane| {
+        map(cx, &test, |tile, out| {
+            out.iter_mut().zip(plane.residuals(cx, tile)).for_each(|(out, each)| *out = each);
+        })
+    };
+    let (first, power) = (residuals(&start.plane)?, design.units[design.features()].power);
+    let point = |&alpha: &f64| {
+        let limit = limit(alpha, start.sigma, design);
+        let error = |residuals: &[f64]| {
+            let pairs = residuals.iter().zip(&first).filter(|(_, first)| first.abs() <= limit);
+            let (error, count) = norm_over_count(pairs.map(|(&residual, _)| residual));
+            (error / power, count)
+        };
+        let (ols, count) = error(&first);
+        let mut odm = match start.refit(cx, design, alpha) {
+            Err(Error::Underdetermined { .. }) => return Ok(([ols, f64::NAN, f64::NAN], count)),
+            odm => odm?,
+        };
+        let average = average(cx, design, &mut odm, subsets)?;
+        let aodm = odm.standardized.plane(&average.coefficients);
+        Ok(([ols, error(&residuals(&odm.plane)?).0, error(&residuals(&aodm)?).0], count))
+    };
+    alphas.iter().map(point).collect()
+}
+
+/// Eq. 14. `columns` are the target, the predictions, and a flag that is not 0 for the inliers.
+pub fn inlier_error(cx: &Context, columns: &[Column; 3], policy: NanPolicy) -> Result<f64> {
+    Design::unchecked(columns)?;
+    let [target, predicted, flags] = columns;
+    let inliers = || (0..flags.len()).filter(|&row| flags.value(row) != 0.0);
+    cx.poll()?;
+    for column in [target, predicted] {
+        let mut missing = inliers().filter(|&row| column.is_missing(row));
+        if policy == NanPolicy::Raise
+            && let Some(row) = missing.next()
+        {
+            return Err(Error::Missing { column: column.id, row, count: 1 + missing.count() });
+        }
+        if let Some(row) = inliers().find(|&row| column.value(row).is_infinite()) {
+            return Err(Error::Infinite { column: column.id, row });
+        }
+    }
+    let present = inliers().filter(|&row| !target.is_missing(row) && !predicted.is_missing(row));
+    // Halving keeps the difference of two huge values finite.
+    let halves = present.map(|row| target.value(row) / 2.0 - predicted.value(row) / 2.0);
+    Ok(2.0 * norm_over_count(halves).0)
+}
+
+fn norm_over_count(residuals: impl Iterator<Item = f64> + Clone) -> (f64, usize) {
+    let widen = |(largest, count): (f64, usize), each: f64| (largest.max(each.abs()), count + 1);
+    let (largest, count) = residuals.clone().fold((f64::MIN_POSITIVE, 0), widen);
+    let squares: f64 = residuals.map(|each| (each / largest).powi(2)).sum();
+    (squares.sqrt() / count as f64 * largest, count)
+}
+
+/// The OLS fit from which ODM measures residuals.
+struct Start {
+    plane: Plane,
+    sigma: f64,
+}
+
+impl Start {
+    fn new(cx: &Context, design: &Design) -> Result<Self> {
+        let ols = LeastSquares::on_all(cx, design)?.determined()?;
+        Ok(Self { sigma: ols.sigma(), plane: ols.plane })
+    }
+
+    fn refit(&self, cx: &Context, design: &Design, alpha: f64) -> Result<LeastSquares> {
+        LeastSquares::near(cx, design, &self.plane, limit(alpha, self.sigma, design))?.determined()
+    }
+}
+
+fn odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<LeastSquares> {
+    match alpha {
+        Some(alpha) => Start::new(cx, design)?.refit(cx, design, alpha),
+        None => LeastSquares::on_all(cx, design),
+    }
+}
+
+fn limit(alpha: f64, sigma: f64, design: &Design) -> f64 {
+    (alpha * sigma * SLACK).max(tolerance(design))
+}
+
+fn tolerance(design: &Design) -> f64 {
+    EXACT * design.largest[design.features()]
+}
+
+fn average(cx: &Context, design: &Design, odm: &mut LeastSquares, how: Subsets) -> Result<Average> {
+    if odm.is_exact(cx, design, tolerance(design))? {
+        return Ok(Average::of_one(odm.triangle.solve()));
+    }
+    subsets::published_average(cx, &odm.triangle, how)
+}

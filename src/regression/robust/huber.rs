@@ -1,0 +1,137 @@
+//! Huber's regression by reweighted least squares, under a weak ridge.
+
+use fearless_simd::dispatch;
+
+use super::moments::Moments;
+use super::noise::scale_of;
+use crate::Result;
+use crate::linalg::lanes::Block;
+use crate::linalg::{Cholesky, Matrix};
+use crate::regression::design::Tiles;
+use crate::regression::plane::Plane;
+use crate::regression::scan::{map, scan};
+use crate::runtime::{Context, buffer};
+
+/// Errors past this many standard deviations pull no harder. It costs 5% efficiency.
+const CORNER: f64 = 1.345;
+/// A fit has settled when its values move by less than this many standard deviations.
+const SETTLED: f64 = 0.03;
+const MOST_STEPS: usize = 12;
+/// With fewer rows a variable than this, each row draws the fit noticeably towards itself.
+const ROWS_THAT_HIDE_LEVERAGE: usize = 30;
+
+pub fn weight(error: f64, scale: f64) -> f64 {
+    (CORNER * scale / error.abs()).min(1.0)
+}
+
+/// Variables must be about centred, and about 1 in spread.
+pub struct Huber<'a> {
+    tiles: &'a dyn Tiles,
+    pub target: Vec<f64>,
+    pub weights: Vec<f64>,
+    pub kept: Vec<bool>,
+    pub fitted: Vec<f64>,
+    /// Residuals. Where leverage counts, each is from a fit without its row, and scaled down by
+    /// the doubt in that fit.
+    pub errors: Vec<f64>,
+    pub scale: f64,
+}
+
+impl<'a> Huber<'a> {
+    /// Nothing is fitted yet.
+    pub fn new(cx: &Context, tiles: &'a dyn Tiles, kept: Vec<bool>) -> Result<Self> {
+        let target = cx.build(tiles.samples(), |rows, target| {
+            tiles.read(cx, tiles.variables() - 1, rows.start, target);
+        })?;
+        let zeros = || buffer::zeroed(tiles.samples());
+        let weights = buffer::collect(kept.iter().map(|&kept| f64::from(kept)))?;
+        Ok(Self { tiles, target, weights, kept, fitted: zeros()?, errors: zeros()?, scale: 0.3 })
+    }
+
+    /// Fits and reweighs until nothing moves. Before each reweighing, `choose` may change `kept`.
+    pub fn settle(&mut self, cx: &Context, choose: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
+        for _ in 0..MOST_STEPS {
+            let movement = self.fit(cx, false)?;
+            self.rescale()?;
+            choose(self)?;
+            self.reweigh(cx)?;
+            if movement < SETTLED * self.scale {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn rescale(&mut self) -> Result<()> {
+        self.scale = scale_of(self.errors.iter().copied().zip(self.kept.iter().copied()))?;
+        Ok(())
+    }
+
+    pub fn reweigh(&mut self, cx: &Context) -> Result<()> {
+        cx.update(&mut self.weights, |rows, weights| {
+            let rows = self.errors[rows.clone()].iter().zip(&self.kept[rows]);
+            dispatch!(cx.level(), _ => for (each, (&error, &kept)) in weights.iter_mut().zip(rows) {
+                *each = if kept { weight(error, self.scale) } else { 0.0 };
+            })
+        })
+    }
+
+    /// One weighted fit. Returns how far the kept rows' fitted values moved, as a root mean square.
+    /// `extrapolates` says that rows outside the fit matter, whose leverage may be large.
+    pub fn fit(&mut self, cx: &Context, extrapolates: bool) -> Result<f64> {
+        let (samples, features) = (self.tiles.samples(), self.tiles.variables() - 1);
+        let moments = Moments::new(cx, self.tiles, &self.weights)?;
+        // As if the features shared out the target's variance, when they are as many as the rows.
+        let prior = features as f64 * (features as f64 / samples as f64).min(1.0);
+        let ridge = (prior * self.scale.min(1.0).powi(2)).max(1e-12 * samples as f64);
+        let factor = Cholesky::new(cx, &moments.products, features, |_| ridge)?;
+        let mut coefficients = moments.products[features][..features].to_vec();
+        factor.solve(&mut coefficients);
+        let plane = Plane::through(&moments.means, coefficients);
+
+        let visit = |sums: &mut [f64; 2], rows, tile: &mut Matrix, fitted: &mut [f64]| {
+            let fresh = plane.evaluate(cx, tile);
+            for ((old, &fresh), &kept) in
+                fitted.iter_mut().zip(&*fresh).zip(&self.kept[rows] as &[bool])
+            {
+                sums[0] += if kept { (fresh - *old).powi(2) } else { 0.0 };
+                sums[1] += f64::from(kept);
+                *old = fresh;
+            }
+        };
+        let add = |a: [f64; 2], b: [f64; 2]| Ok([a[0] + b[0], a[1] + b[1]]);
+        let [squares, count] = scan(cx, self.tiles, &mut self.fitted, || Ok([0.0; 2]), visit, add)?;
+        cx.update(&mut self.errors, |rows, errors| {
+            let rows = self.target[rows.clone()].iter().zip(&self.fitted[rows]);
+            errors.iter_mut().zip(rows).for_each(|(error, (target, fit))| *error = target - fit);
+        })?;
+        if extrapolates || samples < ROWS_THAT_HIDE_LEVERAGE * (features + 1) {
+            let leverages = leverages(cx, self.tiles, &moments, &factor)?;
+            for ((error, weight), leverage) in
+                self.errors.iter_mut().zip(&self.weights).zip(leverages)
+            {
+                let others = (1.0 - weight * leverage).max(1e-9);
+                *error /= (others * (others + leverage)).sqrt();
+            }
+        }
+        Ok((squares / count).sqrt())
+    }
+}
+
+fn leverages(
+    cx: &Context,
+    tiles: &dyn Tiles,
+    moments: &Moments,
+    factor: &Cholesky,
+) -> Result<Vec<f64>> {
+    map(cx, tiles, |tile, out| {
+        let mut sums = [Block([1.0 / moments.weight; 8]); crate::regression::design::TILE / 8];
+        dispatch!(cx.level(), simd => {
+            for (variable, mean) in moments.means.iter().enumerate() {
+                tile[variable].iter_mut().for_each(|value| *value -= mean);
+            }
+            factor.add_inverse_forms(simd, tile, &mut sums);
+        });
+        out.copy_from_slice(&bytemuck::cast_slice(&sums)[..out.len()]);
+    })
+}

@@ -1,0 +1,209 @@
+//! Where one column's values lie, and which of its rows stand apart from the rest.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
+use crate::Result;
+use crate::linalg::lanes::LANES;
+use crate::order::{Column, Sorted, argsort};
+use crate::regression::design::{Design, Tiles};
+use crate::runtime::{Context, buffer};
+
+/// A gap is an empty stretch this wide, as a share of the range of all that lies inside it.
+const GAP: f64 = 0.5;
+/// One row in this many may lie in a gap.
+const ROWS_PER_STRAGGLER: usize = 1000;
+/// The outer fence is a whole range beyond the last but one row in this many, gap or no gap.
+const ROWS_PER_EXTREME: usize = 50;
+/// In interquartile ranges: how far beyond its quartile a tail starts, and how far from the median
+/// a value can be without much leverage.
+const TAIL: f64 = 2.0;
+const NEAR: f64 = 4.0;
+/// A column with no more distinct values is a setting, such as a frequency, and not a measurement.
+const SETTINGS: usize = 16;
+
+/// Rows that stand apart in one column.
+pub struct Band {
+    pub rows: Vec<u32>,
+    /// If not, it is only a fat tail.
+    pub beyond_gap: bool,
+}
+
+pub struct Profile {
+    pub median: f64,
+    /// The standard deviation of the values that are beyond no gap.
+    pub inner_spread: f64,
+    /// The outer fences, and the mean and standard deviation of the values clamped to them.
+    pub fences: (f64, f64),
+    pub mean: f64,
+    pub spread: f64,
+    pub near: f64,
+    pub is_setting: bool,
+    pub bands: Vec<Band>,
+    /// Rows that repeat one reading far more often than the readings next to it occur.
+    pub piles: Vec<Vec<u32>>,
+}
+
+impl Profile {
+    pub fn new(cx: &Context, design: &Design, variable: usize) -> Result<Self> {
+        let len = design.samples();
+        let values = cx.build(len, |rows, values| design.read(cx, variable, rows.start, values))?;
+        let sorted = argsort(cx, &Column::from_floats(&values))?;
+        let at = |position: usize| values[sorted.order[position] as usize];
+        let up = Side { len, at: &at };
+        let down = Side { len, at: &|position| -at(len - 1 - position) };
+
+        // Each side measures its gaps from the other's inner edge, once that is known.
+        let (quartiles, median) = ((at(len / 4), at(len - 1 - len / 4)), at(len / 2));
+        let low_edge = -down.edge(&down.breaks(-quartiles.1));
+        let highs = up.breaks(low_edge);
+        let high_edge = up.edge(&highs);
+        let lows = down.breaks(-high_edge);
+        let fences = (-down.fence(-high_edge), up.fence(low_edge));
+
+        let (mut bands, reach) = (Vec::new(), TAIL * (quartiles.1 - quartiles.0));
+        for (positions, beyond_gap) in up.bands(&highs, reach) {
+            bands.push(Band { rows: buffer::copy(&sorted.order[positions])?, beyond_gap });
+        }
+        for (positions, beyond_gap) in down.bands(&lows, reach) {
+            let rows = buffer::copy(&sorted.order[len - positions.end..len - positions.start])?;
+            bands.push(Band { rows, beyond_gap });
+        }
+
+        let inner = (-down.last_inside(&lows), up.last_inside(&highs));
+        let clamped = (at(0).max(fences.0), at(len - 1).min(fences.1));
+        let (mean, spread) = moments(cx, &values, median, clamped, true)?;
+        let inner_spread =
+            if inner == clamped { spread } else { moments(cx, &values, median, inner, false)?.1 };
+        Ok(Self {
+            median,
+            inner_spread,
+            fences,
+            mean,
+            spread,
+            near: NEAR * (quartiles.1 - quartiles.0),
+            is_setting: sorted.runs().nth(SETTINGS.min(len / 4)).is_none() && sorted.has_ties(),
+            bands,
+            piles: if variable == design.features() { piles(&sorted)? } else { Vec::new() },
+        })
+    }
+}
+
+/// A column's values in rising order, or their negatives in rising order.
+struct Side<'a> {
+    len: usize,
+    at: &'a dyn Fn(usize) -> f64,
+}
+
+impl Side<'_> {
+    /// The last position before the extremes.
+    fn top(&self) -> usize {
+        self.len - 1 - (self.len / ROWS_PER_EXTREME).max(1)
+    }
+
+    fn fence(&self, far_edge: f64) -> f64 {
+        let top = (self.at)(self.top());
+        if top > far_edge { top + (top - far_edge) } else { f64::INFINITY }
+    }
+
+    /// The first position beyond each gap, and beyond the fence. Three fifths are never beyond.
+    fn breaks(&self, far_edge: f64) -> Vec<usize> {
+        let (stragglers, mut breaks) = (self.len / ROWS_PER_STRAGGLER, Vec::new());
+        let mut last = self.len - 1 - 2 * self.len / 5;
+        loop {
+            let range = ((self.at)(last) - far_edge).max(0.0);
+            let next = self.first_above((self.at)(last) + GAP * range);
+            if next == self.len {
+                break;
+            }
+            let allowed = if last < self.top() { stragglers } else { 0 };
+            if range > 0.0 && next <= last + 1 + allowed {
+                breaks.push(next);
+                last = next;
+            } else {
+                // Later gaps start further out, so none can start before this.
+                last = (last + 1).max(next.saturating_sub(1 + stragglers));
+            }
+        }
+        breaks.extend(Some(self.first_above(self.fence(far_edge))).filter(|&at| at < self.len));
+        breaks.sort_unstable();
+        breaks.dedup();
+        breaks
+    }
+
+    fn last_inside(&self, breaks: &[usize]) -> f64 {
+        (self.at)(breaks.first().unwrap_or(&self.len) - 1)
+    }
+
+    fn edge(&self, breaks: &[usize]) -> f64 {
+        self.last_inside(breaks).min((self.at)(self.top()))
+    }
+
+    /// Ranges of positions, each with whether it lies beyond a gap.
+    fn bands(&self, breaks: &[usize], reach: f64) -> Vec<(Range<usize>, bool)> {
+        let ends = breaks.iter().skip(1).chain([&self.len]);
+        let mut bands: Vec<_> = breaks.iter().zip(ends).map(|(&a, &b)| (a..b, true)).collect();
+        let tail = self.first_above((self.at)(self.len - 1 - self.len / 4) + reach);
+        let inside = breaks.first().unwrap_or(&self.len).saturating_sub(tail);
+        if reach > 0.0 && inside > self.len / ROWS_PER_EXTREME {
+            bands.push((tail..self.len, false));
+        }
+        bands
+    }
+
+    fn first_above(&self, value: f64) -> usize {
+        let (mut low, mut high) = (0, self.len);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            (low, high) =
+                if (self.at)(middle) > value { (low, middle) } else { (middle + 1, high) };
+        }
+        low
+    }
+}
+
+/// The mean and standard deviation of the values within `bounds`, and with `clamp` of the rest too.
+fn moments(
+    cx: &Context,
+    values: &[f64],
+    median: f64,
+    (low, high): (f64, f64),
+    clamp: bool,
+) -> Result<(f64, f64)> {
+    // In units of the range no square underflows.
+    let range = (high - low).max(1e-290);
+    let scale = 1.0 / range;
+    let summarise = |rows: Range<usize>| {
+        dispatch!(cx.level(), _ => {
+            let mut sums = [[0.0; LANES]; 3];
+            let (blocks, rest) = values[rows].as_chunks::<LANES>();
+            let mut add = |lane: usize, value: f64| {
+                let bounded = value.clamp(low, high);
+                let counts = f64::from(clamp | (bounded == value));
+                let deviation = (bounded - median) * scale * counts;
+                sums[0][lane] += counts;
+                sums[1][lane] += deviation;
+                sums[2][lane] += deviation * deviation;
+            };
+            for block in blocks {
+                (0..LANES).for_each(|lane| add(lane, block[lane]));
+            }
+            rest.iter().for_each(|&value| add(0, value));
+            sums.map(|sums| sums.iter().sum::<f64>())
+        })
+    };
+    let add = |a: [f64; 3], b: [f64; 3]| std::array::from_fn(|at| a[at] + b[at]);
+    let [count, sum, squares] = cx.reduce(0..values.len(), &summarise, &add)?;
+    let mean = sum / count;
+    Ok((median + mean * range, (squares / count - mean * mean).max(0.0).sqrt() * range))
+}
+
+fn piles(sorted: &Sorted) -> Result<Vec<Vec<u32>>> {
+    let (len, lens) = (sorted.order.len(), sorted.runs().map(<[u32]>::len));
+    let neighbours = [0].into_iter().chain(lens.clone()).zip(lens.skip(1).chain([0]));
+    let is_pile = |&(rows, (before, after)): &(&[u32], (usize, usize))| {
+        rows.len() >= (len / 100).max(4).max(3 * before.max(after)) && 2 * rows.len() < len
+    };
+    sorted.runs().zip(neighbours).filter(is_pile).map(|(rows, _)| buffer::copy(rows)).collect()
+}

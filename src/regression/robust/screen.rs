@@ -1,0 +1,145 @@
+//! Decides which rows to keep.
+//!
+//! The trusted rows are fitted alone, and judge the suspects. A tight cut then frees the fit of
+//! one-sided faults. The final cut is wide, since counter data is only roughly linear: a model
+//! that drops its worst real rows extrapolates wildly on the workloads that they stood for.
+
+use fearless_simd::dispatch;
+
+use super::admission::Admission;
+use super::huber::Huber;
+use super::noise::{Trend, quantile, those};
+use super::suspects::{Pile, Strays, Suspects};
+use crate::Result;
+use crate::regression::design::Tiles;
+use crate::runtime::{Context, buffer};
+
+/// In standard deviations: the median error of strays that fit, and the error of one that does.
+const GROUP_FITS: f64 = 2.0;
+const ROW_FITS: f64 = 3.0;
+/// In standard deviations: the tight cut, and the least final one.
+const TIGHT_CUT: f64 = 3.5;
+const LEAST_CUT: f64 = 5.0;
+/// The final cut is this many times the error at which the lighter tail holds [`TAIL_SHARE`].
+const TAILS: f64 = 4.0;
+const TAIL_SHARE: f64 = 0.025;
+
+pub fn screen<'a>(cx: &Context, tiles: &'a dyn Tiles, suspects: Suspects) -> Result<Huber<'a>> {
+    let Suspects { clusters, far_clusters, mut strays, piles, far_targets, trusted } = suspects;
+    let mut fit = Huber::new(cx, tiles, trusted)?;
+    for ((weight, target), far) in fit.weights.iter_mut().zip(&fit.target).zip(far_targets) {
+        *weight /= if far { (target * target).max(1.0) } else { 1.0 };
+    }
+    fit.settle(cx, |_| Ok(()))?;
+
+    let mut admission = Admission::new(tiles.samples())?;
+    admission.consider(cx, &mut fit, &clusters)?;
+    admission.consider(cx, &mut fit, &far_clusters)?;
+    let Admission { own_scales, refused } = admission;
+    strays.extend(refused.into_iter().map(|near| Strays { near, far: Vec::new() }));
+    let eligible = buffer::collect(std::iter::repeat_n(true, tiles.samples()))?;
+    let mut screen = Screen { eligible, own_scales };
+    if !strays.is_empty() {
+        fit.fit(cx, true)?;
+    }
+    fit.rescale()?;
+    let trend = trend_of(&fit)?;
+    screen.judge(&fit, trend, &strays, &piles)?;
+
+    screen.cut(cx, &mut fit, trend, TIGHT_CUT)?;
+    fit.reweigh(cx)?;
+    fit.settle(cx, |fit| screen.cut(cx, fit, trend, TIGHT_CUT))?;
+
+    let trend = trend_of(&fit)?;
+    let limit = screen.final_cut(cx, &fit, trend)?;
+    screen.cut(cx, &mut fit, trend, limit)?;
+    fit.reweigh(cx)?;
+    fit.settle(cx, |_| Ok(()))?;
+    Ok(fit)
+}
+
+fn trend_of(fit: &Huber) -> Result<Trend> {
+    Trend::new(&fit.fitted, &fit.errors, &fit.kept, fit.scale)
+}
+
+struct Screen {
+    /// False for the suspects that were not cleared.
+    eligible: Vec<bool>,
+    /// For the rows of a cluster, the scale of its errors; else 0.
+    own_scales: Vec<f64>,
+}
+
+impl Screen {
+    fn judge(
+        &mut self,
+        fit: &Huber,
+        trend: Trend,
+        strays: &[Strays],
+        piles: &[Pile],
+    ) -> Result<()> {
+        let size = |&row: &u32| {
+            let [fitted, target, error] =
+                [&fit.fitted, &fit.target, &fit.errors].map(|all| all[row as usize]);
+            // One of the two may be far out only because of the fault.
+            let level = if target.abs() < fitted.abs() { target } else { fitted };
+            error.abs() / (fit.scale * trend.at(level))
+        };
+        let mut bar = |&row: &u32| self.eligible[row as usize] = false;
+        for Strays { near, far } in strays {
+            let mut sizes = buffer::collect(near.iter().map(size))?;
+            buffer::extend(&mut sizes, far.iter().map(size))?;
+            if quantile(&mut sizes, 0.5) > GROUP_FITS {
+                near.iter().filter(|row| size(row) > ROW_FITS).chain(far).for_each(&mut bar);
+            }
+        }
+        for Pile { rows, is_cluster } in piles {
+            // A sensor that sticks at an ordinary value fits many of its rows by chance.
+            let most = quantile(&mut buffer::collect(rows.iter().map(size))?, 0.8);
+            if most > GROUP_FITS * if *is_cluster { 2.0 } else { 1.0 } {
+                rows.iter().for_each(&mut bar);
+            }
+        }
+        Ok(())
+    }
+
+    /// Each row's error, in its own standard deviations.
+    fn standard_errors(&self, cx: &Context, fit: &Huber, trend: Trend) -> Result<Vec<f64>> {
+        cx.build(fit.errors.len(), |rows, sizes| {
+            let [fitted, target, errors, own] =
+                [&fit.fitted, &fit.target, &fit.errors, &self.own_scales]
+                    .map(|all| &all[rows.start..][..sizes.len()]);
+            dispatch!(cx.level(), _ => for (row, size) in sizes.iter_mut().enumerate() {
+                let scale = fit.scale * trend.at_row(fitted[row], target[row]);
+                *size = errors[row] / scale.max(own[row]);
+            })
+        })
+    }
+
+    fn cut(&self, cx: &Context, fit: &mut Huber, trend: Trend, limit: f64) -> Result<()> {
+        let sizes = self.standard_errors(cx, fit, trend)?;
+        for ((kept, &eligible), size) in fit.kept.iter_mut().zip(&self.eligible).zip(sizes) {
+            *kept = eligible & (size.abs() < limit);
+        }
+        Ok(())
+    }
+
+    /// Real errors with heavy tails have two of them, but faults mostly lie on one side.
+    fn final_cut(&self, cx: &Context, fit: &Huber, trend: Trend) -> Result<f64> {
+        let sizes = self.standard_errors(cx, fit, trend)?;
+        let mut limit = LEAST_CUT;
+        for _ in 0..3 {
+            let rows = sizes.iter().zip(&self.eligible);
+            let mut inside =
+                those(rows.map(|(&size, &eligible)| (size, eligible & (size.abs() < limit))))?;
+            let lighter = f64::min(
+                -quantile(&mut inside, TAIL_SHARE),
+                quantile(&mut inside, 1.0 - TAIL_SHARE),
+            );
+            let earlier = std::mem::replace(&mut limit, LEAST_CUT.max(TAILS * lighter));
+            if !sizes.iter().any(|size| (earlier..limit).contains(&size.abs())) {
+                break;
+            }
+        }
+        Ok(limit)
+    }
+}

@@ -1,0 +1,82 @@
+//! Passes over the tiles of a design, split in the same places whatever the thread count.
+
+use std::ops::Range;
+
+use super::design::{TILE, Tiles};
+use crate::Result;
+use crate::linalg::Matrix;
+use crate::runtime::{Context, buffer};
+
+/// Values that a task reads, at the least, to be worth its own tile and summary.
+const TASK_VALUES: usize = 1 << 16;
+
+/// Visits each tile, with its samples' numbers and their part of `out`, and merges the summaries
+/// that the visits build. A visit may overwrite the tile, which has one spare row.
+pub fn scan<Item: Send, Summary: Send>(
+    cx: &Context,
+    tiles: &dyn Tiles,
+    out: &mut [Item],
+    start: impl Fn() -> Result<Summary> + Sync,
+    visit: impl Fn(&mut Summary, Range<usize>, &mut Matrix, &mut [Item]) + Sync,
+    merge: impl Fn(Summary, Summary) -> Result<Summary> + Sync,
+) -> Result<Summary> {
+    let task = |first: usize, out: &mut [Item]| {
+        let mut summary = start()?;
+        let mut tile = Matrix::zeros(tiles.variables() + 1, TILE.min(out.len()))?;
+        for (first, out) in (first..).step_by(TILE).zip(out.chunks_mut(TILE)) {
+            cx.poll()?;
+            tile.set_columns(out.len());
+            tiles.load(cx, first, &mut tile);
+            visit(&mut summary, first..first + out.len(), &mut tile, out);
+        }
+        Ok(summary)
+    };
+    // Merging two factors costs as much as absorbing a sample for each variable.
+    let variables = tiles.variables();
+    let longest = (2 * TASK_VALUES / variables).max(8 * variables).max(2 * TILE);
+    split(cx, 0, out, longest, &task, &merge)
+}
+
+/// A pass that only summarises.
+pub fn reduce<Summary: Send>(
+    cx: &Context,
+    tiles: &dyn Tiles,
+    start: impl Fn() -> Result<Summary> + Sync,
+    visit: impl Fn(&mut Summary, Range<usize>, &mut Matrix) + Sync,
+    merge: impl Fn(Summary, Summary) -> Result<Summary> + Sync,
+) -> Result<Summary> {
+    let nothing = &mut vec![(); tiles.samples()];
+    scan(cx, tiles, nothing, start, |summary, rows, tile, _| visit(summary, rows, tile), merge)
+}
+
+/// A pass that only writes an item for each sample.
+pub fn map<Item: Send + bytemuck::Zeroable>(
+    cx: &Context,
+    tiles: &dyn Tiles,
+    visit: impl Fn(&mut Matrix, &mut [Item]) + Sync,
+) -> Result<Vec<Item>> {
+    let mut out = buffer::zeroed(tiles.samples())?;
+    scan(cx, tiles, &mut out, || Ok(()), |(), _, tile, out| visit(tile, out), |(), ()| Ok(()))?;
+    Ok(out)
+}
+
+fn split<Item: Send, Summary: Send>(
+    cx: &Context,
+    first: usize,
+    out: &mut [Item],
+    longest: usize,
+    task: &(impl Fn(usize, &mut [Item]) -> Result<Summary> + Sync),
+    merge: &(impl Fn(Summary, Summary) -> Result<Summary> + Sync),
+) -> Result<Summary> {
+    if out.len() <= longest {
+        return task(first, out);
+    }
+    let middle = (out.len() / 2).next_multiple_of(TILE);
+    let (earlier, later) = out.split_at_mut(middle);
+    let (earlier, later) = cx.join(
+        TASK_VALUES,
+        || split(cx, first, earlier, longest, task, merge),
+        || split(cx, first + middle, later, longest, task, merge),
+    )?;
+    merge(earlier, later)
+}

@@ -1,0 +1,133 @@
+//! The Bayesian mean over subsets, with a prior that is learnt from the data.
+
+use super::chain::Chain;
+use super::prior::learn_prior;
+use super::{Average, Subsets, add_up, enumerate, stream};
+use crate::Result;
+use crate::linalg::{Cholesky, Matrix};
+use crate::regression::triangle::Triangle;
+use crate::runtime::Context;
+
+const CHAINS: u64 = 16;
+/// With more features than rows, this many times as many as a likely subset has stay in.
+const SHORTLIST: f64 = 5.0;
+const WARM_UP_STEPS: u64 = 16;
+
+/// `gram` is symmetric, of unit columns with the target last, and worth `samples` independent rows.
+pub fn posterior_average(
+    cx: &Context,
+    gram: &Matrix,
+    samples: f64,
+    subsets: Subsets,
+) -> Result<Average> {
+    // An order of the data's own, so that the caller's does not steer the draws.
+    let target = gram.rows() - 1;
+    let mut order = ranked(target, |feature| gram[target][feature].abs());
+    order.retain(|&feature| gram[feature][feature] > 0.0);
+    let gram = &reordered(gram, &order)?;
+    let pilot = learn_prior(cx, gram, samples)?;
+    let average = match subsets {
+        Subsets::All => exact(cx, gram, &pilot),
+        Subsets::Sampled { count, seed } if order.len() as f64 > samples => {
+            shortlisted(cx, gram, &pilot, count, seed)
+        }
+        Subsets::Sampled { count, seed } => sampled(cx, gram, &pilot, count, seed),
+    };
+    Ok(restored(average?, &order, target))
+}
+
+fn exact(cx: &Context, gram: &Matrix, pilot: &Chain) -> Result<Average> {
+    let (features, mut posterior) = (gram.rows() - 1, pilot.posterior);
+    // The surest features come early, where leaving one out ends the walk soonest. Only the three
+    // that are shared out between the lanes, which all run as long as any, come before them.
+    let mut order = ranked(features, |feature| pilot.log_odds(feature));
+    order.rotate_right(features.min(3));
+    let ridge = |at| if at < features { posterior.ridge } else { f64::MIN_POSITIVE };
+    let factor = Cholesky::new(cx, &reordered(gram, &order)?, features + 1, ridge)?;
+    let triangle = Triangle::from_cholesky(&factor)?;
+
+    // The best subset of leading features. None beats the full one by more than floats can hold.
+    let steps = |size| (0..size).map(|at| posterior.log_step(triangle.row(at)[0])).sum::<f64>();
+    let squares = |size: usize| factor.lower[features][size..].iter().map(|a| a * a).sum::<f64>();
+    let log_weights =
+        (0..=features).map(|size| steps(size) - posterior.exponent * squares(size).ln());
+    posterior.reference = log_weights.fold(f64::MIN, f64::max);
+    Ok(restored(enumerate::average(cx, &triangle, posterior)?, &order, features))
+}
+
+/// Occam's window: samples again, among only the features that a first sample favoured.
+///
+/// Each of hundreds of unlikely features would keep a sliver of a coefficient. On a new workload
+/// one of them is thousands of standard deviations out, and that sliver decides the prediction.
+fn shortlisted(
+    cx: &Context,
+    gram: &Matrix,
+    pilot: &Chain,
+    count: u64,
+    seed: u64,
+) -> Result<Average> {
+    let features = gram.rows() - 1;
+    let inclusion = sampled(cx, gram, pilot, count, seed)?.inclusion;
+    let mut shortlist = ranked(features, |feature| inclusion[feature]);
+    shortlist.truncate((SHORTLIST * (inclusion.iter().sum::<f64>() + 1.0)) as usize);
+    let gram = &reordered(gram, &shortlist)?;
+    let likely = shortlist.iter().take_while(|&&feature| inclusion[feature] > 0.5).count();
+    let start = Chain::new(cx, gram, pilot.posterior, &Vec::from_iter(0..likely))?;
+    Ok(restored(sampled(cx, gram, &start, count, seed)?, &shortlist, features))
+}
+
+/// The spread between the means of separate chains gives the error.
+fn sampled(cx: &Context, gram: &Matrix, pilot: &Chain, count: u64, seed: u64) -> Result<Average> {
+    let (features, steps) = (gram.rows() - 1, count.div_ceil(CHAINS));
+    // Three runs of sums: of the chains' coefficients, of their squares, and of the chances.
+    let sums = add_up(cx, CHAINS, |task| {
+        let mut chain = Chain::new(cx, gram, pilot.posterior, pilot.members())?;
+        let (mut rng, mut sums) = (stream(seed, task), vec![0.0; 3 * features]);
+        (0..WARM_UP_STEPS).try_for_each(|_| chain.step(cx, &mut rng, |_, _, _, _| ()))?;
+        for _ in 0..steps {
+            chain.step(cx, &mut rng, |chain, feature, chance, is_in| {
+                sums[2 * features + feature] += chance;
+                // This has mean 0, and takes the luck of the draw back out of the coefficients.
+                chain.add_effect(feature, chance - f64::from(is_in), &mut sums[..features]);
+            })?;
+            chain.members().iter().for_each(|&member| sums[member] += chain.coefficient(member));
+        }
+        sums.iter_mut().for_each(|sum| *sum /= steps as f64);
+        (0..features).for_each(|at| sums[features + at] = sums[at] * sums[at]);
+        Ok(sums)
+    })?;
+    let mean = |at: usize| sums[at] / CHAINS as f64;
+    let variance = |at| (mean(features + at) - mean(at).powi(2)).max(0.0) / (CHAINS - 1) as f64;
+    Ok(Average {
+        coefficients: (0..features).map(mean).collect(),
+        inclusion: (2 * features..3 * features).map(mean).collect(),
+        standard_errors: Some((0..features).map(|at| variance(at).sqrt()).collect()),
+    })
+}
+
+/// The features by falling `merit`, which is compared coarsely so that rounding breaks no ties.
+fn ranked(features: usize, merit: impl Fn(usize) -> f64) -> Vec<usize> {
+    let mut order: Vec<_> = (0..features).collect();
+    order.sort_by_cached_key(|&feature| (-1e6 * merit(feature)).round() as i64);
+    order
+}
+
+fn reordered(gram: &Matrix, order: &[usize]) -> Result<Matrix> {
+    let source = |at: usize| order.get(at).copied().unwrap_or(gram.rows() - 1);
+    Matrix::from_fn(order.len() + 1, order.len() + 1, |row, column| {
+        gram[source(row)][source(column)]
+    })
+}
+
+fn restored(average: Average, order: &[usize], features: usize) -> Average {
+    let restore = |values: Vec<f64>| {
+        let mut restored = vec![0.0; features];
+        order.iter().zip(values).for_each(|(&feature, value)| restored[feature] = value);
+        restored
+    };
+    Average {
+        coefficients: restore(average.coefficients),
+        inclusion: restore(average.inclusion),
+        standard_errors: average.standard_errors.map(restore),
+    }
+}

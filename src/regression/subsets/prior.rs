@@ -1,0 +1,70 @@
+//! Learns how many features matter, and how large their coefficients are.
+
+use super::chain::Chain;
+use super::stream;
+use super::weights::Posterior;
+use crate::Result;
+use crate::linalg::Matrix;
+use crate::runtime::Context;
+
+/// Under this, the rounding of a Gram matrix would outweigh the ridge.
+const LEAST_RIDGE: f64 = 1e-11;
+const STEPS: usize = 24;
+/// Features counted as in, and as many as out, so that a few real ones leave the odds near even.
+const MADE_UP_FEATURES: f64 = 10.0;
+/// At full [`crowding`], the odds fall and the ridge grows by these multiples.
+const SPARSER: f64 = 12.0;
+const STIFFER: f64 = 5.0;
+
+/// Stochastic EM: a short chain sets the ridge by MacKay's rule, and the odds by its own size.
+/// Returns that chain, under what it learnt.
+pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<Chain<'a>> {
+    let features = (gram.rows() - 1) as f64;
+    let odds_of = |size: f64| {
+        let odds = (size + MADE_UP_FEATURES) / (features - size + MADE_UP_FEATURES);
+        odds.min(1.0).min(0.5 * samples / features)
+    };
+    // Features that help only together are found from the full model, where the rows allow one.
+    let start: Vec<_> = (0..gram.rows() - 1).filter(|_| samples > 2.0 * features).collect();
+    let (exponent, odds) = ((samples - 1.0) / 2.0, odds_of(start.len() as f64));
+    let first = Posterior { ridge: 1.0 / samples, odds, exponent, reference: 0.0 };
+    let (mut chain, mut rng) = (Chain::new(cx, gram, first, &start)?, stream(0, u64::MAX));
+    let (mut noise, mut signal, mut size) = (0.0, 0.0, 0.0);
+    for step in 0..STEPS {
+        let (members, old) = (chain.members(), chain.posterior);
+        let length: f64 = members.iter().map(|&member| chain.coefficient(member).powi(2)).sum();
+        let freedom: f64 = members.iter().map(|&member| chain.freedom(member)).sum();
+        let residual = (chain.squares() - old.ridge * length).max(0.0);
+        let variance = residual / (samples - 1.0 - freedom).max(1.0);
+        // The first half of the steps finds the level, and the second averages it.
+        let share = 1.0 / (step.saturating_sub(STEPS / 2) + 1) as f64;
+        // One more coefficient, of middling size, keeps the ridge defined with no features in.
+        noise += share * (variance * (freedom + 1.0) - noise);
+        signal += share * (length + 1.0 / (members.len() + 1) as f64 - signal);
+        size += share * (members.len() as f64 - size);
+        let ridge = (noise / signal).max(LEAST_RIDGE);
+        if (ridge / old.ridge).ln().abs() > 0.2 {
+            chain = Chain::new(cx, gram, Posterior { ridge, ..old }, members)?;
+        }
+        chain.posterior.odds = odds_of(size);
+        chain.step(cx, &mut rng, |_, _, _, _| ())?;
+    }
+    let (mut learnt, crowding) = (chain.posterior, crowding(gram, samples));
+    learnt.odds /= 1.0 + SPARSER * crowding;
+    learnt.ridge *= 1.0 + STIFFER * crowding;
+    Chain::new(cx, gram, learnt, chain.members())
+}
+
+/// From 0 to 1: how far the features both crowd the rows and nearly repeat each other.
+///
+/// Such tables come from a few designs and workloads, so some feature fits any quirk of theirs and
+/// then runs wild on the next. Leaving a near copy out, on the other hand, costs little.
+fn crowding(gram: &Matrix, samples: f64) -> f64 {
+    let features = gram.rows() - 1;
+    let likeness = |feature: usize| {
+        let earlier = gram[feature][..feature].iter();
+        let others = earlier.chain(&gram[feature][feature + 1..features]);
+        others.fold(0.0, |most: f64, correlation| most.max(correlation.abs())).powi(4)
+    };
+    (0..features).map(likeness).sum::<f64>() / (samples / 2.0).max(features as f64)
+}

@@ -1,0 +1,220 @@
+//! Walks the tree that includes or excludes each feature in turn, eight subtrees at a time.
+//!
+//! The simple algorithm solves each subset alone. Here including a triangle's first feature just
+//! drops its row, and excluding it rotates that row into the rest. Back-substitution is linear, so
+//! a subtree need return only its weighted sums, from which the first feature's follow. Half the
+//! nodes have one feature left, a quarter two, and so on: the cost of a subset is constant.
+//!
+//! Sums are laid out as each feature's weighted coefficient and weight, then the total weight.
+
+use std::marker::PhantomData;
+
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::weights::Weigh;
+use crate::Result;
+use crate::linalg::lanes::splat;
+use crate::regression::triangle::{Rotation, Triangle, packed_len};
+use crate::runtime::{Context, buffer};
+
+/// The last features, whose subtree is unrolled into registers.
+const UNROLLED: usize = 4;
+type Unrolled = Level<Level<Level<Level<Leaf>>>>;
+
+pub const fn sums_len(features: usize) -> usize {
+    2 * features + 1
+}
+
+/// The sums over the subsets that agree, in each lane, with that lane's `choices` for the first
+/// features.
+#[simd]
+pub fn walk<S: Simd, W: Weigh>(
+    simd: S,
+    cx: &Context,
+    weigh: W,
+    triangle: &Triangle,
+    choices: &[u8],
+) -> Result<Vec<f64x8<S>>> {
+    let (zero, features) = (splat(simd, 0.0), triangle.features);
+    let included = |feature: usize| mask64x8::from_bitmask(simd, choices[feature].into());
+    let free = features - choices.len();
+    let zeros = |len| buffer::collect(std::iter::repeat_n(zero, len));
+    let mut entries = zeros(triangle.entries.len())?;
+    for (vector, &entry) in entries.iter_mut().zip(&triangle.entries) {
+        *vector = splat(simd, entry);
+    }
+
+    let (mut sample, mut path, mut rest) = (zeros(features)?, zero, &mut entries[..]);
+    for feature in 0..choices.len() {
+        cx.poll()?;
+        let row;
+        (row, rest) = rest.split_at_mut(features - feature + 1);
+        path += included(feature).select(weigh.step(simd, row[0]), zero);
+        let sample = &mut sample[feature..];
+        sample.copy_from_slice(&row[1..]);
+        // With no weight, the rotations leave a lane as it is.
+        rotate_in(simd, included(feature).select(zero, row[0]), sample, rest);
+    }
+
+    let mut sums = zeros(sums_len(features))?;
+    let mut spare = zeros((1..=free).map(spare_len).sum())?;
+    descend(simd, weigh, free, rest, path, &mut sums[2 * choices.len()..], &mut spare);
+    for feature in (0..choices.len()).rev() {
+        let later = features - feature;
+        let row = &entries[entries.len() - packed_len(later)..][..=later];
+        let sums = &mut sums[2 * feature..];
+        substitute(row, sums);
+        sums[0] = included(feature).select(sums[0], zero);
+        sums[1] = included(feature).select(sums[1], zero);
+    }
+    Ok(sums)
+}
+
+#[simd]
+fn descend<S: Simd, W: Weigh>(
+    simd: S,
+    weigh: W,
+    features: usize,
+    triangle: &[f64x8<S>],
+    path: f64x8<S>,
+    sums: &mut [f64x8<S>],
+    spare: &mut [f64x8<S>],
+) {
+    if features == UNROLLED {
+        return Unrolled::descend(simd, weigh, triangle, path, sums);
+    }
+    if features == 0 {
+        return Leaf::descend(simd, weigh, triangle, path, sums);
+    }
+    if weigh.is_negligible(simd, path, triangle, features) {
+        return sums.fill(splat(simd, 0.0));
+    }
+    let (own, spare) = spare.split_at_mut(spare_len(features));
+    branch(
+        simd,
+        weigh,
+        (features, triangle, path),
+        sums,
+        own,
+        #[inline(always)]
+        |triangle, path, sums| descend(simd, weigh, features - 1, triangle, path, sums, spare),
+    );
+}
+
+/// A subtree whose depth is part of its type, so that its loops unroll.
+trait Subtree {
+    const FEATURES: usize;
+
+    fn descend<S: Simd, W: Weigh>(
+        simd: S,
+        weigh: W,
+        triangle: &[f64x8<S>],
+        path: f64x8<S>,
+        sums: &mut [f64x8<S>],
+    );
+}
+
+struct Leaf;
+struct Level<Below>(PhantomData<Below>);
+
+impl Subtree for Leaf {
+    const FEATURES: usize = 0;
+
+    #[inline(always)]
+    fn descend<S: Simd, W: Weigh>(
+        simd: S,
+        weigh: W,
+        triangle: &[f64x8<S>],
+        path: f64x8<S>,
+        sums: &mut [f64x8<S>],
+    ) {
+        sums[0] = weigh.weight(simd, path, triangle[0]);
+    }
+}
+
+impl<Below: Subtree> Subtree for Level<Below> {
+    const FEATURES: usize = Below::FEATURES + 1;
+
+    #[inline(always)]
+    fn descend<S: Simd, W: Weigh>(
+        simd: S,
+        weigh: W,
+        triangle: &[f64x8<S>],
+        path: f64x8<S>,
+        sums: &mut [f64x8<S>],
+    ) {
+        branch(
+            simd,
+            weigh,
+            (Self::FEATURES, triangle, path),
+            sums,
+            &mut [splat(simd, 0.0); spare_len(UNROLLED)],
+            #[inline(always)]
+            |triangle, path, sums| Below::descend(simd, weigh, triangle, path, sums),
+        );
+    }
+}
+
+/// Room for the excluded feature's row, the triangle without it, and that subtree's sums.
+const fn spare_len(features: usize) -> usize {
+    packed_len(features) + sums_len(features - 1)
+}
+
+#[inline(always)]
+fn branch<S: Simd, W: Weigh>(
+    simd: S,
+    weigh: W,
+    (features, triangle, path): (usize, &[f64x8<S>], f64x8<S>),
+    sums: &mut [f64x8<S>],
+    spare: &mut [f64x8<S>],
+    mut child: impl FnMut(&[f64x8<S>], f64x8<S>, &mut [f64x8<S>]),
+) {
+    let (triangle, sums) = (&triangle[..packed_len(features)], &mut sums[..sums_len(features)]);
+    let (copy, without) = spare[..spare_len(features)].split_at_mut(triangle.len());
+    copy.copy_from_slice(triangle);
+    let (sample, rotated) = copy[1..].split_at_mut(features);
+    // This comes first, so that its chain of divisions overlaps the other subtree.
+    rotate_in(simd, triangle[0], sample, rotated);
+
+    let (row, rest) = triangle.split_at(features + 1);
+    child(rest, path + weigh.step(simd, row[0]), &mut sums[2..]);
+    substitute(row, sums);
+    child(rotated, path, without);
+    for (sum, without) in sums[2..].iter_mut().zip(without) {
+        *sum += *without;
+    }
+}
+
+/// Adds a weighted sample to a triangle.
+#[inline(always)]
+fn rotate_in<S: Simd>(
+    simd: S,
+    mut weight: f64x8<S>,
+    sample: &mut [f64x8<S>],
+    triangle: &mut [f64x8<S>],
+) {
+    let (features, mut start) = (sample.len() - 1, 0);
+    for feature in 0..features {
+        let rotation = Rotation::new(simd, triangle[start], weight, sample[feature]);
+        (triangle[start], weight) = (rotation.pivot, rotation.weight);
+        let row = &mut triangle[start + 1..][..features - feature];
+        for (entry, value) in row.iter_mut().zip(&mut sample[feature + 1..]) {
+            (*entry, *value) = rotation.apply(*entry, *value);
+        }
+        start += features - feature + 1;
+    }
+    triangle[start] += weight * sample[features] * sample[features];
+}
+
+/// Fills in the sums of an included feature, from its row and the sums of the later ones.
+#[inline(always)]
+fn substitute<S: Simd>(row: &[f64x8<S>], sums: &mut [f64x8<S>]) {
+    let features = row.len() - 1;
+    let total = sums[2 * features];
+    let mut coefficient = row[features] * total;
+    for later in 1..features {
+        coefficient -= row[later] * sums[2 * later];
+    }
+    (sums[0], sums[1]) = (coefficient, total);
+}

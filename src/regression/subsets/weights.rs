@@ -1,0 +1,101 @@
+//! What a subset's fit is worth.
+
+use fearless_simd::{f64x8, prelude::*};
+
+use crate::linalg::lanes::{exp, ln, splat};
+
+/// A weight that depends on the residual, and on a `path` summed over the included features.
+pub trait Weigh: Copy + Sync {
+    /// What a feature with this pivot adds to the path.
+    fn step<S: Simd>(self, simd: S, pivot: f64x8<S>) -> f64x8<S>;
+
+    fn weight<S: Simd>(self, simd: S, path: f64x8<S>, residual_squares: f64x8<S>) -> f64x8<S>;
+
+    /// Whether, in every lane, all subsets of this triangle's features together weigh nothing.
+    #[inline(always)]
+    fn is_negligible<S: Simd>(
+        self,
+        _: S,
+        _path: f64x8<S>,
+        _: &[f64x8<S>],
+        _features: usize,
+    ) -> bool {
+        false
+    }
+}
+
+/// The size of the subset over the norm of its residuals.
+#[derive(Clone, Copy)]
+pub struct Published;
+
+impl Weigh for Published {
+    #[inline(always)]
+    fn step<S: Simd>(self, simd: S, _: f64x8<S>) -> f64x8<S> {
+        splat(simd, 1.0)
+    }
+
+    #[inline(always)]
+    fn weight<S: Simd>(self, _: S, size: f64x8<S>, residual_squares: f64x8<S>) -> f64x8<S> {
+        // The factor can show no residual at all where rounding leaves the rows some.
+        size / (residual_squares + 1e-200).sqrt()
+    }
+}
+
+/// The posterior probability of a subset, up to a factor, when each coefficient is either 0 or
+/// drawn from one normal distribution. Triangles must have `ridge` on their features' diagonal.
+#[derive(Clone, Copy)]
+pub struct Posterior {
+    /// The variance of the noise over that of a coefficient.
+    pub ridge: f64,
+    /// The prior odds that a feature is in.
+    pub odds: f64,
+    /// Half the degrees of freedom.
+    pub exponent: f64,
+    /// The log weight of some subset, which is given weight 1.
+    pub reference: f64,
+}
+
+/// Logarithms of weights: less than a sum can show, and safely above the slow subnormals.
+const NEGLIGIBLE: f64 = -36.0;
+const LEAST: f64 = -200.0;
+
+impl Posterior {
+    pub fn log_step(self, pivot: f64) -> f64 {
+        0.5 * (self.odds * self.odds * self.ridge / pivot).ln()
+    }
+
+    #[inline(always)]
+    fn log_weight<S: Simd>(self, simd: S, path: f64x8<S>, squares: f64x8<S>) -> f64x8<S> {
+        path - ln(simd, squares) * self.exponent - self.reference
+    }
+}
+
+impl Weigh for Posterior {
+    #[inline(always)]
+    fn step<S: Simd>(self, simd: S, pivot: f64x8<S>) -> f64x8<S> {
+        ln(simd, pivot * (1.0 / (self.odds * self.odds * self.ridge))) * -0.5
+    }
+
+    #[inline(always)]
+    fn weight<S: Simd>(self, simd: S, path: f64x8<S>, residual_squares: f64x8<S>) -> f64x8<S> {
+        exp(simd, self.log_weight(simd, path, residual_squares).max(LEAST))
+    }
+
+    /// Leaving features out only raises the later pivots and the residual, so today's bound all.
+    #[inline(always)]
+    fn is_negligible<S: Simd>(
+        self,
+        simd: S,
+        path: f64x8<S>,
+        triangle: &[f64x8<S>],
+        features: usize,
+    ) -> bool {
+        let (mut start, mut subsets) = (0, splat(simd, 1.0));
+        for later in (1..=features).rev() {
+            subsets *= (splat(simd, self.ridge) / triangle[start]).sqrt() * self.odds + 1.0;
+            start += later + 1;
+        }
+        let bound = self.log_weight(simd, path + ln(simd, subsets), triangle[start]);
+        bound.simd_lt(NEGLIGIBLE).all_true()
+    }
+}

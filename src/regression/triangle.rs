@@ -1,0 +1,134 @@
+//! A least-squares problem as `Uᵀ D U`, with `U` unit upper triangular and the target last.
+//!
+//! Pivot `j` is the squared remainder of variable `j` after the earlier ones, and the last is the
+//! residual sum of squares. Nothing here forms a Gram matrix, which would square the condition.
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+
+use crate::Result;
+use crate::linalg::lanes::splat;
+use crate::linalg::{Cholesky, Matrix};
+use crate::runtime::{Context, buffer};
+
+/// A unit column whose remainder is under 1e-10 depends on the earlier ones.
+const DEPENDENT_SQUARE: f64 = 1e-20;
+
+pub struct Triangle {
+    pub features: usize,
+    /// Row after row: its pivot, then the rest of its row of `U`. A dependent feature's is zero.
+    pub entries: Vec<f64>,
+}
+
+/// The entries of a triangle with this many features.
+pub const fn packed_len(features: usize) -> usize {
+    (features + 1) * (features + 2) / 2
+}
+
+impl Triangle {
+    /// From a QR factor, with each of its columns times `scales`, which gives them length 1.
+    pub fn from_root(cx: &Context, root: &Matrix, scales: &[f64]) -> Result<Self> {
+        let features = scales.len() - 1;
+        let mut entries = buffer::zeroed(packed_len(features))?;
+        for row in 0..=features {
+            cx.poll()?;
+            let mut sample: Vec<_> =
+                (row..=features).map(|at| root[row][at] * scales[at]).collect();
+            let start = entries.len() - packed_len(features - row);
+            dispatch!(cx.level(), simd => add_sample(simd, &mut entries[start..], &mut sample));
+        }
+        Ok(Self { features, entries })
+    }
+
+    pub fn from_cholesky(Cholesky { lower }: &Cholesky) -> Result<Self> {
+        let features = lower.rows() - 1;
+        let mut entries = buffer::with_capacity(packed_len(features))?;
+        for row in 0..=features {
+            let diagonal = lower[row][row];
+            entries.push(diagonal * diagonal);
+            entries.extend((row + 1..=features).map(|later| lower[later][row] / diagonal));
+        }
+        Ok(Self { features, entries })
+    }
+
+    pub fn row(&self, feature: usize) -> &[f64] {
+        let later = self.features - feature;
+        &self.entries[self.entries.len() - packed_len(later)..][..=later]
+    }
+
+    pub fn residual_squares(&self) -> f64 {
+        self.row(self.features)[0]
+    }
+
+    /// With the intercept.
+    pub fn rank(&self) -> usize {
+        1 + (0..self.features).filter(|&feature| self.row(feature)[0] > 0.0).count()
+    }
+
+    /// The coefficients of the fit on all features.
+    pub fn solve(&self) -> Vec<f64> {
+        let mut coefficients = vec![0.0; self.features];
+        for feature in (0..self.features).rev() {
+            let (target, row) = self.row(feature)[1..].split_last().expect("the target's entry");
+            let later = row.iter().zip(&coefficients[feature + 1..]);
+            coefficients[feature] = later.fold(*target, |rest, (entry, each)| rest - entry * each);
+        }
+        coefficients
+    }
+}
+
+/// Gentleman's square-root-free Givens rotation of a weighted sample into one row of a triangle.
+#[derive(Clone, Copy)]
+pub struct Rotation<S: Simd> {
+    /// The row's new pivot.
+    pub pivot: f64x8<S>,
+    /// The weight of what is left of the sample.
+    pub weight: f64x8<S>,
+    lead: f64x8<S>,
+    kept: f64x8<S>,
+    taken: f64x8<S>,
+}
+
+impl<S: Simd> Rotation<S> {
+    /// `lead` is the sample's value for the row's own feature.
+    #[inline(always)]
+    pub fn new(simd: S, pivot: f64x8<S>, weight: f64x8<S>, lead: f64x8<S>) -> Self {
+        let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
+        let weighted = weight * lead;
+        let grown = pivot + weighted * lead;
+        // Rounding alone must not make a dependent feature independent.
+        let counts = grown.simd_gt(DEPENDENT_SQUARE);
+        let inverse = counts.select(one / grown, zero);
+        let kept = counts.select(pivot * inverse, one);
+        let pivot = counts.select(grown, zero);
+        Self { pivot, weight: weight * kept, lead, kept, taken: weighted * inverse }
+    }
+
+    /// The row's new entry for a later variable, and what is left of the sample's.
+    #[inline(always)]
+    pub fn apply(self, entry: f64x8<S>, value: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
+        (self.kept * entry + self.taken * value, value - self.lead * entry)
+    }
+}
+
+/// Only a sample that passes a dependent feature goes further than one row, so one lane will do.
+#[inline(always)]
+fn add_sample<S: Simd>(simd: S, mut entries: &mut [f64], mut sample: &mut [f64]) {
+    let mut weight = 1.0;
+    while let [lead, later @ ..] = sample
+        && weight > 0.0
+    {
+        let (row, rest) = entries.split_at_mut(later.len() + 1);
+        if later.is_empty() {
+            row[0] += weight * *lead * *lead;
+        } else if *lead != 0.0 {
+            let [pivot, old_weight, lead] = [row[0], weight, *lead].map(|each| splat(simd, each));
+            let rotation = Rotation::new(simd, pivot, old_weight, lead);
+            (row[0], weight) = (rotation.pivot[0], rotation.weight[0]);
+            for (entry, value) in row[1..].iter_mut().zip(&mut *later) {
+                let rotated = rotation.apply(splat(simd, *entry), splat(simd, *value));
+                (*entry, *value) = (rotated.0[0], rotated.1[0]);
+            }
+        }
+        (entries, sample) = (rest, later);
+    }
+}

@@ -1,0 +1,190 @@
+"""fit_robust gives the model that the data would have given without its faults."""
+
+import numpy as np
+import pandas as pd
+import power
+import pytest
+from sklearn.linear_model import HuberRegressor, LinearRegression, RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from fidcore import fit_ols, fit_robust
+
+
+def flagged(model):
+    return np.flatnonzero(~model.inliers).tolist()
+
+
+def gaussian(rng, rows, features):
+    """Half of the features are irrelevant, and the noise has variance 1."""
+    X = rng.normal(size=(rows, features))
+    coef = rng.uniform(0.5, 3, features) * (np.arange(features) < features / 2)
+    return X, X @ coef + 5 + rng.normal(size=rows), coef
+
+
+def excess(model, coef):
+    """The mean squared error on fresh Gaussian rows, beyond the noise."""
+    return np.sum((model.coef - coef) ** 2) + (model.intercept - 5) ** 2
+
+
+def held_out_error(fit, counters, masks):
+    X, y, _ = counters
+    return np.mean([power.percent_of_mean(fit(X[m], y[m]).predict(X[~m]), y[~m]) for m in masks])
+
+
+def scaled(regressor):
+    return make_pipeline(StandardScaler(), regressor).fit
+
+
+@pytest.mark.parametrize("chip", power.CHIPS)
+def test_faults_cost_under_five_percent_on_unseen_workloads(data, rng, chip):
+    counters = power.CHIPS[chip](data)
+    masks = power.training_masks(counters.groups, rng)
+    peers = LinearRegression(), HuberRegressor(max_iter=1000)
+    best = min(held_out_error(scaled(peer), counters, masks) for peer in peers)
+    for fault in power.MAIN_FAULTS + power.OTHER_FAULTS:
+
+        def fit(X, y, fault=fault):
+            return fit_robust(*power.with_fault(fault, rng, X, y))
+
+        allowed = 1.05 if fault in power.MAIN_FAULTS else 1.2
+        assert held_out_error(fit, counters, masks) < allowed * best, fault.__name__
+
+
+@pytest.mark.parametrize(("rows", "features"), [(30, 4), (300, 8), (20_000, 12), (400, 40)])
+def test_clean_data_is_kept_and_predicted_better_than_by_ols(rng, rows, features):
+    trials = []
+    for _ in range(40 if rows < 1000 else 8):
+        X, y, coef = gaussian(rng, rows, features)
+        model = fit_robust(X, y)
+        trials.append([1 - model.inliers.mean(), excess(model, coef), excess(fit_ols(X, y), coef)])
+    share, ours, theirs = np.mean(trials, axis=0)
+    assert share < 0.01
+    assert ours < 0.9 * theirs
+
+
+def test_inclusion_tells_useful_features_from_the_rest(rng):
+    X, y, _ = gaussian(rng, 1000, 8)
+    inclusion = fit_robust(np.c_[X, np.full(1000, 0.1)], y).inclusion
+    assert inclusion[:4].min() > 0.999
+    assert np.median(inclusion[4:8]) < 0.1
+    assert inclusion[8] == 0
+
+
+@pytest.mark.parametrize("features", [1, 5])
+@pytest.mark.parametrize("skew", [0.3, 1, 1.5])
+def test_noise_that_grows_with_power_is_no_fault(rng, features, skew):
+    X = rng.lognormal(0, skew, (3000, features))
+    true = X.sum(axis=1) + 0.1
+    model = fit_robust(X, true * rng.normal(1, 0.1, 3000))
+    assert model.inliers[true > np.quantile(true, 0.9)].mean() > 0.97
+
+
+@pytest.mark.parametrize("rows", [100, 2000, 200_000])
+@pytest.mark.parametrize("slope", [0.3, 1, 5])
+def test_a_fifth_of_the_rows_shifted_along_one_feature(rng, rows, slope):
+    X, coef, bad = rng.normal(size=(rows, 4)), np.full(4, slope), rows // 5
+    y = X @ coef + 5 + rng.normal(size=rows)
+    X[:bad, 0] += 10
+    good = fit_ols(X[bad:], y[bad:])
+    assert 1 + excess(fit_robust(X, y), coef) < 1.1**2 * (1 + excess(good, coef))
+
+
+@pytest.mark.parametrize("busy", [0.05, 0.25])
+def test_a_mostly_idle_machine_keeps_its_busy_rows(rng, busy):
+    is_busy = rng.random(2000) < busy
+    load = np.where(is_busy, rng.uniform(0.6, 1, 2000), rng.uniform(0, 0.03, 2000))
+    X = load[:, None] * rng.lognormal(0, 0.2, (2000, 3))
+    y = (1 + X.sum(axis=1) ** 0.8) * rng.normal(1, 0.005, 2000)
+    assert fit_robust(X, y).inliers[is_busy].mean() > 0.97
+
+
+def test_a_rare_setting_is_no_glitch(rng):
+    ways = rng.choice([1, 2, 4, 32], 400, p=[0.3, 0.3, 0.3, 0.1])
+    X = np.c_[ways, rng.normal(size=400)]
+    assert fit_robust(X, np.log2(ways) / 4 + X[:, 1] + rng.normal(0, 0.1, 400)).inliers.all()
+
+
+@pytest.mark.parametrize("size", [1e3, 2.0**64, 1e300])
+@pytest.mark.parametrize("column", [0, -1])
+def test_faults_of_any_size(rng, size, column):
+    X, y, coef = gaussian(rng, 500, 4)
+    table = np.c_[X, y]
+    table[:40, column] = size * rng.uniform(1, 2, 40)
+    model = fit_robust(table[:, :-1], table[:, -1])
+    assert flagged(model) == list(range(40))
+    assert excess(model, coef) < 0.05
+
+
+@pytest.mark.parametrize(("name", "rows"), [("hbk", range(1, 11)), ("starsCYG", [11, 20, 30, 34])])
+def test_the_classic_outliers(data, name, rows):
+    table = pd.read_csv(data / f"classics/{name}.csv")
+    model = fit_robust(table.iloc[:, :-1], table.iloc[:, -1])
+    assert [row + 1 for row in flagged(model)] == list(rows)
+
+
+@pytest.mark.parametrize("unit", [1, 1e9])
+@pytest.mark.parametrize("outliers", [[], [4]])
+def test_a_perfect_line_in_any_unit(unit, outliers):
+    x = np.arange(9.0)
+    y = 3 + 2 * x
+    y[outliers] = 500
+    model = fit_robust(x * unit, y)
+    assert (model.intercept, model.coef[0] * unit) == pytest.approx((3, 2), rel=1e-12)
+    assert flagged(model) == outliers
+
+
+def test_dependent_columns_get_small_coefficients():
+    a, b = np.array([1, 2, 3, 5, 8]), np.array([2, 1, 4, 3, 3])
+    model = fit_robust(np.c_[a, b, a + b], 1 + a)
+    assert [model.intercept, *model.coef] == pytest.approx([1, 1, 0, 0], abs=1e-12)
+    assert flagged(model) == []
+
+
+@pytest.mark.parametrize("rows", [[0, 1], [3, 11], [18, 19]])
+def test_a_rare_counter(rows):
+    x, rare = np.arange(20.0), np.isin(np.arange(20), rows)
+    model = fit_robust(np.c_[x, rare], 1 + 2 * x + 4 * rare)
+    assert [model.intercept, *model.coef] == pytest.approx([1, 2, 4], abs=1e-12)
+    assert flagged(model) == []
+
+
+def test_units_and_the_order_of_columns_do_not_matter(rng):
+    X, y, _ = gaussian(rng, 400, 6)
+    X, y = power.with_fault(power.glitches, rng, *power.with_fault(power.spikes, rng, X, y))
+    order, units = rng.permutation(6), 10.0 ** rng.integers(-6, 12, 6)
+    model, moved = fit_robust(X, y), fit_robust((X[:, order] + 7) * units, 1e-3 * y + 2)
+    assert flagged(moved) == flagged(model)
+    np.testing.assert_allclose(1e3 * moved.coef * units, model.coef[order], atol=1e-9)
+
+
+def test_sampling_errors_match_the_distance_from_the_exact_mean(rng):
+    scores = []
+    for features in (20, 23, 26):
+        X = rng.normal(size=(150, features)) + rng.normal(size=(150, 1))
+        y = X @ rng.normal(0, 0.15, features) + rng.normal(size=150)
+        exact = fit_robust(X, y)
+        for seed in range(4):
+            sampled = fit_robust(X, y, subsets=4000, seed=seed)
+            assert exact.exact
+            assert not sampled.exact
+            np.testing.assert_allclose(sampled.inclusion, exact.inclusion, atol=0.05)
+            scores.extend((sampled.coef - exact.coef) / sampled.standard_error)
+    assert 0.85 < np.sqrt(np.mean(np.square(scores))) < 1.3
+
+
+def test_more_features_than_rows(rng):
+    X = rng.normal(size=(80, 400))
+    y = X[:, :4] @ [3, -2, 2, 1] + rng.normal(0, 0.3, 80)
+    y[:5] += 60
+    model = fit_robust(X, y)
+    assert flagged(model) == [0, 1, 2, 3, 4]
+    np.testing.assert_allclose(model.coef, np.r_[3, -2, 2, 1, np.zeros(396)], atol=0.2)
+
+
+@pytest.mark.parametrize("name", ["data", "wide"])
+def test_unseen_chips_are_predicted_better_than_by_ridge(data, rng, name):
+    counters = power.archpower(data, name, "config")
+    masks = power.training_masks(counters.groups, rng)
+    ridge = held_out_error(scaled(RidgeCV()), counters, masks)
+    assert held_out_error(fit_robust, counters, masks) < ridge

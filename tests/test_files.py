@@ -88,7 +88,7 @@ def test_an_ambiguous_number_needs_the_mark(read, cell, mark, value):
         (f'{CLEAN}"c,1,4\nd,1,2\n', "row 4 has a quote that is not closed"),
         (f'{CLEAN}12" wafer,1,4\nd,1,2\n', "stray quote, in row 4"),
         (f"{CLEAN}Total,3.75,3002\n", "row 4 is labelled 'Total'"),
-        (f"{CLEAN}c,inf,4\n", "row 4, column 'time': 'inf' has no distance"),
+        (f"{CLEAN}c,inf,4\n", "row 4, column 'time': 'inf' is infinite"),
     ],
 )
 def test_faults_are_named(read, content, message):

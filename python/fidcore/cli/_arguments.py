@@ -2,8 +2,10 @@
 
 from argparse import ArgumentParser
 from pathlib import Path
+from typing import get_args
 
 from fidcore import __version__
+from fidcore._types import Method
 
 METRICS = ("wfm_tau", "fm_tau", "wfm_rho", "fm_rho")
 
@@ -24,7 +26,7 @@ def build_parser() -> ArgumentParser:
     _add_columns(score, "--estimate", "a model's estimates of it", required=True)
     _add_columns(score, "--other", "another objective, which shapes the front")
     _add_columns(score, "--reverse", "an estimate that falls as the actual values rise")
-    _add_table_flags(score)
+    _add_space_flags(score)
     score.add_argument(
         "--s", type=float, default=1000, help="weights are 1 / (1 + s * distance^k) (default: 1000)"
     )
@@ -47,27 +49,73 @@ def build_parser() -> ArgumentParser:
     summary = "list the rows on the Pareto front"
     front = commands.add_parser("front", help=summary, description=summary, allow_abbrev=False)
     _add_columns(front, "--objective", "an objective", required=True)
-    _add_table_flags(front)
+    _add_space_flags(front)
+
+    summary = "fit a linear model, such as power from counters, that bad samples cannot skew"
+    _add_fit_flags(
+        commands.add_parser("fit", help=summary, description=summary, allow_abbrev=False)
+    )
+
+    summary = "add a saved model's prediction to each row"
+    predict = commands.add_parser("predict", help=summary, description=summary, allow_abbrev=False)
+    predict.add_argument("model", type=Path, metavar="MODEL", help="a file from fidcore fit -o")
+    _add_file_flags(predict)
     return parser
 
 
+def _add_fit_flags(fit: ArgumentParser) -> None:
+    fit.add_argument("--target", required=True, metavar="COL", help="the column to predict")
+    _add_columns(fit, "--feature", "a column or a glob to predict from", "GLOB", required=True)
+    _add_columns(fit, "--exclude", "a column or a glob to leave out", "GLOB")
+    fit.add_argument("--group", metavar="COL", help="labels, such as workloads, to hold out whole")
+    fit.add_argument(
+        "--method",
+        choices=get_args(Method),
+        default="robust",
+        type=str.lower,
+        help="(default: robust)",
+    )
+    fit.add_argument(
+        "--alpha", type=float, default=0.6, help="the cut of ODM and AODM (default: 0.6)"
+    )
+    fit.add_argument("--folds", type=int, default=5, help="of the cross-validation (default: 5)")
+    fit.add_argument(
+        "--subsets",
+        type=lambda text: int(text) if text.isdecimal() else text.lower(),
+        default="auto",
+        help="'all', a number of samples, or 'auto': all up to 30 features (default: auto)",
+    )
+    fit.add_argument("--seed", type=int, default=0, help="of samples and random folds (default: 0)")
+    fit.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the model as JSON")
+    _add_file_flags(fit)
+
+
 def _add_columns(
-    command: ArgumentParser, flag: str, meaning: str, *, required: bool = False
+    command: ArgumentParser,
+    flag: str,
+    meaning: str,
+    metavar: str = "COL",
+    *,
+    required: bool = False,
 ) -> None:
     command.add_argument(
         flag,
         action="append",
         default=[],
         required=required,
-        metavar="COL",
+        metavar=metavar,
         help=f"{meaning}; may repeat",
     )
 
 
-def _add_table_flags(command: ArgumentParser) -> None:
-    command.add_argument("file", type=Path, metavar="FILE", help="a CSV, TSV or Parquet table")
+def _add_space_flags(command: ArgumentParser) -> None:
     _add_columns(command, "--maximize", "an objective where more is better")
     _add_columns(command, "--by", "labels that split the rows into design spaces")
+    _add_file_flags(command)
+
+
+def _add_file_flags(command: ArgumentParser) -> None:
+    command.add_argument("file", type=Path, metavar="FILE", help="a CSV, TSV or Parquet table")
     command.add_argument(
         "--decimal",
         choices=(".", ","),

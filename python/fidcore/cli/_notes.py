@@ -3,12 +3,11 @@
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import polars as pl
 
 from fidcore import Fidelity, FidelityTable
-from fidcore.cli._text import counted, listed
+from fidcore.cli._text import counted, group_name, listed
 from fidcore.io._table import Table
 
 _STRONGLY_NEGATIVE = -0.5
@@ -41,10 +40,6 @@ def notes_on(result: FidelityTable, table: Table, options: Namespace) -> Iterato
                 f"{estimate} is typically {ratio:.2g} times {options.actual}; "
                 "if it is in other units, its percent errors mean nothing, but its fidelity holds"
             )
-
-
-def group_name(group: tuple[Any, ...]) -> str:
-    return "/".join("(blank)" if label is None else str(label) for label in group)
 
 
 def _notes_on_score(

@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import tabulate
@@ -36,7 +37,7 @@ def for_people(
     left: Collection[int],
 ) -> str:
     """The columns numbered in `left` are aligned left, and the rest right."""
-    escape = for_markdown if style == "markdown" else printable
+    escape = partial(line_for_people, style)
     cells = [[escape(cell) for cell in row] for row in rows]
     table = tabulate.tabulate(
         cells,
@@ -50,6 +51,20 @@ def for_people(
     return f"{escape(title)}\n\n{table}"
 
 
+def line_for_people(style: str, text: str) -> str:
+    return for_markdown(text) if style == "markdown" else printable(text)
+
+
+def as_json(document: dict[str, Any]) -> str:
+    return json.dumps(_json_value(document), indent=1, allow_nan=False)
+
+
+def percent(error: float) -> str:
+    if math.isnan(error):
+        return "-"
+    return f"{error:.1f}%" if error < 1e5 else f"{error:.0e}%"
+
+
 def directions(objectives: Sequence[str], maximized: Collection[str]) -> str:
     return ", ".join(
         f"{'maximise' if name in maximized else 'minimise'} {name}" for name in objectives
@@ -57,6 +72,10 @@ def directions(objectives: Sequence[str], maximized: Collection[str]) -> str:
 
 
 def _json_value(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _json_value(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_json_value, value))
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if value is None or isinstance(value, int | str) else str(value)

@@ -7,8 +7,9 @@ from itertools import groupby
 
 from fidcore import Fidelity, FidelityTable, UndefinedMetricWarning, score_table
 from fidcore.cli._arguments import METRICS
-from fidcore.cli._notes import group_name, notes_on
-from fidcore.cli._output import directions, for_people, for_programs
+from fidcore.cli._notes import notes_on
+from fidcore.cli._output import directions, for_people, for_programs, percent
+from fidcore.cli._text import group_name
 from fidcore.io._table import read_table
 
 _HEADINGS = {"wfm_tau": "WFM_τ", "fm_tau": "FM_τ", "wfm_rho": "WFM_ρ (chance)", "fm_rho": "FM_ρ"}
@@ -88,12 +89,6 @@ def _metric(score: Fidelity, metric: str) -> str:
 
 
 def _context(score: Fidelity) -> list[str]:
-    errors = [_percent(score.mean_error), _percent(score.max_error)]
+    errors = [percent(score.mean_error), percent(score.max_error)]
     effective = "-" if math.isnan(score.effective_n) else f"{score.effective_n:,.1f}"
     return [*errors, f"{score.n:,}", f"{score.front_size:,}", effective]
-
-
-def _percent(error: float) -> str:
-    if math.isnan(error):
-        return "-"
-    return f"{error:.1f}%" if error < 1e5 else f"{error:.0e}%"

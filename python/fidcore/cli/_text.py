@@ -36,3 +36,7 @@ def listed(names: list[str], limit: int = 6) -> str:
     if len(names) > limit:
         return f"{', '.join(names[: limit - 1])} and {len(names) - limit + 1:,} more"
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def group_name(group: tuple[object, ...]) -> str:
+    return "/".join("(blank)" if label is None else str(label) for label in group)

@@ -38,6 +38,16 @@ def as_numbers(
     return [_parse_with(cells, mark) for cells, mark in zip(columns, marks, strict=True)]
 
 
+def holds_labels(cells: pl.Series) -> bool:
+    """Whether the column is mostly no numbers, unlike a numeric one with a slip in it."""
+    if cells.dtype != pl.String:
+        return not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null))
+    if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
+        return False
+    present = _without_missing(cells).drop_nulls()
+    return 2 * (_fits(present, _POINT) | _fits(present, _COMMA)).sum() < len(present)
+
+
 def as_labels(cells: pl.Series) -> pl.Series:
     """Text, or whole numbers where that loses nothing, such as a leading zero."""
     text = cells.str.replace_all("\u00a0", " ", literal=True).str.normalize("NFC")

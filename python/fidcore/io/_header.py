@@ -1,6 +1,8 @@
 """Finds the header that holds the columns asked for, despite titles, case and spacing."""
 
 import csv
+import fnmatch
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -38,6 +40,26 @@ def position_of(name: str, names: Sequence[str]) -> int:
         places = " and ".join(str(at + 1) for at in matches)
         raise ValueError(f"columns {places} both match {name!r}; rename one")
     return matches[0]
+
+
+def is_name(pattern: str, names: Sequence[str]) -> bool:
+    """Whether it is to be taken as it stands: `bytes[0]` may name a column."""
+    return not set(pattern) & set("*?[") or _fold(pattern) in map(_fold, names)
+
+
+def positions_matching(pattern: str, names: Sequence[str]) -> list[int]:
+    """Of the columns that a name or a glob picks. Case does not matter, nor spaces for `_`."""
+    if is_name(pattern, names):
+        return [position_of(pattern, names)]
+    loose = [_loosen(name) for name in names]
+    matches = [at for at, name in enumerate(loose) if fnmatch.fnmatchcase(name, _loosen(pattern))]
+    if not matches:
+        raise ValueError(describe_unknown(pattern, names).replace("column ", "column matching ", 1))
+    return matches
+
+
+def _loosen(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", name.casefold())
 
 
 def _fold(name: str) -> str:

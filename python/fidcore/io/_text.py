@@ -72,12 +72,12 @@ def _find_bad_row(body: bytes, header: Header) -> str:
 
 
 def _refuse_summary(rows: pl.DataFrame) -> None:
-    """A total under the table would count as a design, and stretch every range."""
+    """A total under the table would count as a row of it, and stretch every range."""
     last = rows.tail(3)
     for cells in last.drop(ROW):
         found = cells.str.contains(_SUMMARY)
         if found.any() and not rows[cells.name].head(-3).str.contains(_SUMMARY).any():
             at = found.arg_true()[0]
             raise ValueError(
-                f"row {last[ROW][at]} is labelled {cells[at]!r}, so it is no design; remove it"
+                f"row {last[ROW][at]} is labelled {cells[at]!r}, so it is no data; remove it"
             )

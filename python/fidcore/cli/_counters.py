@@ -1,0 +1,102 @@
+"""Picks the features of a fit out of a file, and says why it leaves the others."""
+
+from argparse import Namespace
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from fidcore.cli._text import listed
+from fidcore.io._cells import holds_labels
+from fidcore.io._header import is_name, position_of, positions_matching
+from fidcore.io._table import Source, naming
+from fidcore.io._text import ROW
+
+
+@dataclass(frozen=True)
+class Counters:
+    """Columns have the file's own spelling of their names, so that a saved model has it too."""
+
+    features: dict[str, pl.Series]
+    target: pl.Series
+    groups: pl.Series | None
+    rows: NDArray[np.uint32]
+    """Each row's number in the file."""
+    usable: NDArray[np.bool_]
+    skipped: dict[str, str]
+    """The reason for each column that `--feature` picked in vain."""
+
+
+def read_counters(options: Namespace) -> Counters:
+    with naming(options.file):
+        labels = [options.group] if options.group else []
+        source = Source.open(options.file, [options.target, *labels, *options.feature])
+        header = source.header
+        fixed = [position_of(name, header) for name in (options.target, *labels)]
+        picked = _matching(options.feature, header)
+        reasons = dict.fromkeys(_matching(options.exclude, header), "excluded")
+        reasons |= dict(zip(fixed, ["the target", "the group"], strict=False))
+        cells = source.cells([*fixed, *(at for at in picked if at not in reasons)])
+        for at in picked:
+            if at not in reasons and not header[at]:
+                reasons[at] = "no name"
+            elif at not in reasons and not picked[at] and holds_labels(cells[str(at)]):
+                reasons[at] = "not numbers"
+        skipped = {header[at] or f"column {at + 1}": reasons[at] for at in picked if at in reasons}
+        target, *labels = (header[at] for at in fixed)
+        names = [header[at] for at in picked if at not in reasons]
+        columns = source.convert(
+            cells, [target, *names], labels, [target, *names], options.decimal
+        ).columns
+
+        has_target = _present(columns[target])
+        if not has_target.any():
+            raise ValueError(f"column {target!r} has no values")
+        kept, usable = _without_gaps({name: _present(columns[name]) for name in names}, has_target)
+        for name in names:
+            if name not in kept:
+                skipped[name] = "too many gaps"
+            elif (values := columns[name].filter(usable)).min() == values.max():
+                skipped[name] = "constant"
+        features = {name: columns[name] for name in names if name not in skipped}
+        if not features:
+            why = listed([f"{name} ({reason})" for name, reason in skipped.items()])
+            raise ValueError(f"no feature is left to fit; skipped {why}")
+    for values in features.values():
+        has_target = has_target & _present(values)
+    groups = columns[labels[0]] if labels else None
+    rows = cells[ROW].to_numpy()
+    return Counters(features, columns[target].alias(target), groups, rows, has_target, skipped)
+
+
+def _matching(patterns: list[str], header: list[str]) -> dict[int, bool]:
+    """Each position that the patterns pick, in their order, and whether one names it outright."""
+    picked: dict[int, bool] = {}
+    for pattern in patterns:
+        for at in positions_matching(pattern, header):
+            picked[at] = picked.get(at, False) or is_name(pattern, header)
+    return picked
+
+
+def _present(column: pl.Series) -> NDArray[np.bool_]:
+    present = column.is_not_nan() if column.dtype.is_float() else column.is_not_null()
+    return present.fill_null(False).to_numpy()
+
+
+def _without_gaps(
+    present: dict[str, NDArray[np.bool_]], rows: NDArray[np.bool_]
+) -> tuple[set[str], NDArray[np.bool_]]:
+    """Takes columns, the fullest first, while enough rows have them all. Gives those rows too."""
+    counts = {name: int(np.count_nonzero(each & rows)) for name, each in present.items()}
+    filled = [name for name in sorted(present, key=lambda name: -counts[name]) if counts[name]]
+    # A row that lacks most of its features is no column's fault.
+    rows = rows & (2 * sum(present[name].astype(np.int32) for name in filled) >= len(filled))
+    count, width = int(rows.sum()), len(filled)
+    enough = count if width >= count else max(count / 2, min(0.9 * count, 2 * (width + 1)))
+    kept = set()
+    for name in filled:
+        if np.count_nonzero(remaining := rows & present[name]) >= enough:
+            kept.add(name)
+            rows = remaining
+    return kept, rows

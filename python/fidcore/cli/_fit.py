@@ -1,0 +1,116 @@
+"""`fidcore fit`."""
+
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from fidcore import CrossValidation, LinearModel, UndefinedMetricWarning, cross_validate
+from fidcore._fitting import as_alpha, as_data, as_folds, fit
+from fidcore._types import Method
+from fidcore.cli._counters import Counters, read_counters
+from fidcore.cli._fit_report import Report
+
+_QUIET_SECONDS = 1
+
+
+def run(options: Namespace) -> tuple[str, list[str]]:
+    as_alpha(options.alpha, "--alpha")
+    as_folds(options.folds, "--folds")
+    if options.output:
+        _check_output(options.output, options.file)
+    counters, methods = read_counters(options), get_args(Method)
+    with _progress_bar(len(methods) * options.folds + 1 + (options.method != "robust")) as bar:
+        model = _fit(options.method, counters, options, _stage(bar, 1))
+        try:
+            robust = (
+                model
+                if model.method == "robust"
+                else _fit("robust", counters, options, _stage(bar, 1))
+            )
+            sound = robust.inliers
+        except ValueError:
+            sound = counters.usable
+        outcomes = {
+            method: _validate(method, counters, sound, options, _stage(bar, options.folds))
+            for method in methods
+        }
+    output, notes = Report(counters, model, sound, outcomes).show(options.format)
+    if options.output:
+        try:
+            model.save(options.output)
+        except OSError as error:
+            raise ValueError(f"{options.output}: {error.strerror or error}") from None
+        notes.append(f"saved the model to {options.output}")
+    return output, notes
+
+
+def _check_output(output: Path, file: Path) -> None:
+    """Before the fit, which may be long."""
+    if output.is_dir():
+        raise ValueError(f"{output} is a folder; give -o the name of a file")
+    if not output.parent.is_dir():
+        raise ValueError(f"{output}: there is no folder {output.parent}")
+    if output.exists() and file.exists() and output.samefile(file):
+        raise ValueError(f"{output} is the table itself; give -o another name")
+
+
+def _progress_bar(fits: int) -> "tqdm[NoReturn]":
+    return tqdm(
+        total=fits,
+        desc="fitting",
+        bar_format="{l_bar}{bar:30}| {elapsed}",
+        delay=_QUIET_SECONDS,
+        mininterval=0.2 if sys.stderr.isatty() else 2,
+        miniters=0,
+        leave=not sys.stderr.isatty(),
+    )
+
+
+def _stage(bar: "tqdm[NoReturn]", fits: int) -> Callable[[float], object]:
+    """Follows the next `fits` fits."""
+    start = bar.n
+    return lambda share: bar.update(start + share * fits - bar.n)
+
+
+def _fit(
+    method: Method, counters: Counters, options: Namespace, progress: Callable[[float], object]
+) -> LinearModel:
+    data, alpha = as_data(counters.features, counters.target), options.alpha
+    model = fit(method, data, "omit", alpha, options.subsets, options.seed, progress)
+    progress(1)
+    return model
+
+
+def _validate(
+    method: Method,
+    counters: Counters,
+    sound: NDArray[np.bool_],
+    options: Namespace,
+    progress: Callable[[float], object],
+) -> CrossValidation | str:
+    """The held-out errors, or why there are none."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
+            return cross_validate(
+                counters.features,
+                counters.target,
+                method=method,
+                groups=counters.groups,
+                folds=options.folds,
+                scored=sound,
+                alpha=options.alpha,
+                subsets=options.subsets,
+                seed=options.seed,
+                nan_policy="omit",
+                progress=progress,
+            )
+    except ValueError as error:
+        progress(1)
+        return str(error)

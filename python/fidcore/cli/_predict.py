@@ -1,0 +1,46 @@
+"""`fidcore predict`."""
+
+from argparse import Namespace
+
+import numpy as np
+import polars as pl
+
+from fidcore import LinearModel
+from fidcore.cli._rows import show_rows, typed
+from fidcore.cli._text import counted
+from fidcore.io._table import read_table
+
+
+def run(options: Namespace) -> tuple[str, list[str]]:
+    try:
+        model = LinearModel.load(options.model)
+    except OSError as error:
+        raise ValueError(f"{options.model}: {error.strerror}") from None
+    if model.feature_names is None:
+        raise ValueError(
+            f"{options.model} has no feature names to find columns by; fit it on a table"
+        )
+    names = list(map(str, model.feature_names))
+    table = read_table(options.file, numeric=names, decimal=options.decimal, whole=True)
+    features = {
+        own: _without_infinities(table.columns[name])
+        for own, name in zip(model.feature_names, names, strict=True)
+    }
+    values = model.predict(features, nan_policy="omit")
+    predicted = pl.Series(str(len(table.header)), values, nan_to_null=True)
+    if options.format in ("table", "markdown"):
+        predicted = predicted.round_sig_figs(6)
+
+    target = model.target_name
+    header = [*table.header, f"predicted {target}" if target else "predicted"]
+    title = f"{target or 'Target'} by the {model.method} model, for {counted(len(values), 'row')}"
+    needed = [at for at, name in enumerate(header) if name in (target, header[-1])]
+    rows = typed(table).with_columns(predicted)
+    output, notes = show_rows(options.format, title, header, rows, needed)
+    if blank := int(np.isnan(values).sum()):
+        notes.append(f"left {counted(blank, 'row')} blank for lack of a finite feature")
+    return output, notes
+
+
+def _without_infinities(column: pl.Series) -> pl.Series:
+    return column.replace([np.inf, -np.inf], None) if column.dtype.is_float() else column

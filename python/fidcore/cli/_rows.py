@@ -1,0 +1,55 @@
+"""Passes a file's own rows on to the output."""
+
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from fidcore.cli._output import for_people, for_programs
+from fidcore.io._table import Table
+from fidcore.io._text import ROW
+
+_WIDEST_TABLE = 10
+# Text that loses nothing as a number, unlike 007 or 1.10.
+_PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9]|\.0)?$"
+
+
+def typed(table: Table) -> pl.DataFrame:
+    """The file's columns: those asked for as they were read, and others as numbers if plain."""
+    read = {column.name: column for column in table.columns.values()}
+    columns = (
+        read[cells.name] if cells.name in read else _as_numbers(cells) for cells in table.cells
+    )
+    return pl.DataFrame(list(map(_whole_if_possible, columns)))
+
+
+def show_rows(
+    style: str, title: str, header: Sequence[str], rows: pl.DataFrame, needed: Collection[int]
+) -> tuple[str, list[str]]:
+    """The output, and notes. However wide `rows` is, people see the columns at `needed`."""
+    if style in ("csv", "json"):
+        return for_programs(style, _distinct(header), rows.drop(ROW).iter_rows()), [title]
+    shown, notes = list(range(len(header))), []
+    if len(shown) > _WIDEST_TABLE:
+        shown = sorted({0, 1, 2, *needed})
+        notes.append(f"{len(shown)} of {len(header)} columns are shown; --format csv has them all")
+    rows = rows.select(ROW, *map(str, shown))
+    cells = [["" if cell is None else str(cell) for cell in row] for row in rows.iter_rows()]
+    left = [number for number, dtype in enumerate(rows.dtypes) if not dtype.is_numeric()]
+    return for_people(style, title, ["row", *(header[at] for at in shown)], cells, left), notes
+
+
+def _as_numbers(cells: pl.Series) -> pl.Series:
+    is_numeric = cells.dtype == pl.String and cells.str.contains(_PLAIN_NUMBER).all()
+    return cells.cast(pl.Float64) if is_numeric else cells
+
+
+def _whole_if_possible(column: pl.Series) -> pl.Series:
+    is_whole = (
+        column.dtype.is_float() and ((column == column.round()) & (column.abs() < 2.0**53)).all()
+    )
+    return column.cast(pl.Int64) if is_whole else column
+
+
+def _distinct(header: Sequence[str]) -> list[str]:
+    """JSON would keep only one of the columns that share a name."""
+    return [f"{name} ({at + 1})" if name in header[:at] else name for at, name in enumerate(header)]

@@ -11,6 +11,8 @@ use crate::runtime::{Context, buffer};
 /// very quiet, so a standard deviation counts as at least this share of the target's spread.
 const HARM: f64 = 1.25;
 const QUIETEST: f64 = 0.15;
+/// Many rows may move it further: by this, times the root of their share, of the target's spread.
+const SAY: f64 = 1.4;
 /// Rows that a cluster needs to show a scale of its own.
 const ENOUGH_FOR_A_SCALE: usize = 5;
 
@@ -47,7 +49,9 @@ impl Admission {
             variance += share * median(&fit.target, cluster)?.powi(2);
             any_blank |= self.is_blank(fit, cluster)?;
         }
-        if !any_blank && movement < HARM * fit.scale.max(QUIETEST * variance.max(1.0).sqrt()) {
+        let share = rows().count() as f64 / fit.target.len() as f64;
+        let noise = fit.scale.max(QUIETEST * variance.max(1.0).sqrt());
+        if !any_blank && movement < (HARM * noise).max(SAY * share.sqrt()) {
             rows().for_each(|row| fit.kept[row] = true);
             return Ok(());
         }

@@ -20,7 +20,7 @@ const ROWS_PER_EXTREME: usize = 50;
 /// a value can be without much leverage.
 const TAIL: f64 = 2.0;
 const NEAR: f64 = 4.0;
-/// A column with no more distinct values is a setting, such as a frequency, and not a measurement.
+/// The most distinct values of a setting, as opposed to a measurement.
 const SETTINGS: usize = 16;
 
 /// Rows that stand apart in one column.
@@ -28,6 +28,8 @@ pub struct Band {
     pub rows: Vec<u32>,
     /// If not, it is only a fat tail.
     pub beyond_gap: bool,
+    /// Whether it repeats a few values of a column that has only a few, as a frequency does.
+    pub is_setting: bool,
 }
 
 pub struct Profile {
@@ -39,7 +41,8 @@ pub struct Profile {
     pub mean: f64,
     pub spread: f64,
     pub near: f64,
-    pub is_setting: bool,
+    /// The three quartiles, each with the share of the values that are no greater.
+    pub quartiles: [(f64, f64); 3],
     pub bands: Vec<Band>,
     /// Rows that repeat one reading far more often than the readings next to it occur.
     pub piles: Vec<Vec<u32>>,
@@ -62,14 +65,20 @@ impl Profile {
         let lows = down.breaks(-high_edge);
         let fences = (-down.fence(-high_edge), up.fence(low_edge));
 
-        let (mut bands, reach) = (Vec::new(), TAIL * (quartiles.1 - quartiles.0));
-        for (positions, beyond_gap) in up.bands(&highs, reach) {
-            bands.push(Band { rows: buffer::copy(&sorted.order[positions])?, beyond_gap });
-        }
-        for (positions, beyond_gap) in down.bands(&lows, reach) {
-            let rows = buffer::copy(&sorted.order[len - positions.end..len - positions.start])?;
-            bands.push(Band { rows, beyond_gap });
-        }
+        let inside = len - lows.first().unwrap_or(&len)..*highs.first().unwrap_or(&len);
+        let (few, reach) = (repeats(&sorted, inside), TAIL * (quartiles.1 - quartiles.0));
+        let mirror = |(at, gap): (Range<usize>, bool)| (len - at.end..len - at.start, gap);
+        let band = |(positions, beyond_gap): (Range<usize>, bool)| {
+            let rows = buffer::copy(&sorted.order[positions.clone()])?;
+            Ok(Band { rows, beyond_gap, is_setting: few && repeats(&sorted, positions) })
+        };
+        let low_bands = down.bands(&lows, reach).into_iter().map(mirror);
+        let bands = up
+            .bands(&highs, reach)
+            .into_iter()
+            .chain(low_bands)
+            .map(band)
+            .collect::<Result<_>>()?;
 
         let inner = (-down.last_inside(&lows), up.last_inside(&highs));
         let clamped = (at(0).max(fences.0), at(len - 1).min(fences.1));
@@ -83,7 +92,8 @@ impl Profile {
             mean,
             spread,
             near: NEAR * (quartiles.1 - quartiles.0),
-            is_setting: sorted.runs().nth(SETTINGS.min(len / 4)).is_none() && sorted.has_ties(),
+            quartiles: [quartiles.0, median, quartiles.1]
+                .map(|each| (each, up.first_above(each) as f64 / len as f64)),
             bands,
             piles: if variable == design.features() { piles(&sorted)? } else { Vec::new() },
         })
@@ -197,6 +207,13 @@ fn moments(
     let [count, sum, squares] = cx.reduce(0..values.len(), &summarise, &add)?;
     let mean = sum / count;
     Ok((median + mean * range, (squares / count - mean * mean).max(0.0).sqrt() * range))
+}
+
+/// Whether the values at these positions are few, and repeat each about three times or more.
+fn repeats(sorted: &Sorted, positions: Range<usize>) -> bool {
+    let most = SETTINGS.min(positions.len() / 3);
+    let distinct = |starts: &[u32]| starts.chunk_by(|a, b| a == b).take(most + 1).count();
+    sorted.starts.get(positions).is_some_and(|starts| distinct(starts) <= most)
 }
 
 fn piles(sorted: &Sorted) -> Result<Vec<Vec<u32>>> {

@@ -14,9 +14,11 @@ use crate::Result;
 use crate::regression::design::Tiles;
 use crate::runtime::{Context, buffer};
 
-/// In standard deviations: the median error of strays that fit, and the error of one that does.
-const GROUP_FITS: f64 = 2.0;
-const ROW_FITS: f64 = 3.0;
+/// Suspects are cleared together if this share of them fits.
+const MOST: f64 = 0.8;
+/// In standard deviations: the error of a stray that fits, and of a row of a pile.
+const FITS: f64 = 3.0;
+const PILE_FITS: f64 = 2.0;
 /// In standard deviations: the tight cut, and the least final one.
 const TIGHT_CUT: f64 = 3.5;
 const LEAST_CUT: f64 = 5.0;
@@ -88,14 +90,14 @@ impl Screen {
         for Strays { near, far } in strays {
             let mut sizes = buffer::collect(near.iter().map(size))?;
             buffer::extend(&mut sizes, far.iter().map(size))?;
-            if quantile(&mut sizes, 0.5) > GROUP_FITS {
-                near.iter().filter(|row| size(row) > ROW_FITS).chain(far).for_each(&mut bar);
+            if quantile(&mut sizes, MOST) > FITS {
+                near.iter().filter(|row| size(row) > FITS).chain(far).for_each(&mut bar);
             }
         }
         for Pile { rows, is_cluster } in piles {
             // A sensor that sticks at an ordinary value fits many of its rows by chance.
-            let most = quantile(&mut buffer::collect(rows.iter().map(size))?, 0.8);
-            if most > GROUP_FITS * if *is_cluster { 2.0 } else { 1.0 } {
+            let most = quantile(&mut buffer::collect(rows.iter().map(size))?, MOST);
+            if most > PILE_FITS * if *is_cluster { 2.0 } else { 1.0 } {
                 rows.iter().for_each(&mut bar);
             }
         }

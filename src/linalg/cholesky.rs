@@ -58,26 +58,36 @@ impl Cholesky {
             values[..row].iter_mut().zip(entries).for_each(|(rest, entry)| *rest -= entry * value);
         }
     }
-
-    /// Adds `xᵀ A⁻¹ x` to `sums` for each sample `x` of the tile, which is used up.
-    #[inline(always)]
-    pub fn add_inverse_forms<S: Simd>(&self, simd: S, tile: &mut Matrix, sums: &mut [Block]) {
-        forward_substitute(simd, &self.lower, tile, sums)
-    }
 }
 
-/// Solved rows are stored negated, so that they can be added to the later ones.
+/// Adds `xᵀ A⁻¹ x` to `sums` for each sample `x` of the tile, which is used up. This is forward
+/// substitution, with solved rows stored negated so that they can be added to the later ones.
 #[simd]
-fn forward_substitute<S: Simd>(simd: S, lower: &Matrix, tile: &mut Matrix, squares: &mut [Block]) {
-    let len = tile.blocks(0).len();
+pub fn add_inverse_forms<S: Simd>(
+    simd: S,
+    factor: &Cholesky,
+    tile: &mut Matrix,
+    sums: &mut [Block],
+) {
+    const PANEL: usize = 4;
+    let (lower, len, mut top) = (&factor.lower, tile.blocks(0).len(), 0);
     for row in 0..lower.rows() {
         let (solved, rest) = tile.split_mut(row);
-        combine(simd, solved, &lower[row][..row], &mut rest[..len]);
-        let factor = -1.0 / lower[row][row];
-        for (block, square) in rest[..len].iter_mut().zip(&mut *squares) {
-            let value = block.get(simd) * factor;
+        // The next few rows share one reading of those that are solved.
+        if row.is_multiple_of(PANEL) {
+            top = 0;
+            if row + PANEL <= lower.rows() {
+                let panel: [_; PANEL] = std::array::from_fn(|at| &lower[row + at][..row]);
+                combine(simd, solved, panel, &mut rest[..PANEL * len]);
+                top = row;
+            }
+        }
+        combine(simd, &solved[top * len..], [&lower[row][top..row]], &mut rest[..len]);
+        let scale = -1.0 / lower[row][row];
+        for (block, sum) in rest[..len].iter_mut().zip(&mut *sums) {
+            let value = block.get(simd) * scale;
             block.set(value);
-            square.set(square.get(simd) + value * value);
+            sum.set(sum.get(simd) + value * value);
         }
     }
 }

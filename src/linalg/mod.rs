@@ -8,8 +8,10 @@ mod householder;
 pub mod lanes;
 mod matrix;
 mod products;
+mod transpose;
 
-pub use cholesky::Cholesky;
+pub use cholesky::{Cholesky, add_inverse_forms};
 pub use householder::absorb;
 pub use matrix::Matrix;
 pub use products::{add_products, combine};
+pub use transpose::transpose;

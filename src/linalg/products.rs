@@ -52,40 +52,50 @@ fn in_squares<S: Simd, const SIDE: usize>(simd: S, tile: &Matrix, sums: &mut Mat
     }
 }
 
-/// Adds to `out` the rows in `rows`, each as long as `out` and times its coefficient.
+/// Adds to each of the `N` rows in `out` the rows in `rows`, each times that row's coefficient.
 #[inline(always)]
-pub fn combine<S: Simd>(simd: S, rows: &[Block], coefficients: &[f64], out: &mut [Block]) {
+pub fn combine<S: Simd, const N: usize>(
+    simd: S,
+    rows: &[Block],
+    coefficients: [&[f64]; N],
+    out: &mut [Block],
+) {
     const RUN: usize = 4;
-    let stride = out.len();
-    let (runs, rest) = out.as_chunks_mut::<RUN>();
-    let rest_start = runs.len() * RUN;
-    for (run, out) in runs.iter_mut().enumerate() {
-        combine_run(simd, &rows[(run * RUN).min(rows.len())..], stride, coefficients, out);
+    let len = out.len() / N;
+    for first in (0..len - len % RUN).step_by(RUN) {
+        combine_run::<S, N, RUN>(simd, rows, coefficients, first, out);
     }
-    for (block, out) in (rest_start..).zip(rest) {
-        let rows = &rows[block.min(rows.len())..];
-        combine_run(simd, rows, stride, coefficients, std::array::from_mut(out));
+    for first in len - len % RUN..len {
+        combine_run::<S, N, 1>(simd, rows, coefficients, first, out);
     }
 }
 
+/// The same for `RUN` blocks of each row, from `first` on, which stay in registers.
 #[inline(always)]
-fn combine_run<S: Simd, const RUN: usize>(
+fn combine_run<S: Simd, const N: usize, const RUN: usize>(
     simd: S,
     rows: &[Block],
-    stride: usize,
-    coefficients: &[f64],
-    out: &mut [Block; RUN],
+    coefficients: [&[f64]; N],
+    first: usize,
+    out: &mut [Block],
 ) {
-    let mut sums = [splat(simd, 0.0); RUN];
-    for (sum, out) in sums.iter_mut().zip(&*out) {
-        *sum = out.get(simd);
-    }
-    for (row, &coefficient) in coefficients.iter().enumerate() {
-        for (sum, block) in sums.iter_mut().zip(&rows[row * stride..][..RUN]) {
-            *sum += block.get(simd) * coefficient;
+    let (len, mut sums) = (out.len() / N, [[splat(simd, 0.0); RUN]; N]);
+    for (at, sums) in sums.iter_mut().enumerate() {
+        for (sum, out) in sums.iter_mut().zip(&out[at * len + first..][..RUN]) {
+            *sum = out.get(simd);
         }
     }
-    for (out, sum) in out.iter_mut().zip(sums) {
-        out.set(sum);
+    for row in 0..coefficients[0].len() {
+        let run = &rows[row * len + first..][..RUN];
+        for (sums, coefficients) in sums.iter_mut().zip(coefficients) {
+            for (sum, block) in sums.iter_mut().zip(run) {
+                *sum += block.get(simd) * coefficients[row];
+            }
+        }
+    }
+    for (at, sums) in sums.into_iter().enumerate() {
+        for (sum, out) in sums.into_iter().zip(&mut out[at * len + first..][..RUN]) {
+            out.set(sum);
+        }
     }
 }

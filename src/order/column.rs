@@ -92,9 +92,30 @@ impl<'a> Column<'a> {
     /// The values of the rows from `start` on, as many as `values` holds.
     #[inline(always)]
     pub fn read_values(&self, start: usize, values: &mut [f64]) {
+        self.read(start, values, f64::from_bits);
+        self.decode(values);
+    }
+
+    /// If `columns` stand side by side in one array: its words from the first column's row `start`
+    /// on, and how many of them make a row. The last row has only its first word there.
+    pub fn side_by_side<'b>(columns: &'b [Self], start: usize) -> Option<(&'b [u64], usize)> {
+        let first = columns.first()?;
+        let follows = |(at, each): (usize, &Self)| {
+            each.stride == first.stride
+                && each.bits.as_ptr() == first.bits.as_ptr().wrapping_add(at)
+        };
+        let bits = first.bits.get(start * first.stride..)?;
+        (first.stride > 3 && columns.iter().enumerate().all(follows))
+            .then_some((bits, first.stride))
+    }
+
+    /// Turns this column's words, held in floats, into their values.
+    #[inline(always)]
+    pub fn decode(&self, words: &mut [f64]) {
         match self.kind {
-            Kind::Float => self.read(start, values, f64::from_bits),
-            kind => self.read(start, values, |bits| to_float(kind, bits)),
+            Kind::Float => {}
+            Kind::Signed => words.iter_mut().for_each(|word| *word = word.to_bits() as i64 as f64),
+            Kind::Unsigned => words.iter_mut().for_each(|word| *word = word.to_bits() as f64),
         }
     }
 

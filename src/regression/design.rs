@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::scan::reduce;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, transpose};
 use crate::order::{Column, NanPolicy, Rows, check_lengths, complete_rows};
 use crate::runtime::Context;
 use crate::{Error, Result};
@@ -95,6 +95,13 @@ impl<'a> Design<'a> {
         self.units[variable].apply(self.columns[variable].value(self.rows.row(sample)))
     }
 
+    #[inline(always)]
+    fn rescale(&self, variable: usize, values: &mut [f64]) {
+        if let Some(&unit) = self.units.get(variable) {
+            values.iter_mut().for_each(|value| *value = unit.apply(*value));
+        }
+    }
+
     /// Each column's greatest magnitude, or NaN if it has one: the bits of floats order so.
     fn survey(&self, cx: &Context) -> Result<Vec<f64>> {
         let widest = reduce(
@@ -133,10 +140,28 @@ impl Tiles for Design<'_> {
                     }
                 }
             }
-            if let Some(&unit) = self.units.get(variable) {
-                values.iter_mut().for_each(|value| *value = unit.apply(*value));
-            }
+            self.rescale(variable, values);
         })
+    }
+
+    fn load(&self, cx: &Context, start: usize, tile: &mut Matrix) {
+        // The last column is the target, which is mostly an array of its own.
+        let together = &self.columns[..self.features()];
+        let mut done = 0;
+        if let (Rows::All(_), Some((words, stride))) =
+            (&self.rows, Column::side_by_side(together, start))
+        {
+            dispatch!(cx.level(), simd => {
+                if transpose(simd, bytemuck::cast_slice(words), stride, together.len(), tile) {
+                    for (variable, column) in together.iter().enumerate() {
+                        column.decode(&mut tile[variable]);
+                        self.rescale(variable, &mut tile[variable]);
+                    }
+                    done = together.len();
+                }
+            })
+        }
+        (done..self.variables()).for_each(|at| self.read(cx, at, start, &mut tile[at]));
     }
 }
 

@@ -30,7 +30,7 @@ impl Plane {
         let (variables, out) = tile.split_mut(spare);
         dispatch!(cx.level(), simd => {
             out.fill(Block([self.intercept; LANES]));
-            combine(simd, variables, &self.coefficients, out);
+            combine(simd, variables, [&self.coefficients], out);
         });
         let (values, padding) = bytemuck::cast_slice_mut(out).split_at_mut(len);
         padding.fill(0.0);

@@ -20,10 +20,13 @@ pub fn scan<Item: Send, Summary: Send>(
     visit: impl Fn(&mut Summary, Range<usize>, &mut Matrix, &mut [Item]) + Sync,
     merge: impl Fn(Summary, Summary) -> Result<Summary> + Sync,
 ) -> Result<Summary> {
+    let variables = tiles.variables();
+    // With many variables, a shorter tile stays in cache.
+    let tile_len = (TASK_VALUES / variables).next_power_of_two().clamp(TILE / 4, TILE);
     let task = |first: usize, out: &mut [Item]| {
         let mut summary = start()?;
-        let mut tile = Matrix::zeros(tiles.variables() + 1, TILE.min(out.len()))?;
-        for (first, out) in (first..).step_by(TILE).zip(out.chunks_mut(TILE)) {
+        let mut tile = Matrix::zeros(variables + 1, tile_len.min(out.len()))?;
+        for (first, out) in (first..).step_by(tile_len).zip(out.chunks_mut(tile_len)) {
             cx.poll()?;
             tile.set_columns(out.len());
             tiles.load(cx, first, &mut tile);
@@ -32,8 +35,7 @@ pub fn scan<Item: Send, Summary: Send>(
         Ok(summary)
     };
     // Merging two factors costs as much as absorbing a sample for each variable.
-    let variables = tiles.variables();
-    let longest = (2 * TASK_VALUES / variables).max(8 * variables).max(2 * TILE);
+    let longest = (2 * TASK_VALUES / variables).max(4 * variables).max(2 * TILE);
     split(cx, 0, out, longest, &task, &merge)
 }
 

@@ -5,9 +5,9 @@ use fearless_simd::dispatch;
 use super::moments::Moments;
 use super::noise::scale_of;
 use crate::Result;
-use crate::linalg::lanes::Block;
-use crate::linalg::{Cholesky, Matrix};
-use crate::regression::design::Tiles;
+use crate::linalg::lanes::{Block, LANES};
+use crate::linalg::{Cholesky, Matrix, add_inverse_forms};
+use crate::regression::design::{TILE, Tiles};
 use crate::regression::plane::Plane;
 use crate::regression::scan::{map, scan};
 use crate::runtime::{Context, buffer};
@@ -125,12 +125,12 @@ fn leverages(
     factor: &Cholesky,
 ) -> Result<Vec<f64>> {
     map(cx, tiles, |tile, out| {
-        let mut sums = [Block([1.0 / moments.weight; 8]); crate::regression::design::TILE / 8];
+        let mut sums = [Block([1.0 / moments.weight; LANES]); TILE / LANES];
         dispatch!(cx.level(), simd => {
             for (variable, mean) in moments.means.iter().enumerate() {
                 tile[variable].iter_mut().for_each(|value| *value -= mean);
             }
-            factor.add_inverse_forms(simd, tile, &mut sums);
+            add_inverse_forms(simd, factor, tile, &mut sums);
         });
         out.copy_from_slice(&bytemuck::cast_slice(&sums)[..out.len()]);
     })

@@ -11,6 +11,9 @@ use crate::linalg::Matrix;
 use crate::linalg::lanes::add_multiple;
 use crate::runtime::Context;
 
+/// A gain in log likelihood that no prior outweighs.
+const CERTAIN: f64 = 60.0;
+
 pub struct Chain<'a> {
     /// Symmetric, with the target last, and without the ridge.
     gram: &'a Matrix,
@@ -38,6 +41,11 @@ impl<'a> Chain<'a> {
         members.iter().try_for_each(|&feature| chain.flip(cx, feature))?;
         chain.flips = 0;
         Ok(chain)
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        let swept = self.swept.iter().map(Matrix::try_clone).collect::<Result<_>>()?;
+        Ok(Self { swept, members: self.members.clone(), diagonal: self.diagonal.clone(), ..*self })
     }
 
     pub fn members(&self) -> &[usize] {
@@ -72,6 +80,16 @@ impl<'a> Chain<'a> {
         }
     }
 
+    fn chance(&self, feature: usize) -> f64 {
+        // Most members are beyond doubt, which takes no logarithm to see.
+        let (pivot, entry) = (self.diagonal[feature], self.swept[0][0][feature]);
+        let rise = -entry * entry / pivot;
+        if pivot < 0.0 && self.posterior.exponent * rise > CERTAIN * (self.squares() + rise) {
+            return 1.0;
+        }
+        1.0 / (1.0 + (-self.log_odds(feature)).exp())
+    }
+
     /// Adds `factor` times what the coefficients gain when a feature is in rather than out.
     pub fn add_effect(&self, feature: usize, factor: f64, coefficients: &mut [f64]) {
         let (pivot, entry) = (self.diagonal[feature], self.swept[0][0][feature]);
@@ -95,7 +113,7 @@ impl<'a> Chain<'a> {
             *self = Self::new(cx, self.gram, self.posterior, &self.members)?;
         }
         for feature in 0..self.diagonal.len() {
-            let chance = 1.0 / (1.0 + (-self.log_odds(feature)).exp());
+            let chance = self.chance(feature);
             let is_in = rng.f64() < chance;
             observe(self, feature, chance, is_in);
             if is_in != (self.diagonal[feature] < 0.0) {

@@ -2,9 +2,9 @@
 
 use fearless_simd::dispatch;
 
-use super::walk::walk;
+use super::walk::{leads_nowhere, sums_len, walk};
 use super::weights::Weigh;
-use super::{Average, add_up};
+use super::{Average, add_both};
 use crate::Result;
 use crate::linalg::lanes::total;
 use crate::regression::triangle::Triangle;
@@ -14,19 +14,35 @@ use crate::runtime::Context;
 /// features each subset is in as many lanes as any other, which leaves the mean as it is.
 const LANE_CHOICES: [u8; 3] = [0b1010_1010, 0b1100_1100, 0b1111_0000];
 /// The features that one task walks, in well under a millisecond.
-const TASK_FEATURES: usize = 12;
+const TASK_FEATURES: usize = 13;
 
 pub fn average(cx: &Context, triangle: &Triangle, weigh: impl Weigh) -> Result<Average> {
     let features = triangle.features;
     let in_lanes = &LANE_CHOICES[..features.min(LANE_CHOICES.len())];
-    let task_bits = features.saturating_sub(in_lanes.len() + TASK_FEATURES);
-    let sums = add_up(cx, 1 << task_bits, |task| {
-        let by_task = (0..task_bits).map(|bit| if task >> bit & 1 == 1 { u8::MAX } else { 0 });
-        let choices: Vec<_> = in_lanes.iter().copied().chain(by_task).collect();
-        dispatch!(cx.level(), simd => {
-            Ok(walk(simd, cx, weigh, triangle, &choices)?.into_iter().map(total).collect())
-        })
-    })?;
+    let sums = sums_after(cx, triangle, weigh, in_lanes, 1.0)?;
     let means = |first| (0..features).map(|at| sums[2 * at + first] / sums[2 * features]).collect();
     Ok(Average { coefficients: means(0), inclusion: means(1), standard_errors: None })
+}
+
+/// Over the subsets that start with these choices, which are `share` of them all.
+fn sums_after(
+    cx: &Context,
+    triangle: &Triangle,
+    weigh: impl Weigh,
+    choices: &[u8],
+    share: f64,
+) -> Result<Vec<f64>> {
+    let sums = if triangle.features <= choices.len() + TASK_FEATURES {
+        dispatch!(cx.level(), simd => {
+            walk(simd, cx, weigh, triangle, choices).map(|sums| sums.into_iter().map(total).collect())
+        })?
+    } else if dispatch!(cx.level(), simd => leads_nowhere(simd, cx, weigh, triangle, choices))? {
+        vec![0.0; sums_len(triangle.features)]
+    } else {
+        let after =
+            |lanes| sums_after(cx, triangle, weigh, &[choices, &[lanes]].concat(), share / 2.0);
+        return add_both(cx, || after(u8::MAX), || after(0));
+    };
+    cx.advance(share);
+    Ok(sums)
 }

@@ -58,15 +58,19 @@ fn add_up(
         if middle == tasks.start {
             return task(middle);
         }
-        let (mut sums, later) = cx.join(
-            usize::MAX,
-            || halve(cx, tasks.start..middle, task),
-            || halve(cx, middle..tasks.end, task),
-        )?;
-        sums.iter_mut().zip(later).for_each(|(sum, later)| *sum += later);
-        Ok(sums)
+        add_both(cx, || halve(cx, tasks.start..middle, task), || halve(cx, middle..tasks.end, task))
     }
     halve(cx, 0..count, &|index| task(index).inspect(|_| cx.advance(1.0 / count as f64)))
+}
+
+fn add_both(
+    cx: &Context,
+    first: impl FnOnce() -> Result<Vec<f64>> + Send,
+    second: impl FnOnce() -> Result<Vec<f64>> + Send,
+) -> Result<Vec<f64>> {
+    let (mut sums, later) = cx.join(usize::MAX, first, second)?;
+    sums.iter_mut().zip(later).for_each(|(sum, later)| *sum += later);
+    Ok(sums)
 }
 
 /// Random numbers for one task, unrelated to those of any other task or seed.

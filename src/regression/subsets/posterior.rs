@@ -11,7 +11,7 @@ use crate::runtime::Context;
 const CHAINS: u64 = 16;
 /// With more features than rows, this many times as many as a likely subset has stay in.
 const SHORTLIST: f64 = 5.0;
-const WARM_UP_STEPS: u64 = 16;
+const WARM_UP_STEPS: u64 = 8;
 
 /// `gram` is symmetric, of unit columns with the target last, and worth `samples` independent rows.
 pub fn posterior_average(
@@ -81,14 +81,16 @@ fn sampled(cx: &Context, gram: &Matrix, pilot: &Chain, count: u64, seed: u64) ->
     let (features, steps) = (gram.rows() - 1, count.div_ceil(CHAINS));
     // Three runs of sums: of the chains' coefficients, of their squares, and of the chances.
     let sums = add_up(cx, CHAINS, |task| {
-        let mut chain = Chain::new(cx, gram, pilot.posterior, pilot.members())?;
+        let mut chain = pilot.try_clone()?;
         let (mut rng, mut sums) = (stream(seed, task), vec![0.0; 3 * features]);
         (0..WARM_UP_STEPS).try_for_each(|_| chain.step(cx, &mut rng, |_, _, _, _| ()))?;
         for _ in 0..steps {
             chain.step(cx, &mut rng, |chain, feature, chance, is_in| {
                 sums[2 * features + feature] += chance;
                 // This has mean 0, and takes the luck of the draw back out of the coefficients.
-                chain.add_effect(feature, chance - f64::from(is_in), &mut sums[..features]);
+                if chance < 1.0 {
+                    chain.add_effect(feature, chance - f64::from(is_in), &mut sums[..features]);
+                }
             })?;
             chain.members().iter().for_each(|&member| sums[member] += chain.coefficient(member));
         }

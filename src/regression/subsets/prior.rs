@@ -50,6 +50,9 @@ pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<C
         chain.step(cx, &mut rng, |_, _, _, _| ())?;
     }
     let (mut learnt, crowding) = (chain.posterior, crowding(gram, samples));
+    if crowding < 0.01 {
+        return Ok(chain);
+    }
     learnt.odds /= 1.0 + SPARSER * crowding;
     learnt.ridge *= 1.0 + STIFFER * crowding;
     Chain::new(cx, gram, learnt, chain.members())

@@ -40,23 +40,8 @@ pub fn walk<S: Simd, W: Weigh>(
     let included = |feature: usize| mask64x8::from_bitmask(simd, choices[feature].into());
     let free = features - choices.len();
     let zeros = |len| buffer::collect(std::iter::repeat_n(zero, len));
-    let mut entries = zeros(triangle.entries.len())?;
-    for (vector, &entry) in entries.iter_mut().zip(&triangle.entries) {
-        *vector = splat(simd, entry);
-    }
-
-    let (mut sample, mut path, mut rest) = (zeros(features)?, zero, &mut entries[..]);
-    for feature in 0..choices.len() {
-        cx.poll()?;
-        let row;
-        (row, rest) = rest.split_at_mut(features - feature + 1);
-        path += included(feature).select(weigh.step(simd, row[0]), zero);
-        let sample = &mut sample[feature..];
-        sample.copy_from_slice(&row[1..]);
-        // With no weight, the rotations leave a lane as it is.
-        rotate_in(simd, included(feature).select(zero, row[0]), sample, rest);
-    }
-
+    let (entries, path) = decide(simd, cx, weigh, triangle, choices)?;
+    let rest = &entries[entries.len() - packed_len(free)..];
     let mut sums = zeros(sums_len(features))?;
     let mut spare = zeros((1..=free).map(spare_len).sum())?;
     descend(simd, weigh, free, rest, path, &mut sums[2 * choices.len()..], &mut spare);
@@ -69,6 +54,48 @@ pub fn walk<S: Simd, W: Weigh>(
         sums[1] = included(feature).select(sums[1], zero);
     }
     Ok(sums)
+}
+
+/// Whether [`walk`] would find no weight.
+#[simd]
+pub fn leads_nowhere<S: Simd, W: Weigh>(
+    simd: S,
+    cx: &Context,
+    weigh: W,
+    triangle: &Triangle,
+    choices: &[u8],
+) -> Result<bool> {
+    let free = triangle.features - choices.len();
+    let (entries, path) = decide(simd, cx, weigh, triangle, choices)?;
+    Ok(weigh.is_negligible(simd, path, &entries[entries.len() - packed_len(free)..], free))
+}
+
+/// The triangle in each lane once its choices are made, and the path so far.
+#[inline(always)]
+fn decide<S: Simd, W: Weigh>(
+    simd: S,
+    cx: &Context,
+    weigh: W,
+    triangle: &Triangle,
+    choices: &[u8],
+) -> Result<(Vec<f64x8<S>>, f64x8<S>)> {
+    let (zero, features) = (splat(simd, 0.0), triangle.features);
+    let mut entries = buffer::collect(triangle.entries.iter().map(|&entry| splat(simd, entry)))?;
+    let (mut sample, mut path, mut rest) = (vec![zero; features], zero, &mut entries[..]);
+    for (feature, &lanes) in choices.iter().enumerate() {
+        cx.poll()?;
+        let row;
+        (row, rest) = rest.split_at_mut(features - feature + 1);
+        let included = mask64x8::from_bitmask(simd, lanes.into());
+        path += included.select(weigh.step(simd, row[0]), zero);
+        if lanes != u8::MAX {
+            let sample = &mut sample[feature..];
+            sample.copy_from_slice(&row[1..]);
+            // With no weight, the rotations leave a lane as it is.
+            rotate_in(simd, included.select(zero, row[0]), sample, rest);
+        }
+    }
+    Ok((entries, path))
 }
 
 #[simd]

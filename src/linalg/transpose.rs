@@ -1,0 +1,62 @@
+//! Turns samples that are stored row by row into a tile.
+
+use fearless_simd::{f64x8, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::Matrix;
+use super::lanes::{LANES, splat};
+
+/// In values. Reads stop while each tile is worked on, which leaves the CPU's own prefetcher cold.
+const AHEAD: usize = 1024;
+
+/// Fills the tile's first `variables` rows from samples that start `stride` values apart.
+/// Whole vectors are read, so it does nothing and returns false if `values` end too soon for that.
+#[simd]
+pub fn transpose<S: Simd>(
+    simd: S,
+    values: &[f64],
+    stride: usize,
+    variables: usize,
+    tile: &mut Matrix,
+) -> bool {
+    let samples = tile.columns();
+    let needed = (samples - 1) * stride + variables.next_multiple_of(LANES);
+    if !samples.is_multiple_of(LANES) || values.len() < needed {
+        return false;
+    }
+    let (blocks, len) = (tile.split_mut(variables).0, samples / LANES);
+    for block in 0..len {
+        for first in (0..variables).step_by(LANES) {
+            let mut square = [splat(simd, 0.0); LANES];
+            for (lane, vector) in square.iter_mut().enumerate() {
+                let start = (block * LANES + lane) * stride + first;
+                prefetch(values.as_ptr().wrapping_add(start + AHEAD));
+                *vector = f64x8::from_slice(simd, &values[start..start + LANES]);
+            }
+            // Three perfect shuffles of the rows transpose eight by eight.
+            for _ in 0..3 {
+                let old = square;
+                for pair in 0..LANES / 2 {
+                    (square[2 * pair], square[2 * pair + 1]) =
+                        old[pair].interleave(old[pair + LANES / 2]);
+                }
+            }
+            for (lane, vector) in square.into_iter().enumerate() {
+                if let Some(out) = blocks.get_mut((first + lane) * len + block) {
+                    out.set(vector);
+                }
+            }
+        }
+    }
+    true
+}
+
+#[inline(always)]
+fn prefetch(_address: *const f64) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is only a hint, which faults at no address, and all x86-64 CPUs have it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(_address.cast());
+    }
+}

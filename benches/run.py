@@ -7,13 +7,17 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import fits
 import numpy as np
 from cases import SIZES, cases
 from timing import duration, inputs_for, race, worth_racing
 
 from fidcore._core import instruction_set
 
-PACKAGES = "fidcore numpy scipy hyper-corr fast-kendall-sc polars moocore paretoset shapely"
+PACKAGES = (
+    "fidcore numpy scipy hyper-corr fast-kendall-sc polars moocore paretoset shapely "
+    "scikit-learn statsmodels"
+)
 
 
 def describe_machine():
@@ -47,6 +51,38 @@ def measure(case, n, target, seed):
     return f"{duration(ours)}, {shown} {fastest.split()[0]}", faults
 
 
+def time_metrics(options):
+    chosen = [case for case in cases() if re.search(options.only, f"{case.call}, {case.pattern}")]
+    if chosen:
+        print("\n| call | input | 10² | 10⁴ | 10⁶ | 10⁷ |\n" + "|---" * 6 + "|")
+    faults = []
+    for case in chosen:
+        cells = [""] * len(SIZES)
+        for column, (n, target) in enumerate(zip(SIZES, case.targets, strict=False)):
+            if options.smallest <= n <= options.largest:
+                cells[column], found = measure(case, n, target, options.seed)
+                faults += [f"{case.call}, {case.pattern}, {n:,} points: {fault}" for fault in found]
+        print("|", " | ".join([case.call, case.pattern, *cells]), "|", flush=True)
+    return faults
+
+
+def time_fits(options):
+    chosen = [
+        case
+        for case in fits.cases()
+        if re.search(options.only, case.call)
+        and options.smallest <= case.shape[0] <= options.largest
+    ]
+    if chosen:
+        print("\n| call | input | rows × features | time | times faster |\n" + "|---" * 5 + "|")
+    faults = []
+    for case in chosen:
+        cells, found = fits.measure(case, options.seed)
+        faults += found
+        print("|", " | ".join(cells), "|", flush=True)
+    return faults
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -57,17 +93,8 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
-    print(describe_machine(), "\n\n| call | input | 10² | 10⁴ | 10⁶ | 10⁷ |\n" + "|---" * 6 + "|")
-    faults = []
-    for case in cases():
-        if not re.search(options.only, f"{case.call}, {case.pattern}"):
-            continue
-        cells = [""] * len(SIZES)
-        for column, (n, target) in enumerate(zip(SIZES, case.targets, strict=False)):
-            if options.smallest <= n <= options.largest:
-                cells[column], found = measure(case, n, target, options.seed)
-                faults += [f"{case.call}, {case.pattern}, {n:,} points: {fault}" for fault in found]
-        print("|", " | ".join([case.call, case.pattern, *cells]), "|", flush=True)
+    print(describe_machine())
+    faults = time_metrics(options) + time_fits(options)
     print("", *faults or ["All answers agree, and all targets are met."], sep="\n")
     return any("disagrees" in fault for fault in faults)
 

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import power
 import pytest
+from accuracy import errors, scaled
 from sklearn.linear_model import HuberRegressor, LinearRegression, RidgeCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from fidcore import fit_ols, fit_robust
 
@@ -27,28 +26,21 @@ def excess(model, coef):
     return np.sum((model.coef - coef) ** 2) + (model.intercept - 5) ** 2
 
 
-def held_out_error(fit, counters, masks):
-    X, y, _ = counters
-    return np.mean([power.percent_of_mean(fit(X[m], y[m]).predict(X[~m]), y[~m]) for m in masks])
-
-
-def scaled(regressor):
-    return make_pipeline(StandardScaler(), regressor).fit
-
-
 @pytest.mark.parametrize("chip", power.CHIPS)
-def test_faults_cost_under_five_percent_on_unseen_workloads(data, rng, chip):
-    counters = power.CHIPS[chip](data)
-    masks = power.training_masks(counters.groups, rng)
+def test_faults_cost_under_five_percent_on_unseen_workloads(data, chip):
+    counters, seeds = power.CHIPS[chip](data), [7]
     peers = LinearRegression(), HuberRegressor(max_iter=1000)
-    best = min(held_out_error(scaled(peer), counters, masks) for peer in peers)
+    best = min(errors(scaled(peer), counters, power.none, seeds) for peer in peers)
     for fault in power.MAIN_FAULTS + power.OTHER_FAULTS:
-
-        def fit(X, y, fault=fault):
-            return fit_robust(*power.with_fault(fault, rng, X, y))
-
         allowed = 1.05 if fault in power.MAIN_FAULTS else 1.2
-        assert held_out_error(fit, counters, masks) < allowed * best, fault.__name__
+        assert errors(fit_robust, counters, fault, seeds) < allowed * best, fault.__name__
+
+
+def test_a_large_workload_beyond_a_gap_is_kept(data):
+    X, y, groups = power.armpm(data)
+    # Without these three workloads, a quarter of the rows lie beyond a gap in TLB refills.
+    seen = ~np.isin(groups, [1, 2, 4])
+    assert fit_robust(X[seen], y[seen]).inliers.mean() > 0.99
 
 
 @pytest.mark.parametrize(("rows", "features"), [(30, 4), (300, 8), (20_000, 12), (400, 40)])
@@ -183,8 +175,9 @@ def test_more_features_than_rows(rng):
 
 
 @pytest.mark.parametrize("name", ["data", "wide"])
-def test_unseen_chips_are_predicted_better_than_by_ridge(data, rng, name):
+def test_unseen_chips_are_predicted_better_than_by_ridge(data, name):
     counters = power.archpower(data, name, "config")
-    masks = power.training_masks(counters.groups, rng)
-    ridge = held_out_error(scaled(RidgeCV()), counters, masks)
-    assert held_out_error(fit_robust, counters, masks) < ridge
+    ours, ridge = (
+        errors(fit, counters, power.none, [7]) for fit in (fit_robust, scaled(RidgeCV()))
+    )
+    assert ours < ridge

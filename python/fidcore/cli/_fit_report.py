@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from fidcore import CrossValidation, LinearModel
@@ -33,10 +34,9 @@ class Report:
         if style == "json":
             return as_json(self._document()), notes
         if style == "csv":
-            terms = self._terms()
-            rows = (list(term.values()) for term in terms)
+            terms = pl.DataFrame(self._terms())
             summary = [self._title(), self._set_aside(), *self._summaries()]
-            return for_programs(style, list(terms[0]), rows), summary + notes
+            return for_programs(style, terms.columns, terms), summary + notes
         parts = [self._model_table(style), line_for_people(style, self._set_aside())]
         return "\n\n".join([*parts, *self._comparison(style)]), notes
 

@@ -1,7 +1,5 @@
 """Writes rows as a table for people, or as CSV or JSON for programs."""
 
-import csv
-import io
 import json
 import math
 import re
@@ -9,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+import polars as pl
 import tabulate
 
 from fidcore.cli._text import for_markdown, for_spreadsheet, printable
@@ -16,17 +15,22 @@ from fidcore.cli._text import for_markdown, for_spreadsheet, printable
 # Headings need no more room than their cells, and terminals are narrow.
 tabulate.MIN_PADDING = 0
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+_UNSAFE_IN_CSV = rf"^\s*[=+@-]|{_CONTROLS}"
 
 
-def for_programs(style: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+def for_programs(style: str, header: Sequence[str], columns: Iterable[pl.Series]) -> str:
     """Numbers keep all their digits. In JSON those that are not finite are null."""
+    frame = pl.DataFrame([_plain(column).alias(str(at)) for at, column in enumerate(columns)])
     if style == "json":
-        objects = (dict(zip(header, map(_json_value, row), strict=True)) for row in rows)
-        return "[" + ",".join("\n" + json.dumps(each, allow_nan=False) for each in objects) + "\n]"
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_csv_value, row) for row in (header, *rows))
-    return text.getvalue().removesuffix("\n")
+        frame.columns = _distinct(header)
+        lines = frame.write_ndjson().removesuffix("\n").replace("\n", ",\n")
+        if not lines.isascii() or "\x7f" in lines:
+            lines = re.sub(r"[^\x00-\x7e]", lambda each: json.dumps(each[0])[1:-1], lines)
+        return f"[\n{lines}\n]" if lines else "[\n]"
+    names = pl.DataFrame({str(at): [name] for at, name in enumerate(_distinct(header))})
+    parts = (pl.DataFrame(list(map(_for_csv, part))) for part in (names, frame))
+    return "".join(part.write_csv(include_header=False) for part in parts).removesuffix("\n")
 
 
 def for_people(
@@ -81,7 +85,30 @@ def _json_value(value: Any) -> Any:
     return value if value is None or isinstance(value, int | str) else str(value)
 
 
-def _csv_value(value: Any) -> Any:
-    if value is None or isinstance(value, int | float):
-        return "" if value is None or math.isnan(value) else value
-    return for_spreadsheet(_CONTROLS.sub(lambda control: printable(control[0]), str(value)))
+def _plain(column: pl.Series) -> pl.Series:
+    """Numbers, bools or text."""
+    if column.dtype.is_float():
+        return column.fill_nan(None)
+    if column.dtype.is_integer() or column.dtype in (pl.String, pl.Boolean, pl.Null):
+        return column
+    return pl.Series(
+        [None if each is None else str(each) for each in column.to_list()], dtype=pl.String
+    )
+
+
+def _for_csv(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String:
+        return column
+    unsafe = column.filter(column.str.contains(_UNSAFE_IN_CSV)).unique().to_list()
+    spelt = (re.sub(_CONTROLS, lambda control: printable(control[0]), text) for text in unsafe)
+    return column.replace(unsafe, list(map(for_spreadsheet, spelt))) if unsafe else column
+
+
+def _distinct(header: Sequence[str]) -> list[str]:
+    """JSON would keep only one of the columns that share a name."""
+    names: dict[str, None] = {}
+    for at, name in enumerate(header):
+        while name in names:
+            name = f"{name} ({at + 1})"
+        names[name] = None
+    return list(names)

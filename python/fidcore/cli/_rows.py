@@ -27,7 +27,7 @@ def show_rows(
 ) -> tuple[str, list[str]]:
     """The output, and notes. However wide `rows` is, people see the columns at `needed`."""
     if style in ("csv", "json"):
-        return for_programs(style, _distinct(header), rows.drop(ROW).iter_rows()), [title]
+        return for_programs(style, header, rows.drop(ROW)), [title]
     shown, notes = list(range(len(header))), []
     if len(shown) > _WIDEST_TABLE:
         shown = sorted({0, 1, 2, *needed})
@@ -48,8 +48,3 @@ def _whole_if_possible(column: pl.Series) -> pl.Series:
         column.dtype.is_float() and ((column == column.round()) & (column.abs() < 2.0**53)).all()
     )
     return column.cast(pl.Int64) if is_whole else column
-
-
-def _distinct(header: Sequence[str]) -> list[str]:
-    """JSON would keep only one of the columns that share a name."""
-    return [f"{name} ({at + 1})" if name in header[:at] else name for at, name in enumerate(header)]

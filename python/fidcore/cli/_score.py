@@ -5,6 +5,8 @@ import warnings
 from argparse import Namespace
 from itertools import groupby
 
+import polars as pl
+
 from fidcore import Fidelity, FidelityTable, UndefinedMetricWarning, score_table
 from fidcore.cli._arguments import METRICS
 from fidcore.cli._notes import notes_on
@@ -48,8 +50,8 @@ def run(options: Namespace) -> tuple[str, list[str]]:
         f"Fidelity of {subject} to {options.actual} ({directions(objectives, options.maximize)})"
     )
     if options.format in ("csv", "json"):
-        rows = (list(row.values()) for row in result.to_dicts())
-        return for_programs(options.format, list(map(str, result.columns)), rows), [title, *notes]
+        header, columns = list(map(str, result.columns)), map(pl.Series, result.to_dict().values())
+        return for_programs(options.format, header, columns), [title, *notes]
     return _table(result, title, options), notes
 
 

@@ -13,6 +13,8 @@ use crate::runtime::Context;
 
 /// A gain in log likelihood that no prior outweighs.
 const CERTAIN: f64 = 60.0;
+/// Taking out a near copy of the other members would cancel entries as large as its pivot.
+const LARGEST_CANCELLED: f64 = 1e5;
 
 pub struct Chain<'a> {
     /// Symmetric, with the target last, and without the ridge.
@@ -129,6 +131,10 @@ impl<'a> Chain<'a> {
         let mut row = match self.members.iter().position(|&member| member == feature) {
             Some(place) => {
                 self.members.swap_remove(place);
+                if pivot < -LARGEST_CANCELLED {
+                    *self = Self::new(cx, self.gram, self.posterior, &self.members)?;
+                    return Ok(());
+                }
                 self.swept.swap_remove(place + 1)
             }
             None => self.row_of_outsider(cx, feature)?,

@@ -27,6 +27,8 @@ pub fn weight(error: f64, scale: f64) -> f64 {
 /// Variables must be about centred, and about 1 in spread.
 pub struct Huber<'a> {
     tiles: &'a dyn Tiles,
+    /// The ridge, over the variance of the noise.
+    stiffness: f64,
     pub target: Vec<f64>,
     pub weights: Vec<f64>,
     pub kept: Vec<bool>,
@@ -38,14 +40,28 @@ pub struct Huber<'a> {
 }
 
 impl<'a> Huber<'a> {
-    /// Nothing is fitted yet.
-    pub fn new(cx: &Context, tiles: &'a dyn Tiles, kept: Vec<bool>) -> Result<Self> {
+    /// Nothing is fitted yet. `spread` is the target's, with its far values.
+    pub fn new(cx: &Context, tiles: &'a dyn Tiles, kept: Vec<bool>, spread: f64) -> Result<Self> {
         let target = cx.build(tiles.samples(), |rows, target| {
             tiles.read(cx, tiles.variables() - 1, rows.start, target);
         })?;
+        // With as many features as rows, it is as if they shared out the target's variance. With
+        // few, it must be slack enough for a rare counter to explain the far values.
+        let features = (tiles.variables() - 1) as f64;
+        let crowding = (features / tiles.samples() as f64).min(1.0);
+        let stiffness = features * crowding / if crowding < 0.25 { spread * spread } else { 1.0 };
         let zeros = || buffer::zeroed(tiles.samples());
         let weights = buffer::collect(kept.iter().map(|&kept| f64::from(kept)))?;
-        Ok(Self { tiles, target, weights, kept, fitted: zeros()?, errors: zeros()?, scale: 0.3 })
+        Ok(Self {
+            tiles,
+            stiffness,
+            target,
+            weights,
+            kept,
+            fitted: zeros()?,
+            errors: zeros()?,
+            scale: 0.3,
+        })
     }
 
     /// Fits and reweighs until nothing moves. Before each reweighing, `choose` may change `kept`.
@@ -81,10 +97,12 @@ impl<'a> Huber<'a> {
     pub fn fit(&mut self, cx: &Context, extrapolates: bool) -> Result<f64> {
         let (samples, features) = (self.tiles.samples(), self.tiles.variables() - 1);
         let moments = Moments::new(cx, self.tiles, &self.weights)?;
-        // As if the features shared out the target's variance, when they are as many as the rows.
-        let prior = features as f64 * (features as f64 / samples as f64).min(1.0);
-        let ridge = (prior * self.scale.min(1.0).powi(2)).max(1e-12 * samples as f64);
-        let factor = Cholesky::new(cx, &moments.products, features, |_| ridge)?;
+        // The second term covers the rounding of the products.
+        let square =
+            |at: usize| moments.products[at][at] + moments.weight * moments.means[at].powi(2);
+        let ridge =
+            |at| (self.stiffness * self.scale.min(1.0).powi(2)).max(1e-60) + 1e-12 * square(at);
+        let factor = Cholesky::new(cx, &moments.products, features, ridge)?;
         let mut coefficients = moments.products[features][..features].to_vec();
         factor.solve(&mut coefficients);
         let plane = Plane::through(&moments.means, coefficients);

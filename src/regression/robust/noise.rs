@@ -6,7 +6,7 @@ use crate::runtime::buffer;
 /// The median of the absolute value of a standard normal variable.
 const MEDIAN_ABSOLUTE: f64 = 0.674_489_75;
 /// Finer than this share of the target's spread, a Gram matrix cannot tell errors apart.
-const LEAST_SCALE: f64 = 1e-7;
+const LEAST_SCALE: f64 = 1e-5;
 /// Rows needed to tell that noise depends on the level.
 const ENOUGH_FOR_A_TREND: usize = 50;
 

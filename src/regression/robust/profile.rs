@@ -16,6 +16,7 @@ const GAP: f64 = 0.5;
 const ROWS_PER_STRAGGLER: usize = 1000;
 /// The outer fence is a whole range beyond the last but one row in this many, gap or no gap.
 const ROWS_PER_EXTREME: usize = 50;
+const SUPPORT: usize = 10;
 /// In interquartile ranges: how far beyond its quartile a tail starts, and how far from the median
 /// a value can be without much leverage.
 const TAIL: f64 = 2.0;
@@ -112,9 +113,15 @@ impl Side<'_> {
         self.len - 1 - (self.len / ROWS_PER_EXTREME).max(1)
     }
 
+    /// Whether enough values up to `last` differ from the edge to show a range. A counter that is
+    /// mostly 0 has none, and a row or two just above 0 could not judge the rest.
+    fn is_spread(&self, last: usize, far_edge: f64) -> bool {
+        (self.at)(last.saturating_sub((self.len / 10).min(SUPPORT))) > far_edge
+    }
+
     fn fence(&self, far_edge: f64) -> f64 {
         let top = (self.at)(self.top());
-        if top > far_edge { top + (top - far_edge) } else { f64::INFINITY }
+        if self.is_spread(self.top(), far_edge) { top + (top - far_edge) } else { f64::INFINITY }
     }
 
     /// The first position beyond each gap, and beyond the fence. Three fifths are never beyond.
@@ -128,7 +135,7 @@ impl Side<'_> {
                 break;
             }
             let allowed = if last < self.top() { stragglers } else { 0 };
-            if range > 0.0 && next <= last + 1 + allowed {
+            if next <= last + 1 + allowed && self.is_spread(last, far_edge) {
                 breaks.push(next);
                 last = next;
             } else {

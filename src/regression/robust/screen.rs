@@ -27,8 +27,9 @@ const TAILS: f64 = 4.0;
 const TAIL_SHARE: f64 = 0.025;
 
 pub fn screen<'a>(cx: &Context, tiles: &'a dyn Tiles, suspects: Suspects) -> Result<Huber<'a>> {
-    let Suspects { clusters, far_clusters, mut strays, piles, far_targets, trusted } = suspects;
-    let mut fit = Huber::new(cx, tiles, trusted)?;
+    let Suspects { clusters, far_clusters, mut strays, piles, far_targets, target_spread, trusted } =
+        suspects;
+    let mut fit = Huber::new(cx, tiles, trusted, target_spread)?;
     for ((weight, target), far) in fit.weights.iter_mut().zip(&fit.target).zip(far_targets) {
         *weight /= if far { (target * target).max(1.0) } else { 1.0 };
     }
@@ -41,7 +42,10 @@ pub fn screen<'a>(cx: &Context, tiles: &'a dyn Tiles, suspects: Suspects) -> Res
     strays.extend(refused.into_iter().map(|near| Strays { near, far: Vec::new() }));
     let eligible = buffer::collect(std::iter::repeat_n(true, tiles.samples()))?;
     let mut screen = Screen { eligible, own_scales };
-    if !strays.is_empty() {
+    if !(strays.is_empty() && piles.is_empty()) {
+        if !(clusters.is_empty() && far_clusters.is_empty()) {
+            fit.settle(cx, |_| Ok(()))?;
+        }
         fit.fit(cx, true)?;
     }
     fit.rescale()?;
@@ -117,10 +121,18 @@ impl Screen {
         })
     }
 
-    fn cut(&self, cx: &Context, fit: &mut Huber, trend: Trend, limit: f64) -> Result<()> {
+    fn cut(&self, cx: &Context, fit: &mut Huber, trend: Trend, mut limit: f64) -> Result<()> {
         let sizes = self.standard_errors(cx, fit, trend)?;
+        let eligible = || sizes.iter().zip(&self.eligible).map(|(size, &each)| (size.abs(), each));
+        // On few rows, each cut could shrink the scale for the next. A majority always stays.
+        let majority = sizes.len() / 2 + 1;
+        if eligible().filter(|&(size, eligible)| eligible & (size <= limit)).count() < majority {
+            let mut sizes = those(eligible())?;
+            let share = ((majority - 1) as f64 / (sizes.len() - 1) as f64).min(1.0);
+            limit = quantile(&mut sizes, share);
+        }
         for ((kept, &eligible), size) in fit.kept.iter_mut().zip(&self.eligible).zip(sizes) {
-            *kept = eligible & (size.abs() < limit);
+            *kept = eligible & (size.abs() <= limit);
         }
         Ok(())
     }

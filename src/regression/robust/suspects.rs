@@ -47,6 +47,8 @@ pub struct Suspects {
     pub piles: Vec<Pile>,
     /// Rows with a target beyond a gap, which start with little weight.
     pub far_targets: Vec<bool>,
+    /// The target's standard deviation with those rows, over that without.
+    pub target_spread: f64,
     /// Rows that are none of these kinds, far targets aside.
     pub trusted: Vec<bool>,
 }
@@ -57,6 +59,11 @@ impl Suspects {
         let (len, (target, features)) = (design.samples(), profiles.split_last().expect("target"));
         let mut suspects = Self {
             far_targets: buffer::zeroed(len)?,
+            target_spread: if target.inner_spread > 0.0 {
+                target.spread / target.inner_spread
+            } else {
+                1.0
+            },
             trusted: buffer::collect(std::iter::repeat_n(true, len))?,
             ..Self::default()
         };

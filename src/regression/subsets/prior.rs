@@ -8,7 +8,7 @@ use crate::linalg::Matrix;
 use crate::runtime::Context;
 
 /// Under this, the rounding of a swept Gram matrix would outweigh the ridge.
-const LEAST_RIDGE: f64 = 1e-9;
+const LEAST_RIDGE: f64 = 1e-7;
 const STEPS: usize = 24;
 /// Features counted as in, and as many as out, so that a few real ones leave the odds near even.
 const MADE_UP_FEATURES: f64 = 10.0;

@@ -16,7 +16,7 @@ use crate::runtime::{Context, buffer};
 const CORNER: f64 = 1.345;
 /// A fit has settled when its values move by less than this many standard deviations.
 const SETTLED: f64 = 0.03;
-const MOST_STEPS: usize = 12;
+const MOST_STEPS: usize = 25;
 /// With fewer rows a variable than this, each row draws the fit noticeably towards itself.
 const ROWS_THAT_HIDE_LEVERAGE: usize = 30;
 

@@ -1,8 +1,9 @@
 //! Decides which rows to keep.
 //!
-//! The trusted rows are fitted alone, and judge the suspects. A tight cut then frees the fit of
-//! one-sided faults. The final cut is wide, since counter data is only roughly linear: a model
-//! that drops its worst real rows extrapolates wildly on the workloads that they stood for.
+//! The trusted rows are fitted alone, and the clusters join them. A tight cut frees that fit of
+//! one-sided faults, and it then judges the other suspects. The final cut is wide, since counter
+//! data is only roughly linear: a model that drops its worst real rows extrapolates wildly on the
+//! workloads that they stood for.
 
 use fearless_simd::dispatch;
 
@@ -14,11 +15,10 @@ use crate::Result;
 use crate::regression::design::Tiles;
 use crate::runtime::{Context, buffer};
 
-/// Suspects are cleared together if this share of them fits.
 const MOST: f64 = 0.8;
-/// In standard deviations: the error of a stray that fits, and of a row of a pile.
-const FITS: f64 = 3.0;
-const PILE_FITS: f64 = 2.0;
+/// In standard deviations: the error of a row that fits, and the typical one of a group that does.
+const ROW_FITS: f64 = 3.0;
+const GROUP_FITS: f64 = 2.0;
 /// In standard deviations: the tight cut, and the least final one.
 const TIGHT_CUT: f64 = 3.5;
 const LEAST_CUT: f64 = 5.0;
@@ -39,28 +39,29 @@ pub fn screen<'a>(cx: &Context, tiles: &'a dyn Tiles, suspects: Suspects) -> Res
     admission.consider(cx, &mut fit, &clusters)?;
     admission.consider(cx, &mut fit, &far_clusters)?;
     let Admission { own_scales, refused } = admission;
-    strays.extend(refused.into_iter().map(|near| Strays { near, far: Vec::new() }));
-    let eligible = buffer::collect(std::iter::repeat_n(true, tiles.samples()))?;
-    let mut screen = Screen { eligible, own_scales };
-    if !(strays.is_empty() && piles.is_empty()) {
-        if !(clusters.is_empty() && far_clusters.is_empty()) {
-            fit.settle(cx, |_| Ok(()))?;
-        }
-        fit.fit(cx, true)?;
-    }
+    strays.extend(refused.into_iter().map(|near| Strays {
+        near,
+        far: Vec::new(),
+        are_pooled: false,
+    }));
+
+    let mut screen = Screen {
+        eligible: buffer::collect(std::iter::repeat_n(true, tiles.samples()))?,
+        own_scales,
+    };
+    let held = strays.iter().flat_map(Strays::rows).chain(piles.iter().flat_map(|pile| &pile.rows));
+    held.for_each(|&row| screen.eligible[row as usize] = false);
     fit.rescale()?;
     let trend = trend_of(&fit)?;
-    screen.judge(&fit, trend, &strays, &piles)?;
+    screen.settle_under(cx, &mut fit, trend, TIGHT_CUT)?;
 
-    screen.cut(cx, &mut fit, trend, TIGHT_CUT)?;
-    fit.reweigh(cx)?;
-    fit.settle(cx, |fit| screen.cut(cx, fit, trend, TIGHT_CUT))?;
-
+    if !(strays.is_empty() && piles.is_empty()) {
+        fit.fit(cx, true)?;
+    }
     let trend = trend_of(&fit)?;
+    screen.judge(&fit, trend, &strays, &piles)?;
     let limit = screen.final_cut(cx, &fit, trend)?;
-    screen.cut(cx, &mut fit, trend, limit)?;
-    fit.reweigh(cx)?;
-    fit.settle(cx, |_| Ok(()))?;
+    screen.settle_under(cx, &mut fit, trend, limit)?;
     Ok(fit)
 }
 
@@ -83,29 +84,45 @@ impl Screen {
         strays: &[Strays],
         piles: &[Pile],
     ) -> Result<()> {
-        let size = |&row: &u32| {
+        // `doubt` multiplies the part of a row's standard deviation that comes from extrapolating.
+        let size_with = |row: u32, doubt: f64| {
             let [fitted, target, error] =
                 [&fit.fitted, &fit.target, &fit.errors].map(|all| all[row as usize]);
             // One of the two may be far out only because of the fault.
             let level = if target.abs() < fitted.abs() { target } else { fitted };
-            error.abs() / (fit.scale * trend.at(level))
+            let own_share = (error / (target - fitted)).powi(2).min(1.0);
+            let widening = (own_share + doubt * doubt * (1.0 - own_share)).sqrt();
+            error.abs() / (fit.scale * trend.at(level) * widening)
         };
-        let mut bar = |&row: &u32| self.eligible[row as usize] = false;
-        for Strays { near, far } in strays {
-            let mut sizes = buffer::collect(near.iter().map(size))?;
-            buffer::extend(&mut sizes, far.iter().map(size))?;
-            if quantile(&mut sizes, MOST) > FITS {
-                near.iter().filter(|row| size(row) > FITS).chain(far).for_each(&mut bar);
+        let size = |&row: &u32| size_with(row, 1.0);
+        let mut clear = |&row: &u32| self.eligible[row as usize] = true;
+        for strays in strays {
+            // In a pool, glitches of features that hardly matter fit, and must not outvote the rest.
+            // In one band, all rows share the error of one coefficient, which is a single draw.
+            let (share, limit, doubt) =
+                if strays.are_pooled { (MOST, ROW_FITS, 1.0) } else { (0.5, GROUP_FITS, 1.75) };
+            let mut sizes = buffer::with_capacity(strays.near.len() + strays.far.len())?;
+            sizes.extend(strays.rows().map(|&row| size_with(row, doubt)));
+            if quantile(&mut sizes, share) <= limit {
+                strays.rows().for_each(&mut clear);
             }
+            strays.near.iter().filter(|row| size(row) <= ROW_FITS).for_each(&mut clear);
         }
         for Pile { rows, is_cluster } in piles {
             // A sensor that sticks at an ordinary value fits many of its rows by chance.
             let most = quantile(&mut buffer::collect(rows.iter().map(size))?, MOST);
-            if most > PILE_FITS * if *is_cluster { 2.0 } else { 1.0 } {
-                rows.iter().for_each(&mut bar);
+            if most <= GROUP_FITS * if *is_cluster { 2.0 } else { 1.0 } {
+                rows.iter().for_each(&mut clear);
             }
         }
         Ok(())
+    }
+
+    /// Fits, keeping only the eligible rows whose errors are within `limit`.
+    fn settle_under(&self, cx: &Context, fit: &mut Huber, trend: Trend, limit: f64) -> Result<()> {
+        self.cut(cx, fit, trend, limit)?;
+        fit.reweigh(cx)?;
+        fit.settle(cx, |fit| self.cut(cx, fit, trend, limit))
     }
 
     /// Each row's error, in its own standard deviations.

@@ -23,11 +23,18 @@ const SEVERAL: usize = 3;
 const SPARSE: f64 = 0.05;
 
 /// Rows that are extreme in one feature and ordinary in the rest. They must fit the others.
-#[derive(Default)]
 pub struct Strays {
     /// Those that may be cleared one by one, since they have little leverage.
     pub near: Vec<u32>,
     pub far: Vec<u32>,
+    /// Whether they come from many small bands.
+    pub are_pooled: bool,
+}
+
+impl Strays {
+    pub fn rows(&self) -> impl Iterator<Item = &u32> {
+        self.near.iter().chain(&self.far)
+    }
 }
 
 /// Rows with one repeated reading of the target.
@@ -80,7 +87,7 @@ impl Suspects {
         }
 
         let far = suspects.hold_back(&glitches(design, features)?, &mut room)?;
-        let mut sparse = Strays { near: Vec::new(), far };
+        let mut sparse = Strays { near: Vec::new(), far, are_pooled: true };
         for (is_cluster, feature, band) in sorted_bands(cx, design, features, &suspects.trusted)? {
             let mut rows = suspects.hold_back(&band.rows, &mut room)?;
             if is_cluster {
@@ -99,11 +106,11 @@ impl Suspects {
                 buffer::extend(&mut sparse.near, near.into_iter())?;
                 buffer::extend(&mut sparse.far, rows.into_iter())?;
             } else {
-                suspects.strays.push(Strays { near, far: rows });
+                suspects.strays.push(Strays { near, far: rows, are_pooled: false });
             }
         }
         suspects.strays.push(sparse);
-        suspects.strays.retain(|strays| strays.near.len() + strays.far.len() > 0);
+        suspects.strays.retain(|strays| strays.rows().next().is_some());
         suspects.clusters.retain(|rows| !rows.is_empty());
         Ok(suspects)
     }

@@ -86,10 +86,10 @@ def test_only_the_chosen_methods_failure_is_an_error(fit):
     code, output, _ = fit("--alpha 1e-7")
     assert code == 0
     assert "No held-out error for aodm and odm" in output
-    assert "raise alpha" in output
+    assert "raise --alpha, or use --method robust" in output
     code, output, message = fit("--alpha 1e-7 --method odm")
     assert (code, output) == (2, "")
-    assert "raise alpha" in message
+    assert "raise --alpha, or use --method robust" in message
 
 
 def test_it_says_which_columns_it_skips(fit, table):

@@ -83,12 +83,38 @@ def test_a_fifth_of_the_rows_shifted_along_one_feature(rng, rows, slope):
 
 
 @pytest.mark.parametrize("busy", [0.05, 0.25])
-def test_a_mostly_idle_machine_keeps_its_busy_rows(rng, busy):
+@pytest.mark.parametrize("idle", [0, 0.03])
+def test_a_mostly_idle_machine_keeps_its_busy_rows(rng, busy, idle):
     is_busy = rng.random(2000) < busy
-    load = np.where(is_busy, rng.uniform(0.6, 1, 2000), rng.uniform(0, 0.03, 2000))
+    load = np.where(is_busy, rng.uniform(0.6, 1, 2000), rng.uniform(0, idle, 2000))
     X = load[:, None] * rng.lognormal(0, 0.2, (2000, 3))
     y = (1 + X.sum(axis=1) ** 0.8) * rng.normal(1, 0.005, 2000)
     assert fit_robust(X, y).inliers[is_busy].mean() > 0.97
+
+
+@pytest.mark.parametrize("noise", [0, 1e-9, 0.01])
+def test_a_rare_counter_may_explain_most_of_the_target(rng, noise):
+    X = np.c_[rng.normal(size=1000), rng.exponential(size=1000) * (rng.random(1000) < 0.05)]
+    y = X @ [1e-3, 50] + noise * rng.normal(size=1000)
+    y[:50] += 300
+    model = fit_robust(X, y)
+    assert flagged(model) == list(range(50))
+    assert model.coef == pytest.approx([1e-3, 50], abs=0.01)
+
+
+def test_near_copies_of_features_on_precise_data(rng):
+    for _ in range(20):
+        X = np.repeat(rng.normal(size=(200, 12)), 3, axis=1) * rng.normal(1, 1e-5, (200, 36))
+        true = X @ rng.normal(size=36)
+        model = fit_robust(X, true + rng.normal(0, 1e-7, 200))
+        assert np.abs(model.predict(X) - true).max() < 1e-3
+
+
+def test_outliers_among_half_as_many_features_as_rows(rng):
+    X = rng.normal(size=(200, 100))
+    y = X @ rng.normal(size=100) + rng.normal(0, 0.3, 200)
+    y[:20] += rng.uniform(3, 10, 20) * y.std()
+    assert flagged(fit_robust(X, y)) == list(range(20))
 
 
 def test_a_rare_setting_is_no_glitch(rng):
@@ -171,7 +197,7 @@ def test_more_features_than_rows(rng):
     y[:5] += 60
     model = fit_robust(X, y)
     assert flagged(model) == [0, 1, 2, 3, 4]
-    np.testing.assert_allclose(model.coef, np.r_[3, -2, 2, 1, np.zeros(396)], atol=0.2)
+    assert np.linalg.norm(model.coef - np.r_[3, -2, 2, 1, np.zeros(396)]) < 0.3
 
 
 @pytest.mark.parametrize("name", ["data", "wide"])

@@ -40,6 +40,12 @@ pub trait Tiles: Sync {
     /// The values of one variable, from sample `start` on.
     fn read(&self, cx: &Context, variable: usize, start: usize, values: &mut [f64]);
 
+    fn copy(&self, cx: &Context, variables: &[usize]) -> Result<Matrix> {
+        let mut copy = Matrix::zeros(variables.len(), self.samples())?;
+        variables.iter().enumerate().for_each(|(at, &each)| self.read(cx, each, 0, &mut copy[at]));
+        Ok(copy)
+    }
+
     /// Writes the samples from `start` on to the tile's first rows, as many as it has columns.
     fn load(&self, cx: &Context, start: usize, tile: &mut Matrix) {
         (0..self.variables()).for_each(|at| self.read(cx, at, start, &mut tile[at]));

@@ -83,7 +83,10 @@ def _fit(
     method: Method, counters: Counters, options: Namespace, progress: Callable[[float], object]
 ) -> LinearModel:
     data, alpha = as_data(counters.features, counters.target), options.alpha
-    model = fit(method, data, "omit", alpha, options.subsets, options.seed, progress)
+    try:
+        model = fit(method, data, "omit", alpha, options.subsets, options.seed, progress)
+    except ValueError as error:
+        raise ValueError(_in_flags(error)) from None
     progress(1)
     return model
 
@@ -113,4 +116,10 @@ def _validate(
             )
     except ValueError as error:
         progress(1)
-        return str(error)
+        return _in_flags(error)
+
+
+def _in_flags(error: ValueError) -> str:
+    return (
+        str(error).replace("fit_robust", "--method robust").replace("raise alpha", "raise --alpha")
+    )

@@ -4,6 +4,7 @@
 
 use super::huber::{Huber, weight};
 use super::noise::{quantile, scale_of};
+use super::suspects::Strays;
 use crate::Result;
 use crate::runtime::{Context, buffer};
 
@@ -16,19 +17,20 @@ const SAY: f64 = 1.4;
 /// Rows that a cluster needs to show a scale of its own.
 const ENOUGH_FOR_A_SCALE: usize = 5;
 
-pub struct Admission {
-    /// For the rows of an admitted cluster, the scale of its errors; else 0.
-    pub own_scales: Vec<f64>,
-    pub refused: Vec<Vec<u32>>,
+#[derive(Default)]
+pub struct Admission<'a> {
+    admitted: Vec<&'a Vec<u32>>,
+    pub refused: Vec<Strays>,
 }
 
-impl Admission {
-    pub fn new(samples: usize) -> Result<Self> {
-        Ok(Self { own_scales: buffer::zeroed(samples)?, refused: Vec::new() })
-    }
-
+impl<'a> Admission<'a> {
     /// Tries the clusters all at once, and if that does harm, half by half.
-    pub fn consider(&mut self, cx: &Context, fit: &mut Huber, clusters: &[Vec<u32>]) -> Result<()> {
+    pub fn consider(
+        &mut self,
+        cx: &Context,
+        fit: &mut Huber,
+        clusters: &'a [Vec<u32>],
+    ) -> Result<()> {
         if clusters.is_empty() {
             return Ok(());
         }
@@ -37,28 +39,33 @@ impl Admission {
         rows().for_each(|row| fit.weights[row] = 1.0);
         for _ in 0..2 {
             fit.fit(cx, false)?;
-            clusters.iter().try_for_each(|cluster| self.reweigh(fit, cluster))?;
+            clusters.iter().try_for_each(|cluster| reweigh(fit, cluster))?;
         }
         fit.fitted.copy_from_slice(&before);
         let movement = fit.fit(cx, false)?;
 
         // The target's variance is about 1 without the clusters.
-        let (mut variance, mut any_blank) = (0.0, false);
+        let (samples, mut variance, mut any_blank) = (fit.target.len() as f64, 0.0, false);
         for cluster in clusters {
-            let share = cluster.len() as f64 / fit.target.len() as f64;
-            variance += share * median(&fit.target, cluster)?.powi(2);
-            any_blank |= self.is_blank(fit, cluster)?;
+            let (middle, spread) = middle_and_spread(&fit.target, cluster)?;
+            variance += cluster.len() as f64 / samples * middle * middle;
+            // Ordinary targets for features that are all alike, as when every counter reads 0.
+            any_blank |= cluster.len() >= ENOUGH_FOR_A_SCALE
+                && spread > (3.0 * fit.scale).max(0.5 * middle.abs())
+                && middle_and_spread(&fit.fitted, cluster)?.1 < 0.01 * spread;
         }
-        let share = rows().count() as f64 / fit.target.len() as f64;
+        let share = rows().count() as f64 / samples;
         let noise = fit.scale.max(QUIETEST * variance.max(1.0).sqrt());
         if !any_blank && movement < (HARM * noise).max(SAY * share.sqrt()) {
             rows().for_each(|row| fit.kept[row] = true);
+            self.admitted.extend(clusters);
             return Ok(());
         }
         fit.fitted = before;
-        rows().for_each(|row| (fit.weights[row], self.own_scales[row]) = (0.0, 0.0));
+        rows().for_each(|row| fit.weights[row] = 0.0);
         if let [cluster] = clusters {
-            self.refused.push(buffer::copy(cluster)?);
+            let near = buffer::copy(cluster)?;
+            self.refused.push(Strays { near, far: Vec::new(), are_pooled: false });
             return Ok(());
         }
         let (first, second) = clusters.split_at(clusters.len() / 2);
@@ -66,26 +73,32 @@ impl Admission {
         self.consider(cx, fit, second)
     }
 
-    /// By the cluster's own scale, so that it pulls in full and only its outliers are played down.
-    fn reweigh(&mut self, fit: &mut Huber, cluster: &[u32]) -> Result<()> {
-        let residual = |row: u32| fit.target[row as usize] - fit.fitted[row as usize];
-        let scale = scale_of(cluster.iter().map(|&row| (residual(row), true)))?;
-        let shown = if cluster.len() >= ENOUGH_FOR_A_SCALE { scale } else { 0.0 };
-        for &row in cluster {
-            fit.weights[row as usize] = weight(residual(row), scale.max(fit.scale));
-            self.own_scales[row as usize] = shown;
+    /// For each row of an admitted cluster, the scale of that cluster's residuals; for the rest, 0.
+    pub fn own_scales(&self, fit: &Huber) -> Result<Vec<f64>> {
+        let mut scales = buffer::zeroed(fit.target.len())?;
+        for cluster in self.admitted.iter().filter(|rows| rows.len() >= ENOUGH_FOR_A_SCALE) {
+            let scale = own_scale(fit, cluster)?;
+            cluster.iter().for_each(|&row| scales[row as usize] = scale);
         }
-        Ok(())
-    }
-
-    /// Whether its targets vary widely while its features do not, as when all counters read 0.
-    fn is_blank(&self, fit: &Huber, cluster: &[u32]) -> Result<bool> {
-        let (own, middle) = (self.own_scales[cluster[0] as usize], median(&fit.fitted, cluster)?);
-        let deviations = cluster.iter().map(|&row| (fit.fitted[row as usize] - middle, true));
-        Ok(own > 3.0 * fit.scale && scale_of(deviations)? < 0.01 * own)
+        Ok(scales)
     }
 }
 
-fn median(values: &[f64], rows: &[u32]) -> Result<f64> {
-    Ok(quantile(&mut buffer::collect(rows.iter().map(|&row| values[row as usize]))?, 0.5))
+fn own_scale(fit: &Huber, cluster: &[u32]) -> Result<f64> {
+    scale_of(cluster.iter().map(|&row| (fit.residual(row as usize), true)))
+}
+
+/// By the cluster's own scale, so that it pulls in full and only its outliers are played down.
+fn reweigh(fit: &mut Huber, cluster: &[u32]) -> Result<()> {
+    let scale = own_scale(fit, cluster)?.max(fit.scale);
+    for &row in cluster {
+        fit.weights[row as usize] = weight(fit.residual(row as usize), scale);
+    }
+    Ok(())
+}
+
+fn middle_and_spread(values: &[f64], rows: &[u32]) -> Result<(f64, f64)> {
+    let mut values = buffer::collect(rows.iter().map(|&row| values[row as usize]))?;
+    let middle = quantile(&mut values, 0.5);
+    Ok((middle, scale_of(values.iter().map(|value| (value - middle, true)))?))
 }

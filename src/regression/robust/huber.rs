@@ -2,6 +2,7 @@
 
 use fearless_simd::dispatch;
 
+use super::crowded::is_crowded;
 use super::moments::Moments;
 use super::noise::scale_of;
 use crate::Result;
@@ -49,7 +50,7 @@ impl<'a> Huber<'a> {
         // few, it must be slack enough for a rare counter to explain the far values.
         let features = (tiles.variables() - 1) as f64;
         let crowding = (features / tiles.samples() as f64).min(1.0);
-        let stiffness = features * crowding / if crowding < 0.25 { spread * spread } else { 1.0 };
+        let stiffness = features * crowding / if is_crowded(tiles) { 1.0 } else { spread * spread };
         let zeros = || buffer::zeroed(tiles.samples());
         let weights = buffer::collect(kept.iter().map(|&kept| f64::from(kept)))?;
         Ok(Self {
@@ -64,6 +65,15 @@ impl<'a> Huber<'a> {
         })
     }
 
+    /// The first fit. Crowded features can follow any outlier, so then it begins stiffer.
+    pub fn start(&mut self, cx: &Context) -> Result<()> {
+        let stiffness = self.stiffness;
+        self.stiffness *= if is_crowded(self.tiles) { 10.0 } else { 1.0 };
+        self.settle(cx, |_| Ok(()))?;
+        self.stiffness = stiffness;
+        Ok(())
+    }
+
     /// Fits and reweighs until nothing moves. Before each reweighing, `choose` may change `kept`.
     pub fn settle(&mut self, cx: &Context, choose: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
         for _ in 0..MOST_STEPS {
@@ -76,6 +86,10 @@ impl<'a> Huber<'a> {
             }
         }
         Ok(())
+    }
+
+    pub fn residual(&self, sample: usize) -> f64 {
+        self.target[sample] - self.fitted[sample]
     }
 
     pub fn rescale(&mut self) -> Result<()> {

@@ -16,6 +16,9 @@ const GAP: f64 = 0.5;
 const ROWS_PER_STRAGGLER: usize = 1000;
 /// The outer fence is a whole range beyond the last but one row in this many, gap or no gap.
 const ROWS_PER_EXTREME: usize = 50;
+/// The share of the rows with one value that makes the others a band.
+const AT_REST: f64 = 0.55;
+/// Values that must differ from the edge for a range to count.
 const SUPPORT: usize = 10;
 /// In interquartile ranges: how far beyond its quartile a tail starts, and how far from the median
 /// a value can be without much leverage.
@@ -29,7 +32,8 @@ pub struct Band {
     pub rows: Vec<u32>,
     /// If not, it is only a fat tail.
     pub beyond_gap: bool,
-    /// Whether it repeats a few values of a column that has only a few, as a frequency does.
+    /// Whether it is a mode of running rather than a measurement gone wrong: a few repeated values
+    /// in a column of few, as a frequency has, or the rows in which a resting counter is active.
     pub is_setting: bool,
 }
 
@@ -74,12 +78,23 @@ impl Profile {
             Ok(Band { rows, beyond_gap, is_setting: few && repeats(&sorted, positions) })
         };
         let low_bands = down.bands(&lows, reach).into_iter().map(mirror);
-        let bands = up
+        let mut bands: Vec<_> = up
             .bands(&highs, reach)
             .into_iter()
             .chain(low_bands)
             .map(band)
             .collect::<Result<_>>()?;
+
+        // Where a counter is mostly at rest, the other rows have no gap to lie beyond.
+        let at_rest = len - down.first_above(-median)..up.first_above(median);
+        if variable < design.features() && at_rest.len() as f64 > AT_REST * len as f64 {
+            for active in
+                [0..at_rest.start, at_rest.end..len].into_iter().filter(|at| !at.is_empty())
+            {
+                let rows = buffer::copy(&sorted.order[active])?;
+                bands.push(Band { rows, beyond_gap: true, is_setting: true });
+            }
+        }
 
         let inner = (-down.last_inside(&lows), up.last_inside(&highs));
         let clamped = (at(0).max(fences.0), at(len - 1).min(fences.1));

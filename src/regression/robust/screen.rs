@@ -15,6 +15,7 @@ use crate::Result;
 use crate::regression::design::Tiles;
 use crate::runtime::{Context, buffer};
 
+/// The share of a pool or a pile that must fit.
 const MOST: f64 = 0.8;
 /// In standard deviations: the error of a row that fits, and the typical one of a group that does.
 const ROW_FITS: f64 = 3.0;
@@ -26,31 +27,25 @@ const LEAST_CUT: f64 = 5.0;
 const TAILS: f64 = 4.0;
 const TAIL_SHARE: f64 = 0.025;
 
-pub fn screen<'a>(cx: &Context, tiles: &'a dyn Tiles, suspects: Suspects) -> Result<Huber<'a>> {
-    let Suspects { clusters, far_clusters, mut strays, piles, far_targets, target_spread, trusted } =
+pub fn screen<'a>(cx: &Context, tiles: &'a dyn Tiles, suspects: &Suspects) -> Result<Huber<'a>> {
+    let Suspects { clusters, far_clusters, strays, piles, far_targets, target_spread, trusted } =
         suspects;
-    let mut fit = Huber::new(cx, tiles, trusted, target_spread)?;
-    for ((weight, target), far) in fit.weights.iter_mut().zip(&fit.target).zip(far_targets) {
+    let mut fit = Huber::new(cx, tiles, buffer::copy(trusted)?, *target_spread)?;
+    for ((weight, target), &far) in fit.weights.iter_mut().zip(&fit.target).zip(far_targets) {
         *weight /= if far { (target * target).max(1.0) } else { 1.0 };
     }
-    fit.settle(cx, |_| Ok(()))?;
+    fit.start(cx)?;
 
-    let mut admission = Admission::new(tiles.samples())?;
-    admission.consider(cx, &mut fit, &clusters)?;
-    admission.consider(cx, &mut fit, &far_clusters)?;
-    let Admission { own_scales, refused } = admission;
-    strays.extend(refused.into_iter().map(|near| Strays {
-        near,
-        far: Vec::new(),
-        are_pooled: false,
-    }));
+    let mut admission = Admission::default();
+    admission.consider(cx, &mut fit, clusters)?;
+    admission.consider(cx, &mut fit, far_clusters)?;
+    let strays: Vec<_> = strays.iter().chain(&admission.refused).collect();
 
-    let mut screen = Screen {
-        eligible: buffer::collect(std::iter::repeat_n(true, tiles.samples()))?,
-        own_scales,
-    };
-    let held = strays.iter().flat_map(Strays::rows).chain(piles.iter().flat_map(|pile| &pile.rows));
-    held.for_each(|&row| screen.eligible[row as usize] = false);
+    let mut eligible = buffer::collect(std::iter::repeat_n(true, tiles.samples()))?;
+    let piled = piles.iter().flat_map(|pile| &pile.rows);
+    let unjudged = strays.iter().flat_map(|each| each.rows()).chain(piled);
+    unjudged.for_each(|&row| eligible[row as usize] = false);
+    let mut screen = Screen { eligible, own_scales: admission.own_scales(&fit)? };
     fit.rescale()?;
     let trend = trend_of(&fit)?;
     screen.settle_under(cx, &mut fit, trend, TIGHT_CUT)?;
@@ -59,7 +54,8 @@ pub fn screen<'a>(cx: &Context, tiles: &'a dyn Tiles, suspects: Suspects) -> Res
         fit.fit(cx, true)?;
     }
     let trend = trend_of(&fit)?;
-    screen.judge(&fit, trend, &strays, &piles)?;
+    screen.own_scales = admission.own_scales(&fit)?;
+    screen.judge(&fit, trend, &strays, piles)?;
     let limit = screen.final_cut(cx, &fit, trend)?;
     screen.settle_under(cx, &mut fit, trend, limit)?;
     Ok(fit)
@@ -81,7 +77,7 @@ impl Screen {
         &mut self,
         fit: &Huber,
         trend: Trend,
-        strays: &[Strays],
+        strays: &[&Strays],
         piles: &[Pile],
     ) -> Result<()> {
         // `doubt` multiplies the part of a row's standard deviation that comes from extrapolating.

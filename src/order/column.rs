@@ -98,7 +98,7 @@ impl<'a> Column<'a> {
 
     /// If `columns` stand side by side in one array: its words from the first column's row `start`
     /// on, and how many of them make a row. The last row has only its first word there.
-    pub fn side_by_side<'b>(columns: &'b [Self], start: usize) -> Option<(&'b [u64], usize)> {
+    pub fn side_by_side(columns: &[Self], start: usize) -> Option<(&[u64], usize)> {
         let first = columns.first()?;
         let follows = |(at, each): (usize, &Self)| {
             each.stride == first.stride

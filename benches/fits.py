@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import power
 import statsmodels.api as sm
-from sklearn.linear_model import HuberRegressor
+from sklearn.linear_model import HuberRegressor, LassoCV
 from timing import duration, race
 
 import fidcore
@@ -64,6 +64,10 @@ def huber(X, y):
     return HuberRegressor().fit(X, y).coef_
 
 
+def lasso(X, y):
+    return LassoCV().fit(X, y).coef_
+
+
 def rlm(X, y):
     return sm.RLM(y, sm.add_constant(X)).fit().params[1:]
 
@@ -92,7 +96,7 @@ def cases():
         for shape in ((100, 5), (2000, 13), (10**5, 13), (10**6, 20)):
             yield Case("fit_robust", fidcore.fit_robust, shape, both, make)
     for shape in ((2000, 30), (2000, 50), (200, 100), (20_000, 200), (120, 1000), (5000, 1000)):
-        yield Case("fit_robust", fidcore.fit_robust, shape, quick)
+        yield Case("fit_robust", fidcore.fit_robust, shape, quick | {"LassoCV": (lasso, 2)})
     for shape in ((2000, 13), (10**5, 13)):
         for name, frame in (("pandas", pd.DataFrame), ("polars", pl.DataFrame)):
             yield Case(f"fit_robust, {name}", fidcore.fit_robust, shape, quick, convert=frame)

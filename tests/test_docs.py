@@ -1,6 +1,7 @@
 """The examples in the README and the docs run, and show what they say."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,17 @@ def test_commands(page, monkeypatch, cli):
     examples = [(command, shown) for _, command, shown in examples if "examples/" in command]
     assert examples
     for command, shown in examples:
-        code, output, _ = cli(command)
+        code, output, _ = cli(command.replace("'", ""))
         assert code == 0
         assert shown in output
+
+
+def test_the_papers_experiments(capsys):
+    runpy.run_path(ROOT / "examples/power/paper.py")
+    line, plane, _, _, _, *sweep = capsys.readouterr().out.splitlines()
+    for errors in (line, plane):
+        ols, odm, aodm, robust = map(float, re.findall(r"[\d.]+", errors))
+        assert robust < odm <= aodm < ols / 2
+    gains = [float(row.split()[2]) / float(row.split()[3]) for row in sweep]
+    assert gains[0] > 2
+    assert gains[-1] == 1

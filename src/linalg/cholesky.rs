@@ -60,7 +60,7 @@ impl Cholesky {
     }
 }
 
-/// Adds `xᵀ A⁻¹ x` to `sums` for each sample `x` of the tile, which is used up. This is forward
+/// Adds `xᵀ A⁻¹ x` to `sums` for each sample `x` of the tile, which is used up. It is forward
 /// substitution, with solved rows stored negated so that they can be added to the later ones.
 #[simd]
 pub fn add_inverse_forms<S: Simd>(

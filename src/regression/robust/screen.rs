@@ -93,7 +93,7 @@ impl Screen {
         let size = |&row: &u32| size_with(row, 1.0);
         let mut clear = |&row: &u32| self.eligible[row as usize] = true;
         for strays in strays {
-            // In a pool, glitches of features that hardly matter fit, and must not outvote the rest.
+            // In a pool, glitches of minor features fit, and must not outvote the rest.
             // In one band, all rows share the error of one coefficient, which is a single draw.
             let (share, limit, doubt) =
                 if strays.are_pooled { (MOST, ROW_FITS, 1.0) } else { (0.5, GROUP_FITS, 1.75) };

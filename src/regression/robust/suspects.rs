@@ -91,7 +91,7 @@ impl Suspects {
         for (is_cluster, feature, band) in sorted_bands(cx, design, features, &suspects.trusted)? {
             let mut rows = suspects.hold_back(&band.rows, &mut room)?;
             if is_cluster {
-                // A few far targets in a cluster are ordinary outliers; a majority is a cluster too.
+                // A few far targets in a cluster are ordinary outliers; a majority is a cluster.
                 let far = take_out(&mut rows, |row| suspects.far_targets[row])?;
                 if far.len() > rows.len() {
                     suspects.far_clusters.push(far);

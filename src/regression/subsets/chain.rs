@@ -139,23 +139,24 @@ impl<'a> Chain<'a> {
             }
             None => self.row_of_outsider(cx, feature)?,
         };
-        dispatch!(cx.level(), simd => for other in &mut self.swept {
-            let entry = other[0][feature];
-            add_multiple(simd, other.blocks_mut(0), -entry / pivot, row.blocks(0));
-            other[0][feature] = entry / pivot.abs();
-        });
-        for (diagonal, entry) in self.diagonal.iter_mut().zip(&row[0]) {
-            let changed = *diagonal - entry * entry / pivot;
+        let inverse = 1.0 / pivot;
+        dispatch!(cx.level(), simd => {
+            for other in &mut self.swept {
+                let entry = other[0][feature];
+                add_multiple(simd, other.blocks_mut(0), -entry * inverse, row.blocks(0));
+                other[0][feature] = entry * inverse.abs();
+            }
             // A remainder lies between the ridge and the whole column with it.
-            *diagonal = if *diagonal > 0.0 {
-                changed.max(ridge)
-            } else {
-                changed.min(-1.0 / (1.0 + ridge))
-            };
-        }
-        self.diagonal[feature] = -1.0 / pivot;
+            let least_inverse = -1.0 / (1.0 + ridge);
+            for (diagonal, entry) in self.diagonal.iter_mut().zip(&row[0]) {
+                let changed = *diagonal - entry * entry * inverse;
+                let is_out = *diagonal > 0.0;
+                *diagonal = if is_out { changed.max(ridge) } else { changed.min(least_inverse) };
+            }
+        });
+        self.diagonal[feature] = -inverse;
         if pivot > 0.0 {
-            row[0].iter_mut().for_each(|entry| *entry /= pivot);
+            row[0].iter_mut().for_each(|entry| *entry *= inverse);
             self.members.push(feature);
             self.swept.push(row);
         }

@@ -34,7 +34,8 @@ fn sums_after(
 ) -> Result<Vec<f64>> {
     let sums = if triangle.features <= choices.len() + TASK_FEATURES {
         dispatch!(cx.level(), simd => {
-            walk(simd, cx, weigh, triangle, choices).map(|sums| sums.into_iter().map(total).collect())
+            let sums = walk(simd, cx, weigh, triangle, choices);
+            sums.map(|sums| sums.into_iter().map(total).collect())
         })?
     } else if dispatch!(cx.level(), simd => leads_nowhere(simd, cx, weigh, triangle, choices))? {
         vec![0.0; sums_len(triangle.features)]

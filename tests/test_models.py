@@ -125,7 +125,7 @@ def test_bad_data_is_named(fit, X, y, message):
 @pytest.mark.parametrize(
     ("option", "values"),
     [
-        ("alpha", [0, -1, np.nan, np.inf, "1", None, True]),
+        ("alpha", [0, -1, np.nan, np.inf, 10**400, "1", None, True]),
         ("subsets", ["some", 0, 1.5, None, True, 10**13]),
         ("seed", [-1, 2**64, 0.5]),
         ("nan_policy", ["drop"]),

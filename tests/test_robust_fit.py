@@ -82,6 +82,15 @@ def test_a_fifth_of_the_rows_shifted_along_one_feature(rng, rows, slope):
     assert 1 + excess(fit_robust(X, y), coef) < 1.1**2 * (1 + excess(good, coef))
 
 
+@pytest.mark.parametrize("bad", [50, 200])
+def test_a_cluster_that_is_far_out_in_every_feature(rng, bad):
+    X, y, coef = gaussian(rng, 1000, 6)
+    X[:bad], y[:bad] = rng.normal(8, 0.5, (bad, 6)), rng.normal(size=bad)
+    model = fit_robust(X, y)
+    assert flagged(model) == list(range(bad))
+    assert excess(model, coef) < 0.05
+
+
 @pytest.mark.parametrize("busy", [0.05, 0.25])
 @pytest.mark.parametrize("idle", [0, 0.03])
 def test_a_mostly_idle_machine_keeps_its_busy_rows(rng, busy, idle):

@@ -1,6 +1,5 @@
 """Checks the arguments of a fit, and hands it to the core."""
 
-import math
 import numbers
 from typing import Any, NamedTuple, get_args
 
@@ -16,6 +15,7 @@ MAX_ENUMERATED = 44
 MAX_SAMPLES = 10**12
 _AUTO_ENUMERATED = 30
 _CHAIN_STEPS = 384
+_LARGEST = 1e30
 
 
 class Data(NamedTuple):
@@ -64,10 +64,9 @@ def as_method(method: Method) -> Method:
 
 
 def as_alpha(alpha: Any, argument: str = "alpha") -> float:
-    if isinstance(alpha, bool) or not (
-        isinstance(alpha, numbers.Real) and 0 < float(alpha) < math.inf
-    ):
-        raise ValueError(f"{argument} must be a finite number above 0, not {alpha!r}")
+    is_number = isinstance(alpha, numbers.Real) and not isinstance(alpha, bool)
+    if not (is_number and 0 < alpha < _LARGEST):
+        raise ValueError(f"{argument} must be a number above 0 and under {_LARGEST:g}, not {alpha!r}")
     return float(alpha)
 
 

@@ -166,7 +166,7 @@ def _summary(
         by_group = {label: total / count for label, total, count in totals if count}
     worst = max(by_group, key=by_group.__getitem__, default=None)
     with np.errstate(all="ignore"):
-        normalized = float(100 * np.abs(estimates - y).mean() / np.abs(y).mean())
+        normalized = 100 * float(np.abs((estimates - y) / len(y)).sum() / np.abs(y / len(y)).sum())
     return CrossValidation(
         method=method,
         folds=folds,

@@ -120,7 +120,7 @@ fn add_sample<S: Simd>(simd: S, mut entries: &mut [f64], mut sample: &mut [f64])
         let (row, rest) = entries.split_at_mut(later.len() + 1);
         if later.is_empty() {
             row[0] += weight * *lead * *lead;
-        } else if *lead != 0.0 {
+        } else if row[0] + weight * *lead * *lead > DEPENDENT_SQUARE {
             let [pivot, old_weight, lead] = [row[0], weight, *lead].map(|each| splat(simd, each));
             let rotation = Rotation::new(simd, pivot, old_weight, lead);
             (row[0], weight) = (rotation.pivot[0], rotation.weight[0]);

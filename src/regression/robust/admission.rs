@@ -2,6 +2,7 @@
 //!
 //! A cluster is not asked to fit beforehand: the other rows say too little about where it lies.
 
+use super::dependence::design_effect;
 use super::huber::{Huber, weight};
 use super::noise::{quantile, scale_of};
 use super::suspects::Strays;
@@ -12,8 +13,11 @@ use crate::runtime::{Context, buffer};
 /// very quiet, so a standard deviation counts as at least this share of the target's spread.
 const HARM: f64 = 1.25;
 const QUIETEST: f64 = 0.15;
-/// Many rows may move it further: by this, times the root of their share, of the target's spread.
+/// If the others' fit is rough anyway, or the clusters follow the joint one, they may move it
+/// further: by this, times the root of their share of the rows, of the target's spread.
 const SAY: f64 = 1.4;
+/// A cluster follows a fit that leaves it less than this share of its own spread.
+const FOLLOWS: f64 = 0.7;
 /// Rows that a cluster needs to show a scale of its own.
 const ENOUGH_FOR_A_SCALE: usize = 5;
 
@@ -45,7 +49,8 @@ impl<'a> Admission<'a> {
         let movement = fit.fit(cx, false)?;
 
         // The target's variance is about 1 without the clusters.
-        let (samples, mut variance, mut any_blank) = (fit.target.len() as f64, 0.0, false);
+        let samples = fit.target.len() as f64;
+        let (mut variance, mut any_blank, mut all_follow) = (0.0, false, true);
         for cluster in clusters {
             let (middle, spread) = middle_and_spread(&fit.target, cluster)?;
             variance += cluster.len() as f64 / samples * middle * middle;
@@ -53,10 +58,13 @@ impl<'a> Admission<'a> {
             any_blank |= cluster.len() >= ENOUGH_FOR_A_SCALE
                 && spread > (3.0 * fit.scale).max(0.5 * middle.abs())
                 && middle_and_spread(&fit.fitted, cluster)?.1 < 0.01 * spread;
+            all_follow &= own_scale(fit, cluster)? < FOLLOWS * spread;
         }
-        let share = rows().count() as f64 / samples;
-        let noise = fit.scale.max(QUIETEST * variance.max(1.0).sqrt());
-        if !any_blank && movement < (HARM * noise).max(SAY * share.sqrt()) {
+        let mut allowed = HARM * fit.scale.max(QUIETEST * variance.max(1.0).sqrt());
+        if movement >= allowed && (all_follow || is_rough(cx, fit, &before)?) {
+            allowed = SAY * (rows().count() as f64 / samples).sqrt();
+        }
+        if !any_blank && movement < allowed {
             rows().for_each(|row| fit.kept[row] = true);
             self.admitted.extend(clusters);
             return Ok(());
@@ -82,6 +90,14 @@ impl<'a> Admission<'a> {
         }
         Ok(scales)
     }
+}
+
+/// Whether the kept rows, around these fitted values, show that a plane suits them only roughly.
+fn is_rough(cx: &Context, fit: &mut Huber, fitted: &[f64]) -> Result<bool> {
+    for ((error, target), fitted) in fit.errors.iter_mut().zip(&fit.target).zip(fitted) {
+        *error = target - fitted;
+    }
+    Ok(design_effect(cx, fit.tiles, fit)? > 1.5)
 }
 
 fn own_scale(fit: &Huber, cluster: &[u32]) -> Result<f64> {

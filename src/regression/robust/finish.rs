@@ -1,15 +1,12 @@
 //! From the rows that were kept to the model.
 
-use fearless_simd::dispatch;
-
+use super::dependence::design_effect;
 use super::huber::Huber;
 use super::moments::Moments;
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix};
-use crate::order::{Column, Kind, argsort};
 use crate::regression::design::{Design, Tiles};
 use crate::regression::least_squares::{EXACT, LeastSquares};
-use crate::regression::scan::map;
 use crate::regression::subsets::posterior_average;
 use crate::regression::{Fit, Subsets};
 use crate::runtime::{Context, buffer};
@@ -29,7 +26,10 @@ pub fn finish(
     {
         return Ok(exact);
     }
-    let worth = independent_samples(cx, tiles, fit)?;
+    // Counting every row would trust each quirk of the workloads at hand.
+    let kept = fit.kept.iter().filter(|&&kept| kept).count() as f64;
+    let worth =
+        (kept / design_effect(cx, tiles, fit)?).max(kept.min(4.0 * design.features() as f64));
     let average = posterior_average(cx, &correlations, worth, subsets)?;
     Fit::new(design, &standardized, average, buffer::copy(&fit.kept)?)
 }
@@ -53,27 +53,4 @@ fn exact_fit(cx: &Context, design: &Design, fit: &Huber) -> Result<Option<Fit>> 
     }
     // Against so small a scale, rounding alone may have set a row aside.
     LeastSquares::near(cx, design, &plain.plane, tolerance)?.into_fit(design).map(Some)
-}
-
-/// How many independent rows the kept ones are worth.
-///
-/// Rows of one workload share their error, and counting each would trust every quirk of the
-/// workloads at hand. Rows with the same features above their medians stand in for a workload.
-fn independent_samples(cx: &Context, tiles: &dyn Tiles, fit: &Huber) -> Result<f64> {
-    let features = tiles.variables() - 1;
-    let patterns = map(cx, tiles, |tile, patterns: &mut [u64]| {
-        dispatch!(cx.level(), _ => for feature in 0..features {
-            for (pattern, &value) in patterns.iter_mut().zip(&tile[feature]) {
-                *pattern = pattern.rotate_left(1) ^ u64::from(value > 0.0);
-            }
-        })
-    })?;
-    let sorted = argsort(cx, &Column::strided(Kind::Unsigned, patterns.into(), 1))?;
-    let pull = |&row: &u32| fit.weights[row as usize] * fit.errors[row as usize];
-    let apart: f64 = sorted.order.iter().map(|row| pull(row).powi(2)).sum();
-    let together: f64 = sorted.runs().map(|rows| rows.iter().map(pull).sum::<f64>().powi(2)).sum();
-    // Halving keeps chance from shrinking a sound model, and did best on real counters.
-    let design_effect = (0.5 * together / apart).max(1.0);
-    let kept = fit.kept.iter().filter(|&&kept| kept).count() as f64;
-    Ok((kept / design_effect).max(kept.min(4.0 * features as f64)))
 }

@@ -27,7 +27,7 @@ pub fn weight(error: f64, scale: f64) -> f64 {
 
 /// Variables must be about centred, and about 1 in spread.
 pub struct Huber<'a> {
-    tiles: &'a dyn Tiles,
+    pub tiles: &'a dyn Tiles,
     /// The ridge, over the variance of the noise.
     stiffness: f64,
     pub target: Vec<f64>,

@@ -2,6 +2,7 @@
 
 mod admission;
 mod crowded;
+mod dependence;
 mod finish;
 mod huber;
 mod moments;

@@ -48,7 +48,7 @@ def show(*cells, header=False):
 
 def under_faults(folder, seeds):
     show("data", "fault", *METHODS, "ratio", "worst", header=True)
-    others = {fault: [] for fault in power.OTHER_FAULTS}
+    others = {fault: [] for fault in power.OTHER_FAULTS + power.HARD_FAULTS}
     for name, load in power.CHIPS.items():
         counters = load(folder)
         best = np.minimum(

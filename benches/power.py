@@ -68,10 +68,10 @@ def stuck_at_zero(rng, X, y):
     y[_some(rng, y, 0.1)] = 0
 
 
-def glitches(rng, X, y):
+def glitches(rng, X, y, sizes=(20, 200)):
     rows = _some(rng, y, 0.05)
     columns = rng.integers(X.shape[1], size=len(rows))
-    X[rows, columns] += rng.uniform(20, 200, len(rows)) * X.std(axis=0)[columns]
+    X[rows, columns] += rng.uniform(*sizes, len(rows)) * X.std(axis=0)[columns]
 
 
 def stuck_high(rng, X, y):
@@ -106,6 +106,19 @@ def blank_counters(rng, X, y):
     X[_some(rng, y, 0.05)] = 0
 
 
+def inflated_counters(rng, X, y):
+    X[_some(rng, y, 0.05)] *= 1000
+
+
+def small_glitches(rng, X, y):
+    glitches(rng, X, y, sizes=(5, 20))
+
+
+def run_of_glitches(rng, X, y):
+    start, column, count = rng.integers(len(y) * 9 // 10), rng.integers(X.shape[1]), len(y) // 20
+    X[start : start + count, column] += rng.uniform(20, 200, count) * X[:, column].std()
+
+
 def tenfold_counter(rng, X, y):
     rows = _some(rng, y, 0.05)
     X[rows, rng.integers(X.shape[1], size=len(rows))] *= 10
@@ -124,8 +137,11 @@ OTHER_FAULTS = (
     burst,
     wrapped_counter,
     blank_counters,
+    inflated_counters,
     tenfold_counter,
 )
+# fit_robust cannot tell these from real workloads.
+HARD_FAULTS = (small_glitches, run_of_glitches)
 
 
 def with_fault(fault, rng, X, y):

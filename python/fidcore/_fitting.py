@@ -66,7 +66,9 @@ def as_method(method: Method) -> Method:
 def as_alpha(alpha: Any, argument: str = "alpha") -> float:
     is_number = isinstance(alpha, numbers.Real) and not isinstance(alpha, bool)
     if not (is_number and 0 < alpha < _LARGEST):
-        raise ValueError(f"{argument} must be a number above 0 and under {_LARGEST:g}, not {alpha!r}")
+        raise ValueError(
+            f"{argument} must be a number above 0 and under {_LARGEST:g}, not {alpha!r}"
+        )
     return float(alpha)
 
 

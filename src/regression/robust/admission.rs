@@ -50,21 +50,25 @@ impl<'a> Admission<'a> {
 
         // The target's variance is about 1 without the clusters.
         let samples = fit.target.len() as f64;
-        let (mut variance, mut any_blank, mut all_follow) = (0.0, false, true);
+        let (mut variance, mut any_noise, mut all_follow) = (0.0, false, true);
         for cluster in clusters {
-            let (middle, spread) = middle_and_spread(&fit.target, cluster)?;
+            let (middle, spread) = middle_and_spread(cluster, |row| fit.target[row])?;
             variance += cluster.len() as f64 / samples * middle * middle;
-            // Ordinary targets for features that are all alike, as when every counter reads 0.
-            any_blank |= cluster.len() >= ENOUGH_FOR_A_SCALE
-                && spread > (3.0 * fit.scale).max(0.5 * middle.abs())
-                && middle_and_spread(&fit.fitted, cluster)?.1 < 0.01 * spread;
-            all_follow &= own_scale(fit, cluster)? < FOLLOWS * spread;
+            let follows = middle_and_spread(cluster, |row| fit.residual(row))?.1 < FOLLOWS * spread;
+            all_follow &= follows;
+            // Ordinary targets that the features do not explain, as when every counter reads 0.
+            any_noise |= cluster.len() >= ENOUGH_FOR_A_SCALE
+                && spread > (2.5 * fit.scale).max(0.5 * middle.abs())
+                && !follows;
         }
         let mut allowed = HARM * fit.scale.max(QUIETEST * variance.max(1.0).sqrt());
         if movement >= allowed && (all_follow || is_rough(cx, fit, &before)?) {
             allowed = SAY * (rows().count() as f64 / samples).sqrt();
         }
-        if !any_blank && movement < allowed {
+        if any_noise {
+            allowed = fit.scale;
+        }
+        if movement < allowed {
             rows().for_each(|row| fit.kept[row] = true);
             self.admitted.extend(clusters);
             return Ok(());
@@ -113,8 +117,8 @@ fn reweigh(fit: &mut Huber, cluster: &[u32]) -> Result<()> {
     Ok(())
 }
 
-fn middle_and_spread(values: &[f64], rows: &[u32]) -> Result<(f64, f64)> {
-    let mut values = buffer::collect(rows.iter().map(|&row| values[row as usize]))?;
+fn middle_and_spread(rows: &[u32], value: impl Fn(usize) -> f64) -> Result<(f64, f64)> {
+    let mut values = buffer::collect(rows.iter().map(|&row| value(row as usize)))?;
     let middle = quantile(&mut values, 0.5);
     Ok((middle, scale_of(values.iter().map(|value| (value - middle, true)))?))
 }

@@ -9,6 +9,7 @@ mod moments;
 mod noise;
 mod profile;
 mod screen;
+mod signatures;
 mod suspects;
 
 use self::crowded::{is_crowded, likely_features, narrowed};

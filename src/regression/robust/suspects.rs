@@ -1,24 +1,15 @@
 //! Sorts the rows that stand apart by the kind of evidence that can clear them.
-//!
-//! A fault strikes rows at random, so those rows look ordinary in every other column. A workload
-//! that is unlike the others differs in many columns at once.
+
+use std::cmp::Reverse;
 
 use super::profile::{Band, Profile};
+use super::signatures::{SUBSTANTIAL, differ_elsewhere, glitches};
 use crate::Result;
 use crate::regression::design::{Design, Tiles};
 use crate::runtime::{Context, buffer};
 
 /// The most of the rows that may be held back, so that the rest can judge them.
 const MOST_SUSPECTS: f64 = 0.45;
-/// How far rows must differ in another column: in standard errors, and in standard deviations.
-const SIGNIFICANT: f64 = 4.5;
-const SIGNIFICANT_CHI_SQUARE: f64 = 27.0;
-const SUBSTANTIAL: f64 = 0.25;
-/// A glitch is this many standard deviations out, and this many times further than in any other
-/// feature. Real workloads reach about 20 on the public counter sets.
-const VERY_FAR: f64 = 21.0;
-const ALONE: f64 = 3.0;
-const SEVERAL: usize = 3;
 /// Strays in bands under this share of the rows are too few to judge apart.
 const SPARSE: f64 = 0.05;
 
@@ -86,7 +77,8 @@ impl Suspects {
             }
         }
 
-        let far = suspects.hold_back(&glitches(design, features)?, &mut room)?;
+        let glitches = glitches(design, features, &suspects.far_targets)?;
+        let far = suspects.hold_back(&glitches, &mut room)?;
         let mut sparse = Strays { near: Vec::new(), far, are_pooled: true };
         for (is_cluster, feature, band) in sorted_bands(cx, design, features, &suspects.trusted)? {
             let mut rows = suspects.hold_back(&band.rows, &mut room)?;
@@ -149,67 +141,17 @@ fn sorted_bands<'a>(
     })?;
     // Counters have fat tails by nature, so one that looks like a workload is not even suspect.
     bands.retain(|&(is_cluster, _, band)| band.beyond_gap || !is_cluster);
-    bands.sort_by_key(|&(is_cluster, _, band)| (is_cluster, !band.beyond_gap, !band.rows.len()));
+    // Strays go before clusters, and the furthest first, since there may not be room for all.
+    let distance = |feature: usize, band: &Band| {
+        let Profile { median, inner_spread, .. } = features[feature];
+        let ends = [band.rows[0], band.rows[band.rows.len() - 1]];
+        let [low, high] = ends.map(|row| (design.value(feature, row as usize) - median).abs());
+        if band.is_setting { 0.0 } else { low.min(high) / inner_spread }
+    };
+    bands.sort_by_cached_key(|&(is_cluster, feature, band)| {
+        (!band.beyond_gap, is_cluster, Reverse(distance(feature, band) as u64))
+    });
     Ok(bands)
-}
-
-/// Whether the rows are no random draw in some feature but `own`, by more than `least` standard
-/// deviations or the like: their mean is unusual, or they crowd into some quarters of its values.
-fn differ_elsewhere(
-    design: &Design,
-    features: &[Profile],
-    rows: &[u32],
-    own: usize,
-    least: f64,
-) -> bool {
-    let count = rows.len() as f64;
-    let differ = |(feature, profile): (usize, &Profile)| {
-        let (mut sum, mut below) = (0.0, [0.0; 3]);
-        for &row in rows {
-            let value = design.value(feature, row as usize);
-            sum += value.clamp(profile.fences.0, profile.fences.1) - profile.mean;
-            below
-                .iter_mut()
-                .zip(profile.quartiles)
-                .for_each(|(n, (at, _))| *n += f64::from(value <= at));
-        }
-        let [a, b, c] = below.map(|below| below / count);
-        let [x, y, z] = profile.quartiles.map(|(_, share)| share);
-        let quarters = [(a, x), (b - a, y - x), (c - b, z - y), (1.0 - c, 1.0 - z)];
-        let misfit = |(found, expected): (f64, f64)| (found - expected).powi(2) / expected.max(0.1);
-        let chi_square = quarters.map(misfit).iter().sum::<f64>();
-        (sum / count).abs() > least.max(SIGNIFICANT / count.sqrt()) * profile.spread
-            || chi_square > (least * least).max(SIGNIFICANT_CHI_SQUARE / count)
-    };
-    features.iter().enumerate().filter(|&(at, each)| at != own && each.spread > 0.0).any(differ)
-}
-
-/// Rows that are very far out in one feature alone, if that happens in several features.
-///
-/// They go first, or they would blur the bands that they share with a workload's extremes.
-fn glitches(design: &Design, features: &[Profile]) -> Result<Vec<u32>> {
-    let distance = |feature: usize, row: u32| {
-        let Profile { median, spread, .. } = features[feature];
-        (design.value(feature, row as usize) - median).abs() / spread
-    };
-    let (mut rows, mut struck) = (Vec::new(), 0);
-    for (own, profile) in features.iter().enumerate() {
-        let is_alone = |&row: &u32| {
-            let far = distance(own, row);
-            let is_rival = |other| other != own && ALONE * distance(other, row) > far;
-            far > VERY_FAR && !(0..features.len()).any(is_rival)
-        };
-        let before = rows.len();
-        for band in profile.bands.iter().filter(|band| band.beyond_gap && !band.is_setting) {
-            band.rows
-                .iter()
-                .copied()
-                .filter(is_alone)
-                .try_for_each(|row| buffer::push(&mut rows, row))?;
-        }
-        struck += usize::from(rows.len() > before);
-    }
-    Ok(if struck >= SEVERAL { rows } else { Vec::new() })
 }
 
 fn take_out(rows: &mut Vec<u32>, chosen: impl Fn(usize) -> bool) -> Result<Vec<u32>> {

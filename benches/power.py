@@ -139,9 +139,10 @@ OTHER_FAULTS = (
     blank_counters,
     inflated_counters,
     tenfold_counter,
+    small_glitches,
 )
-# fit_robust cannot tell these from real workloads.
-HARD_FAULTS = (small_glitches, run_of_glitches)
+# fit_robust cannot tell this from a real workload.
+HARD_FAULTS = (run_of_glitches,)
 
 
 def with_fault(fault, rng, X, y):

@@ -3,15 +3,13 @@
 use std::cmp::Reverse;
 
 use super::profile::{Band, Profile};
-use super::signatures::{SUBSTANTIAL, differ_elsewhere, glitches};
+use super::signatures::{REMOTE, SUBSTANTIAL, differ_elsewhere, glitches, is_sparse};
 use crate::Result;
 use crate::regression::design::{Design, Tiles};
 use crate::runtime::{Context, buffer};
 
 /// The most of the rows that may be held back, so that the rest can judge them.
 const MOST_SUSPECTS: f64 = 0.45;
-/// Strays in bands under this share of the rows are too few to judge apart.
-const SPARSE: f64 = 0.05;
 
 /// Rows that are extreme in one feature and ordinary in the rest. They must fit the others.
 pub struct Strays {
@@ -77,7 +75,7 @@ impl Suspects {
             }
         }
 
-        let glitches = glitches(design, features, &suspects.far_targets)?;
+        let glitches = glitches(cx, design, features, &suspects.far_targets)?;
         let far = suspects.hold_back(&glitches, &mut room)?;
         let mut sparse = Strays { near: Vec::new(), far, are_pooled: true };
         for (is_cluster, feature, band) in sorted_bands(cx, design, features, &suspects.trusted)? {
@@ -94,7 +92,8 @@ impl Suspects {
             let Profile { median, near, .. } = features[feature];
             let near =
                 take_out(&mut rows, |row| (design.value(feature, row) - median).abs() <= near)?;
-            if band.beyond_gap && ((near.len() + rows.len()) as f64) < SPARSE * len as f64 {
+            if band.beyond_gap && is_sparse(near.len() + rows.len(), len) {
+                // Too few to judge apart.
                 buffer::extend(&mut sparse.near, near.into_iter())?;
                 buffer::extend(&mut sparse.far, rows.into_iter())?;
             } else {
@@ -130,24 +129,26 @@ fn sorted_bands<'a>(
     let bands: Vec<_> = (features.iter().enumerate())
         .flat_map(|(feature, profile)| profile.bands.iter().map(move |band| (feature, band)))
         .collect();
-    let values = bands.iter().map(|(_, band)| band.rows.len() * features.len()).sum::<usize>();
-    let mut bands = cx.map(bands.len(), values / 16, |index| {
-        let (feature, band) = bands[index];
-        let least = if band.beyond_gap { SUBSTANTIAL } else { 0.0 };
-        let mut rows = buffer::copy(&band.rows)?;
-        rows.retain(|&row| trusted[row as usize]);
-        let differs = || differ_elsewhere(design, features, &rows, feature, least);
-        Ok((band.is_setting || differs(), feature, band))
-    })?;
-    // Counters have fat tails by nature, so one that looks like a workload is not even suspect.
-    bands.retain(|&(is_cluster, _, band)| band.beyond_gap || !is_cluster);
-    // Strays go before clusters, and the furthest first, since there may not be room for all.
     let distance = |feature: usize, band: &Band| {
         let Profile { median, inner_spread, .. } = features[feature];
         let ends = [band.rows[0], band.rows[band.rows.len() - 1]];
         let [low, high] = ends.map(|row| (design.value(feature, row as usize) - median).abs());
         if band.is_setting { 0.0 } else { low.min(high) / inner_spread }
     };
+    let values = bands.iter().map(|(_, band)| band.rows.len() * features.len()).sum::<usize>();
+    let mut bands = cx.map(bands.len(), values / 16, |index| {
+        let (feature, band) = bands[index];
+        let least = if band.beyond_gap { SUBSTANTIAL } else { 0.0 };
+        let mut rows = buffer::copy(&band.rows)?;
+        rows.retain(|&row| trusted[row as usize]);
+        // What glitches leave of a remote band is more of the same.
+        let is_leftover = 2 * rows.len() < band.rows.len() && distance(feature, band) > REMOTE;
+        let differs = || !is_leftover && differ_elsewhere(design, features, &rows, feature, least);
+        Ok((band.is_setting || differs(), feature, band))
+    })?;
+    // Counters have fat tails by nature, so one that looks like a workload is not even suspect.
+    bands.retain(|&(is_cluster, _, band)| band.beyond_gap || !is_cluster);
+    // Strays go before clusters, and the furthest first, since there may not be room for all.
     bands.sort_by_cached_key(|&(is_cluster, feature, band)| {
         (!band.beyond_gap, is_cluster, Reverse(distance(feature, band) as u64))
     });

@@ -116,6 +116,15 @@ def test_it_says_which_columns_it_skips(fit, table):
     assert "left out 1 row" in outcome[2]
 
 
+def test_many_sparse_columns_do_not_cost_the_rows(fit, table):
+    rows = pl.int_range(120)
+    table = table.with_columns(
+        **{f"ev_{at}": pl.when(rows < 30).then(rows**at) for at in range(1, 6)}
+    )
+    found = document(fit("--format json", table))
+    assert (list(found["skipped"].values()), found["omitted"]) == (["too many gaps"] * 5, [])
+
+
 def test_a_wide_table_gives_up_columns_and_not_rows(fit, rng):
     cells = rng.normal(size=(12, 30))
     cells[0, 5], cells[1, 1:] = np.nan, np.nan

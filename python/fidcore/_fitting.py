@@ -1,6 +1,8 @@
 """Checks the arguments of a fit, and hands it to the core."""
 
+import math
 import numbers
+from contextlib import suppress
 from typing import Any, NamedTuple, get_args
 
 from fidcore import _core
@@ -15,7 +17,6 @@ MAX_ENUMERATED = 44
 MAX_SAMPLES = 10**12
 _AUTO_ENUMERATED = 30
 _CHAIN_STEPS = 384
-_LARGEST = 1e30
 
 
 class Data(NamedTuple):
@@ -32,7 +33,7 @@ def as_data(X: Values, y: Values) -> Data:
             "each sample must be a row, and each feature a column"
         )
     check_alignment(features, target)
-    return Data(features, target, name or None if isinstance(name, str) else None)
+    return Data(features, target, name if isinstance(name, str) and name else None)
 
 
 def fit(
@@ -64,12 +65,11 @@ def as_method(method: Method) -> Method:
 
 
 def as_alpha(alpha: Any, argument: str = "alpha") -> float:
-    is_number = isinstance(alpha, numbers.Real) and not isinstance(alpha, bool)
-    if not (is_number and 0 < alpha < _LARGEST):
-        raise ValueError(
-            f"{argument} must be a number above 0 and under {_LARGEST:g}, not {alpha!r}"
-        )
-    return float(alpha)
+    if isinstance(alpha, numbers.Real) and not isinstance(alpha, bool):
+        with suppress(OverflowError):
+            if 0 < float(alpha) < math.inf:
+                return float(alpha)
+    raise ValueError(f"{argument} must be a finite number above 0, not {alpha!r}")
 
 
 def as_whole(value: Any, least: int, most: int, rule: str) -> int:
@@ -115,8 +115,7 @@ def as_sampling(
         return None
     if word == "auto":
         # A sample of AODM's costs the cube of the features.
-        return _CHAIN_STEPS if method == "robust" else min(
-            2**17, max(256, 2**34 // features**3)
-        ), seed
+        count = _CHAIN_STEPS if method == "robust" else min(2**17, max(256, 2**34 // features**3))
+        return count, seed
     rule = f"subsets must be 'auto', 'all' or a whole number from 1 to {MAX_SAMPLES:,}"
     return as_whole(subsets, 1, MAX_SAMPLES, rule), seed

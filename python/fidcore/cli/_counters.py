@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -88,9 +89,13 @@ def _without_gaps(
     present: dict[str, NDArray[np.bool_]], rows: NDArray[np.bool_]
 ) -> tuple[set[str], NDArray[np.bool_]]:
     """Takes columns, the fullest first, while enough rows have them all. Gives those rows too."""
+    # A row that lacks all of its features, or most of the usual ones, is no column's fault.
+    rows = rows & reduce(np.logical_or, present.values(), np.zeros_like(rows))
     counts = {name: int(np.count_nonzero(each & rows)) for name, each in present.items()}
-    filled = [name for name in sorted(present, key=lambda name: -counts[name]) if counts[name]]
-    # A row that lacks most of its features is no column's fault.
+    least = max(1, rows.sum() / 2)
+    filled = [
+        name for name in sorted(present, key=lambda name: -counts[name]) if counts[name] >= least
+    ]
     rows = rows & (2 * sum(present[name].astype(np.int32) for name in filled) >= len(filled))
     count, width = int(rows.sum()), len(filled)
     enough = count if width >= count else max(count / 2, min(0.9 * count, 2 * (width + 1)))

@@ -26,14 +26,19 @@ class Data(NamedTuple):
 
 
 def as_data(X: Values, y: Values) -> Data:
-    features, target, name = as_columns(X, "X"), as_column(y, "y"), getattr(y, "name", None)
+    features, target = as_columns(X, "X"), as_column(y, "y")
     if width(features) > MAX_FEATURES:
         raise ValueError(
             f"X has {width(features):,} features, more than the limit of {MAX_FEATURES:,}; "
             "each sample must be a row, and each feature a column"
         )
     check_alignment(features, target)
-    return Data(features, target, name if isinstance(name, str) and name else None)
+    return Data(features, target, name_of(y))
+
+
+def name_of(series: Values) -> str | None:
+    name = getattr(series, "name", None)
+    return name if isinstance(name, str) and name else None
 
 
 def fit(

@@ -18,7 +18,7 @@ except ImportError as error:
 
 from fidcore import _core
 from fidcore._arrays import as_column
-from fidcore._fitting import as_alpha, as_data, fit
+from fidcore._fitting import as_alpha, as_data, fit, name_of
 from fidcore._messages import TooFewRowsError, explain
 from fidcore._types import Method, Subsets, Values
 
@@ -39,7 +39,7 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
         subsets: Subsets = "auto",
         seed: int = 0,
     ) -> Self:
-        name = getattr(y, "name", None)
+        name = name_of(y)
         X, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
         data = as_data(X, y)
         try:
@@ -48,9 +48,7 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
             warnings.warn(f"keeping all rows, because of {error}", stacklevel=3)
             model = fit(method, data, "raise", None, subsets, seed)
         names = tuple(getattr(self, "feature_names_in_", ())) or None
-        self.model_ = replace(
-            model, feature_names=names, target_name=name if isinstance(name, str) else None
-        )
+        self.model_ = replace(model, feature_names=names, target_name=name)
         self.coef_, self.intercept_ = model.coef, model.intercept
         self.inliers_, self.inclusion_ = model.inliers, model.inclusion
         return self

@@ -10,7 +10,6 @@ mod measure;
 mod percent;
 mod sample;
 mod spearman;
-mod sum;
 mod weights;
 
 pub use kendall::{PairSums, weighted_pair_sums};

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::sum::{BLOCK, sums};
 use crate::Result;
 use crate::order::Column;
 use crate::runtime::Context;
+use crate::runtime::sum::{BLOCK, sums};
 
 #[derive(Clone, Copy, Debug)]
 pub struct PercentErrors {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::sum::sums;
 use crate::order::Column;
 use crate::runtime::Context;
+use crate::runtime::sum::sums;
 use crate::{Error, Result};
 
 /// The largest weight is scaled to about 2 to this power. That leaves room above it for sums of

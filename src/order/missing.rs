@@ -73,6 +73,14 @@ pub fn check_lengths(columns: &[Column], expected: usize) -> Result<()> {
     }
 }
 
+pub fn refuse_missing(column: &Column, rows: impl Iterator<Item = usize>) -> Result<()> {
+    let mut missing = rows.filter(|&row| column.is_missing(row));
+    match missing.next() {
+        Some(row) => Err(Error::Missing { column: column.id, row, count: 1 + missing.count() }),
+        None => Ok(()),
+    }
+}
+
 /// The rows that have a value in each of `columns`, of which there must be at least one.
 pub fn complete_rows(cx: &Context, columns: &[Column], policy: NanPolicy) -> Result<Rows> {
     let len = columns[0].len();
@@ -84,12 +92,7 @@ pub fn complete_rows(cx: &Context, columns: &[Column], policy: NanPolicy) -> Res
         return Ok(Rows::All(len));
     }
     if policy == NanPolicy::Raise {
-        for column in columns {
-            let mut missing = (0..len).filter(|&row| column.is_missing(row));
-            if let Some(row) = missing.next() {
-                return Err(Error::Missing { column: column.id, row, count: 1 + missing.count() });
-            }
-        }
+        columns.iter().try_for_each(|column| refuse_missing(column, 0..len))?;
     }
     let mut rows = buffer::collect(0..len as u32)?;
     for column in columns {

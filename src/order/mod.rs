@@ -12,7 +12,7 @@ mod tally;
 
 pub use argsort::{MAX_ROWS, argsort};
 pub use column::{Column, Kind};
-pub use missing::{NanPolicy, Rows, check_lengths, complete_rows};
+pub use missing::{NanPolicy, Rows, check_lengths, complete_rows, refuse_missing};
 pub(crate) use partition::{MAX_LANES, lane_indices, load, partition};
 pub use ranking::Ranking;
 pub use sorted::Sorted;

@@ -6,7 +6,7 @@ use super::least_squares::{EXACT, LeastSquares};
 use super::plane::Plane;
 use super::scan::map;
 use super::subsets::{self, Average, Subsets};
-use crate::order::{Column, NanPolicy};
+use crate::order::{Column, NanPolicy, check_lengths, refuse_missing};
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
@@ -84,16 +84,13 @@ pub fn alpha_sweep(
 
 /// Eq. 14. `columns` are the target, the predictions, and a flag that is not 0 for the inliers.
 pub fn inlier_error(cx: &Context, columns: &[Column; 3], policy: NanPolicy) -> Result<f64> {
-    Design::unchecked(columns)?;
+    check_lengths(columns, columns[0].len())?;
     let [target, predicted, flags] = columns;
     let inliers = || (0..flags.len()).filter(|&row| flags.value(row) != 0.0);
     cx.poll()?;
     for column in [target, predicted] {
-        let mut missing = inliers().filter(|&row| column.is_missing(row));
-        if policy == NanPolicy::Raise
-            && let Some(row) = missing.next()
-        {
-            return Err(Error::Missing { column: column.id, row, count: 1 + missing.count() });
+        if policy == NanPolicy::Raise {
+            refuse_missing(column, inliers())?;
         }
         if let Some(row) = inliers().find(|&row| column.value(row).is_infinite()) {
             return Err(Error::Infinite { column: column.id, row });

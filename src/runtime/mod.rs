@@ -4,6 +4,7 @@ pub mod buffer;
 mod context;
 mod isa;
 pub mod pool;
+pub(crate) mod sum;
 
 pub use context::{CHUNK, Context};
 pub use isa::{chosen_level, supported_levels};

@@ -16,6 +16,7 @@ from fidcore._fitting import as_alpha, as_data, as_folds, fit
 from fidcore._types import Method
 from fidcore.cli._counters import Counters, read_counters
 from fidcore.cli._fit_report import Report
+from fidcore.io._table import naming
 
 _QUIET_SECONDS = 1
 
@@ -43,10 +44,8 @@ def run(options: Namespace) -> tuple[str, list[str]]:
         }
     output, notes = Report(counters, model, sound, outcomes).show(options.format)
     if options.output:
-        try:
+        with naming(options.output):
             model.save(options.output)
-        except OSError as error:
-            raise ValueError(f"{options.output}: {error.strerror or error}") from None
         notes.append(f"saved the model to {options.output}")
     return output, notes
 

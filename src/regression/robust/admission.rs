@@ -62,11 +62,10 @@ impl<'a> Admission<'a> {
                 && !follows;
         }
         let mut allowed = HARM * fit.scale.max(QUIETEST * variance.max(1.0).sqrt());
-        if movement >= allowed && (all_follow || is_rough(cx, fit, &before)?) {
-            allowed = SAY * (rows().count() as f64 / samples).sqrt();
-        }
         if any_noise {
             allowed = fit.scale;
+        } else if movement >= allowed && (all_follow || is_rough(cx, fit, &before)?) {
+            allowed = SAY * (rows().count() as f64 / samples).sqrt();
         }
         if movement < allowed {
             rows().for_each(|row| fit.kept[row] = true);

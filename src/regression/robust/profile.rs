@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
-
 use crate::Result;
-use crate::linalg::lanes::LANES;
 use crate::order::{Column, Sorted, argsort};
 use crate::regression::design::{Design, Tiles};
+use crate::runtime::sum::sums;
 use crate::runtime::{Context, buffer};
 
 /// A gap is an empty stretch this wide, as a share of the range of all that lies inside it.
@@ -206,27 +204,20 @@ fn moments(
     // In units of the range no square underflows.
     let range = (high - low).max(1e-290);
     let scale = 1.0 / range;
-    let summarise = |rows: Range<usize>| {
-        dispatch!(cx.level(), _ => {
-            let mut sums = [[0.0; LANES]; 3];
-            let (blocks, rest) = values[rows].as_chunks::<LANES>();
-            let mut add = |lane: usize, value: f64| {
+    let [count, sum, squares] = sums(
+        cx,
+        values.len(),
+        #[inline(always)]
+        |rows, [counts, deviations, squares]| {
+            let terms = counts.iter_mut().zip(deviations).zip(squares);
+            for (((count, deviation), square), &value) in terms.zip(&values[rows]) {
                 let bounded = value.clamp(low, high);
-                let counts = f64::from(clamp | (bounded == value));
-                let deviation = (bounded - median) * scale * counts;
-                sums[0][lane] += counts;
-                sums[1][lane] += deviation;
-                sums[2][lane] += deviation * deviation;
-            };
-            for block in blocks {
-                (0..LANES).for_each(|lane| add(lane, block[lane]));
+                *count = f64::from(clamp | (bounded == value));
+                *deviation = (bounded - median) * scale * *count;
+                *square = *deviation * *deviation;
             }
-            rest.iter().for_each(|&value| add(0, value));
-            sums.map(|sums| sums.iter().sum::<f64>())
-        })
-    };
-    let add = |a: [f64; 3], b: [f64; 3]| std::array::from_fn(|at| a[at] + b[at]);
-    let [count, sum, squares] = cx.reduce(0..values.len(), &summarise, &add)?;
+        },
+    )?;
     let mean = sum / count;
     Ok((median + mean * range, (squares / count - mean * mean).max(0.0).sqrt() * range))
 }

@@ -13,6 +13,8 @@ use crate::runtime::Context;
 
 /// A gain in log likelihood that no prior outweighs.
 const CERTAIN: f64 = 60.0;
+/// Under any ridge in use, no fit of a unit target leaves less, whatever rounding says.
+const LEAST_SQUARES: f64 = 1e-12;
 /// Taking out a near copy of the other members would cancel entries as large as its pivot.
 const LARGEST_CANCELLED: f64 = 1e5;
 
@@ -65,9 +67,7 @@ impl<'a> Chain<'a> {
 
     /// The residual sum of squares, with the ridge's penalty.
     pub fn squares(&self) -> f64 {
-        // No fit of a unit target by unit columns gets under this, whatever rounding says.
-        let least = self.posterior.ridge / (2 * self.diagonal.len()) as f64;
-        self.swept[0][0][self.diagonal.len()].max(least.min(1e-12))
+        self.swept[0][0][self.diagonal.len()].max(LEAST_SQUARES)
     }
 
     /// The log odds that a feature is in, given the others.

@@ -12,7 +12,7 @@ use crate::runtime::Context;
 
 /// A bit for each lane: between them, the lanes make every choice for three features. With fewer
 /// features each subset is in as many lanes as any other, which leaves the mean as it is.
-const LANE_CHOICES: [u8; 3] = [0b1010_1010, 0b1100_1100, 0b1111_0000];
+pub const LANE_CHOICES: [u8; 3] = [0b1010_1010, 0b1100_1100, 0b1111_0000];
 /// The features that one task walks, in well under a millisecond.
 const TASK_FEATURES: usize = 13;
 

@@ -41,7 +41,7 @@ fn exact(cx: &Context, gram: &Matrix, pilot: &Chain) -> Result<Average> {
     // The surest features come early, where leaving one out ends the walk soonest. Only the three
     // that are shared out between the lanes, which all run as long as any, come before them.
     let mut order = ranked(features, |feature| pilot.log_odds(feature));
-    order.rotate_right(features.min(3));
+    order.rotate_right(features.min(enumerate::LANE_CHOICES.len()));
     let ridge = |at| if at < features { posterior.ridge } else { f64::MIN_POSITIVE };
     let factor = Cholesky::new(cx, &reordered(gram, &order)?, features + 1, ridge)?;
     let triangle = Triangle::from_cholesky(&factor)?;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
+use super::Context;
 use crate::Result;
-use crate::runtime::Context;
 
 /// Terms that are worked out, and then added up, at a time.
 pub const BLOCK: usize = 128;

@@ -1,5 +1,6 @@
 //! The arithmetic of fidcore. `docs/architecture.md` shows how the modules fit together.
 
+pub mod decisions;
 mod error;
 mod linalg;
 pub mod metrics;

@@ -4,6 +4,7 @@ import itertools
 from fractions import Fraction
 
 import numpy as np
+from scipy import stats
 
 
 def signs(values):
@@ -142,6 +143,103 @@ def score(points, estimated, maximize=False, s=1000, k=1, ties="adjusted"):
         "mean_error": percent_errors(x, y).mean(),
         "max_error": percent_errors(x, y).max(),
     }
+
+
+def metric(name, x, y, w, ties="adjusted"):
+    weights = [w] if name.startswith("w") else []
+    return globals()[name](x, y, *weights, ties)
+
+
+def without_each_row(name, x, y, w, ties):
+    rows = np.arange(len(x))
+    return np.array([metric(name, *(a[rows != row] for a in (x, y, w)), ties) for row in rows])
+
+
+def effective_size(name, w):
+    return w.sum() ** 2 / np.sum(w**2) if name.startswith("w") else len(w)
+
+
+def error_and_freedom(left_out, size):
+    n, squares = len(left_out), (left_out - left_out.mean()) ** 2
+    with np.errstate(all="ignore"):
+        satterthwaite = 2 * n * squares.mean() ** 2 / squares.var()
+    return np.sqrt((n - 1) * squares.mean()), np.fmin(satterthwaite, min(size - 1, 1000))
+
+
+def interval(name, x, y, w, confidence=0.95, ties="adjusted"):
+    value, size = metric(name, x, y, w, ties), effective_size(name, w)
+    left_out, tail = without_each_row(name, x, y, w, ties), (1 - confidence) / 2
+    if size < 10 or np.isnan(left_out).any() or np.ptp(x) == 0 or np.ptp(y) == 0:
+        return np.nan, np.nan
+    error, freedom = error_and_freedom(left_out, size)
+    steps = np.array([-1, 1]) * stats.t.isf(tail, freedom) * error
+    if name == "wfm_rho" and value < 0:
+        z = value + steps
+    else:
+        with np.errstate(divide="ignore"):
+            z = np.arctanh(np.clip(value, -1, 1)) + steps / max(1 - value**2, 1e-9)
+    ends = np.where((z < 0) & (name == "wfm_rho"), z, np.tanh(z))
+    diluted = value * tail ** ((1.2 if name.startswith("w") else 0.6) / size)
+    return min(*ends, diluted), max(*ends, diluted)
+
+
+def difference(name, x, first, second, w, confidence=0.95, ties="adjusted"):
+    a, b = (metric(name, x, y, w, ties) for y in (first, second))
+    left_out = [without_each_row(name, x, y, w, ties) for y in (first, second)]
+    size, tail, larger = effective_size(name, w), (1 - confidence) / 2, max(abs(a), abs(b))
+    error, freedom = error_and_freedom(left_out[0] - left_out[1], size)
+    margin = max(stats.t.isf(tail, freedom) * error, larger * (1 - tail ** (0.6 / size)))
+    p_value = 1.0
+    if a != b:
+        with np.errstate(divide="ignore"):
+            seen = stats.t.sf(abs(a - b) / error, freedom)
+        p_value = min(1, 2 * max(seen, max(0, 1 - abs(a - b) / larger) ** (size / 0.6)))
+    return {"value": a - b, "low": a - b - margin, "high": a - b + margin, "p_value": p_value}
+
+
+def profile(x, y, distances, ties="adjusted"):
+    steps = np.unique(distances)
+    near = [distances <= step for step in steps]
+    return steps, np.sum(near, axis=1), [fm_tau(x[rows], y[rows], ties) for rows in near]
+
+
+def adrs(front, picks):
+    """All objectives are minimised."""
+    gaps = picks[None] - front[:, None]
+    with np.errstate(all="ignore"):
+        shortfalls = np.where(gaps > 0, gaps / np.abs(front[:, None]), 0)
+    return shortfalls.max(axis=2).min(axis=1).mean()
+
+
+def selection(points, believed, maximize=False, distances=None):
+    """Rows of `believed` with NaN cannot be picked."""
+    sign = np.where(np.broadcast_to(maximize, points.shape[1]), -1, 1)
+    points, believed = points * sign, believed * sign
+    distances = pareto_distance(points) if distances is None else distances
+    rows = np.flatnonzero(~np.isnan(believed).any(axis=1))
+    copies = {}
+    for row in rows[pareto_front(believed[rows])]:
+        copies.setdefault(tuple(believed[row]), []).append(row)
+    picked = [max(each, key=lambda row: (distances[row], *points[row])) for each in copies.values()]
+    on_front = pareto_front(points)
+    front, picks = np.unique(points[on_front], axis=0), points[picked]
+    ranges = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
+    return {
+        "picked": np.isin(np.arange(len(points)), picked),
+        "n_picked": len(picked),
+        "precision": on_front[picked].mean(),
+        "recall": (front[:, None] == picks).all(axis=2).any(axis=1).mean(),
+        "adrs": adrs(front, picks),
+        "igd": np.linalg.norm((front[:, None] - picks) / ranges, axis=2).min(axis=1).mean(),
+    }
+
+
+def top_k(actual, estimated, count, maximize=False):
+    """Rows of `estimated` with NaN cannot be picked."""
+    actual, estimated = (-actual, -estimated) if maximize else (actual, estimated)
+    picks, ordered = actual[np.lexsort((-actual, estimated))[:count]], np.sort(actual)
+    regret = percent_errors(ordered[0], picks.min()) / 100
+    return {"precision": np.mean(picks <= ordered[count - 1]), "regret": float(regret)}
 
 
 def least_squares(X, y, subset=None):

@@ -1,6 +1,8 @@
 """Does an estimation model put designs in the right order, above all near the Pareto front?"""
 
+from fidcore._comparison import Comparison, Difference
 from fidcore._core import VERSION as __version__  # noqa: N811
+from fidcore._decisions import Profile, Selection, Sweep, TopK, top_k
 from fidcore._messages import UndefinedMetricWarning
 from fidcore._metrics import fidelity_error, fm_rho, fm_tau, wfm_rho, wfm_tau
 from fidcore._model import LinearModel
@@ -15,20 +17,31 @@ from fidcore._regression import (
     inlier_error,
 )
 from fidcore._results import Fidelity, FidelityTable
-from fidcore._scoring import DesignSpace, score
-from fidcore._tables import front_table, score_table
+from fidcore._scoring import score
+from fidcore._space import DesignSpace
+from fidcore._standings import ComparisonTable, Standing
+from fidcore._tables import compare_table, front_table, score_table
 from fidcore._validation import CrossValidation, cross_validate
 
 __all__ = [
     "AlphaSweep",
+    "Comparison",
+    "ComparisonTable",
     "CrossValidation",
     "DesignSpace",
+    "Difference",
     "Fidelity",
     "FidelityTable",
     "LinearModel",
+    "Profile",
+    "Selection",
+    "Standing",
+    "Sweep",
+    "TopK",
     "UndefinedMetricWarning",
     "__version__",
     "alpha_sweep",
+    "compare_table",
     "cross_validate",
     "fidelity_error",
     "fit_aodm",
@@ -45,6 +58,7 @@ __all__ = [
     "pareto_weights",
     "score",
     "score_table",
+    "top_k",
     "wfm_rho",
     "wfm_tau",
 ]

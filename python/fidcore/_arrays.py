@@ -154,6 +154,17 @@ def labels_of(columns: Coerced, argument: str) -> list[str]:
     return [f"{argument} column {number}" for number in range(width(columns))]
 
 
+def as_floats(columns: Coerced, number: int = 0) -> NDArray[np.float64]:
+    """A copy of one column, with NaN for missing values."""
+    if not isinstance(columns, Columns):
+        return (columns if columns.ndim == 1 else columns[:, number]).astype(np.float64)
+    values, missing = columns[number]
+    floats = values.astype(np.float64)
+    if missing is not None:
+        floats[missing] = np.nan
+    return floats
+
+
 def copied(columns: Coerced, argument: str) -> Columns:
     """Columns that later changes to the user's arrays cannot reach."""
     if not isinstance(columns, Columns):

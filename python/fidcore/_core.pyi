@@ -9,11 +9,13 @@ __all__ = [
     "ColumnError",
     "PreparedSpace",
     "alpha_sweep",
+    "difference",
     "distances",
     "fit",
     "front",
     "inlier_error",
     "instruction_set",
+    "interval",
     "layers",
     "measure",
     "odm_inliers",
@@ -22,6 +24,8 @@ __all__ = [
     "predict",
     "row_digests",
     "score",
+    "standings",
+    "top_k",
 ]
 
 _Columns: TypeAlias = NDArray[Any] | tuple[tuple[NDArray[Any], NDArray[np.bool_] | None], ...]
@@ -32,6 +36,12 @@ _Fields: TypeAlias = tuple[
 ]
 _Figures: TypeAlias = list[tuple[_Fields, str | None]]
 _Floats: TypeAlias = NDArray[np.float64]
+_Table: TypeAlias = tuple[_Columns, _Columns, _Columns, Sequence[int]]
+_Scored: TypeAlias = tuple[int, _Columns, _Columns]
+_Four: TypeAlias = tuple[float, float, float, float]
+_Placed: TypeAlias = tuple[
+    int | None, tuple[float, float], str | None, _Four, tuple[int, int, float, float, float, float]
+]
 _Sampling: TypeAlias = tuple[int, int] | None
 
 VERSION: str
@@ -57,14 +67,24 @@ def distances(
     points: _Columns, maximized: Sequence[int], nan_policy: str, falloff: _Falloff | None = None, /
 ) -> NDArray[np.float64]: ...
 def score(
-    actual: _Columns,
-    others: _Columns,
-    estimates: _Columns,
-    descending: Sequence[int],
-    options: tuple[_Falloff, str, str],
-    groups: _Groups | None = None,
-    /,
+    table: _Table, options: tuple[_Falloff, str, str], groups: _Groups | None = None, /
 ) -> _Figures: ...
+def standings(
+    table: _Table,
+    options: tuple[_Falloff, str, str],
+    rules: tuple[str, float, int],
+    groups: _Groups | None,
+    /,
+) -> tuple[_Figures, list[_Placed]]: ...
+def interval(
+    kind: str, value: float, figures: Sequence[float], confidence: float, /
+) -> tuple[float, float]: ...
+def difference(
+    values: tuple[float, float], figures: Sequence[float], confidence: float, /
+) -> _Four: ...
+def top_k(
+    actual: _Columns, estimated: _Columns, count: int, maximize: bool, nan_policy: str, /
+) -> _Four: ...
 def fit(
     method: str,
     features: _Columns,
@@ -98,10 +118,27 @@ def percent_errors(actual: _Floats, estimated: _Floats, /) -> _Floats: ...
 
 @final
 class PreparedSpace:
-    @staticmethod
-    def prepare(
-        points: _Columns, maximized: Sequence[int], nan_policy: str, falloff: _Falloff, /
-    ) -> tuple[PreparedSpace, NDArray[np.bool_], NDArray[np.float64], NDArray[np.float64]]: ...
-    def score(
-        self, objective: int, actual: _Columns, estimates: _Columns, ties: str, /
-    ) -> _Figures: ...
+    def __new__(
+        cls, points: _Columns, maximized: Sequence[int], nan_policy: str, falloff: _Falloff, /
+    ) -> PreparedSpace: ...
+    def front(self) -> NDArray[np.bool_]: ...
+    def distances(self, falloff: _Falloff | None = None, /) -> _Floats: ...
+    def score(self, scored: _Scored, ties: str, /) -> _Figures: ...
+    def compare(
+        self, scored: _Scored, ties: str, /
+    ) -> tuple[_Figures, list[list[str | None]], _Floats]: ...
+    def profile(
+        self, scored: _Scored, ties: str, /
+    ) -> tuple[_Floats, NDArray[np.int64], _Floats, str | None]: ...
+    def sweep(
+        self, scored: _Scored, ties: str, falloffs: Sequence[_Falloff], /
+    ) -> tuple[_Floats, int, str | None]: ...
+    def selection(
+        self,
+        points: _Columns,
+        maximized: Sequence[int],
+        estimates: _Columns,
+        estimated: Sequence[int],
+        seed: int,
+        /,
+    ) -> tuple[NDArray[np.bool_], int, float, float, float, float, float]: ...

@@ -9,6 +9,7 @@ from fidcore import _core
 from fidcore._arrays import Coerced, as_column, as_columns, check_alignment, names_of, width
 from fidcore._messages import explain
 from fidcore._model import LinearModel
+from fidcore._options import as_seed, as_whole
 from fidcore._types import Method, NanPolicy, Progress, Subsets, Values
 
 MAX_FEATURES = 5000
@@ -77,20 +78,8 @@ def as_alpha(alpha: Any, argument: str = "alpha") -> float:
     raise ValueError(f"{argument} must be a finite number above 0, not {alpha!r}")
 
 
-def as_whole(value: Any, least: int, most: int, rule: str) -> int:
-    if isinstance(value, bool) or not (
-        isinstance(value, numbers.Integral) and least <= int(value) <= most
-    ):
-        raise ValueError(f"{rule}, not {value!r}")
-    return int(value)
-
-
 def as_folds(folds: int, argument: str = "folds") -> int:
     return as_whole(folds, 2, 10**9, f"{argument} must be a whole number, 2 or more")
-
-
-def as_seed(seed: int) -> int:
-    return as_whole(seed, 0, 2**64 - 1, "seed must be a whole number from 0 to 2**64 - 1")
 
 
 def as_progress(progress: Progress) -> Progress:

@@ -37,10 +37,18 @@ _CAVEATS = {
     ),
     "too_few_rows": "{estimate} has fewer than two usable rows",
 }
+WHY_NO_INTERVAL = {
+    "constant_actual": "the actual values are constant",
+    "constant_estimate": "the estimate is constant",
+    "weight_on_ties": "the rows that carry weight are all tied",
+    "too_few_rows": "there are under two usable rows",
+    "few_points": "there are under 10 effective points",
+    "hinges_on_one_row": "the metric would be undefined without one of the rows",
+}
 
 
 class UndefinedMetricWarning(RuntimeWarning):
-    """A metric has a zero denominator, or one side of it is constant."""
+    """A metric has a zero denominator, one side of it is constant, or it has no interval."""
 
 
 class TooFewRowsError(ValueError):

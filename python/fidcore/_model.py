@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 
 from fidcore import _core
 from fidcore._arrays import Coerced, as_columns, check_alignment, from_table, width
+from fidcore._display import Grid, Tabular, brief
 from fidcore._frames import column_names
 from fidcore._messages import explain
-from fidcore._records import ArrayRecord, as_text, brief
+from fidcore._records import ArrayRecord
 from fidcore._types import Method, NanPolicy, Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearModel(ArrayRecord):
+class LinearModel(Tabular, ArrayRecord):
     """`intercept + X @ coef`, with what its fit found out about the rows and the features."""
 
     method: Method
@@ -72,14 +73,14 @@ class LinearModel(ArrayRecord):
         """The fields and `exact`, with lists for arrays."""
         return super().to_dict() | {"exact": self.exact}
 
-    def __repr__(self) -> str:
+    def _grid(self) -> Grid:
         names = self.feature_names or range(len(self.coef))
         rows = zip(names, self.coef.tolist(), self.inclusion.tolist(), strict=True)
-        return (
+        caption = (
             f"LinearModel(method={self.method!r}, intercept={brief(self.intercept)}, "
-            f"exact={self.exact}), on {self.inliers.sum():,} of {len(self.inliers):,} rows\n"
-            + as_text(["feature", "coef", "inclusion"], rows, len(self.coef))
+            f"exact={self.exact}), on {self.inliers.sum():,} of {len(self.inliers):,} rows"
         )
+        return Grid(["feature", "coef", "inclusion"], rows, len(self.coef), caption)
 
 
 def matching_columns(

@@ -1,13 +1,9 @@
-"""What results share: how they freeze, compare, convert and print."""
+"""What results share: how they freeze, compare and convert."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from itertools import islice
 from typing import Any
 
 import numpy as np
-
-_SHOWN_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,21 +31,6 @@ class ArrayRecord:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
-def as_text(header: Sequence[object], rows: Iterable[Sequence[object]], count: int) -> str:
-    """The first of `count` rows, in aligned columns."""
-    cells = [list(map(brief, row)) for row in (header, *islice(rows, _SHOWN_ROWS))]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join(map(str.rjust, row, widths)) for row in cells]
-    if count > _SHOWN_ROWS:
-        lines.append(f"... and {count - _SHOWN_ROWS} more rows")
-    return "\n".join(lines)
-
-
-def brief(value: object) -> str:
-    text = f"{value:.4g}" if isinstance(value, float) else str(value)
-    return text if text.isprintable() else repr(text)
-
-
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.tolist()
@@ -59,4 +40,6 @@ def _plain(value: Any) -> Any:
 def _same(first: Any, second: Any) -> bool:
     if isinstance(first, np.ndarray | float) and isinstance(second, np.ndarray | float):
         return np.array_equal(first, second, equal_nan=True)
+    if isinstance(first, tuple) and isinstance(second, tuple):
+        return len(first) == len(second) and all(map(_same, first, second))
     return type(first) is type(second) and bool(first == second)

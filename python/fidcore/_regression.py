@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from fidcore import _core
 from fidcore._arrays import as_column, as_mask, check_alignment, names_of, width
+from fidcore._display import Grid, Tabular
 from fidcore._fitting import as_alpha, as_data, as_sampling, fit
 from fidcore._messages import explain
 from fidcore._model import LinearModel, matching_columns
-from fidcore._records import ArrayRecord, as_text
+from fidcore._records import ArrayRecord
 from fidcore._types import NanPolicy, Progress, Subsets, Values
 
 
@@ -108,7 +109,7 @@ def inlier_error(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AlphaSweep(ArrayRecord):
+class AlphaSweep(Tabular, ArrayRecord):
     """The `inlier_error` of each method at each alpha; NaN where that leaves too few rows."""
 
     alphas: NDArray[np.float64]
@@ -118,9 +119,9 @@ class AlphaSweep(ArrayRecord):
     odm: NDArray[np.float64]
     aodm: NDArray[np.float64]
 
-    def __repr__(self) -> str:
+    def _grid(self) -> Grid:
         columns = self.to_dict()
-        return as_text(list(columns), zip(*columns.values(), strict=True), len(self.alphas))
+        return Grid(list(columns), zip(*columns.values(), strict=True), len(self.alphas))
 
 
 def alpha_sweep(

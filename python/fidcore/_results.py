@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, fields
 from itertools import product
-from typing import Any
+from operator import attrgetter
+from typing import Any, ClassVar
 
-from fidcore._records import as_text, brief
+from fidcore._display import Grid, Summary, Tabular
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Fidelity:
+class Fidelity(Summary):
     """How well one estimate orders one objective. The metrics are 1 for the right order."""
 
     n: int
@@ -34,18 +35,15 @@ class Fidelity:
     """The largest of those errors, in percent."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in FIELDS}
-
-    def __repr__(self) -> str:
-        shown = (f"{name}={brief(value)}" for name, value in self.to_dict().items())
-        return f"Fidelity({', '.join(shown)})"
+        return dict(zip(FIELDS, _values(self), strict=True))
 
 
 FIELDS = tuple(field.name for field in fields(Fidelity))
+_values = attrgetter(*FIELDS)
 
 
 @dataclass(frozen=True, repr=False)
-class FidelityTable:
+class FidelityTable(Tabular):
     """The fidelity of each estimate in each group, with groups in sorted order.
 
     Iterating gives `(group, estimate, fidelity)`, where `group` has a label for each of `by`.
@@ -56,6 +54,8 @@ class FidelityTable:
     estimates: tuple[Hashable, ...]
     scores: tuple[Fidelity, ...]
     """Group after group, and within a group in the order of `estimates`."""
+
+    _FIELDS: ClassVar[tuple[str, ...]] = FIELDS
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -68,13 +68,13 @@ class FidelityTable:
     @property
     def columns(self) -> tuple[Hashable, ...]:
         """The keys of `to_dicts()`. A `by` column named like a later one gets `by_` in front."""
-        taken, by = {"estimate", *FIELDS}, []
+        taken, by = {"estimate", *self._FIELDS}, []
         for name in self.by:
             key = name
             while key in taken or (key != name and key in self.by):
                 key = f"by_{key}"
             by.append(key)
-        return (*by, "estimate", *FIELDS)
+        return (*by, "estimate", *self._FIELDS)
 
     def to_dicts(self) -> list[dict[Hashable, Any]]:
         """A row for each group and estimate, ready for a data frame's constructor."""
@@ -86,7 +86,7 @@ class FidelityTable:
         rows = list(self._rows())
         return {name: [row[index] for row in rows] for index, name in enumerate(self.columns)}
 
-    def __repr__(self) -> str:
+    def _grid(self) -> Grid:
         shown = (
             "n",
             "front_size",
@@ -101,7 +101,7 @@ class FidelityTable:
             (*group, estimate, *(getattr(score, name) for name in shown))
             for group, estimate, score in self
         )
-        return as_text([*self.by, "estimate", *shown], rows, len(self))
+        return Grid([*self.by, "estimate", *shown], rows, len(self))
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
-        return ((*group, estimate, *score.to_dict().values()) for group, estimate, score in self)
+        return ((*group, estimate, *_values(score)) for group, estimate, score in self)

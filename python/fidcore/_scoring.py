@@ -4,22 +4,18 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fidcore import _core
 from fidcore._arrays import (
     Coerced,
     as_column,
     as_columns,
-    as_objectives,
     check_alignment,
     check_objectives,
-    copied,
     labels_of,
     maximized,
     width,
 )
-from fidcore._frames import position_of
 from fidcore._messages import explain, fault, warn
 from fidcore._results import Fidelity
 from fidcore._types import Maximize, NanPolicy, Ties, Values
@@ -57,16 +53,12 @@ def score(
     count = 1 if others is None else check_objectives(1 + width(others))
     descending = scored_directions(maximize, count, ())
     try:
-        figures = _core.score(
-            actual,
-            () if others is None else others,
-            estimated,
-            descending,
-            ((s, k), ties, nan_policy),
-        )
+        table = actual, () if others is None else others, estimated, descending
+        figures = _core.score(table, ((s, k), ties, nan_policy))
     except _core.ColumnError as error:
         raise explain(error, actual=actual, others=others, estimated=estimated) from None
-    return _results(figures, "actual", estimated)
+    scores = as_results(figures, "actual", estimated, "estimated")
+    return scores[0] if estimated.ndim == 1 else scores
 
 
 def scored_directions(maximize: Maximize, count: int, names: tuple[Hashable, ...]) -> list[int]:
@@ -79,103 +71,16 @@ def scored_directions(maximize: Maximize, count: int, names: tuple[Hashable, ...
     return maximized(maximize, count, names)
 
 
-class DesignSpace:
-    """The actual objectives of a set of designs, prepared for scoring many estimates.
-
-    `points` is an array, a mapping of columns or a data frame, and is copied. The front, the
-    weights and each objective's ranks are worked out once.
-
-    >>> space = DesignSpace({"cycles": [100, 120, 150, 200], "area": [9, 6, 7, 2]})
-    >>> space.front.tolist()
-    [True, True, False, True]
-    >>> space.score([1, 2, 3, 4], "cycles").wfm_tau
-    1.0
-    """
-
-    def __init__(
-        self,
-        points: Values,
-        *,
-        maximize: Maximize = False,
-        s: float = 1000,
-        k: float = 1,
-        nan_policy: NanPolicy = "raise",
-    ) -> None:
-        columns, descending = as_objectives(points, maximize)
-        self.__setstate__((copied(columns, "points"), descending, nan_policy, (s, k)))
-
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self._columns, *self._settings
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._columns, *self._settings = state
-        try:
-            self._prepared, self._front, self._distance, self._weights = (
-                _core.PreparedSpace.prepare(*state)
-            )
-        except _core.ColumnError as error:
-            raise explain(error, points=self._columns) from None
-        for array in (self._front, self._distance, self._weights):
-            array.flags.writeable = False
-
-    @property
-    def objectives(self) -> tuple[Hashable, ...]:
-        """The names of the objectives, or their numbers if they have none."""
-        return tuple(self._columns.names or range(len(self._columns)))
-
-    @property
-    def front(self) -> NDArray[np.bool_]:
-        """As `pareto_front` gives it."""
-        return self._front
-
-    @property
-    def distance(self) -> NDArray[np.float64]:
-        """As `pareto_distance` gives it."""
-        return self._distance
-
-    @property
-    def weights(self) -> NDArray[np.float64]:
-        """As `pareto_weights` gives them."""
-        return self._weights
-
-    def score(self, estimated: Values, objective: Hashable, *, ties: Ties = "adjusted") -> Any:
-        """As `fidcore.score`, for the objective with this name or column number."""
-        number = self._number_of(objective)
-        label = self._columns.labels[number]
-        estimated = as_columns(estimated, "estimated")
-        check_alignment(self._columns, estimated)
-        try:
-            figures = self._prepared.score(number, (self._columns[number],), estimated, ties)
-        except _core.ColumnError as error:
-            raise explain(error, points=self._front, estimated=estimated) from None
-        return _results(figures, label, estimated)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"front": self._front, "distance": self._distance, "weights": self._weights}
-
-    def __len__(self) -> int:
-        return len(self._front)
-
-    def __repr__(self) -> str:
-        sizes = f"{len(self)} points, {self._front.sum()} on the front"
-        return f"DesignSpace({sizes}, objectives={self.objectives})"
-
-    def _number_of(self, objective: Hashable) -> int:
-        names, count = self.objectives, len(self._columns)
-        if isinstance(objective, int | np.integer) and objective not in names:
-            if not -count <= objective < count:
-                raise ValueError(f"objective {objective} is out of range for {count} objectives")
-            return int(objective) % count
-        return position_of(objective, names, "objective")
-
-
-def _results(figures: "_Figures", actual: str, estimated: Coerced) -> Fidelity | list[Fidelity]:
+def as_results(
+    figures: "_Figures", actual: str, estimated: Coerced, argument: str
+) -> list[Fidelity]:
+    """Raises, or warns the caller's caller, where the core found cause."""
     scores = [Fidelity(*fields) for fields, _ in figures]
     caveats = [caveat for _, caveat in figures]
     if any(caveats):
-        labels = labels_of(estimated, "estimated")
+        labels = labels_of(estimated, argument)
         for result, label in zip(scores, labels, strict=True):
             if result.n < 2:
                 raise fault("too_few_rows", label, result.n)
         warn(caveats, actual, labels, stacklevel=3)
-    return scores[0] if estimated.ndim == 1 else scores
+    return scores

@@ -1,7 +1,8 @@
 """Scores and fronts for whole tables, in which each group of rows is a design space."""
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +18,18 @@ from fidcore._arrays import (
 )
 from fidcore._frames import as_names, position_of
 from fidcore._groups import Groups, find_groups
-from fidcore._messages import UndefinedMetricWarning, describe, explain
+from fidcore._messages import WHY_NO_INTERVAL, UndefinedMetricWarning, describe, explain
+from fidcore._options import as_confidence, as_metric, as_seed
 from fidcore._results import Fidelity, FidelityTable
 from fidcore._scoring import scored_directions
-from fidcore._types import Maximize, Names, NanPolicy, Table, Ties
+from fidcore._standings import ComparisonTable, Standing
+from fidcore._types import Maximize, Metric, Names, NanPolicy, Table, Ties
+
+if TYPE_CHECKING:
+    from fidcore._core import _Figures
 
 _NAMED_GROUPS = 5
+_Result = TypeVar("_Result")
 
 
 def score_table(
@@ -50,33 +57,94 @@ def score_table(
     >>> [(row["app"], row["wfm_tau"]) for row in result.to_dicts()]
     [('a', 1.0), ('b', -1.0)]
     """
-    estimated, others, by = (
-        _distinct(estimated, "estimated"),
-        _distinct(others, "others"),
-        _distinct(by, "by"),
+    named = _Named(table, actual, estimated, others, by, maximize, reverse, nan_policy)
+    figures = named.call(_core.score, ((s, k), ties, nan_policy))
+    return FidelityTable(*named.fields(figures))
+
+
+def compare_table(
+    table: Table,
+    *,
+    actual: Hashable,
+    estimated: Names,
+    others: Names = (),
+    by: Names = None,
+    maximize: Maximize = (),
+    reverse: Names = (),
+    metric: Metric = "wfm_tau",
+    confidence: float = 0.95,
+    seed: int = 0,
+    s: float = 1000,
+    k: float = 1,
+    ties: Ties = "adjusted",
+    nan_policy: NanPolicy = "raise",
+) -> ComparisonTable:
+    """`score_table`, and for each estimate its standing by `metric` and what its picks cost.
+
+    Each estimate is scored on its own rows, and tested against its group's leader on the rows that
+    both have. `fidcore score` prints this table.
+
+    >>> runs = {"time": [1, 2, 3, 4], "good": [2, 4, 6, 8], "poor": [9, 8, 7, 9]}
+    >>> result = compare_table(runs, actual="time", estimated=["poor", "good"])
+    >>> [(row["estimate"], row["rank"], row["adrs"]) for row in result.to_dicts()]
+    [('poor', 2, 2.0), ('good', 1, 0.0)]
+    """
+    rules = as_metric(metric), as_confidence(confidence), as_seed(seed)
+    named = _Named(table, actual, estimated, others, by, maximize, reverse, nan_policy)
+    figures, places = named.call(_core.standings, ((s, k), ties, nan_policy), rules)
+    standings = tuple(
+        Standing(rank, low, high, caveat and WHY_NO_INTERVAL[caveat], *(behind + rest))
+        for rank, (low, high), caveat, behind, rest in places
     )
-    if not estimated:
-        raise ValueError("estimated names no column")
-    scored, rest = from_table(table, [actual], "actual"), from_table(table, others, "others")
-    if actual in others:
-        raise ValueError(f"others names {actual!r}, which is the scored objective already")
-    estimates = from_table(table, estimated, "estimated")
-    check_alignment(scored, rest, estimates, row_labels(table, by, "by"))
-    count = check_objectives(1 + len(others))
-    descending = scored_directions(maximize, count, (actual, *others))
-    descending += [
-        count + position_of(name, estimated, "reverse", "estimate") for name in as_names(reverse)
-    ]
-    groups = _groups_beside(scored, table, by, nan_policy)
-    try:
-        figures = _core.score(
-            scored, rest, estimates, descending, ((s, k), ties, nan_policy), groups.numbering
-        )
-    except _core.ColumnError as error:
-        raise explain(error, actual=scored, others=rest, estimated=estimates) from None
-    _warn_by_group([caveat for _, caveat in figures], scored.labels[0], estimates.labels, groups)
-    scores = tuple(Fidelity(*fields) for fields, _ in figures)
-    return FidelityTable(tuple(by), tuple(groups.keys), tuple(estimated), scores)
+    return ComparisonTable(*named.fields(figures), actual, metric, rules[1], standings)
+
+
+class _Named:
+    """The columns and groups that a call's arguments name."""
+
+    def __init__(
+        self,
+        table: Table,
+        actual: Hashable,
+        estimated: Names,
+        others: Names,
+        by: Names,
+        maximize: Maximize,
+        reverse: Names,
+        nan_policy: NanPolicy,
+    ) -> None:
+        self.names, others = _distinct(estimated, "estimated"), _distinct(others, "others")
+        self.by = _distinct(by, "by")
+        if not self.names:
+            raise ValueError("estimated names no column")
+        self.actual = from_table(table, [actual], "actual")
+        self.others = from_table(table, others, "others")
+        if actual in others:
+            raise ValueError(f"others names {actual!r}, which is the scored objective already")
+        self.estimates = from_table(table, self.names, "estimated")
+        check_alignment(self.actual, self.others, self.estimates, row_labels(table, self.by, "by"))
+        count = check_objectives(1 + len(others))
+        self.descending = scored_directions(maximize, count, (actual, *others)) + [
+            count + position_of(name, self.names, "reverse", "estimate")
+            for name in as_names(reverse)
+        ]
+        self.groups = _groups_beside(self.actual, table, self.by, nan_policy)
+
+    def call(self, kernel: Callable[..., _Result], *options: Any) -> _Result:
+        table = self.actual, self.others, self.estimates, self.descending
+        try:
+            return kernel(table, *options, self.groups.numbering)
+        except _core.ColumnError as error:
+            raise explain(
+                error, actual=self.actual, others=self.others, estimated=self.estimates
+            ) from None
+
+    def fields(self, figures: "_Figures") -> tuple[Any, Any, Any, tuple[Fidelity, ...]]:
+        """Those of a `FidelityTable`. It warns of undefined metrics."""
+        caveats = [caveat for _, caveat in figures]
+        _warn_by_group(caveats, self.actual.labels[0], self.estimates.labels, self.groups)
+        scores = tuple(Fidelity(*fields) for fields, _ in figures)
+        return tuple(self.by), tuple(self.groups.keys), tuple(self.names), scores
 
 
 def front_table(
@@ -137,4 +205,4 @@ def _warn_by_group(
         names = [repr(key[0] if len(key) == 1 else key) for key in list(keys)[:_NAMED_GROUPS]]
         more = f" and {len(keys) - len(names)} more" if len(keys) > len(names) else ""
         where = f"in group {', '.join(names)}{more}, " if groups.numbering else ""
-        warnings.warn(where + cause, UndefinedMetricWarning, stacklevel=3)
+        warnings.warn(where + cause, UndefinedMetricWarning, stacklevel=4)

@@ -11,6 +11,7 @@ Names: TypeAlias = Hashable | Iterable[Hashable]
 Maximize: TypeAlias = bool | Iterable[bool] | Names
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 Ties: TypeAlias = Literal["adjusted", "published"]
+Metric: TypeAlias = Literal["fm_rho", "wfm_rho", "fm_tau", "wfm_tau"]
 Method: TypeAlias = Literal["robust", "aodm", "odm", "ols"]
 Subsets: TypeAlias = Literal["auto", "all"] | int
 Progress: TypeAlias = Callable[[float], object] | None

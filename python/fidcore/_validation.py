@@ -9,16 +9,18 @@ from numpy.typing import NDArray
 
 from fidcore import _core
 from fidcore._arrays import Columns, as_mask, check_alignment, row_labels
-from fidcore._fitting import Data, as_alpha, as_data, as_folds, as_method, as_progress, as_seed, fit
+from fidcore._display import Summary
+from fidcore._fitting import Data, as_alpha, as_data, as_folds, as_method, as_progress, fit
 from fidcore._groups import number_labels
 from fidcore._messages import TooFewRowsError, explain, fault
 from fidcore._metrics import fm_rho, fm_tau
-from fidcore._records import ArrayRecord, brief
+from fidcore._options import as_seed
+from fidcore._records import ArrayRecord
 from fidcore._types import Method, NanPolicy, Progress, Subsets, Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CrossValidation(ArrayRecord):
+class CrossValidation(Summary, ArrayRecord):
     """How well a method predicts rows that it has not seen. Errors are in percent."""
 
     method: Method
@@ -42,11 +44,6 @@ class CrossValidation(ArrayRecord):
     """For each row, by the model that did not see its fold; NaN for an omitted row."""
     errors: NDArray[np.float64]
     """The percent error of each of those."""
-
-    def __repr__(self) -> str:
-        hidden = ("group_errors", "predicted", "errors")
-        shown = (f"{k}={brief(v)}" for k, v in self._fields().items() if k not in hidden)
-        return f"CrossValidation({', '.join(shown)})"
 
 
 def cross_validate(

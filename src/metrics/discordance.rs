@@ -133,7 +133,7 @@ fn finish_leaf(cx: &Context, node: Node) {
 #[simd]
 fn credit_and_split<S: Simd>(simd: S, node: &mut Node, half: u32) {
     let [destinations, crossings, spill] = &mut node.scratch;
-    let (lanes, zeros) = (lane_indices(simd), S::u32s::splat(simd, 0));
+    let zeros = S::u32s::splat(simd, 0);
     let debit = S::u32s::splat(simd, if node.is_later { u32::MAX } else { 0 });
     partition(
         simd,
@@ -146,11 +146,22 @@ fn credit_and_split<S: Simd>(simd: S, node: &mut Node, half: u32) {
             (counts + earlier.select(zeros, crossings) - (crossings & debit), earlier)
         },
     );
+    split_orders(simd, node.positions, node.rows, [destinations, spill], half);
+}
 
-    let mut moved = 0;
+/// Turns a node's two orders into those of its rows before `half`, followed by those of the rest.
+#[inline(always)]
+pub fn split_orders<S: Simd>(
+    simd: S,
+    positions: &mut [u32],
+    rows: &mut [u32],
+    [destinations, spill]: [&mut [u32]; 2],
+    half: u32,
+) {
+    let (lanes, mut moved) = (lane_indices(simd), 0);
     partition(
         simd,
-        node.rows,
+        rows,
         spill,
         #[inline(always)]
         |offset, rows: S::u32s| {
@@ -164,12 +175,12 @@ fn credit_and_split<S: Simd>(simd: S, node: &mut Node, half: u32) {
         },
     );
 
-    for position in node.positions.iter_mut() {
+    for position in positions.iter_mut() {
         *position = destinations[*position as usize];
     }
     partition(
         simd,
-        node.positions,
+        positions,
         spill,
         #[inline(always)]
         |_, positions| renumber::<S>(positions, half),

@@ -1,8 +1,8 @@
 //! One metric for any number of estimates, from raw columns.
 
 use super::{
-    Caveat, Estimate, PairSums, RankSums, Ranked, Sample, Ties, WeightedRankSums, Weights,
-    fidelity_error, weighted_pair_sums,
+    Caveat, EarlierPairs, Estimate, PairSums, RankSums, Ranked, Sample, Ties, WeightedRankSums,
+    Weights, fidelity_error,
 };
 use crate::order::{Column, NanPolicy, argsort, check_lengths, complete_rows};
 use crate::runtime::Context;
@@ -42,11 +42,11 @@ pub fn measure(
         let value = match metric {
             Metric::Rho => RankSums::new(cx, x, y)?.rho(ties),
             Metric::FidelityError => fidelity_error(RankSums::new(cx, x, y)?.rho(ties)),
-            Metric::Tau => PairSums::count(cx, x, y)?.tau(ties),
+            Metric::Tau => PairSums::count(cx, x, y)?.rounded().tau(ties),
             Metric::WeightedRho(_) => {
                 WeightedRankSums::new(cx, x, y, weights)?.rho(&RankSums::new(cx, x, y)?, ties)
             }
-            Metric::WeightedTau(_) => weighted_pair_sums(cx, x, y, weights)?.0.tau(ties),
+            Metric::WeightedTau(_) => EarlierPairs::new(cx, x, y)?.weighted(cx, weights)?.tau(ties),
         };
         Ok((value, Caveat::of(x, y, &[value])))
     })

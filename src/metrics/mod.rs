@@ -4,19 +4,25 @@
 mod contingency;
 mod crossings;
 mod discordance;
+mod earlier;
 mod inversions;
+mod jackknife;
 mod kendall;
 mod measure;
 mod percent;
 mod sample;
 mod spearman;
+mod totals;
 mod weights;
 
-pub use kendall::{PairSums, weighted_pair_sums};
+pub use earlier::EarlierPairs;
+pub use jackknife::Jackknife;
+pub use kendall::PairSums;
 pub use measure::{Metric, measure};
-pub use percent::{PercentErrors, percent_error};
+pub use percent::{PercentErrors, percent_error, relative_error};
 pub use sample::{Estimate, Ranked, Sample};
 pub use spearman::{RankSums, WeightedRankSums};
+pub use totals::{Kind, Totals};
 pub use weights::Weights;
 
 use crate::order::Ranking;
@@ -27,7 +33,7 @@ pub enum Ties {
     Published,
 }
 
-/// Why a metric is undefined or says nothing.
+/// Why a metric is undefined, says nothing, or has no interval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Caveat {
     ConstantActual,
@@ -35,6 +41,10 @@ pub enum Caveat {
     /// The rows that carry weight give a denominator of zero.
     WeightOnTies,
     TooFewRows,
+    /// Too few effective rows for an interval.
+    FewPoints,
+    /// Without one of the rows the metric is undefined, so it has no interval.
+    HingesOnOneRow,
 }
 
 impl Caveat {
@@ -55,6 +65,7 @@ pub fn fidelity_error(fm_rho: f64) -> f64 {
 }
 
 /// `joint / sqrt(first * second)` without overflow, and exactly ±1 when all three match.
+#[inline(always)]
 fn correlation(joint: f64, first: f64, second: f64) -> f64 {
     let (smaller, larger) = (first.min(second), first.max(second));
     if smaller == 0.0 {

@@ -44,8 +44,13 @@ impl PercentErrors {
 
 #[inline(always)]
 pub fn percent_error(actual: f64, estimated: f64) -> f64 {
+    100.0 * relative_error(actual, estimated)
+}
+
+#[inline(always)]
+pub fn relative_error(actual: f64, estimated: f64) -> f64 {
     // Halving keeps the difference of two huge values finite.
     let scale = if actual.abs() > 1.0 { 0.5 } else { 1.0 };
-    let error = 100.0 * ((estimated * scale - actual * scale) / (actual * scale)).abs();
+    let error = ((estimated * scale - actual * scale) / (actual * scale)).abs();
     if estimated == actual { 0.0 } else { error }
 }

@@ -12,6 +12,7 @@ pub struct Sample {
     pub weights: Weights,
 }
 
+#[derive(Clone, Copy)]
 pub struct Estimate<'a> {
     pub column: &'a Column<'a>,
     has_gaps: bool,
@@ -27,6 +28,23 @@ impl<'a> Estimate<'a> {
             let rows = complete_rows(cx, &columns[index..=index], policy)?;
             Ok(Self { column: &columns[index], has_gaps: matches!(rows, Rows::Only(_)) })
         })
+    }
+
+    /// For a sample that is already without its gaps.
+    pub fn assumed_whole(&self) -> Self {
+        Self { has_gaps: false, ..*self }
+    }
+
+    /// The places among `rows` where all `estimates` have a value, or None if that is everywhere.
+    pub fn places_without_gaps(estimates: &[Self], rows: &Rows) -> Result<Option<Vec<u32>>> {
+        if !estimates.iter().any(|estimate| estimate.has_gaps) {
+            return Ok(None);
+        }
+        let mut kept = buffer::collect(0..rows.count() as u32)?;
+        for Self { column, .. } in estimates.iter().filter(|estimate| estimate.has_gaps) {
+            kept.retain(|&place| !column.is_missing(rows.row(place as usize)));
+        }
+        Ok(Some(kept))
     }
 }
 
@@ -60,8 +78,8 @@ impl Sample {
         let made = worth_sharing.then(|| self.rank(cx, actual)).transpose()?;
         let shared = ranking.or(made.as_ref());
         cx.map(estimates.len(), estimates.len() * self.rows.count(), |index| {
-            let Estimate { column: estimate, has_gaps } = estimates[index];
-            let reduced = has_gaps.then(|| self.without_gaps_of(cx, estimate)).transpose()?;
+            let estimate = estimates[index].column;
+            let reduced = self.without_gaps_of(cx, &estimates[index..=index])?;
             let sample = reduced.as_ref().unwrap_or(self);
             if let Some(actual) = shared.filter(|shared| shared.rows() == sample.rows.count()) {
                 return finish(Ranked {
@@ -80,10 +98,12 @@ impl Sample {
         })
     }
 
-    fn without_gaps_of(&self, cx: &Context, column: &Column) -> Result<Self> {
-        let mut kept = buffer::collect(0..self.rows.count() as u32)?;
-        kept.retain(|&index| !column.is_missing(self.rows.row(index as usize)));
+    /// None if there are no gaps.
+    pub fn without_gaps_of(&self, cx: &Context, estimates: &[Estimate]) -> Result<Option<Self>> {
+        let Some(kept) = Estimate::places_without_gaps(estimates, &self.rows)? else {
+            return Ok(None);
+        };
         let weights = self.weights.take(cx, &kept)?;
-        Ok(Self { rows: self.rows.pick(cx, kept)?, weights })
+        Ok(Some(Self { rows: self.rows.pick(cx, kept)?, weights }))
     }
 }

@@ -10,42 +10,47 @@ use crate::Result;
 use crate::order::Ranking;
 use crate::runtime::Context;
 
-/// Exact sums of rank products.
+/// Sums of rank products, each rounded once.
 #[derive(Clone, Copy, Debug)]
 pub struct RankSums {
-    pub rows: u64,
-    pub uu: i128,
-    pub uv: i128,
-    pub vv: i128,
+    pub rows: f64,
+    /// What `uu` and `vv` are without ties.
+    pub untied: f64,
+    pub uu: f64,
+    pub uv: f64,
+    pub vv: f64,
 }
 
 impl RankSums {
     pub fn new(cx: &Context, actual: &Ranking, estimated: &Ranking) -> Result<Self> {
-        let rows = actual.rows() as u64;
+        let rows = actual.rows() as i128;
+        let untied = ((rows.pow(3) - rows) / 3) as f64;
         let spread = |ranking: &Ranking| match ranking.sorted.has_ties() {
             true => centred_products(cx, ranking, ranking),
-            false => Ok(untied_spread(rows)),
+            false => Ok(untied),
         };
         Ok(Self {
-            rows,
+            rows: actual.rows() as f64,
+            untied,
             uu: spread(actual)?,
             uv: centred_products(cx, actual, estimated)?,
             vv: spread(estimated)?,
         })
     }
 
+    #[inline(always)]
     pub fn rho(&self, ties: Ties) -> f64 {
         match ties {
-            Ties::Adjusted => correlation(self.uv as f64, self.uu as f64, self.vv as f64),
+            Ties::Adjusted => correlation(self.uv, self.uu, self.vv),
             Ties::Published => {
-                let differences = self.uu - 2 * self.uv + self.vv;
-                1.0 - differences as f64 / (2 * untied_spread(self.rows)) as f64
+                let differences = (self.uu - self.uv) + (self.vv - self.uv);
+                1.0 - differences.max(0.0) / (2.0 * self.untied)
             }
         }
     }
 }
 
-fn centred_products(cx: &Context, first: &Ranking, second: &Ranking) -> Result<i128> {
+fn centred_products(cx: &Context, first: &Ranking, second: &Ranking) -> Result<f64> {
     let products = |rows: Range<usize>| {
         let ranks = first.doubled[rows.clone()].iter().zip(&second.doubled[rows]);
         // The halves of the products add up in 64-bit lanes without overflow.
@@ -56,13 +61,8 @@ fn centred_products(cx: &Context, first: &Ranking, second: &Ranking) -> Result<i
         (i128::from(high) << 32) + i128::from(low)
     };
     let rows = first.rows() as i128;
-    Ok(cx.reduce(0..first.rows(), &products, &|low, high| low + high)?
-        - rows * (rows - 1) * (rows - 1))
-}
-
-/// `Σu²` without ties.
-fn untied_spread(rows: u64) -> i128 {
-    (i128::from(rows).pow(3) - i128::from(rows)) / 3
+    let total = cx.reduce(0..first.rows(), &products, &|low, high| low + high)?;
+    Ok((total - rows * (rows - 1) * (rows - 1)) as f64)
 }
 
 /// `Σw`, and the sums of rank products times `w`.
@@ -74,6 +74,12 @@ pub struct WeightedRankSums {
     pub vv: f64,
 }
 
+impl From<[f64; 4]> for WeightedRankSums {
+    fn from([w, uu, uv, vv]: [f64; 4]) -> Self {
+        Self { w, uu, uv, vv }
+    }
+}
+
 impl WeightedRankSums {
     pub fn new(
         cx: &Context,
@@ -81,29 +87,34 @@ impl WeightedRankSums {
         estimated: &Ranking,
         weights: &Weights,
     ) -> Result<Self> {
-        let centre = actual.rows() as i32 - 1;
-        let centred = |doubled: u32| f64::from(doubled as i32 - centre);
-        let [w, uu, uv, vv] = weights.sums(
+        let sums = weights.sums(
             cx,
             #[inline(always)]
-            |rows, [ones, uu, uv, vv]| {
-                ones.fill(1.0);
-                let ranks = actual.doubled[rows.clone()].iter().zip(&estimated.doubled[rows]);
-                for ((&x, &y), ((uu, uv), vv)) in
-                    ranks.zip(uu.iter_mut().zip(&mut **uv).zip(&mut **vv))
-                {
-                    let (u, v) = (centred(x), centred(y));
-                    (*uu, *uv, *vv) = (u * u, u * v, v * v);
-                }
-            },
+            |rows, series| Self::write(actual, estimated, rows, series),
         )?;
-        Ok(Self { w, uu, uv, vv })
+        Ok(sums.into())
     }
 
+    /// The terms of a block of rows before they are weighted, with a series for each field.
+    #[inline(always)]
+    pub fn write(
+        actual: &Ranking,
+        estimated: &Ranking,
+        rows: Range<usize>,
+        [ones, uu, uv, vv]: &mut [&mut [f64]; 4],
+    ) {
+        ones.fill(1.0);
+        let ranks = actual.centred_in(rows.clone()).zip(estimated.centred_in(rows));
+        for ((u, v), ((uu, uv), vv)) in ranks.zip(uu.iter_mut().zip(&mut **uv).zip(&mut **vv)) {
+            (*uu, *uv, *vv) = (u * u, u * v, v * v);
+        }
+    }
+
+    #[inline(always)]
     pub fn rho(&self, plain: &RankSums, ties: Ties) -> f64 {
         // The adjusted form stretches `v` to the spread of `u`.
         let stretch = match ties {
-            Ties::Adjusted => (plain.uu as f64 / plain.vv as f64).sqrt(),
+            Ties::Adjusted => (plain.uu / plain.vv).sqrt(),
             Ties::Published => 1.0,
         };
         if self.uu == 0.0 || stretch.is_infinite() {
@@ -115,7 +126,7 @@ impl WeightedRankSums {
 
     /// The mean of the adjusted WFM_ρ over all orders of the estimates.
     pub fn chance(&self, plain: &RankSums) -> f64 {
-        let variance = plain.uu as f64 / plain.rows as f64;
+        let variance = plain.uu / plain.rows;
         if self.uu == 0.0 { f64::NAN } else { 0.5 - self.w * variance / (2.0 * self.uu) }
     }
 }

@@ -41,6 +41,10 @@ impl Weights {
         }
     }
 
+    pub fn scaled(&self) -> &[f64] {
+        &self.scaled
+    }
+
     /// Refuses a negative or infinite weight. Missing ones pass.
     pub fn check(cx: &Context, column: &Column) -> Result<()> {
         let (least, greatest) = column.key_range(cx)?;

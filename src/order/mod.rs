@@ -7,6 +7,7 @@ mod network;
 mod partition;
 mod quicksort;
 mod ranking;
+mod select;
 mod sorted;
 mod tally;
 
@@ -14,5 +15,6 @@ pub use argsort::{MAX_ROWS, argsort};
 pub use column::{Column, Kind};
 pub use missing::{NanPolicy, Rows, check_lengths, complete_rows, refuse_missing};
 pub(crate) use partition::{MAX_LANES, lane_indices, load, partition};
-pub use ranking::Ranking;
+pub use ranking::{Ranking, lexicographic_order};
+pub use select::key_at_rank;
 pub use sorted::Sorted;

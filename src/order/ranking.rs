@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use fearless_simd::dispatch;
 
@@ -61,6 +62,27 @@ impl Ranking {
         self.doubled.len()
     }
 
+    /// Twice a row's average rank, less the mean of those.
+    #[inline(always)]
+    pub fn centred(&self, row: usize) -> f64 {
+        centre(self.doubled[row], self.rows())
+    }
+
+    #[inline(always)]
+    pub fn centred_in(&self, rows: Range<usize>) -> impl Iterator<Item = f64> {
+        let count = self.rows();
+        self.doubled[rows].iter().map(move |&doubled| centre(doubled, count))
+    }
+
+    /// The positions of the rows that have this row's value.
+    #[inline(always)]
+    pub fn run_of(&self, row: usize) -> Range<usize> {
+        let doubled = self.doubled[row] as usize;
+        let start =
+            self.sorted.starts.get(doubled / 2).map_or(doubled / 2, |&start| start as usize);
+        start..doubled - start + 1
+    }
+
     /// The middle position of each row's run of equal values, which stands for that value.
     fn middles_of(&self, cx: &Context, rows: &[u32]) -> Result<Vec<u32>> {
         cx.gather(rows, |row| self.doubled[row] / 2)
@@ -79,8 +101,16 @@ impl Ranking {
         Ok(())
     }
 
+    /// The rows by the first ranking, then by the second, and so on. It uses up one's order.
+    pub fn take_joint_order(cx: &Context, rankings: &mut [Self]) -> Result<Vec<u32>> {
+        let first_untied = rankings.iter().position(|ranking| !ranking.sorted.has_ties());
+        let deciding = first_untied.unwrap_or(rankings.len() - 1);
+        let rows = std::mem::take(&mut rankings[deciding].sorted.order);
+        rankings[..deciding].iter().rev().try_fold(rows, |rows, each| each.order_then(cx, &rows))
+    }
+
     /// Rows in this order, with ties broken by the order of `rows`.
-    pub fn order_then(&self, cx: &Context, rows: &[u32]) -> Result<Vec<u32>> {
+    fn order_then(&self, cx: &Context, rows: &[u32]) -> Result<Vec<u32>> {
         let mut positions = self.middles_of(cx, rows)?;
         self.break_ties(&mut positions)?;
         buffer::scatter(&positions, rows)
@@ -109,4 +139,20 @@ impl Ranking {
         other.break_ties(&mut positions)?;
         Ok((joint, positions))
     }
+}
+
+/// The rows by the first column, then by the second, and so on.
+pub fn lexicographic_order(cx: &Context, columns: &[Column]) -> Result<Vec<u32>> {
+    let mut rankings: Vec<Ranking> = Vec::new();
+    for column in columns {
+        if rankings.last().is_none_or(|last| last.sorted.has_ties()) {
+            rankings.push(Ranking::new(cx, column)?);
+        }
+    }
+    Ranking::take_joint_order(cx, &mut rankings)
+}
+
+#[inline(always)]
+fn centre(doubled: u32, rows: usize) -> f64 {
+    f64::from(doubled as i32 - (rows as i32 - 1))
 }

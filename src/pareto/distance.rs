@@ -20,16 +20,21 @@ impl Falloff {
     /// Turns distances into weights, in place.
     pub fn apply(self, cx: &Context, distances: &mut [f64]) -> Result<()> {
         cx.update(distances, |_, values| {
-            if self.s == 0.0 {
-                return values.fill(1.0);
-            }
-            if self.k != 1.0 {
-                values.iter_mut().for_each(|value| *value = value.powf(self.k));
-            }
             dispatch!(cx.level(), _ => for value in values {
-                *value = 1.0 / (1.0 + self.s * *value);
+                *value = 1.0 / self.divisor(self.power(*value));
             });
         })
+    }
+
+    #[inline(always)]
+    pub fn power(self, distance: f64) -> f64 {
+        if self.k == 1.0 { distance } else { distance.powf(self.k) }
+    }
+
+    /// One over the weight, from [`Self::power`], which may be infinite.
+    #[inline(always)]
+    pub fn divisor(self, power: f64) -> f64 {
+        if self.s == 0.0 { 1.0 } else { 1.0 + self.s * power }
     }
 }
 
@@ -57,10 +62,7 @@ pub fn distances(cx: &Context, objectives: &[Column], front: &Front) -> Result<V
     let scaled: Vec<_> = scaled.collect::<Result<_>>()?;
     let mut corners = buffer::zeroed(front.corners.len() * scaled.len())?;
     for (corner, &row) in corners.chunks_exact_mut(scaled.len().max(1)).zip(&front.corners) {
-        corner
-            .chunks_exact_mut(1)
-            .zip(&scaled)
-            .for_each(|(value, objective)| objective.read(row as usize, value));
+        corner.iter_mut().zip(&scaled).for_each(|(value, each)| *value = each.value(row as usize));
     }
     if scaled.len() != 2 || front.corners.len() == 1 {
         return measure(
@@ -92,16 +94,16 @@ fn measure(
                 objective.read(start, &mut queries[..distances.len()]);
             }
             let is_off_front = |query| on_front.get(query) == Some(&false);
-            let found = nearest.distances(simd, &queries, is_off_front);
+            let found = nearest.least_costs(simd, &queries, is_off_front);
             for ((distance, found), &on_front) in distances.iter_mut().zip(&found).zip(on_front) {
-                *distance = if on_front { 0.0 } else { *found };
+                *distance = if on_front { 0.0 } else { found.sqrt() };
             }
         });
     })
 }
 
 /// An objective mapped onto 0 to 1, from its best value to its worst.
-struct Scaled<'a> {
+pub(super) struct Scaled<'a> {
     column: &'a Column<'a>,
     best_key: i64,
     /// Floats are halved first if their range would overflow.
@@ -112,7 +114,7 @@ struct Scaled<'a> {
 
 impl<'a> Scaled<'a> {
     /// None for a constant objective.
-    fn new(cx: &Context, column: &'a Column<'a>) -> Result<Option<Self>> {
+    pub fn new(cx: &Context, column: &'a Column<'a>) -> Result<Option<Self>> {
         let (best_key, worst_key) = column.key_range(cx)?;
         let (best, worst) = (column.value_of_key(best_key), column.value_of_key(worst_key));
         let shrink = if (worst - best).is_finite() { 1.0 } else { 0.5 };
@@ -127,6 +129,16 @@ impl<'a> Scaled<'a> {
             best: best * shrink,
             range,
         }))
+    }
+
+    pub fn shrink(&self) -> f64 {
+        self.shrink
+    }
+
+    pub fn value(&self, row: usize) -> f64 {
+        let mut value = [0.0];
+        self.read(row, &mut value);
+        value[0]
     }
 
     /// Integers are subtracted before they are rounded.

@@ -20,17 +20,12 @@ impl Distinct {
         let len = objectives[0].len();
         let mut rankings =
             cx.map(objectives.len(), len, |index| Ranking::new(cx, &objectives[index]))?;
-        let first_untied = rankings.iter().position(|ranking| !ranking.sorted.has_ties());
-        let deciding = first_untied.unwrap_or(rankings.len() - 1);
-        let mut rows = std::mem::take(&mut rankings[deciding].sorted.order);
-        for ranking in rankings[..deciding].iter().rev() {
-            rows = ranking.order_then(cx, &rows)?;
-        }
+        let rows = Ranking::take_joint_order(cx, &mut rankings)?;
 
         let ranks_of = |ranking: &Ranking| cx.gather(&rows, |row| ranking.doubled[row]);
         let mut ranks: Vec<_> = rankings[1..].iter().map(ranks_of).collect::<Result<_>>()?;
         let mut starts = buffer::collect(0..len as u32 + 1)?;
-        if first_untied.is_none() {
+        if rankings.iter().all(|ranking| ranking.sorted.has_ties()) {
             let mut changes = buffer::zeroed::<u32>(len + 1)?;
             (changes[0], changes[len]) = (1, 1);
             for ranks in ranks.iter().chain([&ranks_of(&rankings[0])?]) {

@@ -1,5 +1,6 @@
 //! Fronts and layers, by the method that suits the number of objectives.
 
+use std::cmp::Ordering;
 use std::mem::take;
 
 use super::distinct::Distinct;
@@ -19,6 +20,15 @@ pub struct Front {
 
 impl Front {
     pub fn new(cx: &Context, objectives: &[Column]) -> Result<Self> {
+        Self::choosing(cx, objectives, |_, _| Ordering::Equal)
+    }
+
+    /// Of the copies of a point, the row that is greatest by `compare` is its corner.
+    pub fn choosing(
+        cx: &Context,
+        objectives: &[Column],
+        compare: impl Fn(usize, usize) -> Ordering,
+    ) -> Result<Self> {
         let candidates = filter::candidates(cx, objectives)?;
         let mut points = Distinct::new(cx, &candidates.of_each(cx, objectives)?)?;
         let count = points.count();
@@ -35,10 +45,10 @@ impl Front {
             corners: buffer::with_capacity(count)?,
         };
         for point in (0..count).filter(|&point| dominated[point] == 0) {
-            let copies = points.rows_of(point);
-            copies.iter().for_each(|&copy| front.mask[candidates.row(copy as usize)] = true);
+            let copies = points.rows_of(point).iter().map(|&copy| candidates.row(copy as usize));
+            copies.clone().for_each(|row| front.mask[row] = true);
             front.size += copies.len();
-            front.corners.push(candidates.row(copies[0] as usize) as u32);
+            front.corners.extend(copies.rev().max_by(|&a, &b| compare(a, b)).map(|row| row as u32));
         }
         Ok(front)
     }

@@ -3,6 +3,7 @@
 //! Functions take a column for each objective: at least one, of equal length, with nothing missing.
 //! Smaller keys are better.
 
+mod coverage;
 mod distance;
 mod distinct;
 mod divide;
@@ -13,5 +14,6 @@ mod shapes;
 mod sweep;
 mod tile;
 
+pub use coverage::Coverage;
 pub use distance::{Falloff, check_finite, distances};
 pub use front::{Front, layers};

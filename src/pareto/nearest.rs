@@ -1,4 +1,4 @@
-//! The distance from each query to the nearest of many sites.
+//! For each query, the cost of the nearest of many sites.
 //!
 //! A few sites are tried one after another, with queries in the vector lanes. Many go into a tree
 //! of hulls, eight to a node, with hulls and sites in the lanes.
@@ -66,7 +66,7 @@ impl<T: Shape> Nearest<T> {
         }
         if !T::IS_PATH {
             let mut order = buffer::collect((0..count as u32).map(|site| (0.0, site)))?;
-            arrange(cx, &sites, fields, &mut order)?;
+            arrange(cx, shape, &sites, &mut order)?;
             let mut arranged = buffer::with_capacity(sites.len())?;
             order
                 .iter()
@@ -91,35 +91,30 @@ impl<T: Shape> Nearest<T> {
 
     /// Takes a batch of queries by objective. Those not `wanted` may get any answer.
     #[inline(always)]
-    pub fn distances<S: Simd>(
+    pub fn least_costs<S: Simd>(
         &self,
         simd: S,
         queries: &[[f64; BATCH]],
         wanted: impl Fn(usize) -> bool,
     ) -> [f64; BATCH] {
-        let mut squares = [f64::INFINITY; BATCH];
+        let mut costs = [f64::INFINITY; BATCH];
         if self.levels.is_empty() {
-            self.try_all(simd, queries, &mut squares);
+            self.try_all(simd, queries, &mut costs);
         } else {
-            for (query, square) in
-                squares.iter_mut().enumerate().filter(|&(query, _)| wanted(query))
-            {
-                *square = search(simd, self, (queries, query), self.levels.len() - 1, 0, *square);
+            for (query, cost) in costs.iter_mut().enumerate().filter(|&(query, _)| wanted(query)) {
+                *cost = search(simd, self, (queries, query), self.levels.len() - 1, 0, *cost);
             }
         }
-        for square in &mut squares {
-            *square = square.sqrt();
-        }
-        squares
+        costs
     }
 
     #[inline(always)]
-    fn try_all<S: Simd>(&self, simd: S, queries: &[[f64; BATCH]], squares: &mut [f64; BATCH]) {
+    fn try_all<S: Simd>(&self, simd: S, queries: &[[f64; BATCH]], costs: &mut [f64; BATCH]) {
         let queries = &queries[..self.shape.objectives()];
         let mut least = [f64x8::splat(simd, f64::INFINITY); BATCH / LANES];
         for site in self.few.chunks_exact(self.shape.fields()) {
             for (vector, least) in least.iter_mut().enumerate() {
-                *least = least.min(self.shape.squared_distance(
+                *least = least.min(self.shape.cost(
                     #[inline(always)]
                     |objective: usize| {
                         f64x8::from_slice(simd, &queries[objective][vector * LANES..][..LANES])
@@ -129,13 +124,13 @@ impl<T: Shape> Nearest<T> {
                 ));
             }
         }
-        for (least, squares) in least.iter().zip(squares.as_chunks_mut().0) {
-            least.store_array(squares);
+        for (least, costs) in least.iter().zip(costs.as_chunks_mut().0) {
+            least.store_array(costs);
         }
     }
 }
 
-/// The least squared distance to a site under `node`, or `best` if that is less.
+/// The least cost of a site under `node`, or `best` if that is less.
 #[simd]
 fn search<S: Simd, T: Shape>(
     simd: S,
@@ -147,7 +142,7 @@ fn search<S: Simd, T: Shape>(
 ) -> f64 {
     let (queries, index) = (&query.0[..tree.shape.objectives()], query.1 % BATCH);
     let hulls = tree.levels[level].vector(node);
-    let bounds = tree.shape.squared_distance_to_hull(
+    let bounds = tree.shape.hull_cost(
         #[inline(always)]
         |objective: usize| f64x8::splat(simd, queries[objective][index]),
         #[inline(always)]
@@ -166,7 +161,7 @@ fn search<S: Simd, T: Shape>(
             let mut least = f64x8::splat(simd, best);
             for vector in child * LEAF_VECTORS..(child + 1) * LEAF_VECTORS {
                 let sites = tree.levels[0].vector(vector);
-                least = least.min(tree.shape.squared_distance(
+                least = least.min(tree.shape.cost(
                     #[inline(always)]
                     |objective: usize| f64x8::splat(simd, queries[objective][index]),
                     #[inline(always)]
@@ -184,11 +179,11 @@ fn search<S: Simd, T: Shape>(
 /// Orders points as a k-d tree does, cutting the widest objective, so that each node's are close.
 fn arrange(
     cx: &Context,
+    shape: impl Shape,
     points: &[f64],
-    objectives: usize,
     order: &mut [(f64, u32)],
 ) -> Result<()> {
-    let len = order.len();
+    let (len, objectives) = (order.len(), shape.objectives());
     if len <= LEAF {
         return Ok(());
     }
@@ -196,19 +191,15 @@ fn arrange(
     let width = |objective: usize| {
         let sample =
             order.iter().step_by(len / LEAF).map(|&(_, point)| coordinate(point, objective));
-        let (low, high) =
-            sample.fold((1.0, 0.0), |(low, high), value| (value.min(low), value.max(high)));
-        (high - low).to_bits()
+        let (low, high) = sample
+            .fold((f64::MAX, f64::MIN), |(low, high), value| (value.min(low), value.max(high)));
+        shape.width(low, high).abs().to_bits()
     };
     let widest = (0..objectives).max_by_key(|&objective| width(objective)).unwrap_or(0);
     order.iter_mut().for_each(|(key, point)| *key = coordinate(*point, widest));
     let middle = len.next_power_of_two() / 2;
-    order.select_nth_unstable_by_key(middle, |(key, _)| key.to_bits());
+    order.select_nth_unstable_by(middle, |(first, _), (second, _)| first.total_cmp(second));
     let (low, high) = order.split_at_mut(middle);
-    cx.join(
-        len,
-        || arrange(cx, points, objectives, low),
-        || arrange(cx, points, objectives, high),
-    )?;
+    cx.join(len, || arrange(cx, shape, points, low), || arrange(cx, shape, points, high))?;
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The pieces of a front that distances are measured to, and the hulls that enclose them.
+//! The sites that distances are measured to, and the hulls that enclose them.
 
 use fearless_simd::{f64x8, prelude::*};
 
@@ -15,21 +15,30 @@ pub trait Shape: Copy + Sync {
     fn objectives(self) -> usize;
 
     /// How many numbers describe a site.
-    fn fields(self) -> usize;
+    #[inline(always)]
+    fn fields(self) -> usize {
+        self.objectives()
+    }
 
     /// How many describe a hull.
-    fn hull_fields(self) -> usize;
+    #[inline(always)]
+    fn hull_fields(self) -> usize {
+        self.fields()
+    }
 
     /// Writes the hull around a run of sites.
     fn enclose(self, sites: &[f64], hull: &mut [f64]);
 
-    fn squared_distance<S: Simd>(self, query: impl Fields<S>, site: impl Fields<S>) -> f64x8<S>;
+    /// How much it matters that points spread from `low` to `high` in an objective.
+    fn width(self, low: f64, high: f64) -> f64 {
+        high - low
+    }
 
-    fn squared_distance_to_hull<S: Simd>(
-        self,
-        query: impl Fields<S>,
-        hull: impl Fields<S>,
-    ) -> f64x8<S>;
+    /// What the nearest site has least of: a squared distance, unless the shape says otherwise.
+    fn cost<S: Simd>(self, query: impl Fields<S>, site: impl Fields<S>) -> f64x8<S>;
+
+    /// At most the cost of any site in the hull.
+    fn hull_cost<S: Simd>(self, query: impl Fields<S>, hull: impl Fields<S>) -> f64x8<S>;
 }
 
 /// Described by its coordinates. A hull is a box: the low and the high side in each objective.
@@ -60,11 +69,6 @@ impl Shape for Point {
     }
 
     #[inline(always)]
-    fn fields(self) -> usize {
-        self.objectives
-    }
-
-    #[inline(always)]
     fn hull_fields(self) -> usize {
         2 * self.objectives
     }
@@ -80,7 +84,7 @@ impl Shape for Point {
     }
 
     #[inline(always)]
-    fn squared_distance<S: Simd>(self, query: impl Fields<S>, site: impl Fields<S>) -> f64x8<S> {
+    fn cost<S: Simd>(self, query: impl Fields<S>, site: impl Fields<S>) -> f64x8<S> {
         self.sum_of_squares(
             #[inline(always)]
             |objective| query(objective) - site(objective),
@@ -88,11 +92,7 @@ impl Shape for Point {
     }
 
     #[inline(always)]
-    fn squared_distance_to_hull<S: Simd>(
-        self,
-        query: impl Fields<S>,
-        hull: impl Fields<S>,
-    ) -> f64x8<S> {
+    fn hull_cost<S: Simd>(self, query: impl Fields<S>, hull: impl Fields<S>) -> f64x8<S> {
         self.sum_of_squares(
             #[inline(always)]
             |objective| {
@@ -100,6 +100,48 @@ impl Shape for Point {
                 query - query.max(hull(2 * objective)).min(hull(2 * objective + 1))
             },
         )
+    }
+}
+
+/// A point whose cost is how much worse it is than the query, in parts of the query's value, in the
+/// objective where that is most. A hull is the best value in each objective.
+#[derive(Clone, Copy)]
+pub struct Shortfall {
+    pub objectives: usize,
+}
+
+impl Shape for Shortfall {
+    const IS_PATH: bool = false;
+
+    #[inline(always)]
+    fn objectives(self) -> usize {
+        self.objectives
+    }
+
+    fn enclose(self, sites: &[f64], hull: &mut [f64]) {
+        hull.fill(f64::INFINITY);
+        for site in sites.chunks_exact(self.objectives) {
+            hull.iter_mut().zip(site).for_each(|(low, &value)| *low = low.min(value));
+        }
+    }
+
+    fn width(self, low: f64, high: f64) -> f64 {
+        (high - low) / low.abs().max(high.abs()).max(f64::MIN_POSITIVE)
+    }
+
+    #[inline(always)]
+    fn cost<S: Simd>(self, query: impl Fields<S>, site: impl Fields<S>) -> f64x8<S> {
+        let mut most = query(0).abs() * 0.0;
+        for objective in 0..self.objectives {
+            let (gap, size) = (site(objective) - query(objective), query(objective).abs());
+            most = gap.simd_gt(0.0).select(most.max(gap / size), most);
+        }
+        most
+    }
+
+    #[inline(always)]
+    fn hull_cost<S: Simd>(self, query: impl Fields<S>, hull: impl Fields<S>) -> f64x8<S> {
+        self.cost(query, hull)
     }
 }
 
@@ -153,7 +195,7 @@ impl Shape for Segment {
     }
 
     #[inline(always)]
-    fn squared_distance<S: Simd>(self, query: impl Fields<S>, site: impl Fields<S>) -> f64x8<S> {
+    fn cost<S: Simd>(self, query: impl Fields<S>, site: impl Fields<S>) -> f64x8<S> {
         let (x, y) = (query(0) - site(0), query(1) - site(1));
         let along = x.mul_add_precise(site(4), y * site(5)).max(0.0).min(1.0);
         let (x, y) = (along.mul_sub_precise(site(2), x), along.mul_sub_precise(site(3), y));
@@ -161,13 +203,9 @@ impl Shape for Segment {
     }
 
     #[inline(always)]
-    fn squared_distance_to_hull<S: Simd>(
-        self,
-        query: impl Fields<S>,
-        hull: impl Fields<S>,
-    ) -> f64x8<S> {
+    fn hull_cost<S: Simd>(self, query: impl Fields<S>, hull: impl Fields<S>) -> f64x8<S> {
         let stray = hull(Self::FIELDS);
-        let gap = (self.squared_distance(query, hull).sqrt() - stray).max(0.0);
+        let gap = (self.cost(query, hull).sqrt() - stray).max(0.0);
         gap * gap
     }
 }

@@ -1,6 +1,7 @@
 //! The `fidcore._core` extension: the only code that knows PyO3.
 
 mod columns;
+mod decisions;
 mod errors;
 mod lists;
 mod metrics;
@@ -8,6 +9,7 @@ mod options;
 mod pareto;
 mod regression;
 mod scoring;
+mod space;
 
 use pyo3::prelude::*;
 
@@ -24,6 +26,7 @@ const SERIAL_WORK: usize = 32_000;
 enum Effort {
     Light = 1,
     Heavy = 2,
+    Heaviest = 8,
 }
 
 /// Runs a job on `columns` in the way that suits its size.
@@ -71,12 +74,14 @@ mod _core {
 
     #[pymodule_export]
     use super::{
+        decisions::{difference, interval, standings, top_k},
         errors::ColumnError,
         lists::plain_floats,
         metrics::{measure, percent_errors},
         pareto::{distances, front, layers},
         regression::{alpha_sweep, fit, inlier_error, odm_inliers, predict, row_digests},
-        scoring::{PreparedSpace, score},
+        scoring::score,
+        space::PreparedSpace,
     };
 
     #[pymodule_export]

@@ -3,19 +3,29 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::metrics::{Caveat, Ties};
+use crate::metrics::{Caveat, Kind, Ties};
 use crate::order::NanPolicy;
 use crate::pareto::Falloff;
 
-fn choose<T: Copy>(name: &str, value: Borrowed<PyAny>, choices: [(&str, T); 2]) -> PyResult<T> {
+fn choose<T: Copy>(name: &str, value: Borrowed<PyAny>, choices: &[(&str, T)]) -> PyResult<T> {
     let word = value.extract::<&str>().ok();
-    let [(first, _), (second, _)] = choices;
-    match choices.iter().find(|(choice, _)| Some(*choice) == word) {
-        Some(&(_, choice)) => Ok(choice),
-        None => Err(PyValueError::new_err(format!(
-            "{name} must be '{first}' or '{second}', not {}",
-            value.repr()?
-        ))),
+    if let Some(&(_, choice)) = choices.iter().find(|(choice, _)| Some(*choice) == word) {
+        return Ok(choice);
+    }
+    let mut words: Vec<_> = choices.iter().map(|(word, _)| format!("'{word}'")).collect();
+    let (last, value) = (words.pop().unwrap_or_default(), value.repr()?);
+    Err(PyValueError::new_err(format!(
+        "{name} must be {} or {last}, not {value}",
+        words.join(", ")
+    )))
+}
+
+impl FromPyObject<'_, '_> for Kind {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        let names = ["fm_rho", "wfm_rho", "fm_tau", "wfm_tau"];
+        choose("metric", value, &names.into_iter().zip(Self::ALL).collect::<Vec<_>>())
     }
 }
 
@@ -23,7 +33,7 @@ impl FromPyObject<'_, '_> for Ties {
     type Error = PyErr;
 
     fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
-        choose("ties", value, [("adjusted", Self::Adjusted), ("published", Self::Published)])
+        choose("ties", value, &[("adjusted", Self::Adjusted), ("published", Self::Published)])
     }
 }
 
@@ -31,7 +41,7 @@ impl FromPyObject<'_, '_> for NanPolicy {
     type Error = PyErr;
 
     fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
-        choose("nan_policy", value, [("raise", Self::Raise), ("omit", Self::Omit)])
+        choose("nan_policy", value, &[("raise", Self::Raise), ("omit", Self::Omit)])
     }
 }
 
@@ -60,5 +70,7 @@ pub fn caveat_name(caveat: Caveat) -> &'static str {
         Caveat::ConstantEstimate => "constant_estimate",
         Caveat::WeightOnTies => "weight_on_ties",
         Caveat::TooFewRows => "too_few_rows",
+        Caveat::FewPoints => "few_points",
+        Caveat::HingesOnOneRow => "hinges_on_one_row",
     }
 }

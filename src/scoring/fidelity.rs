@@ -1,10 +1,7 @@
 //! Every figure for one estimate.
 
 use crate::Result;
-use crate::metrics::{
-    Caveat, PercentErrors, RankSums, Ranked, Ties, WeightedRankSums, fidelity_error,
-    weighted_pair_sums,
-};
+use crate::metrics::{Caveat, Kind, PercentErrors, Ranked, Ties, Totals, fidelity_error};
 use crate::order::Column;
 use crate::runtime::Context;
 
@@ -29,11 +26,11 @@ impl Fidelity {
     pub(super) fn new(
         cx: &Context,
         actual: &Column,
-        ranked: Ranked,
+        (ranked, totals): (&Ranked, &Totals),
         (total, front_size): (usize, usize),
         ties: Ties,
     ) -> Result<Self> {
-        let Ranked { sample, actual: x, estimated: y, estimate } = ranked;
+        let Ranked { sample, actual: x, estimated: y, estimate } = *ranked;
         let n = sample.rows.count();
         let undefined = Self {
             n,
@@ -60,18 +57,14 @@ impl Fidelity {
         } else {
             PercentErrors::new(cx, &sample.rows.of(cx, actual)?, &sample.rows.of(cx, estimate)?)?
         };
-        let ranks = RankSums::new(cx, x, y)?;
-        let weighted_ranks = WeightedRankSums::new(cx, x, y, &sample.weights)?;
-        let (weighted_pairs, pairs) = weighted_pair_sums(cx, x, y, &sample.weights)?;
-        let (fm_rho, wfm_rho) = (ranks.rho(ties), weighted_ranks.rho(&ranks, ties));
-        let (fm_tau, wfm_tau) = (pairs.tau(ties), weighted_pairs.tau(ties));
+        let [fm_rho, wfm_rho, fm_tau, wfm_tau] = Kind::ALL.map(|kind| totals.value(kind, ties));
         Ok(Self {
             effective_n: sample.weights.effective_count(cx)?,
             fm_rho,
             wfm_rho,
             fm_tau,
             wfm_tau,
-            wfm_rho_chance: weighted_ranks.chance(&ranks),
+            wfm_rho_chance: totals.weighted_ranks.chance(&totals.ranks),
             fidelity_error: fidelity_error(fm_rho),
             errors,
             caveat: Caveat::of(x, y, &[fm_rho, wfm_rho, fm_tau, wfm_tau]),

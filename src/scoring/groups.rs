@@ -1,7 +1,7 @@
 //! Tables in which each group of rows is a design space of its own.
 
 use super::space::measurable_rows;
-use super::{Fidelity, Geometry, Space};
+use super::{Fidelity, Geometry, Objective, Space};
 use crate::Result;
 use crate::metrics::{Estimate, Ties};
 use crate::order::{Column, NanPolicy, Rows, check_lengths, complete_rows};
@@ -58,13 +58,28 @@ pub fn score_by_group(
     groups: Groups,
     (falloff, ties, policy): (Falloff, Ties, NanPolicy),
 ) -> Result<Vec<Vec<Fidelity>>> {
-    let actual = &objectives[0];
-    check_lengths(estimates, actual.len())?;
+    let objective = Objective::new(&objectives[0], None);
+    map_spaces(cx, (objectives, estimates), groups, policy, |geometry, total, estimates| {
+        let space = Space::new(cx, &geometry, total, falloff)?;
+        drop(geometry);
+        space.score(cx, &objective, estimates, ties)
+    })
+}
+
+/// Checks the columns, and runs `task` on each group's geometry, its size and the estimates.
+pub fn map_spaces<T: Send>(
+    cx: &Context,
+    (objectives, estimates): (&[Column], &[Column]),
+    groups: Groups,
+    policy: NanPolicy,
+    task: impl Fn(Geometry, usize, &[Estimate]) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let len = objectives[0].len();
+    check_lengths(estimates, len)?;
     let rows = measurable_rows(cx, objectives, policy)?;
     let estimates = Estimate::check_each(cx, estimates, policy)?;
-    groups.map(cx, actual.len(), rows, |rows, total| {
-        let space = Space::new(cx, &Geometry::new(cx, objectives, rows)?, total, falloff)?;
-        space.score(cx, (actual, None), &estimates, ties)
+    groups.map(cx, len, rows, |rows, total| {
+        task(Geometry::new(cx, objectives, rows)?, total, &estimates)
     })
 }
 

@@ -5,5 +5,5 @@ mod groups;
 mod space;
 
 pub use fidelity::Fidelity;
-pub use groups::{Groups, front_by_group, score_by_group};
-pub use space::{Geometry, Space};
+pub use groups::{Groups, front_by_group, map_spaces, score_by_group};
+pub use space::{Geometry, Objective, Space};

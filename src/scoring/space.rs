@@ -1,11 +1,13 @@
 //! One design space, prepared for scoring.
 
+use std::borrow::Cow;
+
 use super::Fidelity;
 use crate::Result;
-use crate::metrics::{Estimate, Sample, Ties, Weights};
+use crate::metrics::{Estimate, Ranked, Sample, Ties, Totals, Weights};
 use crate::order::{Column, NanPolicy, Ranking, Rows, argsort, complete_rows};
 use crate::pareto::{Falloff, Front, check_finite, distances};
-use crate::runtime::Context;
+use crate::runtime::{Context, buffer};
 
 /// The front and the distances of some of a table's rows, in the order of `rows`.
 pub struct Geometry {
@@ -25,6 +27,14 @@ impl Geometry {
         let front = Front::new(cx, &objectives)?;
         let distances = distances(cx, &objectives, &front)?;
         Ok(Self { rows, front, distances })
+    }
+
+    /// For each of the table's `len` rows, with NaN for one that was left out.
+    pub fn distances_by_row(&self, len: usize) -> Result<Cow<'_, [f64]>> {
+        match self.rows {
+            Rows::All(_) => Ok(Cow::Borrowed(&self.distances)),
+            _ => self.rows.spread(buffer::copy(&self.distances)?, len, f64::NAN).map(Cow::Owned),
+        }
     }
 }
 
@@ -56,28 +66,75 @@ impl Space {
         Ok(Self { sample, total, front_size: geometry.front.size })
     }
 
-    /// What [`Self::score`] can reuse of an objective.
+    pub fn rows(&self) -> usize {
+        self.sample.rows.count()
+    }
+
+    /// None if there are no gaps.
+    pub fn without_gaps_of(&self, cx: &Context, estimates: &[Estimate]) -> Result<Option<Self>> {
+        Ok(self.sample.without_gaps_of(cx, estimates)?.map(|sample| Self { sample, ..*self }))
+    }
+
+    /// What an [`Objective`] can bring, to save time.
     pub fn rank(&self, cx: &Context, objective: &Column) -> Result<Ranking> {
-        self.sample.rank(cx, &as_measured(objective))
+        self.sample.rank(cx, &Objective::new(objective, None).column)
+    }
+
+    /// `finish` of each estimate, ranked beside the objective over the rows that it has.
+    pub fn rank_each<T: Send>(
+        &self,
+        cx: &Context,
+        objective: &Objective,
+        estimates: &[Estimate],
+        finish: impl Fn(Ranked) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        self.sample.compare(cx, (&objective.column, objective.ranking), estimates, finish)
+    }
+
+    pub fn rank_one<T: Send>(
+        &self,
+        cx: &Context,
+        objective: &Objective,
+        estimate: Estimate,
+        finish: impl Fn(Ranked) -> Result<T> + Sync,
+    ) -> Result<T> {
+        Ok(self.rank_each(cx, objective, &[estimate], finish)?.remove(0))
+    }
+
+    pub fn fidelity(
+        &self,
+        cx: &Context,
+        objective: &Objective,
+        measured: (&Ranked, &Totals),
+        ties: Ties,
+    ) -> Result<Fidelity> {
+        Fidelity::new(cx, &objective.column, measured, (self.total, self.front_size), ties)
     }
 
     pub fn score(
         &self,
         cx: &Context,
-        (objective, ranking): (&Column, Option<&Ranking>),
+        objective: &Objective,
         estimates: &[Estimate],
         ties: Ties,
     ) -> Result<Vec<Fidelity>> {
-        let actual = &as_measured(objective);
-        self.sample.compare(cx, (actual, ranking), estimates, |ranked| {
-            Fidelity::new(cx, actual, ranked, (self.total, self.front_size), ties)
+        self.rank_each(cx, objective, estimates, |ranked| {
+            self.fidelity(cx, objective, (&ranked, &Totals::new(cx, &ranked)?), ties)
         })
     }
 }
 
-/// An estimate should rise with its objective whichever way is better.
-fn as_measured<'a>(objective: &'a Column) -> Column<'a> {
-    let mut column = objective.view();
-    column.descending = false;
-    column
+/// The actual values that estimates are held against.
+pub struct Objective<'a> {
+    pub column: Column<'a>,
+    ranking: Option<&'a Ranking>,
+}
+
+impl<'a> Objective<'a> {
+    pub fn new(column: &'a Column, ranking: Option<&'a Ranking>) -> Self {
+        // An estimate should rise with its objective whichever way is better.
+        let mut column = column.view();
+        column.descending = false;
+        Self { column, ranking }
+    }
 }

@@ -5,8 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from fidcore._display import printable
 from fidcore.cli._arguments import build_parser
-from fidcore.cli._text import printable
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130

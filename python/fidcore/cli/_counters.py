@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fidcore.cli._text import listed
+from fidcore._display import listed
 from fidcore.io._cells import holds_labels
 from fidcore.io._header import is_name, position_of, positions_matching
 from fidcore.io._table import Source, naming

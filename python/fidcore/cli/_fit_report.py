@@ -11,10 +11,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fidcore import CrossValidation, LinearModel
+from fidcore._display import counted, group_name, listed, percent
 from fidcore._types import Method
 from fidcore.cli._counters import Counters
-from fidcore.cli._output import as_json, for_people, for_programs, line_for_people, percent
-from fidcore.cli._text import counted, group_name, listed
+from fidcore.cli._output import as_json, for_people, for_programs, line_for_people
 
 _NAMES = {"robust": "Robust", "aodm": "AODM", "odm": "ODM", "ols": "OLS"}
 _LISTED = 12

@@ -5,9 +5,9 @@ from argparse import Namespace
 import polars as pl
 
 from fidcore import front_table
+from fidcore._display import counted
 from fidcore.cli._output import directions
 from fidcore.cli._rows import show_rows, typed
-from fidcore.cli._text import counted
 from fidcore.io._table import read_table
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from fidcore import Fidelity, FidelityTable
-from fidcore.cli._text import counted, group_name, listed
+from fidcore._display import counted, group_name, listed
 from fidcore.io._table import Table
 
 _STRONGLY_NEGATIVE = -0.5

@@ -10,7 +10,8 @@ from typing import Any
 import polars as pl
 import tabulate
 
-from fidcore.cli._text import for_markdown, for_spreadsheet, printable
+from fidcore._display import printable
+from fidcore.cli._text import for_markdown, for_spreadsheet
 
 # Headings need no more room than their cells, and terminals are narrow.
 tabulate.MIN_PADDING = 0
@@ -61,12 +62,6 @@ def line_for_people(style: str, text: str) -> str:
 
 def as_json(document: dict[str, Any]) -> str:
     return json.dumps(_json_value(document), indent=1, allow_nan=False)
-
-
-def percent(error: float) -> str:
-    if math.isnan(error):
-        return "-"
-    return f"{error:.1f}%" if error < 1e5 else f"{error:.0e}%"
 
 
 def directions(objectives: Sequence[str], maximized: Collection[str]) -> str:

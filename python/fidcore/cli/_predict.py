@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from fidcore import LinearModel
+from fidcore._display import counted
 from fidcore.cli._rows import show_rows, typed
-from fidcore.cli._text import counted
 from fidcore.io._table import read_table
 
 

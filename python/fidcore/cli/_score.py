@@ -8,10 +8,10 @@ from itertools import groupby
 import polars as pl
 
 from fidcore import Fidelity, FidelityTable, UndefinedMetricWarning, score_table
+from fidcore._display import group_name, percent
 from fidcore.cli._arguments import METRICS
 from fidcore.cli._notes import notes_on
-from fidcore.cli._output import directions, for_people, for_programs, percent
-from fidcore.cli._text import group_name
+from fidcore.cli._output import directions, for_people, for_programs
 from fidcore.io._table import read_table
 
 _HEADINGS = {"wfm_tau": "WFM_τ", "fm_tau": "FM_τ", "wfm_rho": "WFM_ρ (chance)", "fm_rho": "FM_ρ"}

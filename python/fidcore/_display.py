@@ -1,0 +1,121 @@
+"""Shows results as tables: in text, and in notebooks."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+_SHOWN_ROWS = 20
+_SHOWN_IN_NOTEBOOKS = 60
+_BULKY = (np.ndarray, dict)
+
+METRIC_NAMES = {"wfm_tau": "WFM_τ", "fm_tau": "FM_τ", "wfm_rho": "WFM_ρ", "fm_rho": "FM_ρ"}
+
+
+class Grid(NamedTuple):
+    header: Sequence[object]
+    rows: Iterable[Sequence[object]]
+    length: int
+    """How many rows there are. Only those that are shown get made."""
+    caption: str = ""
+
+    def cells(self, limit: int) -> list[list[str]]:
+        return [list(map(brief, row)) for row in (self.header, *islice(self.rows, limit))]
+
+    def rest(self, limit: int) -> str:
+        return f"... and {self.length - limit:,} more rows" if self.length > limit else ""
+
+
+class Tabular:
+    """A result that shows itself as its `_grid()`."""
+
+    __slots__ = ()
+
+    def _grid(self) -> Grid:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        grid = self._grid()
+        cells = grid.cells(_SHOWN_ROWS)
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = ["  ".join(map(str.rjust, row, widths)) for row in cells]
+        return "\n".join(filter(None, [printable(grid.caption), *lines, grid.rest(_SHOWN_ROWS)]))
+
+    def _repr_html_(self) -> str:
+        from html import escape  # noqa: PLC0415 (keeps `import fidcore` quick)
+
+        def line(tag: str, cells: list[str]) -> str:
+            return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+        grid = self._grid()
+        header, *rows = grid.cells(_SHOWN_IN_NOTEBOOKS)
+        above, below = (
+            f"<p>{escape(printable(text))}</p>" if text else ""
+            for text in (grid.caption, grid.rest(_SHOWN_IN_NOTEBOOKS))
+        )
+        # The classes keep MathJax off names with dollar signs.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore">{above}<table>'
+            f"<thead>{line('th', header)}</thead>"
+            f"<tbody>{''.join(line('td', row) for row in rows)}</tbody></table>{below}</div>"
+        )
+
+
+class Summary(Tabular):
+    """A result with a few named figures: a line of text, or a table of one row."""
+
+    __slots__ = ()
+    __match_args__: ClassVar[tuple[str, ...]]
+
+    def _figures(self) -> dict[str, object]:
+        """The fields of a dataclass, but for those with an entry for each row or group."""
+        values = {name: getattr(self, name) for name in self.__match_args__}
+        return {name: each for name, each in values.items() if not isinstance(each, _BULKY)}
+
+    def _grid(self) -> Grid:
+        figures = self._figures()
+        return Grid(list(figures), [list(figures.values())], 1)
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={brief(value)}" for name, value in self._figures().items())
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def brief(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else printable(str(value))
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def percent(error: float) -> str:
+    if math.isnan(error):
+        return "-"
+    return f"{error:.1f}%" if error < 1e5 else f"{error:.0e}%"
+
+
+def share(fraction: float) -> str:
+    """In percent, with enough digits that a small loss does not look like none."""
+    if 0 < fraction < 0.01:
+        return "<0.01%" if fraction < 0.00005 else f"{fraction:.2%}"
+    return "0%" if fraction == 0 else percent(100 * fraction)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str], limit: int = 6) -> str:
+    if len(names) > limit:
+        return f"{', '.join(names[: limit - 1])} and {len(names) - limit + 1:,} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def group_name(group: tuple[object, ...]) -> str:
+    return "/".join("(blank)" if label is None else str(label) for label in group)

@@ -1,0 +1,84 @@
+"""What `compare_table` returns."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Any, ClassVar
+
+from fidcore import _verdict
+from fidcore._display import Grid, Summary
+from fidcore._results import FIELDS, FidelityTable
+from fidcore._types import Metric
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Standing(Summary):
+    """One estimate's place in its group by the chosen metric, and what trusting it loses."""
+
+    rank: int | None
+    """1 for the leader, and None where the metric is undefined."""
+    low: float
+    high: float
+    """The interval of the metric."""
+    no_interval: str | None
+    """Why those are NaN, if they are."""
+    behind: float
+    """The leader's metric less this one's, on the `n_shared` rows that both have."""
+    behind_low: float
+    behind_high: float
+    p_value: float
+    n_shared: int
+    n_picked: int
+    adrs: float
+    random_adrs: float
+    front_recall: float
+    """These four are of `DesignSpace.selection`, with the other objectives as they are."""
+    top10_regret: float
+    """Of `top_k`, for ten picks or as many as there are."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(zip(_OWN_FIELDS, _own_values(self), strict=True))
+
+
+_OWN_FIELDS = tuple(field.name for field in fields(Standing))
+_own_values = attrgetter(*_OWN_FIELDS)
+
+
+@dataclass(frozen=True, repr=False)
+class ComparisonTable(FidelityTable):
+    """A `FidelityTable` whose rows also hold the fields of a `Standing`."""
+
+    actual: Hashable
+    metric: Metric
+    confidence: float
+    standings: tuple[Standing, ...]
+    """In the order of `scores`."""
+
+    _FIELDS: ClassVar[tuple[str, ...]] = FIELDS + _OWN_FIELDS
+
+    def ranking(self, group: int = 0) -> list[_verdict.Entry]:
+        """`(estimate, fidelity, standing)` for each estimate, best first, in `groups[group]`."""
+        first = range(len(self.groups))[group] * len(self.estimates)
+        span = slice(first, first + len(self.estimates))
+        entries = map(_verdict.Entry, self.estimates, self.scores[span], self.standings[span])
+        return sorted(entries, key=lambda entry: entry.standing.rank or len(self.estimates) + 1)
+
+    def verdict(self, group: int | None = None) -> str:
+        """A sentence on which estimate to trust, in `groups[group]` or over the whole table."""
+        if group is None and len(self.groups) != 1:
+            rankings = map(self.ranking, range(len(self.groups)))
+            return _verdict.on_groups(dict(zip(self.groups, rankings, strict=True)), self)
+        return _verdict.on_group(self.ranking(group or 0), self)
+
+    def _rows(self) -> Iterator[tuple[Any, ...]]:
+        rows = zip(super()._rows(), self.standings, strict=True)
+        return (row + _own_values(standing) for row, standing in rows)
+
+    def _grid(self) -> Grid:
+        shown = "low", "high", "p_value", "adrs", "random_adrs", "front_recall", "top10_regret"
+        rows = (
+            (*group, name, getattr(score, self.metric), *attrgetter(*shown)(standing))
+            for number, group in enumerate(self.groups)
+            for name, score, standing in self.ranking(number)
+        )
+        return Grid([*self.by, "estimate", self.metric, *shown], rows, len(self), self.verdict())

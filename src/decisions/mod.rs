@@ -1,0 +1,18 @@
+//! What a designer needs to choose between estimates: how sure their scores are, where they go
+//! wrong, and what trusting them loses.
+
+mod compare;
+mod profile;
+mod selection;
+mod standings;
+mod sweep;
+mod top_k;
+mod uncertainty;
+
+pub use compare::{Comparison, compare};
+pub use profile::{Profile, profile};
+pub use selection::{Picker, Selection};
+pub use standings::{Rules, Standing, standings_by_group};
+pub use sweep::{Sweep, sweep};
+pub use top_k::{TopK, top_k};
+pub use uncertainty::{Confidence, Difference, Spread};

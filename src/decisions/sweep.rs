@@ -1,0 +1,118 @@
+//! The weighted metrics under many falloffs, from one count of the pairs.
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*};
+use fearless_simd_macros::simd;
+
+use crate::Result;
+use crate::linalg::lanes::{Block, LANES, splat, total};
+use crate::metrics::{
+    Caveat, EarlierPairs, Estimate, PairSums, RankSums, Ranked, Ties, WeightedRankSums,
+};
+use crate::pareto::Falloff;
+use crate::runtime::sum::BLOCK;
+use crate::runtime::{Context, buffer};
+use crate::scoring::{Objective, Space};
+
+/// The fields of [`PairSums`] and of [`WeightedRankSums`].
+const TERMS: usize = 8;
+/// Those, and `Σw²`.
+type Sums = [f64; TERMS + 1];
+type Series = [Block; BLOCK / LANES];
+
+pub struct Sweep {
+    /// WFM_ρ, WFM_τ, WFM_ρ's chance level and the effective size, for each falloff.
+    pub figures: Vec<[f64; 4]>,
+    pub rows: usize,
+    pub caveat: Option<Caveat>,
+}
+
+/// `by_row` has the distance of each row of the table. Falloffs that share `k` are best adjacent.
+pub fn sweep(
+    cx: &Context,
+    space: &Space,
+    objective: &Objective,
+    (estimate, ties): (Estimate, Ties),
+    (falloffs, by_row): (&[Falloff], &[f64]),
+) -> Result<Sweep> {
+    space.rank_one(cx, objective, estimate, |ranked| {
+        let Ranked { sample, actual, estimated, .. } = ranked;
+        let earlier = EarlierPairs::new(cx, actual, estimated)?;
+        let ranks = RankSums::new(cx, actual, estimated)?;
+        let distance = |index| by_row[sample.rows.row(index)];
+        // The nearest row gets a weight of 1, so that squares of weights do not underflow.
+        let nearest = if actual.rows() == 0 { 0.0 } else { distance(0) };
+        let tops = buffer::collect(falloffs.iter().map(|each| each.divisor(each.power(nearest))))?;
+        let summarise = |rows: Range<usize>| -> Result<Vec<Sums>> {
+            let mut sums = buffer::zeroed(falloffs.len())?;
+            let (mut terms, mut powers) = ([Series::default(); TERMS], Series::default());
+            dispatch!(cx.level(), simd => for start in rows.clone().step_by(BLOCK) {
+                let rows = start..rows.end.min(start + BLOCK);
+                write_terms(&ranked, &earlier, rows.clone(), &mut terms);
+                let mut distances = [nearest; BLOCK];
+                distances.iter_mut().zip(rows).for_each(|(slot, row)| *slot = distance(row));
+                let mut k = f64::NAN;
+                for ((&falloff, &top), sums) in falloffs.iter().zip(&tops).zip(&mut sums) {
+                    if std::mem::replace(&mut k, falloff.k) != falloff.k {
+                        powers = bytemuck::cast(distances.map(|each| falloff.power(each)));
+                    }
+                    add_block(simd, &terms, &powers, (falloff, top), sums);
+                }
+            });
+            Ok(sums)
+        };
+        let sums = cx.reduce(0..actual.rows(), &summarise, &|first, second| {
+            let mut sums = first?;
+            let pairs = sums.as_flattened_mut().iter_mut().zip(second?.into_flattened());
+            pairs.for_each(|(sum, more)| *sum += more);
+            Ok(sums)
+        })??;
+        let figures = buffer::collect(sums.into_iter().map(|[a, b, c, d, w, uu, uv, vv, ww]| {
+            let weighted = WeightedRankSums { w, uu, uv, vv };
+            let tau = PairSums::from([a, b, c, d]).tau(ties);
+            [weighted.rho(&ranks, ties), tau, weighted.chance(&ranks), w * w / ww]
+        }))?;
+        let caveat = Caveat::of(actual, estimated, figures.as_flattened());
+        Ok(Sweep { figures, rows: actual.rows(), caveat })
+    })
+}
+
+/// Terms past the end of `rows` are 0.
+#[inline(always)]
+fn write_terms(
+    ranked: &Ranked,
+    earlier: &EarlierPairs,
+    rows: Range<usize>,
+    terms: &mut [Series; TERMS],
+) {
+    let [a, b, c, d, w, uu, uv, vv] = terms.each_mut().map(|series| {
+        let (used, unused) = bytemuck::cast_slice_mut(series).split_at_mut(rows.len());
+        unused.fill(0.0);
+        used
+    });
+    earlier.write(rows.clone(), &mut [a, b, c, d]);
+    WeightedRankSums::write(ranked.actual, ranked.estimated, rows, &mut [w, uu, uv, vv]);
+}
+
+#[simd]
+fn add_block<S: Simd>(
+    simd: S,
+    terms: &[Series; TERMS],
+    powers: &Series,
+    (falloff, top): (Falloff, f64),
+    sums: &mut Sums,
+) {
+    let mut totals = [splat(simd, 0.0); TERMS + 1];
+    for (vector, powers) in powers.iter().enumerate() {
+        let weights = Block(powers.0.map(|power| top / falloff.divisor(power))).get(simd);
+        for (total, terms) in totals.iter_mut().zip(terms) {
+            *total += weights * terms[vector].get(simd);
+        }
+        // The fifth series is 1 on real rows.
+        totals[TERMS] += weights * weights * terms[4][vector].get(simd);
+    }
+    for (sum, vector) in sums.iter_mut().zip(totals) {
+        *sum += total(vector);
+    }
+}

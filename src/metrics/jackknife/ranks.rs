@@ -1,0 +1,87 @@
+//! The sums of rank products without each row.
+//!
+//! Without row `i`, the doubled, centred ranks of row `j` move from `u` and `v` to `u - a` and
+//! `v - b`, where `a` and `b` are the signs of `j` against `i`. So `Σ w·u·v` changes by
+//! `Σ w·a·b - Σ w·a·v - Σ w·b·u`: a sum over pairs, and two that come from running totals.
+
+use super::left_of;
+use super::pairs::RowPairs;
+use crate::Result;
+use crate::metrics::{RankSums, WeightedRankSums};
+use crate::order::Ranking;
+use crate::runtime::{Context, buffer};
+
+pub struct RowRanks<'a, W> {
+    columns: [&'a Ranking; 2],
+    weight: W,
+    pairs: &'a RowPairs,
+    /// For each column and row: `Σ w·u` and `Σ w·v` over greater rows, less those over lesser.
+    signed: [Vec<[f64; 2]>; 2],
+}
+
+impl<'a, W: Fn(usize) -> f64 + Sync> RowRanks<'a, W> {
+    /// `pairs` must be with all other rows, under the same weights.
+    pub fn new(
+        cx: &Context,
+        (x, y): (&'a Ranking, &'a Ranking),
+        weight: W,
+        pairs: &'a RowPairs,
+    ) -> Result<Self> {
+        let terms = cx.build(x.rows(), |rows, terms: &mut [[f64; 2]]| {
+            for (term, row) in terms.iter_mut().zip(rows) {
+                *term = [x, y].map(|ranking| weight(row) * ranking.centred(row));
+            }
+        })?;
+        let signed =
+            cx.join(x.rows(), || signed_sums(x, &terms), || signed_sums(y, &terms))?.into();
+        Ok(Self { columns: [x, y], weight, pairs, signed })
+    }
+
+    #[inline(always)]
+    pub fn without(&self, sums: &WeightedRankSums, row: usize) -> WeightedRankSums {
+        let (w, pairs) = ((self.weight)(row), self.pairs.of_row(row));
+        let (u, v) = (self.columns[0].centred(row), self.columns[1].centred(row));
+        let ([au, av], [bu, bv]) = (self.signed[0][row], self.signed[1][row]);
+        WeightedRankSums {
+            w: sums.w - w,
+            uu: left_of(sums.uu, w * (u * u) + (au + au) - pairs.untied_actual),
+            uv: left_of(sums.uv, w * (u * v) + (av + bu) - pairs.concordance),
+            vv: left_of(sums.vv, w * (v * v) + (bv + bv) - pairs.untied_estimate),
+        }
+    }
+
+    /// For weights that are all 1.
+    #[inline(always)]
+    pub fn plain_without(&self, sums: &RankSums, row: usize) -> RankSums {
+        let RankSums { rows, uu, uv, vv, .. } = *sums;
+        let WeightedRankSums { w, uu, uv, vv } =
+            self.without(&WeightedRankSums { w: rows, uu, uv, vv }, row);
+        RankSums { rows: w, untied: sums.untied - rows * w, uu, uv, vv }
+    }
+
+    /// Only `uu` and `vv` are brought up to date. They follow from the sizes of the row's ties.
+    #[inline(always)]
+    pub fn spreads_without(&self, sums: &RankSums, row: usize) -> RankSums {
+        let part = |column: usize| {
+            let tied = f64::from(self.columns[column].run_of(row).len() as u32);
+            (sums.rows - tied) * (sums.rows + tied - 1.0)
+        };
+        RankSums { uu: left_of(sums.uu, part(0)), vv: left_of(sums.vv, part(1)), ..*sums }
+    }
+}
+
+/// For each row, the `terms` of the rows with greater values less those with lesser ones.
+fn signed_sums(ranking: &Ranking, terms: &[[f64; 2]]) -> Result<Vec<[f64; 2]>> {
+    let mut total = [0.0; 2];
+    let mut totals = buffer::with_capacity(terms.len() + 1)?;
+    totals.push(total);
+    totals.extend(ranking.sorted.order.iter().map(|&row| {
+        let term = terms[row as usize];
+        total = [total[0] + term[0], total[1] + term[1]];
+        total
+    }));
+    buffer::collect((0..terms.len()).map(|row| {
+        let run = ranking.run_of(row);
+        [0, 1].map(|term| total[term] - totals[run.end][term] - totals[run.start][term])
+    }))
+}

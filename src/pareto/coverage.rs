@@ -1,0 +1,160 @@
+//! How well a set of picked points stands in for the front.
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+
+use super::Front;
+use super::distance::Scaled;
+use super::nearest::{BATCH, Nearest};
+use super::shapes::{Point, Shape, Shortfall};
+use crate::Result;
+use crate::linalg::lanes::{LANES, splat};
+use crate::order::{Column, argsort};
+use crate::runtime::{Context, buffer};
+
+/// More picks than this are first cut down to their own front, which falls no further short.
+const FEW_PICKS: usize = 32;
+
+/// Points are rows of `objectives`, which must be finite.
+pub struct Coverage<'a> {
+    objectives: &'a [Column<'a>],
+    corners: &'a [u32],
+    /// What turns each objective's values into ones that are minimised, and safe to subtract.
+    factors: Vec<f64>,
+    scaled: Vec<Scaled<'a>>,
+    /// The distinct front points under `factors`, in batches.
+    targets: Vec<[f64; BATCH]>,
+}
+
+impl<'a> Coverage<'a> {
+    pub fn new(cx: &Context, objectives: &'a [Column<'a>], front: &'a Front) -> Result<Self> {
+        let (mut factors, mut scaled) = (Vec::new(), Vec::new());
+        for objective in objectives {
+            let range = Scaled::new(cx, objective)?;
+            let shrink = range.as_ref().map_or(1.0, Scaled::shrink);
+            factors.push(if objective.descending { -shrink } else { shrink });
+            scaled.extend(range);
+        }
+        let corners = &front.corners[..];
+        let mut coverage = Self { objectives, corners, factors, scaled, targets: Vec::new() };
+        coverage.targets =
+            in_batches(corners, objectives.len(), |row, objective| coverage.value(row, objective))?;
+        Ok(coverage)
+    }
+
+    /// The mean, over the front, of the least shortfall of a pick. There must be a pick.
+    pub fn adrs(&self, cx: &Context, picks: &[u32]) -> Result<f64> {
+        let best;
+        let mut picks = picks;
+        if picks.len() > FEW_PICKS {
+            let columns = self.objectives.iter().map(|objective| objective.take(cx, picks));
+            let front = Front::new(cx, &columns.collect::<Result<Vec<_>>>()?)?;
+            best = cx.gather(&front.corners, |corner| picks[corner])?;
+            picks = &best;
+        }
+        let objectives = self.objectives.len();
+        let sites = in_records(picks, objectives, |row, objective| self.value(row, objective))?;
+        let nearest = Nearest::new(cx, Shortfall { objectives }, sites)?;
+        self.mean_cost(cx, &nearest, &self.targets, |shortfall| shortfall)
+    }
+
+    /// The mean, over the front, of the scaled distance to the nearest pick.
+    pub fn igd(&self, cx: &Context, picks: &[u32]) -> Result<f64> {
+        let objectives = self.scaled.len();
+        if objectives == 0 {
+            return Ok(0.0);
+        }
+        let value = |row, objective: usize| self.scaled[objective].value(row);
+        let nearest =
+            Nearest::new(cx, Point { objectives }, in_records(picks, objectives, value)?)?;
+        self.mean_cost(cx, &nearest, &in_batches(self.corners, objectives, value)?, f64::sqrt)
+    }
+
+    /// The mean of [`Self::adrs`] over every set of `count` points. It sorts all points for each
+    /// front point, since the chance that one is the best pick depends only on its place then.
+    pub fn expected_adrs(&self, cx: &Context, count: usize) -> Result<f64> {
+        let (len, objectives) = (self.objectives[0].len(), self.objectives.len());
+        let mut none_before = 1.0;
+        let chances = buffer::collect((0..len + 1 - count).map(|place| {
+            let chance = none_before * count as f64 / (len - place) as f64;
+            none_before *= (len - place - count) as f64 / (len - place) as f64;
+            // A chance that has underflowed must still pass on an infinite shortfall.
+            chance.max(f64::MIN_POSITIVE)
+        }))?;
+        let rows = buffer::collect(0..len as u32)?;
+        let points = in_batches(&rows, objectives, |row, objective| self.value(row, objective))?;
+        let expected = cx.map(self.corners.len(), self.corners.len() * len, |corner| {
+            let target = &self.targets[corner / BATCH * objectives..];
+            let mut shortfalls = buffer::zeroed::<f64>(len.next_multiple_of(BATCH))?;
+            let vectors = shortfalls.as_chunks_mut::<LANES>().0.iter_mut().enumerate();
+            dispatch!(cx.level(), simd => for (vector, slots) in vectors {
+                let (batch, lane) = (vector * LANES / BATCH, vector * LANES % BATCH);
+                let point = &points[batch * objectives..];
+                let shortfall = Shortfall { objectives }.cost(
+                    #[inline(always)]
+                    |at: usize| splat(simd, target[at][corner % BATCH]),
+                    #[inline(always)]
+                    |at: usize| f64x8::from_slice(simd, &point[at][lane..][..LANES]),
+                );
+                shortfall.store_array(slots);
+            });
+            let order = argsort(cx, &Column::from_floats(&shortfalls[..len]))?.order;
+            let terms = order.iter().zip(&chances);
+            Ok(terms.map(|(&row, chance)| chance * shortfalls[row as usize]).sum::<f64>())
+        })?;
+        let mean = expected.iter().sum::<f64>() / expected.len() as f64;
+        Ok(mean)
+    }
+
+    fn value(&self, row: usize, objective: usize) -> f64 {
+        self.objectives[objective].value(row) * self.factors[objective]
+    }
+
+    fn mean_cost(
+        &self,
+        cx: &Context,
+        nearest: &Nearest<impl Shape>,
+        batches: &[[f64; BATCH]],
+        finish: impl Fn(f64) -> f64 + Sync,
+    ) -> Result<f64> {
+        let count = self.corners.len();
+        let objectives = batches.len() / count.div_ceil(BATCH);
+        let total = |corners: std::ops::Range<usize>| {
+            let mut total = 0.0;
+            dispatch!(cx.level(), simd => for start in corners.step_by(BATCH) {
+                let (queries, len) = (&batches[start / BATCH * objectives..], count - start);
+                let costs = nearest.least_costs(simd, queries, |query| query < len);
+                total += costs.into_iter().take(len).map(&finish).sum::<f64>();
+            });
+            total
+        };
+        Ok(cx.reduce(0..count, &total, &|first, second| first + second)? / count as f64)
+    }
+}
+
+/// Row after row.
+fn in_records(
+    rows: &[u32],
+    fields: usize,
+    value: impl Fn(usize, usize) -> f64,
+) -> Result<Vec<f64>> {
+    let mut records = buffer::with_capacity(rows.len() * fields)?;
+    for &row in rows {
+        records.extend((0..fields).map(|field| value(row as usize, field)));
+    }
+    Ok(records)
+}
+
+/// Batch after batch, and within each, field after field.
+fn in_batches(
+    rows: &[u32],
+    fields: usize,
+    value: impl Fn(usize, usize) -> f64,
+) -> Result<Vec<[f64; BATCH]>> {
+    let mut batches = buffer::zeroed::<[f64; BATCH]>(rows.len().div_ceil(BATCH) * fields)?;
+    for (batch, rows) in batches.chunks_mut(fields).zip(rows.chunks(BATCH)) {
+        for (field, slots) in batch.iter_mut().enumerate() {
+            slots.iter_mut().zip(rows).for_each(|(slot, &row)| *slot = value(row as usize, field));
+        }
+    }
+    Ok(batches)
+}

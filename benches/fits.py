@@ -12,7 +12,7 @@ import polars as pl
 import power
 import statsmodels.api as sm
 from sklearn.linear_model import HuberRegressor, LassoCV
-from timing import duration, race
+from timing import duration, race, ratios
 
 import fidcore
 from fidcore.sklearn import RobustRegressor
@@ -82,6 +82,10 @@ class Case(NamedTuple):
     convert: Callable = np.asarray
     checked: bool = False
 
+    @property
+    def n(self):
+        return self.shape[0]
+
 
 def cases():
     aodm = {"batched NumPy": (batched_aodm, 1000)}
@@ -113,13 +117,8 @@ def measure(case, seed):
     calls = {"fidcore": case.ours} | {name: call for name, (call, _) in case.peers.items()}
     with warnings.catch_warnings(action="ignore"):
         times, answers = race(calls, inputs)
-    cells, faults = [], []
-    for name, (_, target) in case.peers.items():
-        ratio = times[name] / times["fidcore"]
-        shown = f"{ratio:,.1f}×"
-        cells.append(f"{shown if ratio >= target else f'**{shown}**'} {name}")
-        if ratio < target:
-            faults.append(f"{ratio:.2f} times as fast as {name}, under the target of {target}")
+    cells, faults = ratios(times, case.peers)
+    for name in case.peers:
         if case.checked and not np.allclose(answers[name], answers["fidcore"].coef):
             faults.append(f"{name} disagrees")
     if case.call == "fit_aodm":

@@ -7,6 +7,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import decisions
 import fits
 import numpy as np
 from cases import SIZES, cases
@@ -66,18 +67,18 @@ def time_metrics(options):
     return faults
 
 
-def time_fits(options):
+def time_rows(topic, size, options):
     chosen = [
         case
-        for case in fits.cases()
+        for case in topic.cases()
         if re.search(options.only, case.call)
-        and options.smallest <= case.shape[0] <= options.largest
+        and options.smallest <= case.n <= options.largest
     ]
     if chosen:
-        print("\n| call | input | rows × features | time | times faster |\n" + "|---" * 5 + "|")
+        print(f"\n| call | input | {size} | time | times faster |\n" + "|---" * 5 + "|")
     faults = []
     for case in chosen:
-        cells, found = fits.measure(case, options.seed)
+        cells, found = topic.measure(case, options.seed)
         faults += found
         print("|", " | ".join(cells), "|", flush=True)
     return faults
@@ -94,7 +95,9 @@ def main():
     options = parser.parse_args()
 
     print(describe_machine())
-    faults = time_metrics(options) + time_fits(options)
+    faults = time_metrics(options)
+    faults += time_rows(decisions, "points", options)
+    faults += time_rows(fits, "rows × features", options)
     print("", *faults or ["All answers agree, and all targets are met."], sep="\n")
     return any("disagrees" in fault for fault in faults)
 

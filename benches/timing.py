@@ -64,6 +64,18 @@ def race(calls, inputs):
     return best, {name: answer for name, (_, answer) in first.items()}
 
 
+def ratios(times, peers):
+    """How many times as fast as each peer fidcore is, with misses in bold; and those misses."""
+    cells, faults = [], []
+    for name, (_, target) in peers.items():
+        ratio = times[name] / times["fidcore"]
+        shown = f"{ratio:,.1f}×" if target >= 1 else f"{1 / ratio:.1f} times the time of"
+        cells.append(f"{shown if ratio >= target else f'**{shown}**'} {name}")
+        if ratio < target:
+            faults.append(f"{ratio:.2f} times as fast as {name}, under the target of {target}")
+    return cells, faults
+
+
 def duration(seconds):
     for unit, scale in (("µs", 1e-6), ("ms", 1e-3), ("s", 1)):
         if seconds < 999.5 * scale:

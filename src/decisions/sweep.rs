@@ -6,7 +6,7 @@ use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use crate::Result;
-use crate::linalg::lanes::{Block, LANES, splat, total};
+use crate::linalg::lanes::{Block, LANES, exp, ln, splat, total};
 use crate::metrics::{
     Caveat, EarlierPairs, Estimate, PairSums, RankSums, Ranked, Ties, WeightedRankSums,
 };
@@ -52,10 +52,11 @@ pub fn sweep(
                 write_terms(&ranked, &earlier, rows.clone(), &mut terms);
                 let mut distances = [nearest; BLOCK];
                 distances.iter_mut().zip(rows).for_each(|(slot, row)| *slot = distance(row));
+                let distances: Series = bytemuck::cast(distances);
                 let mut k = f64::NAN;
                 for ((&falloff, &top), sums) in falloffs.iter().zip(&tops).zip(&mut sums) {
                     if std::mem::replace(&mut k, falloff.k) != falloff.k {
-                        powers = bytemuck::cast(distances.map(|each| falloff.power(each)));
+                        raise(simd, &distances, k, &mut powers);
                     }
                     add_block(simd, &terms, &powers, (falloff, top), sums);
                 }
@@ -93,6 +94,22 @@ fn write_terms(
     });
     earlier.write(rows.clone(), &mut [a, b, c, d]);
     WeightedRankSums::write(ranked.actual, ranked.estimated, rows, &mut [w, uu, uv, vv]);
+}
+
+/// [`Falloff::power`] to 13 digits, which would otherwise take most of the time.
+#[simd]
+fn raise<S: Simd>(simd: S, distances: &Series, k: f64, powers: &mut Series) {
+    if k == 1.0 {
+        return *powers = *distances;
+    }
+    for (power, distance) in powers.iter_mut().zip(distances) {
+        let distance = distance.get(simd);
+        let exponent = ln(simd, distance.max(f64::MIN_POSITIVE)) * k;
+        let raised = exp(simd, exponent.max(-700.0).min(700.0));
+        power.set(
+            (distance.simd_gt(0.0) & exponent.simd_gt(-700.0)).select(raised, splat(simd, 0.0)),
+        );
+    }
 }
 
 #[simd]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use crate::metrics::relative_error;
-use crate::order::{Column, NanPolicy, Rows, check_lengths, complete_rows, key_at_rank};
+use crate::order::{Column, NanPolicy, Rows, check_lengths, complete_rows, key_at_rank, shortlist};
 use crate::runtime::Context;
 use crate::runtime::sum::BLOCK;
 use crate::{Error, Result};
@@ -42,6 +42,10 @@ impl TopK {
         (actual, estimated): (&Column, &Column),
         count: usize,
     ) -> Result<Self> {
+        let (best_rows, picks) =
+            (shortlist(cx, known, count - 1)?, shortlist(cx, estimated, count - 1)?);
+        let (known, actual, estimated) =
+            (&best_rows.of(cx, known)?, &picks.of(cx, actual)?, &picks.of(cx, estimated)?);
         let at_rank = |column: &Column| {
             key_at_rank(
                 cx,
@@ -52,9 +56,8 @@ impl TopK {
             )
         };
         let (cut, good) = (at_rank(estimated)?, at_rank(known)?);
-        let tally =
-            |rows| dispatch!(cx.level(), _ => Tally::new((actual, estimated), rows, cut, good));
-        let Tally { under, at, best } = cx.reduce(0..actual.len(), &tally, &Tally::add)?;
+        let tally = |rows| dispatch!(cx.level(), _ => bands((actual, estimated), rows, cut, good));
+        let [under, at] = cx.reduce(0..actual.len(), &tally, &add)?;
 
         // Of the rows at the cut, the worst are picked first.
         let wanted = count - under.count;
@@ -77,7 +80,7 @@ impl TopK {
             )?
         };
         let hits = under.good + wanted.saturating_sub(at.count - at.good);
-        let best = if known.len() == actual.len() { best } else { known.key_range(cx)?.0 };
+        let best = known.key_range(cx)?.0;
         let [best, best_picked] =
             [best, under.best.min(best_at)].map(|key| actual.value_of_key(key));
         let regret = relative_error(best, best_picked);
@@ -102,48 +105,39 @@ impl Band {
     const EMPTY: Self = Self { count: 0, good: 0, best: i64::MAX };
 
     #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        let best = self.best.min(other.best);
-        Self { count: self.count + other.count, good: self.good + other.good, best }
-    }
-}
-
-/// The rows whose estimates are under the cut, those at it, and the least actual key of all.
-struct Tally {
-    under: Band,
-    at: Band,
-    best: i64,
-}
-
-impl Tally {
-    const EMPTY: Self = Self { under: Band::EMPTY, at: Band::EMPTY, best: i64::MAX };
-
-    #[inline(always)]
-    fn new(columns: (&Column, &Column), rows: Range<usize>, cut: i64, good: i64) -> Self {
-        let (mut tally, mut keys, mut estimates) = (Self::EMPTY, [0; BLOCK], [0; BLOCK]);
-        for start in rows.clone().step_by(BLOCK) {
-            let len = BLOCK.min(rows.end - start);
-            columns.0.read_keys(start, &mut keys[..len]);
-            columns.1.read_keys(start, &mut estimates[..len]);
-            for (&key, &estimate) in keys[..len].iter().zip(&estimates) {
-                let band = |member: bool| Band {
-                    count: member.into(),
-                    good: (member & (key <= good)).into(),
-                    best: if member { key } else { i64::MAX },
-                };
-                tally = tally.add(Self {
-                    under: band(estimate < cut),
-                    at: band(estimate == cut),
-                    best: key,
-                });
-            }
+    fn of(keys: &[i64], estimates: &[i64], good: i64, holds: impl Fn(i64) -> bool) -> Self {
+        let mut band = Self::EMPTY;
+        for (&key, &estimate) in keys.iter().zip(estimates) {
+            // Masks keep the loop free of branches.
+            let member = -i64::from(holds(estimate));
+            band.count += (member & 1) as usize;
+            band.good += (member & i64::from(key <= good)) as usize;
+            band.best = band.best.min(key.max(i64::MAX ^ member));
         }
-        tally
+        band
     }
+}
 
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        let best = self.best.min(other.best);
-        Self { under: self.under.add(other.under), at: self.at.add(other.at), best }
+/// The rows whose estimates are under the cut, and those at it.
+#[inline(always)]
+fn bands(columns: (&Column, &Column), rows: Range<usize>, cut: i64, good: i64) -> [Band; 2] {
+    let (mut bands, mut keys, mut estimates) = ([Band::EMPTY; 2], [0; BLOCK], [0; BLOCK]);
+    for start in rows.clone().step_by(BLOCK) {
+        let len = BLOCK.min(rows.end - start);
+        let (keys, estimates) = (&mut keys[..len], &mut estimates[..len]);
+        columns.0.read_keys(start, keys);
+        columns.1.read_keys(start, estimates);
+        let under = Band::of(keys, estimates, good, |each| each < cut);
+        bands = add(bands, [under, Band::of(keys, estimates, good, |each| each == cut)]);
     }
+    bands
+}
+
+#[inline(always)]
+fn add(first: [Band; 2], second: [Band; 2]) -> [Band; 2] {
+    [0, 1].map(|band| Band {
+        count: first[band].count + second[band].count,
+        good: first[band].good + second[band].good,
+        best: first[band].best.min(second[band].best),
+    })
 }

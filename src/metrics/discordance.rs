@@ -146,12 +146,13 @@ fn credit_and_split<S: Simd>(simd: S, node: &mut Node, half: u32) {
             (counts + earlier.select(zeros, crossings) - (crossings & debit), earlier)
         },
     );
-    split_orders(simd, node.positions, node.rows, [destinations, spill], half);
+    split_rows(simd, node.positions, node.rows, [destinations, spill], half);
+    split_positions(simd, node.positions, spill, half);
 }
 
-/// Turns a node's two orders into those of its rows before `half`, followed by those of the rest.
+/// Moves the rows before `half` to the front, and makes `positions` follow.
 #[inline(always)]
-pub fn split_orders<S: Simd>(
+pub fn split_rows<S: Simd>(
     simd: S,
     positions: &mut [u32],
     rows: &mut [u32],
@@ -178,6 +179,11 @@ pub fn split_orders<S: Simd>(
     for position in positions.iter_mut() {
         *position = destinations[*position as usize];
     }
+}
+
+/// After [`split_rows`], this leaves each half with two orders of its own.
+#[inline(always)]
+pub fn split_positions<S: Simd>(simd: S, positions: &mut [u32], spill: &mut [u32], half: u32) {
     partition(
         simd,
         positions,

@@ -136,6 +136,12 @@ impl<'a> Column<'a> {
                     > 0
     }
 
+    #[inline(always)]
+    pub fn least_key(&self, rows: Range<usize>) -> i64 {
+        let to_key = self.to_key();
+        self.fold(rows, i64::MAX, |least, bits| least.min(to_key(bits)))
+    }
+
     /// The least and the greatest key.
     pub fn key_range(&self, cx: &Context) -> Result<(i64, i64)> {
         let to_key = self.to_key();

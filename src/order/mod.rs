@@ -16,5 +16,5 @@ pub use column::{Column, Kind};
 pub use missing::{NanPolicy, Rows, check_lengths, complete_rows, refuse_missing};
 pub(crate) use partition::{MAX_LANES, lane_indices, load, partition};
 pub use ranking::{Ranking, lexicographic_order};
-pub use select::key_at_rank;
+pub use select::{key_at_rank, shortlist};
 pub use sorted::Sorted;

@@ -5,12 +5,15 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, prelude::*};
 
+use super::{Column, Rows};
 use crate::Result;
 use crate::runtime::{Context, buffer};
 
 const BLOCK: usize = 128;
+/// Blocks that a thread takes at a time.
+const STRETCH: usize = 32;
 /// Up to here, a sample saves nothing.
 const UNSAMPLED: usize = 2 * BLOCK;
 
@@ -29,8 +32,7 @@ pub fn key_at_rank(
     }
     let mut bracket = likely_bracket(len, rank, &read)?;
     loop {
-        let tally =
-            |rows: Range<usize>| dispatch!(cx.level(), _ => Tally::new(rows, bracket, &read));
+        let tally = |rows: Range<usize>| dispatch!(cx.level(), simd => Tally::new(simd, rows, bracket, &read));
         let Tally { counts: [under_low, to_low, under_high, to_high], mut between } =
             cx.reduce(0..len, &tally, &|first, second| first?.add(second?))??;
         bracket = match rank {
@@ -41,6 +43,37 @@ pub fn key_at_rank(
             _ => (bracket.1, i64::MAX),
         };
     }
+}
+
+/// Rows that include all with a key up to the one at `rank`. For a low rank they are few: the least
+/// keys of the blocks bound that key, and only blocks within the bound are read again.
+pub fn shortlist(cx: &Context, column: &Column, rank: usize) -> Result<Rows> {
+    let (len, blocks) = (column.len(), column.len().div_ceil(BLOCK));
+    if rank >= blocks / 2 {
+        return Ok(Rows::All(len));
+    }
+    let rows_of = |block: usize| block * BLOCK..len.min((block + 1) * BLOCK);
+    let minima = cx.map(blocks.div_ceil(STRETCH), len, |stretch| {
+        let mut minima = [i64::MAX; STRETCH];
+        dispatch!(cx.level(), _ => for (least, block) in minima.iter_mut().zip(stretch * STRETCH..blocks) {
+            *least = column.least_key(rows_of(block));
+        });
+        Ok(minima)
+    })?;
+    let minima = &minima.as_flattened()[..blocks];
+    let bound = *buffer::copy(minima)?.select_nth_unstable(rank).1;
+    let within = || (0..blocks).filter(|&block| minima[block] <= bound);
+    if within().count() > blocks / 2 {
+        return Ok(Rows::All(len));
+    }
+    let (mut rows, mut keys) = (Vec::new(), [0; BLOCK]);
+    dispatch!(cx.level(), _ => { for block in within().map(rows_of) {
+        column.read_keys(block.start, &mut keys[..block.len()]);
+        for (row, _) in block.zip(&keys).filter(|&(_, &key)| key <= bound) {
+            buffer::push(&mut rows, row as u32)?;
+        }
+    }
+    Ok(Rows::Only(rows)) })
 }
 
 fn likely_bracket(len: usize, rank: usize, read: impl Fn(usize, &mut [i64])) -> Result<(i64, i64)> {
@@ -64,29 +97,34 @@ struct Tally {
 
 impl Tally {
     #[inline(always)]
-    fn new(
+    fn new<S: Simd>(
+        simd: S,
         rows: Range<usize>,
         (low, high): (i64, i64),
         read: &impl Fn(usize, &mut [i64]),
     ) -> Result<Self> {
         let (mut counts, mut between, mut keys) = ([0; 4], Vec::new(), [0; BLOCK]);
         for start in rows.clone().step_by(BLOCK) {
-            let keys = &mut keys[..BLOCK.min(rows.end - start)];
-            read(start, keys);
-            let found = keys.iter().fold([0; 4], |found, &key| {
-                let tests = [key < low, key <= low, key < high, key <= high];
-                std::array::from_fn(|test| found[test] + usize::from(tests[test]))
-            });
-            counts = std::array::from_fn(|test| counts[test] + found[test]);
-            if found[2] > found[1] {
-                let mut kept = 0;
-                for index in 0..keys.len() {
-                    let key = keys[index];
-                    keys[kept] = key;
-                    kept += usize::from((low < key) & (key < high));
+            let (len, mut kept) = (BLOCK.min(rows.end - start), 0);
+            read(start, &mut keys[..len]);
+            // The greatest key changes no rank of the others.
+            keys[len..].fill(i64::MAX);
+            for offset in (0..BLOCK).step_by(S::i64s::LEN) {
+                let vector = S::i64s::from_slice(simd, &keys[offset..][..S::i64s::LEN]);
+                let tests = [
+                    vector.simd_lt(low),
+                    vector.simd_le(low),
+                    vector.simd_lt(high),
+                    vector.simd_le(high),
+                ];
+                for (count, test) in counts.iter_mut().zip(tests) {
+                    *count += test.to_bitmask().count_ones() as usize;
                 }
-                buffer::extend(&mut between, keys[..kept].iter().copied())?;
+                let inside = tests[2] & !tests[1];
+                vector.compress(inside).store_slice(&mut keys[kept..][..S::i64s::LEN]);
+                kept += inside.to_bitmask().count_ones() as usize;
             }
+            buffer::extend(&mut between, keys[..kept].iter().copied())?;
         }
         Ok(Self { counts, between })
     }
@@ -101,7 +139,6 @@ impl Tally {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::order::Column;
     use crate::testing::{contexts, patterns};
 
     #[test]

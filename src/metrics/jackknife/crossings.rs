@@ -1,78 +1,129 @@
-//! For each value of a permutation, the weight of the values that it is inverted with.
+//! For each query, the weight of the sites that are before it in one order and not in the other.
 //!
-//! A sweep keeps the weights seen so far in a tree of running totals, eight to a node. Adding a
-//! weight is one vector step a level, and the total under a value is one load a level.
+//! That is the weight before it in `x`, plus that before it in `y`, less twice that before it in
+//! both. A sweep in `x` keeps the last two terms in a tree of running totals over `y`, eight to a
+//! node: adding a site is one vector step a level, and a query is one load a level. Sites join the
+//! tree a batch at a time, and are compared with directly until then, since a branch between sites
+//! and queries could not be predicted.
 
 use fearless_simd::{dispatch, prelude::*};
 
 use crate::Result;
-use crate::linalg::lanes::{Block, LANES};
+use crate::linalg::lanes::{Block, LANES, splat, total};
 use crate::runtime::{Context, buffer};
 
-/// A 1 in each lane after the given one.
-static AFTER: [Block; LANES] = {
-    let (mut steps, mut cell) = ([Block([0.0; LANES]); LANES], 0);
-    while cell < LANES * LANES {
-        steps[cell / LANES].0[cell % LANES] = (cell % LANES > cell / LANES) as u8 as f64;
-        cell += 1;
-    }
-    steps
-};
+const VECTORS: usize = 2;
+const BATCH: usize = VECTORS * LANES;
 /// Enough for any count of rows.
 const MAX_LEVELS: usize = 11;
-/// Values between two looks at whether the call was cancelled.
-const STRETCH: usize = 1 << 20;
 
-/// `weight` gives each value's weight, and `credit` is called with each value and its result.
+/// For each count up to a batch, a 1 in that many lanes.
+static FIRST: [[Block; VECTORS]; BATCH + 1] = {
+    let (mut ones, mut count) = ([[Block([0.0; LANES]); VECTORS]; BATCH + 1], 0);
+    while count < BATCH {
+        ones[count + 1] = ones[count];
+        ones[count + 1][count / LANES].0[count % LANES] = 1.0;
+        count += 1;
+    }
+    ones
+};
+
+/// `sites` has each site's place in `y`, in the order of `x`; `weights` are in the order of `y`.
+///
+/// There is a query for each of `sums`: how many sites are before it in `x`, which must never fall, how many in `y`, and
+/// the entry to add its result to.
 #[inline(always)]
 pub fn weigh_crossings(
     cx: &Context,
-    values: &[u32],
-    weight: impl Fn(usize) -> f64,
-    mut credit: impl FnMut(usize, f64),
+    (sites, weights): (&[u32], &[f64]),
+    query: impl Fn(usize) -> (u32, u32, u32),
+    sums: &mut [f64],
 ) -> Result<()> {
-    let (mut starts, mut levels, mut nodes, mut width) = ([0; MAX_LEVELS], 0, 0, values.len());
-    while width > 1 {
-        width = width.div_ceil(LANES);
-        starts[levels] = nodes;
-        (levels, nodes) = (levels + 1, nodes + width);
-    }
-    let (starts, mut tree) = (&starts[..levels], buffer::zeroed::<Block>(nodes)?);
-    let mut slots = buffer::collect((0..values.len()).map(&weight))?;
-    let mut before = 0.0;
-    for values in values.chunks(STRETCH) {
+    let mut tree = Tree::new(weights)?;
+    dispatch!(cx.level(), simd => sweep(simd, cx, &mut tree, (sites, weights), query, sums))
+}
+
+#[inline(always)]
+fn sweep<S: Simd>(
+    simd: S,
+    cx: &Context,
+    tree: &mut Tree,
+    (sites, weights): (&[u32], &[f64]),
+    query: impl Fn(usize) -> (u32, u32, u32),
+    sums: &mut [f64],
+) -> Result<()> {
+    let (mut before, mut answered) = (0.0, 0);
+    for start in (0..=sites.len()).step_by(BATCH) {
         cx.poll()?;
-        dispatch!(cx.level(), simd => before = sweep(simd, values, &mut slots, &mut tree, starts, before));
-    }
-    let mut smaller = 0.0;
-    for (value, slot) in slots.into_iter().enumerate() {
-        credit(value, slot + smaller);
-        smaller += weight(value);
+        let batch = &sites[start..sites.len().min(start + BATCH)];
+        let (mut places, mut waiting) = ([Block::default(); VECTORS], [Block::default(); VECTORS]);
+        for (lane, &place) in batch.iter().enumerate() {
+            places[lane / LANES].0[lane % LANES] = place.into();
+            waiting[lane / LANES].0[lane % LANES] = weights[place as usize];
+        }
+        while answered < sums.len()
+            && let (x, y, entry) = query(answered)
+            && x as usize - start < BATCH
+        {
+            answered += 1;
+            let mut signed = splat(simd, 0.0);
+            for (vector, passed) in FIRST[x as usize - start].iter().enumerate() {
+                let weights = waiting[vector].get(simd) * passed.get(simd);
+                signed += places[vector].get(simd).simd_lt(f64::from(y)).select(-weights, weights);
+            }
+            sums[entry as usize] += before + total(signed) + tree.under(y as usize);
+        }
+        for (lane, &place) in batch.iter().enumerate() {
+            let weight = waiting[lane / LANES].0[lane % LANES];
+            tree.add(simd, place as usize, -2.0 * weight);
+            before += weight;
+        }
     }
     Ok(())
 }
 
-/// A value crosses those before it and those that are smaller, but not those that are both. Each
-/// slot comes in with its value's weight, and goes out with all but the second of these terms.
-#[inline(always)]
-fn sweep<S: Simd>(
-    simd: S,
-    values: &[u32],
-    slots: &mut [f64],
-    tree: &mut [Block],
-    starts: &[usize],
-    mut before: f64,
-) -> f64 {
-    for &value in values {
-        let (weight, mut place, mut both) = (slots[value as usize], value as usize, 0.0);
-        for start in starts {
-            let (node, lane) = (&mut tree[start + place / LANES], place % LANES);
-            both += node.0[lane];
-            node.set(node.get(simd) + AFTER[lane].get(simd) * weight);
+struct Tree {
+    nodes: Vec<Block>,
+    /// Where each level starts, from the leaves up.
+    starts: [usize; MAX_LEVELS],
+    levels: usize,
+}
+
+impl Tree {
+    fn new(weights: &[f64]) -> Result<Self> {
+        let (mut starts, mut levels, mut len) = ([0; MAX_LEVELS], 0, 0);
+        let mut width = weights.len() + 1;
+        while width > 1 || levels == 0 {
+            width = width.div_ceil(LANES);
+            starts[levels] = len;
+            (levels, len) = (levels + 1, len + width);
+        }
+        let (mut nodes, mut under) = (buffer::zeroed(len)?, 0.0);
+        // A query adds up a cell of each level, so the leaves alone can hold the first totals.
+        for (cell, weight) in bytemuck::cast_slice_mut(&mut nodes)[1..].iter_mut().zip(weights) {
+            under += weight;
+            *cell = under;
+        }
+        Ok(Self { nodes, starts, levels })
+    }
+
+    #[inline(always)]
+    fn under(&self, mut place: usize) -> f64 {
+        let (cells, mut sum): (&[f64], _) = (bytemuck::cast_slice(&self.nodes), 0.0);
+        for start in &self.starts[..self.levels] {
+            sum += cells[start * LANES + place];
             place /= LANES;
         }
-        slots[value as usize] = before - 2.0 * both;
-        before += weight;
+        sum
     }
-    before
+
+    #[inline(always)]
+    fn add<S: Simd>(&mut self, simd: S, mut place: usize, weight: f64) {
+        for start in &self.starts[..self.levels] {
+            let node = &mut self.nodes[start + place / LANES];
+            let later = splat(simd, 1.0) - FIRST[place % LANES + 1][0].get(simd);
+            node.set(node.get(simd) + later * weight);
+            place /= LANES;
+        }
+    }
 }

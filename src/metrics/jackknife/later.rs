@@ -9,11 +9,12 @@ use fearless_simd_macros::simd;
 use super::crossings::weigh_crossings;
 use crate::Result;
 use crate::linalg::lanes::{LANES, splat};
-use crate::metrics::discordance::split_orders;
+use crate::metrics::discordance::{split_positions, split_rows};
 use crate::metrics::inversions::lower_half;
+use crate::order::{lane_indices, load, partition};
 use crate::runtime::{Context, buffer};
 
-const LEAF: usize = 128;
+const LEAF: usize = 256;
 /// Rows of a leaf that meet each later row together. Padding makes every node a multiple of this.
 const STRIP: usize = 4 * LANES;
 
@@ -27,15 +28,16 @@ pub fn discordant_with_later(
     buffer::pad_permutation(&mut positions, STRIP)?;
     buffer::pad_permutation(&mut rows, STRIP)?;
     let mut sums = buffer::zeroed(rows.len())?;
-    let (mut destinations, mut spill) = (buffer::zeroed(rows.len())?, buffer::zeroed(rows.len())?);
-    descend(cx, [&mut positions, &mut rows, &mut destinations, &mut spill], weights, &mut sums)?;
+    let scratch = || buffer::zeroed(sums.len());
+    let (mut a, mut b, mut c) = (scratch()?, scratch()?, scratch()?);
+    descend(cx, [&mut positions, &mut rows, &mut a, &mut b, &mut c], weights, &mut sums)?;
     sums.truncate(weights.len());
     Ok(sums)
 }
 
 /// `weights` and `sums` are by row, and rows that pad the node have no weight.
-fn descend(cx: &Context, arrays: [&mut [u32]; 4], weights: &[f64], sums: &mut [f64]) -> Result<()> {
-    let [positions, rows, destinations, spill] = arrays;
+fn descend(cx: &Context, arrays: [&mut [u32]; 5], weights: &[f64], sums: &mut [f64]) -> Result<()> {
+    let [positions, rows, in_x, in_y, spill] = arrays;
     let len = rows.len();
     if positions.is_sorted() {
         return Ok(());
@@ -47,33 +49,54 @@ fn descend(cx: &Context, arrays: [&mut [u32]; 4], weights: &[f64], sums: &mut [f
     let half = lower_half(len, LEAF);
     let (earlier_weights, later_weights) = weights.split_at(half);
     let (earlier_sums, later_sums) = sums.split_at_mut(half);
-    // Which half a row is in cannot be predicted, so both halves take the same path.
-    let pick = |wanted: bool, value: f64| f64::from_bits(value.to_bits() * u64::from(wanted));
+    dispatch!(cx.level(), simd => {
+        list_earlier(simd, rows, half as u32, in_y, spill);
+        split_rows(simd, positions, rows, [in_x, spill], half as u32);
+        list_earlier(simd, positions, half as u32, in_x, spill);
+        split_positions(simd, positions, spill, half as u32);
+    });
+    let weight = |&row: &u32| later_weights.get(row as usize).copied().unwrap_or(0.0);
+    let by_y = buffer::collect(rows[half..].iter().map(weight))?;
+    // Of the rows before an earlier one, those that are not earlier too are later.
     weigh_crossings(
         cx,
-        positions,
+        (&positions[half..], &by_y),
         #[inline(always)]
-        |position| {
-            let later = (rows[position] as usize).wrapping_sub(half);
-            pick(later < later_weights.len(), later_weights[later.min(later_weights.len() - 1)])
+        |x| {
+            let y = positions[x];
+            (in_x[x] - x as u32, in_y[y as usize] - y, rows[y as usize])
         },
-        #[inline(always)]
-        |position, crossed| {
-            let row = rows[position] as usize;
-            earlier_sums[if row < half { row } else { (row - half).min(half - 1) }] +=
-                pick(row < half, crossed);
-        },
+        earlier_sums,
     )?;
-    dispatch!(cx.level(), simd => {
-        split_orders(simd, positions, rows, [destinations, spill], half as u32)
-    });
-    let [a, b, c, d] = [positions, rows, destinations, spill].map(|array| array.split_at_mut(half));
+    drop(by_y);
+    let halves = [positions, rows, in_x, in_y, spill].map(|array| array.split_at_mut(half));
+    let [a, b, c, d, e] = halves;
     cx.join(
         len,
-        || descend(cx, [a.0, b.0, c.0, d.0], earlier_weights, earlier_sums),
-        || descend(cx, [a.1, b.1, c.1, d.1], later_weights, later_sums),
+        || descend(cx, [a.0, b.0, c.0, d.0, e.0], earlier_weights, earlier_sums),
+        || descend(cx, [a.1, b.1, c.1, d.1, e.1], later_weights, later_sums),
     )?;
     Ok(())
+}
+
+/// Starts `places` with those of the `numbers` that are under `half`.
+#[inline(always)]
+fn list_earlier<S: Simd>(
+    simd: S,
+    numbers: &[u32],
+    half: u32,
+    places: &mut [u32],
+    spill: &mut [u32],
+) {
+    partition(
+        simd,
+        places,
+        spill,
+        #[inline(always)]
+        |offset, _: S::u32s| {
+            (lane_indices(simd) + offset as u32, load(simd, numbers, offset).simd_lt(half))
+        },
+    );
 }
 
 #[simd]
@@ -91,15 +114,15 @@ fn compare_all<S: Simd>(
     }
     let zeros = splat(simd, 0.0);
     for start in (0..rows.len()).step_by(STRIP) {
-        let load = |values: &[f64], vector: usize| {
+        let vector_of = |values: &[f64], vector: usize| {
             f64x8::from_slice(simd, &values[start + vector * LANES..][..LANES])
         };
         let mut totals = [zeros; STRIP / LANES];
         for later in start + 1..weights.len().min(LEAF) {
             let weight = splat(simd, weights[later]);
             for (vector, total) in totals.iter_mut().enumerate() {
-                let mut discordant =
-                    load(&x, vector).simd_lt(x[later]) ^ load(&y, vector).simd_lt(y[later]);
+                let mut discordant = vector_of(&x, vector).simd_lt(x[later])
+                    ^ vector_of(&y, vector).simd_lt(y[later]);
                 if later < start + STRIP {
                     let rows = f64x8::from_fn(simd, |lane| (vector * LANES + lane) as f64);
                     discordant &= rows.simd_lt(f64::from((later - start) as u32));
@@ -108,7 +131,7 @@ fn compare_all<S: Simd>(
             }
         }
         for (vector, total) in totals.into_iter().enumerate() {
-            let total = total + load(sums, vector);
+            let total = total + vector_of(sums, vector);
             total.store_slice(&mut sums[start + vector * LANES..][..LANES]);
         }
     }

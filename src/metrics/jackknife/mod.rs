@@ -89,10 +89,7 @@ impl<'a> Jackknife<'a> {
     }
 
     fn counts(&self, cx: &Context) -> Result<&RowPairs> {
-        cached(&self.counts, || {
-            let ones = cx.build(self.ranked.actual.rows(), |_, ones| ones.fill(1.0))?;
-            RowPairs::with_all(cx, &self.orders, &ones)
-        })
+        cached(&self.counts, || RowPairs::counted(cx, &self.orders))
     }
 }
 

@@ -6,13 +6,17 @@ use super::crossings::weigh_crossings;
 use super::later::discordant_with_later;
 use crate::Result;
 use crate::metrics::PairSums;
+use crate::metrics::crossings::count_crossings;
 use crate::metrics::earlier::by_estimate;
+use crate::metrics::inversions::LEAF;
 use crate::order::{Ranking, Sorted};
 use crate::runtime::{Context, buffer};
 
 /// Both columns' ties, and strict orders in which only discordant pairs are inverted.
 pub struct Orders<'a> {
-    columns: [&'a Sorted; 2],
+    /// Each row's run of ties in the actual values, in the estimates and in both, as a number under
+    /// the count of rows. Empty without ties.
+    runs: [Vec<u32>; 3],
     joint: Cow<'a, Sorted>,
     positions: Vec<u32>,
     by_estimate: Vec<u32>,
@@ -22,7 +26,13 @@ impl<'a> Orders<'a> {
     pub fn new(cx: &Context, actual: &'a Ranking, estimated: &'a Ranking) -> Result<Self> {
         let (joint, positions) = actual.pair_with(cx, estimated)?;
         let by_estimate = by_estimate(estimated, &joint, &positions)?;
-        Ok(Self { columns: [&actual.sorted, &estimated.sorted], joint, positions, by_estimate })
+        let runs_of = |ranking: &Ranking| {
+            let doubled = &ranking.doubled[..ranking.sorted.starts.len()];
+            buffer::collect(doubled.iter().map(|doubled| doubled / 2))
+        };
+        let runs =
+            [runs_of(actual)?, runs_of(estimated)?, buffer::scatter(&joint.order, &joint.starts)?];
+        Ok(Self { runs, joint, positions, by_estimate })
     }
 }
 
@@ -42,47 +52,56 @@ pub struct RowPairs {
 }
 
 impl RowPairs {
+    /// As [`Self::with_all`] for weights of 1, where whole numbers are quicker.
+    pub fn counted(cx: &Context, orders: &Orders) -> Result<Self> {
+        let mut positions = buffer::copy(&orders.positions)?;
+        buffer::pad_permutation(&mut positions, LEAF)?;
+        let mut counts = buffer::zeroed(positions.len())?;
+        let mut spill = buffer::zeroed(positions.len())?;
+        count_crossings(cx, &mut positions, &mut counts, &mut spill)?;
+        let counts = buffer::scatter(&orders.by_estimate, &counts[..orders.positions.len()])?;
+        let discordant = buffer::collect(counts.into_iter().map(f64::from))?;
+        Self::new(cx, orders, |_| 1.0, Partners::All, discordant)
+    }
+
     pub fn with_all(cx: &Context, orders: &Orders, weights: &[f64]) -> Result<Self> {
         let (mut discordant, rows) = (buffer::zeroed(weights.len())?, &orders.by_estimate);
         let by_estimate = cx.gather(rows, |row| weights[row])?;
-        weigh_crossings(
-            cx,
-            &orders.positions,
-            |position| by_estimate[position],
-            |position, crossed| discordant[rows[position] as usize] = crossed,
-        )?;
-        Self::new(cx, orders, weights, Partners::All, discordant)
+        let (positions, by_actual) = (&orders.positions[..], &orders.joint.order[..]);
+        let query = |x: usize| (x as u32, positions[x], by_actual[x]);
+        weigh_crossings(cx, (positions, &by_estimate), query, &mut discordant)?;
+        Self::new(cx, orders, |row| weights[row], Partners::All, discordant)
     }
 
     pub fn with_later(cx: &Context, orders: &Orders, weights: &[f64]) -> Result<Self> {
         let (positions, rows) = (buffer::copy(&orders.positions)?, &orders.by_estimate);
         let discordant = discordant_with_later(cx, positions, buffer::copy(rows)?, weights)?;
-        Self::new(cx, orders, weights, Partners::Later, discordant)
+        Self::new(cx, orders, |row| weights[row], Partners::Later, discordant)
     }
 
     fn new(
         cx: &Context,
         orders: &Orders,
-        weights: &[f64],
+        weight: impl Fn(usize) -> f64 + Sync,
         partners: Partners,
         mut balance: Vec<f64>,
     ) -> Result<Self> {
-        let mut all = buffer::zeroed(weights.len())?;
-        add_partners(0..weights.len(), weights, partners, &mut all);
-        let add_ties = |sorted: &Sorted, sums: &mut [f64]| {
-            for run in sorted.runs() {
-                add_partners(run.iter().map(|&row| row as usize), weights, partners, sums);
-            }
+        let rows = balance.len();
+        let mut all = buffer::zeroed(rows)?;
+        add_partners(&mut all, &weight, partners, |_| 0, &mut [0.0]);
+        let add_ties = |runs: &[u32], sums: &mut [f64]| {
+            let (sums, mut totals) = (&mut sums[..runs.len()], buffer::zeroed(runs.len())?);
+            add_partners(sums, &weight, partners, |row| runs[row] as usize, &mut totals);
+            Ok(())
         };
-        let tied_in = |sorted: &Sorted| {
-            let mut tied = buffer::zeroed(sorted.starts.len())?;
-            add_ties(sorted, &mut tied);
-            Ok(tied)
+        let tied_in = |runs: &[u32]| {
+            let mut tied = buffer::zeroed(runs.len())?;
+            add_ties(runs, &mut tied).map(|()| tied)
         };
-        let [actual, estimated] = orders.columns;
-        let tied = cx.join(weights.len(), || tied_in(actual), || tied_in(estimated))?.into();
+        let [actual, estimated, both] = &orders.runs;
+        let tied = cx.join(rows, || tied_in(actual), || tied_in(estimated))?.into();
         balance.iter_mut().for_each(|discordant| *discordant *= -2.0);
-        add_ties(&orders.joint, &mut balance);
+        add_ties(both, &mut balance)?;
         Ok(Self { all, balance, tied })
     }
 
@@ -99,19 +118,25 @@ impl RowPairs {
     }
 }
 
-/// Adds to each of `rows`, which rise, the weight of its partners among them.
+/// Adds to each row the weight of its partners in its run. `totals` has a 0 for each run.
+#[inline(always)]
 fn add_partners(
-    rows: impl DoubleEndedIterator<Item = usize> + Clone,
-    weights: &[f64],
-    partners: Partners,
     sums: &mut [f64],
+    weight: impl Fn(usize) -> f64,
+    partners: Partners,
+    run_of: impl Fn(usize) -> usize,
+    totals: &mut [f64],
 ) {
-    let mut add_passed = |passed: f64, row: usize| {
-        sums[row] += passed;
-        passed + weights[row]
-    };
-    rows.clone().rev().fold(0.0, &mut add_passed);
+    for (row, sum) in sums.iter_mut().enumerate().rev() {
+        let total = &mut totals[run_of(row)];
+        if partners == Partners::Later {
+            *sum += *total;
+        }
+        *total += weight(row);
+    }
     if partners == Partners::All {
-        rows.fold(0.0, add_passed);
+        for (row, sum) in sums.iter_mut().enumerate() {
+            *sum += totals[run_of(row)] - weight(row);
+        }
     }
 }

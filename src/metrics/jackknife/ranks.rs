@@ -27,13 +27,8 @@ impl<'a, W: Fn(usize) -> f64 + Sync> RowRanks<'a, W> {
         weight: W,
         pairs: &'a RowPairs,
     ) -> Result<Self> {
-        let terms = cx.build(x.rows(), |rows, terms: &mut [[f64; 2]]| {
-            for (term, row) in terms.iter_mut().zip(rows) {
-                *term = [x, y].map(|ranking| weight(row) * ranking.centred(row));
-            }
-        })?;
-        let signed =
-            cx.join(x.rows(), || signed_sums(x, &terms), || signed_sums(y, &terms))?.into();
+        let terms = |row| [weight(row) * x.centred(row), weight(row) * y.centred(row)];
+        let signed = cx.join(x.rows(), || signed_sums(x, terms), || signed_sums(y, terms))?.into();
         Ok(Self { columns: [x, y], weight, pairs, signed })
     }
 
@@ -71,17 +66,17 @@ impl<'a, W: Fn(usize) -> f64 + Sync> RowRanks<'a, W> {
 }
 
 /// For each row, the `terms` of the rows with greater values less those with lesser ones.
-fn signed_sums(ranking: &Ranking, terms: &[[f64; 2]]) -> Result<Vec<[f64; 2]>> {
-    let mut total = [0.0; 2];
-    let mut totals = buffer::with_capacity(terms.len() + 1)?;
-    totals.push(total);
-    totals.extend(ranking.sorted.order.iter().map(|&row| {
-        let term = terms[row as usize];
-        total = [total[0] + term[0], total[1] + term[1]];
-        total
-    }));
-    buffer::collect((0..terms.len()).map(|row| {
-        let run = ranking.run_of(row);
-        [0, 1].map(|term| total[term] - totals[run.end][term] - totals[run.start][term])
-    }))
+fn signed_sums(ranking: &Ranking, terms: impl Fn(usize) -> [f64; 2]) -> Result<Vec<[f64; 2]>> {
+    let add = |sum: [f64; 2], term: [f64; 2]| [sum[0] + term[0], sum[1] + term[1]];
+    let subtract = |sum: [f64; 2], term: [f64; 2]| [sum[0] - term[0], sum[1] - term[1]];
+    // Equal values share the slot at the middle of their run, and other slots stay 0.
+    let (mut slots, mut signed) = (buffer::zeroed(ranking.rows())?, [0.0; 2]);
+    for (row, &doubled) in ranking.doubled.iter().enumerate() {
+        let (slot, term) = (&mut slots[doubled as usize / 2], terms(row));
+        (*slot, signed) = (add(*slot, term), add(signed, term));
+    }
+    for slot in &mut slots {
+        (*slot, signed) = (subtract(signed, *slot), subtract(signed, add(*slot, *slot)));
+    }
+    buffer::collect(ranking.doubled.iter().map(|&doubled| slots[doubled as usize / 2]))
 }

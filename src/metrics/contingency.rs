@@ -4,6 +4,8 @@
 //! Rows come in blocks of 64. A table with a cell for each pair of values gives a row's concordance
 //! with all earlier blocks, and bitsets give it within its own.
 
+use std::ops::{Add, Mul, Sub};
+
 use fearless_simd::dispatch;
 
 use crate::Result;
@@ -29,23 +31,50 @@ static SIGNS: [i32; 2 * MAX_VALUES] = {
     signs
 };
 
-/// None if the columns have too few rows or too many distinct values.
-pub fn concordance_by_table(cx: &Context, x: &Ranking, y: &Ranking) -> Result<Option<Vec<i32>>> {
-    if x.rows() < MIN_ROWS {
-        return Ok(None);
+/// Both columns, each value as the count of distinct lower ones.
+pub struct Coded {
+    pub x: Vec<u8>,
+    pub y: Vec<u8>,
+    height: usize,
+    width: usize,
+}
+
+impl Coded {
+    /// None if the columns have too few rows or too many distinct values.
+    pub fn new(cx: &Context, x: &Ranking, y: &Ranking) -> Result<Option<Self>> {
+        if x.rows() < MIN_ROWS {
+            return Ok(None);
+        }
+        let (Some(x_middles), Some(y_middles)) = (distinct_middles(x), distinct_middles(y)) else {
+            return Ok(None);
+        };
+        let (height, width) = (x_middles.len(), y_middles.len().next_multiple_of(LANES));
+        if height * width > MAX_CELLS {
+            return Ok(None);
+        }
+        let (x, y) = cx.join(x.rows(), || codes(x, &x_middles), || codes(y, &y_middles))?;
+        Ok(Some(Self { x, y, height, width }))
     }
-    let (Some(x_middles), Some(y_middles)) = (distinct_middles(x), distinct_middles(y)) else {
-        return Ok(None);
-    };
-    let (height, width) = (x_middles.len(), y_middles.len().next_multiple_of(LANES));
-    if height * width > MAX_CELLS {
-        return Ok(None);
+
+    pub fn cells(&self) -> usize {
+        self.height * self.width
     }
-    let (x, y) = cx.join(x.rows(), || codes(x, &x_middles), || codes(y, &y_middles))?;
-    let mut concordance = buffer::zeroed(x.len())?;
-    let table = Table { balances: vec![0; height * width], width };
-    count(cx, table, &x, &y, &mut concordance, x.len() / 8)?;
-    Ok(Some(concordance))
+
+    #[inline(always)]
+    pub fn cell(&self, row: usize) -> usize {
+        usize::from(self.x[row]) * self.width + usize::from(self.y[row])
+    }
+
+    /// One with no rows yet.
+    pub fn table<T: Amount>(&self) -> Table<T> {
+        Table { balances: vec![T::from(0); self.cells()], width: self.width }
+    }
+
+    pub fn concordance_with_earlier(&self, cx: &Context) -> Result<Vec<i32>> {
+        let mut concordance = buffer::zeroed(self.x.len())?;
+        count(cx, self.table(), &self.x, &self.y, &mut concordance, self.x.len() / 8)?;
+        Ok(concordance)
+    }
 }
 
 /// The middle of each run of equal values, from the lowest value up.
@@ -68,33 +97,47 @@ fn codes(ranking: &Ranking, middles: &[usize]) -> Result<Vec<u8>> {
     buffer::collect(ranking.doubled.iter().map(|&doubled| by_middle[doubled as usize / 2]))
 }
 
+/// A count of rows, or their weight.
+pub trait Amount:
+    Copy + From<i32> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
+{
+}
+impl Amount for i32 {}
+impl Amount for f64 {}
+
 /// In cell `(a, b)`: of the rows so far whose `x` is `a`, those with `y` under `b` less those over.
 #[derive(Clone)]
-struct Table {
-    balances: Vec<i32>,
+pub struct Table<T> {
+    balances: Vec<T>,
     width: usize,
 }
 
-impl Table {
+impl<T: Amount> Table<T> {
     #[inline(always)]
-    fn add(&mut self, x: usize, y: usize, rows: i32) {
+    pub fn add(&mut self, x: usize, y: usize, rows: T) {
         let balances = self.balances[x * self.width..][..self.width].as_chunks_mut::<LANES>().0;
         for (balances, signs) in
             balances.iter_mut().zip(SIGNS[MAX_VALUES - y..].as_chunks::<LANES>().0)
         {
-            *balances = std::array::from_fn(|lane| balances[lane] + rows * signs[lane]);
+            *balances = std::array::from_fn(|lane| balances[lane] + rows * T::from(signs[lane]));
+        }
+    }
+
+    pub fn add_cells(&mut self, cells: &[T]) {
+        for (cell, &rows) in cells.iter().enumerate() {
+            self.add(cell / self.width, cell % self.width, rows);
         }
     }
 
     /// The concordance with the rows so far of a row in each cell.
     #[inline(always)]
-    fn concordances(&self, cells: &mut [i32]) {
+    pub fn concordances(&self, cells: &mut [T]) {
         let (balances, cells) =
             (self.balances.as_chunks::<LANES>().0, cells.as_chunks_mut::<LANES>().0);
         let vectors = self.width / LANES;
         for column in 0..vectors {
             let rows = || (column..balances.len()).step_by(vectors);
-            let mut sum = rows().fold([0; LANES], |sum, row| {
+            let mut sum = rows().fold([T::from(0); LANES], |sum, row| {
                 std::array::from_fn(|lane| sum[lane] - balances[row][lane])
             });
             // A row of the table goes from counting against, to not at all, to counting for.
@@ -109,7 +152,7 @@ impl Table {
 /// `table` holds all rows before these. Runs longer than `task_len` are halved.
 fn count(
     cx: &Context,
-    mut table: Table,
+    mut table: Table<i32>,
     x: &[u8],
     y: &[u8],
     out: &mut [i32],
@@ -123,7 +166,7 @@ fn count(
         let later = || {
             let (width, mut rows) = (table.width, vec![0; table.balances.len()]);
             x.iter().zip(y).for_each(|(&x, &y)| rows[usize::from(x) * width + usize::from(y)] += 1);
-            (0..).zip(rows).for_each(|(cell, rows)| table.add(cell / width, cell % width, rows));
+            table.add_cells(&rows);
             count(cx, table, later_x, later_y, later_out, task_len)
         };
         return cx.join(len, || count(cx, earlier_table, x, y, out, task_len), later).map(drop);
@@ -182,7 +225,8 @@ mod tests {
             for cx in contexts() {
                 let [x, y] =
                     [&x, &y].map(|values| Ranking::new(&cx, &Column::from_floats(values)).unwrap());
-                let found = concordance_by_table(&cx, &x, &y).unwrap().unwrap();
+                let coded = Coded::new(&cx, &x, &y).unwrap().unwrap();
+                let found = coded.concordance_with_earlier(&cx).unwrap();
                 assert!(
                     expected.iter().all(|&(row, concordance)| found[row] == concordance),
                     "{len}"

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::contingency::concordance_by_table;
+use super::contingency::Coded;
 use super::discordance::discordant_with_earlier;
 use super::{PairSums, Weights};
 use crate::Result;
@@ -28,8 +28,8 @@ impl EarlierPairs {
         let tied = cx
             .join(actual.rows(), || tied_with_earlier(actual), || tied_with_earlier(estimated))?
             .into();
-        let concordance = match concordance_by_table(cx, actual, estimated)? {
-            Some(counts) => counts,
+        let concordance = match Coded::new(cx, actual, estimated)? {
+            Some(coded) => coded.concordance_with_earlier(cx)?,
             None => concordance_with_earlier(cx, actual, estimated, &tied)?,
         };
         Ok(Self { concordance, tied })

@@ -7,12 +7,13 @@ mod crossings;
 mod later;
 mod pairs;
 mod ranks;
+mod tabled;
 
 use std::sync::OnceLock;
 
 use fearless_simd::dispatch;
 
-use self::pairs::{Orders, RowPairs};
+use self::pairs::{Pairing, Partners, RowPairs};
 use self::ranks::RowRanks;
 use super::{Kind, PairSums, Ranked, Ties, Totals};
 use crate::Result;
@@ -24,20 +25,20 @@ const NOTHING_LEFT: f64 = 1e-10;
 pub struct Jackknife<'a> {
     ranked: &'a Ranked<'a>,
     totals: &'a Totals,
-    orders: Orders<'a>,
+    pairing: Pairing<'a>,
     /// Both unweighted metrics need these.
     counts: OnceLock<RowPairs>,
 }
 
 impl<'a> Jackknife<'a> {
     pub fn new(cx: &Context, ranked: &'a Ranked, totals: &'a Totals) -> Result<Self> {
-        let orders = Orders::new(cx, ranked.actual, ranked.estimated)?;
-        Ok(Self { ranked, totals, orders, counts: OnceLock::new() })
+        let pairing = Pairing::new(cx, ranked.actual, ranked.estimated)?;
+        Ok(Self { ranked, totals, pairing, counts: OnceLock::new() })
     }
 
     /// For each row, how much the metric falls without it. NaN where it would be undefined.
     pub fn influences(&self, cx: &Context, kind: Kind, ties: Ties) -> Result<Vec<f64>> {
-        let (Self { ranked, totals, orders, .. }, value) = (self, self.totals.value(kind, ties));
+        let (Self { ranked, totals, pairing, .. }, value) = (self, self.totals.value(kind, ties));
         let (rows, weights) = (ranked.actual.rows(), ranked.sample.weights.scaled());
         let (x, y) = (ranked.actual, ranked.estimated);
         match kind {
@@ -51,7 +52,7 @@ impl<'a> Jackknife<'a> {
                 )
             }
             Kind::WfmTau => {
-                let later = RowPairs::with_later(cx, orders, weights)?;
+                let later = pairing.sums(cx, Partners::Later(weights))?;
                 of_each(
                     cx,
                     rows,
@@ -73,7 +74,7 @@ impl<'a> Jackknife<'a> {
                 )
             }
             Kind::WfmRho => {
-                let pairs = RowPairs::with_all(cx, orders, weights)?;
+                let pairs = pairing.sums(cx, Partners::All(weights))?;
                 let parts = RowRanks::new(cx, (x, y), |row| weights[row], &pairs)?;
                 of_each(
                     cx,
@@ -89,7 +90,7 @@ impl<'a> Jackknife<'a> {
     }
 
     fn counts(&self, cx: &Context) -> Result<&RowPairs> {
-        cached(&self.counts, || RowPairs::counted(cx, &self.orders))
+        cached(&self.counts, || self.pairing.sums(cx, Partners::Counted))
     }
 }
 
@@ -111,4 +112,55 @@ fn pairs_left(total: PairSums<f64>, part: PairSums<f64>) -> PairSums<f64> {
 fn left_of(total: f64, part: f64) -> f64 {
     let left = total - part;
     if left.abs() < NOTHING_LEFT * total.abs() { 0.0 } else { left }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::metrics::{Estimate, Sample, Weights};
+    use crate::order::{Column, NanPolicy, Rows};
+    use crate::testing::{contexts, patterns};
+
+    /// `finish` of the rows that are not `absent`, under weights that fall in steps.
+    fn of_rows<T: Send>(
+        cx: &Context,
+        [x, y]: [&[f64]; 2],
+        absent: Option<u32>,
+        finish: impl Fn(&Ranked, &Totals) -> T + Sync,
+    ) -> T {
+        let rows: Vec<u32> = (0..x.len() as u32).filter(|&row| Some(row) != absent).collect();
+        let weights = rows.iter().map(|row| 1.0 / f64::from(1 + row / 3)).collect();
+        let sample = Sample { rows: Rows::Only(rows), weights: Weights::new(cx, weights).unwrap() };
+        let estimates = [Column::from_floats(y)];
+        let estimates = Estimate::check_each(cx, &estimates, NanPolicy::Raise).unwrap();
+        let found = sample.compare(cx, (&Column::from_floats(x), None), &estimates, |ranked| {
+            Ok(finish(&ranked, &Totals::new(cx, &ranked)?))
+        });
+        found.unwrap().remove(0)
+    }
+
+    #[test]
+    fn matches_taking_rows_out() {
+        for len in [40, 700, 9001] {
+            let columns = patterns(len);
+            for (x, y) in [(0, 1), (2, 5), (3, 2), (1, 5), (8, 9)] {
+                let (pair, ties) = ([&columns[x][..], &columns[y]], Ties::Adjusted);
+                for cx in contexts() {
+                    let values = |absent| {
+                        of_rows(&cx, pair, absent, |_, sums| Kind::ALL.map(|k| sums.value(k, ties)))
+                    };
+                    let influences = of_rows(&cx, pair, None, |ranked, totals| {
+                        let jackknife = Jackknife::new(&cx, ranked, totals).unwrap();
+                        Kind::ALL.map(|kind| jackknife.influences(&cx, kind, ties).unwrap())
+                    });
+                    let whole = values(None);
+                    for row in [0, 17, len / 2, len - 1] {
+                        let left = values(Some(row as u32));
+                        let gap = |k: usize| (whole[k] - left[k] - influences[k][row]).abs();
+                        assert!((0..4).all(|kind| gap(kind) < 1e-12), "{len}: {x}, {y}");
+                    }
+                }
+            }
+        }
+    }
 }

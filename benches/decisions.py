@@ -33,7 +33,9 @@ def bootstrap(_, actual, estimated, __):
     def tau(x, y):
         return stats.kendalltau(x, y).statistic
 
-    return stats.bootstrap((actual, estimated), tau, paired=True, n_resamples=1000, method="percentile")
+    return stats.bootstrap(
+        (actual, estimated), tau, paired=True, n_resamples=1000, method="percentile"
+    )
 
 
 def _adrs(front, picks):
@@ -102,7 +104,11 @@ def cases():
             for n in (100, 10**4) if (call, pattern) == ("compare", "continuous") else ():
                 yield Case(call, pattern, n, make, ours, {"scipy bootstrap": (bootstrap, 20)})
             yield Case(call, pattern, 10**6, make, ours, scores(limit))
-    for pattern, objectives, noise in (("continuous", 2, 0.2), ("continuous", 3, 0.2), ("all front", 2, 2)):
+    for pattern, objectives, noise in (
+        ("continuous", 2, 0.2),
+        ("continuous", 3, 0.2),
+        ("all front", 2, 2),
+    ):
         make = with_estimates(patterns.SPACES[pattern], objectives, noise)
         for n in (100, 10**4, 10**6):
             peers = {"moocore and scipy": (numpy_selection, 2)}

@@ -71,8 +71,7 @@ def time_rows(topic, size, options):
     chosen = [
         case
         for case in topic.cases()
-        if re.search(options.only, case.call)
-        and options.smallest <= case.n <= options.largest
+        if re.search(options.only, case.call) and options.smallest <= case.n <= options.largest
     ]
     if chosen:
         print(f"\n| call | input | {size} | time | times faster |\n" + "|---" * 5 + "|")

@@ -179,7 +179,7 @@ def interval(name, x, y, w, confidence=0.95, ties="adjusted"):
         with np.errstate(divide="ignore"):
             z = np.arctanh(np.clip(value, -1, 1)) + steps / max(1 - value**2, 1e-9)
     ends = np.where((z < 0) & (name == "wfm_rho"), z, np.tanh(z))
-    diluted = value * tail ** ((1.2 if name.startswith("w") else 0.6) / size)
+    diluted = value * tail ** ((1.2 if name == "wfm_rho" else 0.6) / size)
     return min(*ends, diluted), max(*ends, diluted)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from support import allow_undefined
 
-from fidcore import score_table
+from fidcore import compare_table
 
 EXAMPLE = Path(__file__).parents[1] / "examples/caches/caches.csv"
 MODELS = "--actual cycles --estimate power_law --estimate short_run --other area_kbit"
@@ -29,12 +29,15 @@ def test_the_spector_table(cli, data):
     flags = "--actual logic --estimate est_logic_pct --other time --by benchmark"
     code, output, notes = cli("score", data / "spector/data.csv", flags)
     assert code == 0
-    lines = {line.split()[0]: line.split()[1:] for line in output.splitlines() if line}
+    first, second = (
+        {line.split()[0]: line.split()[1:] for line in part.splitlines() if line}
+        for part in output.split("Other metrics")
+    )
     expected = pl.read_csv(data / "spector/expected.csv").filter(actual="logic")
     assert len(expected) == 11
     for row in expected.to_dicts():
-        shown = lines[row["benchmark"]]
-        assert shown[:3] + shown[4:5] == [
+        lead, rest = first[row["benchmark"]], second[row["benchmark"]]
+        assert [lead[0], rest[0], rest[1], rest[3]] == [
             f"{row[name]:.3f}" for name in ("wfm_tau", "fm_tau", "wfm_rho", "fm_rho")
         ]
     assert "est_logic_pct has no values for nw" in notes
@@ -56,7 +59,7 @@ def test_the_example_has_one_model_closer_and_the_other_in_better_order(cli):
 def test_json_and_csv_hold_what_the_library_gives(cli, tmp_path):
     frame = pl.read_csv(EXAMPLE)
     frame.write_parquet(tmp_path / "caches [1].parquet")
-    expected = score_table(
+    result = compare_table(
         frame,
         actual="cycles",
         estimated=["power_law", "short_run"],
@@ -66,7 +69,8 @@ def test_json_and_csv_hold_what_the_library_gives(cli, tmp_path):
         s=10,
         k=2,
         ties="published",
-    ).to_dicts()
+    )
+    expected = pl.DataFrame(result.to_dict()).fill_nan(None).to_dicts()
     flags = MODELS, "--by l1_kib --maximize area_kbit --s 10 --k 2 --ties published"
     for file in (EXAMPLE, tmp_path / "caches [1].parquet"):
         assert json.loads(cli("score", file, *flags, "--format json")[1]) == expected
@@ -99,6 +103,34 @@ def test_notes_and_reverse(cli, table):
     assert json.loads(output)[0]["wfm_tau"] == 1
     assert "--reverse" not in notes
     assert "other units" not in notes
+
+
+@pytest.mark.parametrize("style", ["table", "markdown", "csv", "json"])
+def test_every_format_has_the_verdict_and_the_costs(cli, style):
+    _, output, notes = cli("score", EXAMPLE, MODELS, "--format", style)
+    assert "short_run leads power_law by 0.125 in WFM_τ, and the lead is sig" in output + notes
+    assert all(word in output.lower() for word in ("adrs", "random", "recall", "regret"))
+
+
+def test_the_gate_holds_every_estimate_to_the_metric(cli):
+    assert cli("score", EXAMPLE, MODELS, "--min-fidelity 0.8")[0] == 0
+    assert cli("score", EXAMPLE, MODELS, "--min-fidelity 0.8 --metric fm_tau")[0] == 1
+    code, output, notes = cli("score", EXAMPLE, MODELS, "--min-fidelity 0.9 --format json")
+    assert (code, len(json.loads(output))) == (1, 2)
+    assert notes.endswith("failed: power_law needs WFM_τ of at least 0.9, and it is 0.816\n")
+
+
+def test_the_gate_stops_blank_and_undefined_estimates(cli, table):
+    file = table(x=range(9), y=[0, 1, *[None] * 7])
+    code, _, notes = cli("score", file, XY, "--min-fidelity 0.5")
+    assert code == 1
+    assert "y is missing on 7 rows, and --max-omitted allows 0" in notes
+    assert cli("score", file, XY, "--min-fidelity 1 --max-omitted 6")[0] == 1
+    assert cli("score", file, XY, "--min-fidelity 1 --max-omitted 7")[0] == 0
+    file = table(g=[*"aabb"], x=[1, 2, 1, 2], y=[1, 2, 5, 5])
+    code, _, notes = cli("score", file, XY, "--by g --min-fidelity -1")
+    assert code == 1
+    assert "it is undefined for b" in notes
 
 
 def test_the_metric_leads_the_table(cli):
@@ -152,6 +184,11 @@ def test_labels_stay_text(cli, table, command):
         (f"{MODELS} --maximize short_run", "maximize: there is no objective 'short_run'"),
         (f"{MODELS} --reverse cycles", "reverse: there is no estimate 'cycles'"),
         (f"{MODELS} --s -1", "s must be"),
+        (f"{MODELS} --confidence 95", "--confidence must be between 0 and 1"),
+        (f"{MODELS} --min-fidelity nan", "--min-fidelity must be a number up to 1"),
+        (f"{MODELS} --min-fidelity 90", "--min-fidelity must be a number up to 1"),
+        (f"{MODELS} --max-omitted 3", "needs --min-fidelity"),
+        (f"{MODELS} --min-fidelity 0 --max-omitted -1", "--max-omitted must be 0 or more"),
     ],
 )
 def test_bad_input_exits_2_with_one_line(cli, flags, message):

@@ -16,6 +16,9 @@ for n in (50, 3000, 150_000):
     for pair in patterns.PAIRS.values():
         x, y = pair(rng, n)
         results += [fidcore.fm_tau(x, y), fidcore.score(x, y, rng.random(n) / x).to_dict()]
+        space, rival = fidcore.DesignSpace({"x": x, "area": rng.random(n) / x}), rng.permutation(y)
+        results += [space.compare({"y": y, "rival": rival}, "x").to_dict(), space.sweep(y, "x")]
+        results += [space.profile(y, "x"), space.selection({"x": y}), fidcore.top_k(x, y, 9)]
 for n, objectives in ((60_000, 2), (20_000, 3), (6000, 5)):
     for space in patterns.SPACES.values():
         points = space(rng, n, objectives)
@@ -102,6 +105,5 @@ except KeyboardInterrupt:
 
 def test_importing_needs_only_numpy():
     program = "import sys, fidcore; print(*{name.split('.')[0] for name in sys.modules})"
-    assert not {"pandas", "polars", "pyarrow", "scipy", "sklearn", "tabulate", "tqdm"} & set(
-        python(program)
-    )
+    extras = "jinja2 matplotlib pandas polars pyarrow scipy sklearn tabulate tqdm"
+    assert not set(extras.split()) & set(python(program))

@@ -136,7 +136,10 @@ def test_results_are_frozen_picklable_and_readable():
             "ties must be 'adjusted' or 'published', not 'b'",
         ),
         (lambda: score(ACTUAL, MODEL_1, nan_policy="drop"), "nan_policy must be 'raise' or 'omit'"),
-        (lambda: DesignSpace({"a": AREA}).score(MODEL_1, "b"), "objective: there is no objective 'b'"),
+        (
+            lambda: DesignSpace({"a": AREA}).score(MODEL_1, "b"),
+            "objective: there is no objective 'b'",
+        ),
         (lambda: DesignSpace(AREA).score(MODEL_1, 1), "objective 1 is out of range"),
         (lambda: DesignSpace(AREA).score(MODEL_1[1:], 0), "estimated has 5 rows, but points has 6"),
         (lambda: DesignSpace(AREA).score([np.nan] * 6, 0), "estimated has 6 missing"),

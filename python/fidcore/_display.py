@@ -1,7 +1,7 @@
 """Shows results as tables: in text, and in notebooks."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import ClassVar, NamedTuple
 
@@ -26,6 +26,18 @@ class Grid(NamedTuple):
 
     def rest(self, limit: int) -> str:
         return f"... and {self.length - limit:,} more rows" if self.length > limit else ""
+
+
+class Sheet(NamedTuple):
+    """A table whose cells are worded for people, for a terminal or a page."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    left: Collection[int]
+    """The numbers of the columns that are aligned left."""
+    legend: Sequence[str] = ()
+    """Lines on how to read it."""
 
 
 class Tabular:
@@ -97,7 +109,7 @@ def printable(text: str) -> str:
 def percent(error: float) -> str:
     if math.isnan(error):
         return "-"
-    return f"{error:.1f}%" if error < 1e5 else f"{error:.0e}%"
+    return f"{error:{'.1f' if error < 1000 else ',.0f' if error < 1e6 else '.0e'}}%"
 
 
 def share(fraction: float) -> str:

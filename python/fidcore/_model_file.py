@@ -3,8 +3,6 @@
 import base64
 import json
 import os
-import secrets
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
@@ -12,6 +10,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from fidcore._files import replace_file
 from fidcore._types import Method
 
 FORMAT = "fidcore linear model"
@@ -29,7 +28,7 @@ def write(path: str | os.PathLike[str], fields: dict[str, Any]) -> None:
     document["feature_names"] = names and [_savable(name) for name in names]
     document["rows"] = len(inliers)
     document["inliers"] = base64.b64encode(np.packbits(inliers).tobytes()).decode()
-    _replace(Path(path), json.dumps(document, indent=1, allow_nan=False) + "\n")
+    replace_file(Path(path), json.dumps(document, indent=1, allow_nan=False) + "\n")
 
 
 def read(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -71,26 +70,6 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
         ),
         "alpha": field("alpha", _float, nullable=True),
     }
-
-
-def _replace(path: Path, text: str) -> None:
-    """Readers see the old file or the new one, never a part."""
-    target = path.resolve()
-    if target.exists() and not target.is_file():
-        raise OSError(f"{path} is not a regular file")
-    draft = target.with_name(f".fidcore-{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("x", encoding="ascii") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _savable(name: object) -> str | int:

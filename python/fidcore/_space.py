@@ -274,6 +274,14 @@ class DesignSpace(Tabular):
         except _core.ColumnError as error:
             raise explain(error, points=self._front, **{argument: estimates}) from None
 
+    def _floats_beside(self, values: Values, argument: str) -> NDArray[np.float64]:
+        """A column with an entry for each design."""
+        column = as_column(values, argument)
+        check_alignment(self._columns, column)
+        if len(floats := as_floats(column)) != len(self):
+            raise fault("length", argument, len(floats), len(self), first="the space")
+        return floats
+
     def _check(self, number: int, estimated: Coerced, rows: int, caveat: str | None) -> None:
         labels = labels_of(estimated, "estimated")
         if rows < 2:

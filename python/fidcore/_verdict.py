@@ -61,6 +61,9 @@ def on_groups(rankings: dict[tuple[Any, ...], list[Entry]], table: "ComparisonTa
     if poor := [group for group, each in scored.items() if _no_better_than_random(each[0])]:
         whose = "its" if len(table.estimates) == 1 else "the leader's"
         clauses.append(f"{whose} picks are no better than random ones for {_named(poor)}")
+    elif len(table.estimates) == 1:
+        adrs = [each[0].standing.adrs for each in scored.values()]
+        clauses.append(f"its picks have ADRS from {share(min(adrs))} to {share(max(adrs))}")
     if unscored := [group for group in rankings if group not in scored]:
         clauses.append(f"{metric} is undefined for {_named(unscored)}")
     return "; ".join(clauses) + "."
@@ -120,7 +123,7 @@ def _lead(leader: Entry, rivals: list[Entry], table: "ComparisonTable") -> str:
         return f"{highest} trails {rival.estimate} by {size}{where}{test}"
     lead = f"{leader.estimate} leads {rival.estimate} by {size} in {metric}{where}"
     if math.isnan(p_value):
-        return f"{lead}, but there is too little data to say whether the lead is significant"
+        return f"{lead}, but there is too little data to test the lead"
     if not _is_significant(rival, table):
         return f"{lead}, but the lead is not significant ({p})"
     others = ", as is that over every other estimate" * (len(rivals) > 1)
@@ -153,16 +156,18 @@ def _range(entries: dict[tuple[Any, ...], Entry], table: "ComparisonTable") -> s
 
 
 def _tally(rankings: list[list[Entry]], table: "ComparisonTable") -> str:
-    leads, sure = Counter[Hashable](), Counter[Hashable]()
+    leads, sure, alone = Counter[Hashable](), Counter[Hashable](), Counter[Hashable]()
     for leader, *rivals in rankings:
-        if not rivals or rivals[0].standing.rank != 1:
+        if not rivals:
+            alone[leader.estimate] += 1
+        elif rivals[0].standing.rank != 1:
             leads[leader.estimate] += 1
-            sure[leader.estimate] += bool(rivals) and _is_significant(_closest(rivals), table)
+            sure[leader.estimate] += _is_significant(_closest(rivals), table)
     parts = [
         f"{name} leads in {count:,} (significantly in {sure[name] or 'none'})"
         for name, count in leads.most_common()
     ]
-    if tied := len(rankings) - leads.total():
+    if tied := len(rankings) - leads.total() - alone.total():
         parts.append(f"the best tie in {tied:,}")
-    groups = counted(len(rankings), "group")
-    return f"Of {groups}, by {METRIC_NAMES[table.metric]}, {listed(parts)}"
+    parts += [f"{name} has no rival in {count:,}" for name, count in alone.most_common()]
+    return f"By {METRIC_NAMES[table.metric]}, of {counted(len(rankings), 'group')}, {listed(parts)}"

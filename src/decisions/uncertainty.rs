@@ -83,8 +83,8 @@ impl Confidence {
         };
         let [low, high] = [centre - margin * slope, centre + margin * slope]
             .map(|z| if is_linear(z) { z } else { z.tanh() });
-        // Unseen designs may be heavy ones.
-        let allowance = if kind.is_weighted() { 2.0 * UNSEEN } else { UNSEEN };
+        // One heavy design far out of place can make up most of WFM_ρ's squares.
+        let allowance = if kind == Kind::WfmRho { 2.0 * UNSEEN } else { UNSEEN };
         let diluted = value * self.tail().powf(allowance / spread.size);
         (low.min(diluted).min(value), high.max(diluted).max(value))
     }

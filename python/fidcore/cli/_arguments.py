@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import get_args
 
 from fidcore import __version__
+from fidcore._display import METRIC_NAMES
 from fidcore._types import Method
-
-METRICS = ("wfm_tau", "fm_tau", "wfm_rho", "fm_rho")
 
 
 def build_parser() -> ArgumentParser:
@@ -19,7 +18,28 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     summary = "score estimates of one objective against its actual values"
-    score = commands.add_parser("score", help=summary, description=summary, allow_abbrev=False)
+    _add_score_flags(
+        commands.add_parser("score", help=summary, description=summary, allow_abbrev=False)
+    )
+
+    summary = "list the rows on the Pareto front"
+    front = commands.add_parser("front", help=summary, description=summary, allow_abbrev=False)
+    _add_columns(front, "--objective", "an objective", required=True)
+    _add_space_flags(front)
+
+    summary = "fit a linear model, such as power from counters, that bad samples cannot skew"
+    _add_fit_flags(
+        commands.add_parser("fit", help=summary, description=summary, allow_abbrev=False)
+    )
+
+    summary = "add a saved model's prediction to each row"
+    predict = commands.add_parser("predict", help=summary, description=summary, allow_abbrev=False)
+    predict.add_argument("model", type=Path, metavar="MODEL", help="a file from fidcore fit -o")
+    _add_file_flags(predict)
+    return parser
+
+
+def _add_score_flags(score: ArgumentParser) -> None:
     score.add_argument(
         "--actual", required=True, metavar="COL", help="the objective's actual values"
     )
@@ -40,27 +60,34 @@ def build_parser() -> ArgumentParser:
     )
     score.add_argument(
         "--metric",
-        choices=METRICS,
+        choices=list(METRIC_NAMES),
         default="wfm_tau",
         type=str.lower,
-        help="the metric that leads the table and orders the estimates (default: wfm_tau)",
+        help="the metric of the ranking, the verdict and the gate (default: wfm_tau)",
     )
-
-    summary = "list the rows on the Pareto front"
-    front = commands.add_parser("front", help=summary, description=summary, allow_abbrev=False)
-    _add_columns(front, "--objective", "an objective", required=True)
-    _add_space_flags(front)
-
-    summary = "fit a linear model, such as power from counters, that bad samples cannot skew"
-    _add_fit_flags(
-        commands.add_parser("fit", help=summary, description=summary, allow_abbrev=False)
+    score.add_argument(
+        "--confidence", type=float, default=0.95, help="of intervals and tests (default: 0.95)"
     )
+    score.add_argument("--seed", type=int, default=0, help="of the random picks (default: 0)")
+    score.add_argument(
+        "--min-fidelity",
+        type=float,
+        metavar="F",
+        help="exit with 1 if any value of the metric is under this, or undefined",
+    )
+    score.add_argument(
+        "--max-omitted",
+        type=int,
+        metavar="N",
+        help="with --min-fidelity, exit with 1 if an estimate lacks more rows (default: 0)",
+    )
+    _add_page_flag(score)
 
-    summary = "add a saved model's prediction to each row"
-    predict = commands.add_parser("predict", help=summary, description=summary, allow_abbrev=False)
-    predict.add_argument("model", type=Path, metavar="MODEL", help="a file from fidcore fit -o")
-    _add_file_flags(predict)
-    return parser
+
+def _add_page_flag(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--html", type=Path, metavar="PATH", help="also write a report with plots, as one page"
+    )
 
 
 def _add_fit_flags(fit: ArgumentParser) -> None:
@@ -87,6 +114,7 @@ def _add_fit_flags(fit: ArgumentParser) -> None:
     )
     fit.add_argument("--seed", type=int, default=0, help="of samples and random folds (default: 0)")
     fit.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the model as JSON")
+    _add_page_flag(fit)
     _add_file_flags(fit)
 
 

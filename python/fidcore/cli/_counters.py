@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fidcore._display import listed
-from fidcore.io._cells import holds_labels
+from fidcore.io._cells import holds_labels, present
 from fidcore.io._header import is_name, position_of, positions_matching
 from fidcore.io._table import Source, naming
 from fidcore.io._text import ROW
@@ -51,10 +51,10 @@ def read_counters(options: Namespace) -> Counters:
             cells, [target, *names], labels, [target, *names], options.decimal
         ).columns
 
-        has_target = _present(columns[target])
+        has_target = present(columns[target])
         if not has_target.any():
             raise ValueError(f"column {target!r} has no values")
-        kept, usable = _without_gaps({name: _present(columns[name]) for name in names}, has_target)
+        kept, usable = _without_gaps({name: present(columns[name]) for name in names}, has_target)
         for name in names:
             if name not in kept:
                 skipped[name] = "too many gaps"
@@ -65,7 +65,7 @@ def read_counters(options: Namespace) -> Counters:
             why = listed([f"{name} ({reason})" for name, reason in skipped.items()])
             raise ValueError(f"no feature is left to fit; skipped {why}")
     for values in features.values():
-        has_target = has_target & _present(values)
+        has_target = has_target & present(values)
     groups = columns[labels[0]] if labels else None
     rows = cells[ROW].to_numpy()
     return Counters(features, columns[target].alias(target), groups, rows, has_target, skipped)
@@ -80,28 +80,23 @@ def _matching(patterns: list[str], header: list[str]) -> dict[int, bool]:
     return picked
 
 
-def _present(column: pl.Series) -> NDArray[np.bool_]:
-    present = column.is_not_nan() if column.dtype.is_float() else column.is_not_null()
-    return present.fill_null(False).to_numpy()
-
-
 def _without_gaps(
-    present: dict[str, NDArray[np.bool_]], rows: NDArray[np.bool_]
+    filled_in: dict[str, NDArray[np.bool_]], rows: NDArray[np.bool_]
 ) -> tuple[set[str], NDArray[np.bool_]]:
     """Takes columns, the fullest first, while enough rows have them all. Gives those rows too."""
     # A row that lacks all of its features, or most of the usual ones, is no column's fault.
-    rows = rows & reduce(np.logical_or, present.values(), np.zeros_like(rows))
-    counts = {name: int(np.count_nonzero(each & rows)) for name, each in present.items()}
+    rows = rows & reduce(np.logical_or, filled_in.values(), np.zeros_like(rows))
+    counts = {name: int(np.count_nonzero(each & rows)) for name, each in filled_in.items()}
     least = max(1, rows.sum() / 2)
     filled = [
-        name for name in sorted(present, key=lambda name: -counts[name]) if counts[name] >= least
+        name for name in sorted(filled_in, key=lambda name: -counts[name]) if counts[name] >= least
     ]
-    rows = rows & (2 * sum(present[name].astype(np.int32) for name in filled) >= len(filled))
+    rows = rows & (2 * sum(filled_in[name].astype(np.int32) for name in filled) >= len(filled))
     count, width = int(rows.sum()), len(filled)
     enough = count if width >= count else max(count / 2, min(0.9 * count, 2 * (width + 1)))
     kept = set()
     for name in filled:
-        if np.count_nonzero(remaining := rows & present[name]) >= enough:
+        if np.count_nonzero(remaining := rows & filled_in[name]) >= enough:
             kept.add(name)
             rows = remaining
     return kept, rows

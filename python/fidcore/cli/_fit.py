@@ -4,7 +4,6 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 from typing import NoReturn, get_args
 
 import numpy as np
@@ -16,16 +15,17 @@ from fidcore._fitting import as_alpha, as_data, as_folds, fit
 from fidcore._types import Method
 from fidcore.cli._counters import Counters, read_counters
 from fidcore.cli._fit_report import Report
+from fidcore.cli._output import Outcome
+from fidcore.cli._saving import check_outputs, save_page
 from fidcore.io._table import naming
 
 _QUIET_SECONDS = 1
 
 
-def run(options: Namespace) -> tuple[str, list[str]]:
+def run(options: Namespace) -> Outcome:
     as_alpha(options.alpha, "--alpha")
     as_folds(options.folds, "--folds")
-    if options.output:
-        _check_output(options.output, options.file)
+    check_outputs(options.file, {"-o": options.output, "--html": options.html})
     counters, methods = read_counters(options), get_args(Method)
     with _progress_bar(len(methods) * options.folds + 1 + (options.method != "robust")) as bar:
         model = _fit(options.method, counters, options, _stage(bar, 1))
@@ -42,22 +42,17 @@ def run(options: Namespace) -> tuple[str, list[str]]:
             method: _validate(method, counters, sound, options, _stage(bar, options.folds))
             for method in methods
         }
-    output, notes = Report(counters, model, sound, outcomes).show(options.format)
+    report = Report(counters, model, sound, outcomes)
+    outcome = report.show(options.format)
     if options.output:
         with naming(options.output):
             model.save(options.output)
-        notes.append(f"saved the model to {options.output}")
-    return output, notes
+        outcome.notes.append(f"saved the model to {options.output}")
+    if options.html:
+        from fidcore.cli._fit_page import page  # noqa: PLC0415 (matplotlib loads slowly)
 
-
-def _check_output(output: Path, file: Path) -> None:
-    """Before the fit, which may be long."""
-    if output.is_dir():
-        raise ValueError(f"{output} is a folder; give -o the name of a file")
-    if not output.parent.is_dir():
-        raise ValueError(f"{output}: there is no folder {output.parent}")
-    if output.exists() and file.exists() and output.samefile(file):
-        raise ValueError(f"{output} is the table itself; give -o another name")
+        outcome.notes.append(save_page(options.html, page(report, options).html()))
+    return outcome
 
 
 def _progress_bar(fits: int) -> "tqdm[NoReturn]":

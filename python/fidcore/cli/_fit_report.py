@@ -11,10 +11,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fidcore import CrossValidation, LinearModel
-from fidcore._display import counted, group_name, listed, percent
+from fidcore._display import Sheet, counted, group_name, listed, percent
 from fidcore._types import Method
 from fidcore.cli._counters import Counters
-from fidcore.cli._output import as_json, for_people, for_programs, line_for_people
+from fidcore.cli._output import Outcome, as_json, for_people, for_programs, line_for_people
 
 _NAMES = {"robust": "Robust", "aodm": "AODM", "odm": "ODM", "ols": "OLS"}
 _LISTED = 12
@@ -28,19 +28,44 @@ class Report:
     """The rows that all methods are scored on."""
     outcomes: dict[Method, CrossValidation | str]
 
-    def show(self, style: str) -> tuple[str, list[str]]:
-        """The output, and notes."""
-        notes = list(self._notes())
+    def show(self, style: str) -> Outcome:
+        notes = list(self.notes())
         if style == "json":
-            return as_json(self._document()), notes
+            return Outcome(as_json(self._document()), notes)
         if style == "csv":
             terms = pl.DataFrame(self._terms())
-            summary = [self._title(), self._set_aside(), *self._summaries()]
-            return for_programs(style, terms.columns, terms), summary + notes
-        parts = [self._model_table(style), line_for_people(style, self._set_aside())]
-        return "\n\n".join([*parts, *self._comparison(style)]), notes
+            summary = [self.title(), self.set_aside(), *self._summaries()]
+            return Outcome(for_programs(style, terms.columns, terms), summary + notes)
+        parts = [for_people(style, self.coefficients()), line_for_people(style, self.set_aside())]
+        if held_out := self.held_out():
+            parts.append(for_people(style, held_out))
+        parts += [line_for_people(style, failure) for failure in self.failures()]
+        return Outcome("\n\n".join(parts), notes)
 
-    def _title(self) -> str:
+    def verdict(self) -> str:
+        model, own = self.model, self.outcomes[self.model.method]
+        aside = f"{len(self._outliers()):,} of {counted(self.counters.usable.sum(), 'row')}"
+        if isinstance(own, str):
+            return f"The model sets aside {aside}, and could not be tested on rows it had not seen."
+        unseen = "rows" if self.counters.groups is None else "groups"
+        # Unlike the mean of percent errors, this one is not blown up by a reading near 0.
+        sentences = [
+            f"On {unseen} that it has not seen, the model is off by "
+            f"{percent(own.normalized_error)} of the mean {model.target_name}"
+        ]
+        rivals = [each for each in self._validated() if each is not own]
+        if best := min(rivals, key=lambda each: each.normalized_error, default=None):
+            name, error = _NAMES[best.method], percent(best.normalized_error)
+            sentences[0] += f", and the best other method, {name}, by {error}"
+        if self.counters.groups is not None:
+            worst, error = group_name((own.worst_group,)), percent(own.worst_group_error)
+            sentences.append(f"The model's worst group is {worst}, with a mean error of {error}")
+        return ". ".join([*sentences, f"It sets aside {aside}."])
+
+    def _validated(self) -> list[CrossValidation]:
+        return [each for each in self.outcomes.values() if not isinstance(each, str)]
+
+    def title(self) -> str:
         model = self.model
         return (
             f"{_NAMES[model.method]} model of {model.target_name} from "
@@ -58,7 +83,7 @@ class Report:
             columns["standard_error"] = [None, *model.standard_error.tolist()]
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
-    def _model_table(self, style: str) -> str:
+    def coefficients(self) -> Sheet:
         terms, formats = self._terms(), ["", "z.6g", ".1%", ".1e"]
         header = ["feature", "coefficient", "inclusion", "sampling error"][: len(terms[0])]
         rows = [
@@ -68,12 +93,12 @@ class Report:
             ]
             for term in terms
         ]
-        return for_people(style, self._title(), header, rows, [0])
+        return Sheet(self.title(), header, rows, [0])
 
     def _outliers(self) -> list[int]:
         return list(self.counters.rows[self.counters.usable & ~self.model.inliers].tolist())
 
-    def _set_aside(self) -> str:
+    def set_aside(self) -> str:
         rows = self._outliers()
         if not rows:
             return "No row was set aside."
@@ -82,27 +107,25 @@ class Report:
         count = counted(len(rows), "row")
         return f"Set aside {count} ({share:.1%}), by number in the file: {numbers}."
 
-    def _comparison(self, style: str) -> Iterator[str]:
-        results = [each for each in self.outcomes.values() if not isinstance(each, str)]
+    def held_out(self) -> Sheet | None:
+        if not (results := self._validated()):
+            return None
         unsound = int(np.count_nonzero(self.counters.usable & ~self.sound))
-        if results:
-            grouped = self.counters.groups is not None
-            header = ["method", "mean err", "max err", "of mean", "FM_τ", "FM_ρ"]
-            header += ["all rows"] * (unsound > 0) + ["worst group"] * grouped
-            rows = [_comparison_row(each, unsound > 0, grouped) for each in results]
-            kind = "folds of whole groups" if grouped else "random folds"
-            title = f"Held-out error, from {results[0].folds} {kind}"
-            yield for_people(style, title, header, rows, [0, *[len(header) - 1] * grouped])
-            legend = [
-                f'"of mean" is the mean absolute error over the mean of {self.model.target_name}.'
-            ]
-            if unsound:
-                count = counted(unsound, "row")
-                legend.append(f'Only "all rows" counts the {count} that the robust fit set aside.')
-            yield "\n".join(line_for_people(style, line) for line in legend)
-        yield from (line_for_people(style, failure) for failure in self._failures())
+        grouped = self.counters.groups is not None
+        header = ["method", "mean err", "max err", "of mean", "FM_τ", "FM_ρ"]
+        header += ["all rows"] * (unsound > 0) + ["worst group"] * grouped
+        rows = [_comparison_row(each, unsound > 0, grouped) for each in results]
+        kind = "folds of whole groups" if grouped else "random folds"
+        legend = [
+            f'"of mean" is the mean absolute error over the mean of {self.model.target_name}.'
+        ]
+        if unsound:
+            count = counted(unsound, "row")
+            legend.append(f'Only "all rows" counts the {count} that the robust fit set aside.')
+        title = f"Held-out error, from {results[0].folds} {kind}"
+        return Sheet(title, header, rows, [0, *[len(header) - 1] * grouped], legend)
 
-    def _failures(self) -> Iterator[str]:
+    def failures(self) -> Iterator[str]:
         methods: dict[str, list[str]] = defaultdict(list)
         for method, outcome in self.outcomes.items():
             if isinstance(outcome, str):
@@ -116,7 +139,7 @@ class Report:
             if not isinstance(each, str):
                 errors = f"{percent(each.mean_error)} mean, {percent(each.max_error)} max"
                 yield f"held-out error of {method}: {errors}"
-        yield from self._failures()
+        yield from self.failures()
 
     def _document(self) -> dict[str, Any]:
         model, counters = self.model, self.counters
@@ -133,7 +156,7 @@ class Report:
             "cross_validation": [_entry(*pair) for pair in self.outcomes.items()],
         }
 
-    def _notes(self) -> Iterator[str]:
+    def notes(self) -> Iterator[str]:
         by_reason: dict[str, list[str]] = defaultdict(list)
         for name, reason in self.counters.skipped.items():
             by_reason[reason].append(name)

@@ -6,12 +6,12 @@ import polars as pl
 
 from fidcore import front_table
 from fidcore._display import counted
-from fidcore.cli._output import directions
+from fidcore.cli._output import Outcome, directions
 from fidcore.cli._rows import show_rows, typed
 from fidcore.io._table import read_table
 
 
-def run(options: Namespace) -> tuple[str, list[str]]:
+def run(options: Namespace) -> Outcome:
     objectives, by = options.objective, options.by
     table = read_table(
         options.file, numeric=objectives, labels=by, decimal=options.decimal, whole=True
@@ -29,8 +29,8 @@ def run(options: Namespace) -> tuple[str, list[str]]:
     aims = directions(objectives, options.maximize)
     title = f"{len(front):,} of {counted(len(mask), 'row')} on the front ({aims})"
     needed = list(map(int, positions.values()))
-    output, notes = show_rows(options.format, title, table.header, front, needed)
+    outcome = show_rows(options.format, title, table.header, front, needed)
     values = rows.select(*{positions[name] for name in objectives}).cast(pl.Float64)
     if omitted := len(values) - len(values.drop_nulls().drop_nans()):
-        notes.append(f"left out {counted(omitted, 'row')} for lack of an objective")
-    return output, notes
+        outcome.notes.append(f"left out {counted(omitted, 'row')} for lack of an objective")
+    return outcome

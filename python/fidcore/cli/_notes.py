@@ -1,12 +1,13 @@
 """What a reader of scores should know before trusting them."""
 
+import math
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator
 
 import polars as pl
 
-from fidcore import Fidelity, FidelityTable
+from fidcore import ComparisonTable, Fidelity, Standing
 from fidcore._display import counted, group_name, listed
 from fidcore.io._table import Table
 
@@ -16,13 +17,13 @@ _FEW_EFFECTIVE_POINTS = 10
 _OTHER_UNITS = 5
 
 
-def notes_on(result: FidelityTable, table: Table, options: Namespace) -> Iterator[str]:
+def notes_on(result: ComparisonTable, table: Table, options: Namespace) -> Iterator[str]:
     """Each note comes once, and names the groups that it is about."""
     groups_by_note: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     omitted: dict[str, int] = defaultdict(int)
-    for group, estimate, score in result:
+    for (group, estimate, score), standing in zip(result, result.standings, strict=True):
         omitted[str(estimate)] += score.omitted
-        for note in _notes_on_score(score, str(estimate), options):
+        for note in _notes_on_score(score, standing, str(estimate), options):
             groups_by_note[note][group_name(group)] = None
     for estimate, count in omitted.items():
         if count:
@@ -43,7 +44,7 @@ def notes_on(result: FidelityTable, table: Table, options: Namespace) -> Iterato
 
 
 def _notes_on_score(
-    score: Fidelity, estimate: str, options: Namespace
+    score: Fidelity, standing: Standing, estimate: str, options: Namespace
 ) -> Iterator[tuple[str, str]]:
     """Findings, each with what follows from it."""
     if score.n < 2:
@@ -69,8 +70,13 @@ def _notes_on_score(
     if score.effective_n < _FEW_EFFECTIVE_POINTS:
         yield (
             f"WFM rests on under {_FEW_EFFECTIVE_POINTS} effective points",
-            "; a smaller --s spreads the weight",
+            "; that is too few for an interval, and a smaller --s spreads the weight",
         )
+    is_said = options.metric.startswith("w") and score.effective_n < _FEW_EFFECTIVE_POINTS
+    if standing.no_interval and standing.rank and not is_said:
+        yield f"{estimate} has no interval", f", as {standing.no_interval}"
+    if math.isinf(standing.adrs):
+        yield "ADRS is infinite", ", as the picks miss a front point with an objective of 0"
 
 
 def _typical_ratio(estimated: pl.Series, actual: pl.Series) -> float | None:

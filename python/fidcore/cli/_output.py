@@ -5,12 +5,12 @@ import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 import tabulate
 
-from fidcore._display import printable
+from fidcore._display import Sheet, printable
 from fidcore.cli._text import for_markdown, for_spreadsheet
 
 # Headings need no more room than their cells, and terminals are narrow.
@@ -18,6 +18,13 @@ tabulate.MIN_PADDING = 0
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 _UNSAFE_IN_CSV = rf"^\s*[=+@-]|{_CONTROLS}"
+
+
+class Outcome(NamedTuple):
+    output: str
+    notes: list[str]
+    failures: Sequence[str] = ()
+    """Why a gate was not passed."""
 
 
 def for_programs(style: str, header: Sequence[str], columns: Iterable[pl.Series]) -> str:
@@ -34,26 +41,19 @@ def for_programs(style: str, header: Sequence[str], columns: Iterable[pl.Series]
     return "".join(part.write_csv(include_header=False) for part in parts).removesuffix("\n")
 
 
-def for_people(
-    style: str,
-    title: str,
-    header: Sequence[str],
-    rows: Iterable[Sequence[str]],
-    left: Collection[int],
-) -> str:
-    """The columns numbered in `left` are aligned left, and the rest right."""
+def for_people(style: str, sheet: Sheet) -> str:
     escape = partial(line_for_people, style)
-    cells = [[escape(cell) for cell in row] for row in rows]
+    sides = ["left" if number in sheet.left else "right" for number in range(len(sheet.header))]
     table = tabulate.tabulate(
-        cells,
-        headers=[escape(name) for name in header],
+        [list(map(escape, row)) for row in sheet.rows],
+        headers=list(map(escape, sheet.header)),
         tablefmt="pipe" if style == "markdown" else "simple",
-        colalign=["left" if number in left else "right" for number in range(len(header))]
-        if cells
-        else None,
+        colalign=sides if sheet.rows else None,
         disable_numparse=True,
     )
-    return f"{escape(title)}\n\n{table}"
+    return "\n\n".join(
+        filter(None, [escape(sheet.title), table, "\n".join(map(escape, sheet.legend))])
+    )
 
 
 def line_for_people(style: str, text: str) -> str:

@@ -7,11 +7,12 @@ import polars as pl
 
 from fidcore import LinearModel
 from fidcore._display import counted
+from fidcore.cli._output import Outcome
 from fidcore.cli._rows import show_rows, typed
 from fidcore.io._table import read_table
 
 
-def run(options: Namespace) -> tuple[str, list[str]]:
+def run(options: Namespace) -> Outcome:
     try:
         model = LinearModel.load(options.model)
     except OSError as error:
@@ -36,10 +37,10 @@ def run(options: Namespace) -> tuple[str, list[str]]:
     title = f"{target or 'Target'} by the {model.method} model, for {counted(len(values), 'row')}"
     needed = [at for at, name in enumerate(header) if name in (target, header[-1])]
     rows = typed(table).with_columns(predicted)
-    output, notes = show_rows(options.format, title, header, rows, needed)
+    outcome = show_rows(options.format, title, header, rows, needed)
     if blank := int(np.isnan(values).sum()):
-        notes.append(f"left {counted(blank, 'row')} blank for lack of a finite feature")
-    return output, notes
+        outcome.notes.append(f"left {counted(blank, 'row')} blank for lack of a finite feature")
+    return outcome
 
 
 def _without_infinities(column: pl.Series) -> pl.Series:

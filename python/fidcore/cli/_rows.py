@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from fidcore.cli._output import for_people, for_programs
+from fidcore._display import Sheet
+from fidcore.cli._output import Outcome, for_people, for_programs
 from fidcore.io._table import Table
 from fidcore.io._text import ROW
 
@@ -24,10 +25,10 @@ def typed(table: Table) -> pl.DataFrame:
 
 def show_rows(
     style: str, title: str, header: Sequence[str], rows: pl.DataFrame, needed: Collection[int]
-) -> tuple[str, list[str]]:
-    """The output, and notes. However wide `rows` is, people see the columns at `needed`."""
+) -> Outcome:
+    """However wide `rows` is, people see the columns at `needed`."""
     if style in ("csv", "json"):
-        return for_programs(style, header, rows.drop(ROW)), [title]
+        return Outcome(for_programs(style, header, rows.drop(ROW)), [title])
     shown, notes = list(range(len(header))), []
     if len(shown) > _WIDEST_TABLE:
         shown = sorted({0, 1, 2, *needed})
@@ -35,7 +36,8 @@ def show_rows(
     rows = rows.select(ROW, *map(str, shown))
     cells = [["" if cell is None else str(cell) for cell in row] for row in rows.iter_rows()]
     left = [number for number, dtype in enumerate(rows.dtypes) if not dtype.is_numeric()]
-    return for_people(style, title, ["row", *(header[at] for at in shown)], cells, left), notes
+    sheet = Sheet(title, ["row", *(header[at] for at in shown)], cells, left)
+    return Outcome(for_people(style, sheet), notes)
 
 
 def _as_numbers(cells: pl.Series) -> pl.Series:

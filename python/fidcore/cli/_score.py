@@ -1,23 +1,27 @@
 """`fidcore score`."""
 
-import math
 import warnings
 from argparse import Namespace
-from itertools import groupby
 
 import polars as pl
 
-from fidcore import Fidelity, FidelityTable, UndefinedMetricWarning, score_table
-from fidcore._display import group_name, percent
-from fidcore.cli._arguments import METRICS
+from fidcore import ComparisonTable, UndefinedMetricWarning, compare_table
+from fidcore._display import group_name
+from fidcore._options import as_confidence
+from fidcore.cli import _gate
 from fidcore.cli._notes import notes_on
-from fidcore.cli._output import directions, for_people, for_programs
+from fidcore.cli._output import Outcome, directions, for_people, for_programs, line_for_people
+from fidcore.cli._saving import check_outputs, save_page
+from fidcore.cli._score_sheets import details, standings
 from fidcore.io._table import read_table
 
-_HEADINGS = {"wfm_tau": "WFM_τ", "fm_tau": "FM_τ", "wfm_rho": "WFM_ρ (chance)", "fm_rho": "FM_ρ"}
+_MOST_VERDICTS = 30
 
 
-def run(options: Namespace) -> tuple[str, list[str]]:
+def run(options: Namespace) -> Outcome:
+    as_confidence(options.confidence, "--confidence")
+    _gate.check_flags(options)
+    check_outputs(options.file, {"--html": options.html})
     objectives = [options.actual, *options.other]
     table = read_table(
         options.file,
@@ -29,7 +33,7 @@ def run(options: Namespace) -> tuple[str, list[str]]:
     with warnings.catch_warnings(
         record=True, action="always", category=UndefinedMetricWarning
     ) as caught:
-        result = score_table(
+        result = compare_table(
             table.columns,
             actual=options.actual,
             estimated=options.estimate,
@@ -37,6 +41,9 @@ def run(options: Namespace) -> tuple[str, list[str]]:
             by=options.by,
             maximize=options.maximize,
             reverse=options.reverse,
+            metric=options.metric,
+            confidence=options.confidence,
+            seed=options.seed,
             s=options.s,
             k=options.k,
             ties=options.ties,
@@ -45,52 +52,34 @@ def run(options: Namespace) -> tuple[str, list[str]]:
     # The notes tell an estimate that is absent from one that is too short, which this does not.
     caveats = [str(each.message) for each in caught if "usable rows" not in str(each.message)]
     notes = [*notes_on(result, table, options), *caveats]
+    failures = list(_gate.failures(result, table, options))
     subject = options.estimate[0] if len(options.estimate) == 1 else "estimates"
-    title = (
-        f"Fidelity of {subject} to {options.actual} ({directions(objectives, options.maximize)})"
+    title, aims = (
+        f"Fidelity of {subject} to {options.actual}",
+        directions(objectives, options.maximize),
     )
+    if options.html:
+        from fidcore.cli._score_page import page  # noqa: PLC0415 (matplotlib loads slowly)
+
+        made = page(result, table, options, (title, aims))._replace(notes=notes, failures=failures)
+        notes = [*notes, save_page(options.html, made.html())]
+
     if options.format in ("csv", "json"):
         header, columns = list(map(str, result.columns)), map(pl.Series, result.to_dict().values())
-        return for_programs(options.format, header, columns), [title, *notes]
-    return _table(result, title, options), notes
+        output = for_programs(options.format, header, columns)
+        return Outcome(output, [f"{title} ({aims})", *_verdicts(result), *notes], failures)
+    sheets = standings(result, f"{title} ({aims})"), details(result)
+    parts = [for_people(options.format, sheet) for sheet in sheets]
+    verdicts = [line_for_people(options.format, each) for each in _verdicts(result)]
+    by_group = "\n".join(f"- {line}" for line in verdicts[:-1])
+    return Outcome("\n\n".join(filter(None, [*parts, by_group, verdicts[-1]])), notes, failures)
 
 
-def _table(result: FidelityTable, title: str, options: Namespace) -> str:
-    metrics = sorted(METRICS, key=lambda metric: metric != options.metric)
-    several = len(result.estimates) > 1
-    labels = [*options.by, *["estimate"] * several]
-    header = [
-        *labels,
-        *(_HEADINGS[metric] for metric in metrics),
-        "mean err",
-        "max err",
-        "n",
-        "front",
-        "eff. n",
+def _verdicts(result: ComparisonTable) -> list[str]:
+    """Those on each group, where there is a contest; and last, that on the whole table."""
+    has_contests = len(result.estimates) > 1 and 1 < len(result.groups) <= _MOST_VERDICTS
+    groups = enumerate(result.groups if has_contests else ())
+    return [
+        *(f"{group_name(group)}: {result.verdict(at)}" for at, group in groups),
+        result.verdict(),
     ]
-    rows = []
-    for group, entries in groupby(result, key=lambda entry: entry[0]):
-        for _, estimate, score in sorted(
-            entries, key=lambda entry: _rank(getattr(entry[2], options.metric))
-        ):
-            names = [*(group_name((label,)) for label in group), *[str(estimate)] * several]
-            rows.append([*names, *(_metric(score, metric) for metric in metrics), *_context(score)])
-    legend = "1 is the right order, -1 its reverse. WFM weights the designs near the front most."
-    return f"{for_people(options.format, title, header, rows, range(len(labels)))}\n\n{legend}"
-
-
-def _rank(value: float) -> float:
-    return math.inf if math.isnan(value) else -value
-
-
-def _metric(score: Fidelity, metric: str) -> str:
-    value = getattr(score, metric)
-    if math.isnan(value):
-        return "-"
-    return f"{value:z.3f}" + (f" ({score.wfm_rho_chance:+z.2f})" if metric == "wfm_rho" else "")
-
-
-def _context(score: Fidelity) -> list[str]:
-    errors = [percent(score.mean_error), percent(score.max_error)]
-    effective = "-" if math.isnan(score.effective_n) else f"{score.effective_n:,.1f}"
-    return [*errors, f"{score.n:,}", f"{score.front_size:,}", effective]

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 _MISSING = r"(?i)^(|-+|–|—|\?|n\.?/?a\.?|<na>|nan|null|nil|none|missing|#[a-z/0]+[!?]?|\\N)$"
 _GAP = r"[ '\u2019_\u00a0\u2009\u202f]"
@@ -116,3 +118,8 @@ def _parse_with(cells: pl.Series, mark: str) -> pl.Series:
 
 def _other(mark: str) -> str:
     return _COMMA if mark == _POINT else _POINT
+
+
+def present(column: pl.Series) -> NDArray[np.bool_]:
+    flags = column.is_not_nan() if column.dtype.is_float() else column.is_not_null()
+    return flags.fill_null(False).to_numpy()

@@ -1,0 +1,26 @@
+"""Writes files whole or not at all."""
+
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Readers see the old file or the new one, never a part."""
+    target = path.resolve()
+    if target.exists() and not target.is_file():
+        raise OSError(f"{path} is not a regular file")
+    draft = target.with_name(f".fidcore-{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("x", encoding="utf-8") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)

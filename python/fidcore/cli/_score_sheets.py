@@ -1,0 +1,81 @@
+"""The two tables of `fidcore score` that people read."""
+
+import math
+from collections.abc import Callable
+
+from fidcore import ComparisonTable, Fidelity, Standing
+from fidcore._display import METRIC_NAMES, Sheet, group_name, percent, share
+
+
+def standings(result: ComparisonTable, title: str) -> Sheet:
+    tested = len(result.estimates) > 1
+
+    def cells(score: Fidelity, standing: Standing) -> list[str]:
+        interval = "-" if standing.no_interval else f"{standing.low:z.3f} to {standing.high:z.3f}"
+        costs = ["-"] * 3
+        if standing.n_picked:
+            adrs = f"{share(standing.adrs)} ({share(standing.random_adrs)})"
+            costs = [adrs, share(standing.front_recall), share(standing.top10_regret)]
+        return [_metric(score, result.metric), interval, *[_p(standing.p_value)] * tested, *costs]
+
+    header = [_heading(result.metric), f"{100 * result.confidence:g}% interval", *["p"] * tested]
+    weighting = ", with most weight near the front" * result.metric.startswith("w")
+    legend = [
+        f"{METRIC_NAMES[result.metric]} is 1 for the right order{weighting}."
+        + " p tests the gap to the leader." * tested,
+        "An estimate picks the designs on its front. Recall is the share of the true front picked,",
+        "and ADRS how far the picks fall short of it on average, beside as many random picks.",
+        "Regret is how far the best of the ten best estimates is from the true best.",
+    ]
+    header += ["ADRS (random)", "front recall", "top-10 regret"]
+    return _sheet(result, title, header, cells, legend)
+
+
+def details(result: ComparisonTable) -> Sheet:
+    metrics = [metric for metric in METRIC_NAMES if metric != result.metric]
+
+    def cells(score: Fidelity, _: Standing) -> list[str]:
+        errors = percent(score.mean_error), percent(score.max_error)
+        effective = "-" if math.isnan(score.effective_n) else f"{score.effective_n:,.1f}"
+        sizes = f"{score.n:,}", f"{score.front_size:,}", effective
+        return [*(_metric(score, metric) for metric in metrics), *errors, *sizes]
+
+    header = [*map(_heading, metrics), "mean err", "max err", "n", "front", "eff. n"]
+    legend = ["FM counts all designs alike. WFM favours the front, and rests on eff. n designs."]
+    return _sheet(result, "Other metrics", header, cells, legend)
+
+
+def _sheet(
+    result: ComparisonTable,
+    title: str,
+    header: list[str],
+    cells: Callable[[Fidelity, Standing], list[str]],
+    legend: list[str],
+) -> Sheet:
+    is_named = len(result.estimates) > 1
+    labels = [*map(str, result.by), *["estimate"] * is_named]
+    rows = [
+        [
+            *(group_name((label,)) for label in group),
+            *[str(name)] * is_named,
+            *cells(score, standing),
+        ]
+        for at, group in enumerate(result.groups)
+        for name, score, standing in result.ranking(at)
+    ]
+    return Sheet(title, [*labels, *header], rows, range(len(labels)), legend)
+
+
+def _heading(metric: str) -> str:
+    return METRIC_NAMES[metric] + " (chance)" * (metric == "wfm_rho")
+
+
+def _metric(score: Fidelity, metric: str) -> str:
+    value = getattr(score, metric)
+    if math.isnan(value):
+        return "-"
+    return f"{value:z.3f}" + (f" ({score.wfm_rho_chance:+z.2f})" if metric == "wfm_rho" else "")
+
+
+def _p(p_value: float) -> str:
+    return "-" if math.isnan(p_value) else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"

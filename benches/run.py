@@ -17,7 +17,7 @@ from fidcore._core import instruction_set
 
 PACKAGES = (
     "fidcore numpy scipy hyper-corr fast-kendall-sc polars moocore paretoset shapely "
-    "scikit-learn statsmodels"
+    "scikit-learn statsmodels matplotlib"
 )
 
 

@@ -105,5 +105,5 @@ except KeyboardInterrupt:
 
 def test_importing_needs_only_numpy():
     program = "import sys, fidcore; print(*{name.split('.')[0] for name in sys.modules})"
-    extras = "jinja2 matplotlib pandas polars pyarrow scipy sklearn tabulate tqdm"
+    extras = "jinja2 matplotlib pandas polars pyarrow scipy sklearn tqdm"
     assert not set(extras.split()) & set(python(program))

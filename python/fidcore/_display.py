@@ -1,6 +1,7 @@
 """Shows results as tables: in text, and in notebooks."""
 
 import math
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import ClassVar, NamedTuple
@@ -50,9 +51,8 @@ class Tabular:
 
     def __repr__(self) -> str:
         grid = self._grid()
-        cells = grid.cells(_SHOWN_ROWS)
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = ["  ".join(map(str.rjust, row, widths)) for row in cells]
+        columns = (padded(column) for column in zip(*grid.cells(_SHOWN_ROWS), strict=True))
+        lines = map("  ".join, zip(*columns, strict=True))
         return "\n".join(filter(None, [printable(grid.caption), *lines, grid.rest(_SHOWN_ROWS)]))
 
     def _repr_html_(self) -> str:
@@ -93,6 +93,20 @@ class Summary(Tabular):
     def __repr__(self) -> str:
         shown = (f"{name}={brief(value)}" for name, value in self._figures().items())
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def padded(cells: Sequence[str], *, left: bool = False) -> list[str]:
+    """All as wide on a screen as the widest."""
+    widths = [len(cell) if cell.isascii() else _width(cell) for cell in cells]
+    widest, pad = max(widths), str.ljust if left else str.rjust
+    return [
+        pad(cell, widest + len(cell) - width) for cell, width in zip(cells, widths, strict=True)
+    ]
+
+
+def _width(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(each) in "WF" for each in text)
+    return len(text) + wide - sum(unicodedata.category(each) in ("Mn", "Me") for each in text)
 
 
 def brief(value: object) -> str:

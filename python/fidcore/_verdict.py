@@ -164,7 +164,7 @@ def _tally(rankings: list[list[Entry]], table: "ComparisonTable") -> str:
             leads[leader.estimate] += 1
             sure[leader.estimate] += _is_significant(_closest(rivals), table)
     parts = [
-        f"{name} leads in {count:,} (significantly in {sure[name] or 'none'})"
+        f"{name} leads in {count:,} (significantly in {sure[name]:,})"
         for name, count in leads.most_common()
     ]
     if tied := len(rankings) - leads.total() - alone.total():

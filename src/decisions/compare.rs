@@ -1,5 +1,7 @@
 //! Estimates side by side on the same rows, with what it takes to tell them apart.
 
+use std::iter::repeat_n;
+
 use super::Spread;
 use crate::Result;
 use crate::metrics::{Caveat, Estimate, Jackknife, Kind, Ranked, Ties, Totals};
@@ -9,6 +11,8 @@ use crate::scoring::{Fidelity, Objective, Space};
 
 /// Under this many effective rows, intervals fall short of their confidence.
 const MIN_SIZE: f64 = 10.0;
+/// Estimates that meet each rival together, while it is in the cache.
+const TILE: usize = 8;
 
 /// One metric of one estimate.
 pub struct Figure {
@@ -98,12 +102,17 @@ pub fn compare(
 ) -> Result<Comparison> {
     let examined = examine_on_shared_rows(cx, space, objective, estimates, (&Kind::ALL, ties))?;
     let (count, rows) = (examined.len(), examined.first().map_or(0, |first| first.fidelity.n));
-    let by_estimate = cx.map(count, count * rows, |own| {
-        let mut spreads = buffer::with_capacity((own + 1) * Kind::ALL.len())?;
-        for (other, rival) in examined[..=own].iter().enumerate() {
+    let start_of = |own: usize| own * (own + 1) / 2;
+    let by_tile = cx.map(count.div_ceil(TILE), count * rows, |tile| {
+        let tile = tile * TILE..count.min((tile + 1) * TILE);
+        let len = start_of(tile.end) - start_of(tile.start);
+        let mut spreads = buffer::collect(repeat_n([Spread::UNKNOWN; 4], len))?;
+        for (kind, other) in (0..4).flat_map(|kind| (0..tile.end).map(move |other| (kind, other))) {
             cx.poll()?;
-            for (figure, rival) in examined[own].figures.iter().zip(&rival.figures) {
-                spreads.push(figure.spread(cx, (other != own).then_some(rival))?);
+            for own in tile.start.max(other)..tile.end {
+                let rival = (other != own).then_some(&examined[other].figures[kind]);
+                spreads[start_of(own) - start_of(tile.start) + other][kind] =
+                    examined[own].figures[kind].spread(cx, rival)?;
             }
         }
         Ok(spreads)
@@ -112,7 +121,7 @@ pub fn compare(
     Ok(Comparison {
         scores: examined.iter().map(|each| each.fidelity).collect(),
         caveats: examined.iter().map(caveats).collect(),
-        spreads: by_estimate.concat(),
+        spreads: by_tile.concat().into_flattened(),
     })
 }
 

@@ -1,11 +1,14 @@
 //! Intervals and tests from a jackknife. `docs/deciding.md` gives the reasons and the coverage.
 
+use std::ops::Range;
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::Result;
+use crate::linalg::lanes::{LANES, splat, total};
 use crate::metrics::Kind;
 use crate::runtime::Context;
-use crate::runtime::sum::sums;
 
 /// Past this, t is as good as normal, and its distribution function starts to lose digits.
 const MAX_FREEDOM: f64 = 1000.0;
@@ -29,21 +32,15 @@ impl Spread {
 
     /// From centred influences, less those of a rival if it is a difference that varies.
     pub fn new(cx: &Context, influences: &[f64], rival: Option<&[f64]>, size: f64) -> Result<Self> {
-        let [squares, fourths] = sums(
-            cx,
-            influences.len(),
-            #[inline(always)]
-            |rows, [squares, fourths]| {
-                squares.copy_from_slice(&influences[rows.clone()]);
-                if let Some(rival) = rival {
-                    squares.iter_mut().zip(&rival[rows]).for_each(|(own, rival)| *own -= rival);
-                }
-                for (square, fourth) in squares.iter_mut().zip(fourths) {
-                    *square *= *square;
-                    *fourth = *square * *square;
-                }
-            },
-        )?;
+        let moments = |rows: Range<usize>| {
+            let own = &influences[rows.clone()];
+            dispatch!(cx.level(), simd => match rival {
+                Some(rival) => even_moments(simd, own, &rival[rows], 1.0),
+                None => even_moments(simd, own, own, 0.0),
+            })
+        };
+        let add = |first: [f64; 2], second: [f64; 2]| [first[0] + second[0], first[1] + second[1]];
+        let [squares, fourths] = cx.reduce(0..influences.len(), &moments, &add)?;
         let rows = influences.len() as f64;
         // Satterthwaite's: a variance that comes from a few rows is itself unsure.
         let freedom = 2.0 * squares * squares / (fourths - squares * squares / rows).max(0.0);
@@ -57,6 +54,27 @@ impl Spread {
     fn student(self) -> Option<StudentsT> {
         StudentsT::new(0.0, 1.0, self.freedom).ok().filter(|_| self.standard_error >= 0.0)
     }
+}
+
+/// The sums of the squares and the fourth powers of `own - share · rival`. Many models make this
+/// the inner loop, so it keeps to registers.
+#[inline(always)]
+fn even_moments<S: Simd>(simd: S, own: &[f64], rival: &[f64], share: f64) -> [f64; 2] {
+    const STEP: usize = 2 * LANES;
+    let ((own, own_rest), (rival, rival_rest)) =
+        (own.as_chunks::<STEP>(), rival.as_chunks::<STEP>());
+    let mut sums = [[splat(simd, 0.0); 2]; 2];
+    for (own, rival) in own.iter().zip(rival) {
+        for (half, [squares, fourths]) in sums.iter_mut().enumerate() {
+            let load = |values: &[f64]| f64x8::from_slice(simd, &values[half * LANES..][..LANES]);
+            let gap = load(own) - load(rival) * share;
+            *squares += gap * gap;
+            *fourths += (gap * gap) * (gap * gap);
+        }
+    }
+    let rest = own_rest.iter().zip(rival_rest).map(|(own, rival)| (own - rival * share).powi(2));
+    let whole = [total(sums[0][0] + sums[1][0]), total(sums[0][1] + sums[1][1])];
+    rest.fold(whole, |[squares, fourths], square| [squares + square, fourths + square * square])
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -8,13 +8,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
-import tabulate
 
-from fidcore._display import Sheet, printable
+from fidcore._display import Sheet, padded, printable
 from fidcore.cli._text import for_markdown, for_spreadsheet
-
-# Headings need no more room than their cells, and terminals are narrow.
-tabulate.MIN_PADDING = 0
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 _UNSAFE_IN_CSV = rf"^\s*[=+@-]|{_CONTROLS}"
@@ -43,13 +39,17 @@ def for_programs(style: str, header: Sequence[str], columns: Iterable[pl.Series]
 
 def for_people(style: str, sheet: Sheet) -> str:
     escape = partial(line_for_people, style)
-    sides = ["left" if number in sheet.left else "right" for number in range(len(sheet.header))]
-    table = tabulate.tabulate(
-        [list(map(escape, row)) for row in sheet.rows],
-        headers=list(map(escape, sheet.header)),
-        tablefmt="pipe" if style == "markdown" else "simple",
-        colalign=sides if sheet.rows else None,
-        disable_numparse=True,
+    is_markdown, columns = style == "markdown", []
+    for number, cells in enumerate(zip(sheet.header, *sheet.rows, strict=True)):
+        left, escaped = number in sheet.left, {cell: escape(cell) for cell in set(cells)}
+        rule, *lines = padded(["--", *map(escaped.__getitem__, cells)], left=left)
+        rule = "-" * len(rule)
+        if is_markdown:
+            rule = f":{rule[1:]}" if left else f"{rule[1:]}:"
+        columns.append([lines[0], rule, *lines[1:]])
+    rows = zip(*columns, strict=True)
+    table = "\n".join(
+        f"| {' | '.join(row)} |" if is_markdown else "  ".join(row).rstrip() for row in rows
     )
     return "\n\n".join(
         filter(None, [escape(sheet.title), table, "\n".join(map(escape, sheet.legend))])

@@ -83,7 +83,7 @@ def legend(ax: Axes, entries: Mapping[Any, Artist], *, above: bool = True) -> No
     texts = [short(name, _LONGEST_TICK) for name in entries]
     place: dict[str, Any] = {}
     if above:
-        across = max(1, 56 // (5 + max(map(len, texts))))
+        across = max(1, 66 // (5 + max(map(len, texts))))
         place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": across, "frameon": False}
         place |= {"borderaxespad": 0.2, "borderpad": 0, "columnspacing": 1, "handletextpad": 0.3}
     # The texts go in afterwards, since matplotlib would drop those that start with "_".
@@ -111,14 +111,14 @@ def dot_size(count: int) -> float:
     return float(np.clip(14 / max(count, 1) ** 0.2, 1.2, 6))
 
 
-def scale_to(ax: Axes, side: str, values: NDArray[np.float64], ticks: int = 5) -> None:
+def scale_to(ax: Axes, side: str, values: NDArray[np.float64], ticks: int = 6) -> None:
     """Logarithmic if the values are positive and far apart."""
     values, axis = values[np.isfinite(values)], ax.xaxis if side == "x" else ax.yaxis
     low, high = (values.min(), values.max()) if len(values) else (0, 0)
     if 1 / _HUGE < low < high / _WIDE_SPAN:
         ax.set(**{f"{side}scale": "log"})
         steps = (1, 3) if low > high / 300 and ticks > 3 else (1,)
-        axis.set_major_locator(LogLocator(subs=steps, numticks=ticks + 2))
+        axis.set_major_locator(LogLocator(subs=steps, numticks=ticks + 1))
     else:
         axis.set_major_locator(MaxNLocator(ticks, steps=(1, 2, 2.5, 5, 10)))
     plain_ticks(axis)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from fidcore import Comparison, ComparisonTable, Fidelity
@@ -120,10 +121,11 @@ def _beside(ax: Axes) -> Axes:
 def _finish(ax: Axes, side: Axes, rows: list[object], series: list[_Series]) -> None:
     _axes.name_rows(ax, rows)
     side.tick_params(axis="y", length=0, labelleft=False)
-    low = min(ax.get_xlim()[0], 0.9)
-    ax.set_xlim(low, 1 + 0.02 * (1 - low))
-    ax.locator_params(axis="x", nbins=5)
-    if low < 0:
+    low, high = ax.get_xlim()
+    ax.set_xlim(low, min(high, 1 + 0.03 * abs(1 - low)))
+    ax.xaxis.set_major_locator(MaxNLocator(4, steps=(1, 2, 5, 10)))
+    _axes.plain_ticks(ax.xaxis)
+    if low < 0 < high:
         ax.axvline(0, color=GREY, linewidth=0.8, linestyle=":")
     errors = [(score.mean_error, score.max_error) for each in series for score in each.scores]
     _axes.scale_to(side, "x", _axes.drawable(errors).ravel(), ticks=3)

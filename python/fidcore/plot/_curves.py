@@ -62,6 +62,7 @@ def sweep(result: Sweep, metric: str = "wfm_tau", *, ax: Axes | None = None) -> 
     for number, (k, values) in enumerate(zip(result.k, getattr(result, metric).T, strict=True)):
         (lines[f"k = {k:g}"],) = ax.plot(result.s[order], values[order], **look(number))
     ax.set_xscale("symlog", linthresh=float(result.s[result.s > 0].min(initial=1)), linscale=0.5)
+    _axes.plain_ticks(ax.xaxis)
     ax.grid(alpha=0.25)
     _axes.label(ax, "s", METRIC_NAMES[metric])
     _axes.legend(ax, lines)

@@ -43,10 +43,10 @@ def fit(model: LinearModel, X: Values, y: Values, *, ax: Axes | None = None) -> 
     is_far = (pulled != aside).any(axis=0)
 
     ax, size = _axes.axes(ax), _axes.dot_size(both.shape[1])
-    ends = [pulled.min(initial=kept.min()), pulled.max(initial=kept.max())]
-    ax.plot(ends, ends, color=GREY, linewidth=0.8, linestyle="--", zorder=2.5)
+    middle = float(np.median(kept))
+    ax.axline((middle, middle), slope=1, color=GREY, linewidth=0.8, linestyle="--", zorder=2.5)
     entries = {f"kept ({kept.shape[1]:,})": dots(ax, *kept, color=BLUE, markersize=size, alpha=0.6)}
-    for name, marker, rows in (("set aside", "x", ~is_far), ("set aside, far out", "^", is_far)):
+    for name, marker, rows in (("set aside", "x", ~is_far), ("far out", "^", is_far)):
         if rows.any():
             style: dict[str, Any] = {
                 "marker": marker,

@@ -30,17 +30,20 @@ static FIRST: [[Block; VECTORS]; BATCH + 1] = {
 
 /// `sites` has each site's place in `y`, in the order of `x`; `weights` are in the order of `y`.
 ///
-/// There is a query for each of `sums`: how many sites are before it in `x`, which must never fall, how many in `y`, and
-/// the entry to add its result to.
+/// `rows` has the entry of `sums` that each query adds to. `query` gives them in the order of `x`:
+/// how many sites are before it in `x`, how many in `y`, and its place in `rows`.
 #[inline(always)]
 pub fn weigh_crossings(
     cx: &Context,
     (sites, weights): (&[u32], &[f64]),
     query: impl Fn(usize) -> (u32, u32, u32),
-    sums: &mut [f64],
+    (rows, sums): (&[u32], &mut [f64]),
 ) -> Result<()> {
-    let mut tree = Tree::new(weights)?;
-    dispatch!(cx.level(), simd => sweep(simd, cx, &mut tree, (sites, weights), query, sums))
+    let (mut tree, mut found) = (Tree::new(weights)?, buffer::zeroed(rows.len())?);
+    dispatch!(cx.level(), simd => sweep(simd, cx, &mut tree, (sites, weights), query, &mut found))?;
+    // In a loop of their own, these scattered writes do not hold up the sweep.
+    rows.iter().zip(found).for_each(|(&row, found)| sums[row as usize] += found);
+    Ok(())
 }
 
 #[inline(always)]
@@ -71,7 +74,7 @@ fn sweep<S: Simd>(
                 let weights = waiting[vector].get(simd) * passed.get(simd);
                 signed += places[vector].get(simd).simd_lt(f64::from(y)).select(-weights, weights);
             }
-            sums[entry as usize] += before + total(signed) + tree.under(y as usize);
+            sums[entry as usize] = before + total(signed) + tree.under(y as usize);
         }
         for (lane, &place) in batch.iter().enumerate() {
             let weight = waiting[lane / LANES].0[lane % LANES];

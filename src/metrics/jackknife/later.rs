@@ -64,9 +64,9 @@ fn descend(cx: &Context, arrays: [&mut [u32]; 5], weights: &[f64], sums: &mut [f
         #[inline(always)]
         |x| {
             let y = positions[x];
-            (in_x[x] - x as u32, in_y[y as usize] - y, rows[y as usize])
+            (in_x[x] - x as u32, in_y[y as usize] - y, y)
         },
-        earlier_sums,
+        (&rows[..half], earlier_sums),
     )?;
     drop(by_y);
     let halves = [positions, rows, in_x, in_y, spill].map(|array| array.split_at_mut(half));

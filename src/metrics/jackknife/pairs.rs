@@ -1,7 +1,5 @@
 //! Each row's [`PairSums`], in which a pair counts for the weight of the other row.
 
-use std::borrow::Cow;
-
 use super::crossings::weigh_crossings;
 use super::later::discordant_with_later;
 use super::tabled;
@@ -11,7 +9,7 @@ use crate::metrics::contingency::Coded;
 use crate::metrics::crossings::count_crossings;
 use crate::metrics::earlier::by_estimate;
 use crate::metrics::inversions::LEAF;
-use crate::order::{Ranking, Sorted};
+use crate::order::Ranking;
 use crate::runtime::{Context, buffer};
 
 /// Which other rows a row is paired with, and their weights.
@@ -70,12 +68,12 @@ impl RowPairs {
 /// Two columns, prepared for sums over their pairs.
 pub struct Pairing<'a> {
     columns: [&'a Ranking; 2],
-    method: Method<'a>,
+    method: Method,
 }
 
-enum Method<'a> {
+enum Method {
     Table(Coded),
-    Orders(Orders<'a>),
+    Orders(Orders),
 }
 
 impl<'a> Pairing<'a> {
@@ -108,20 +106,19 @@ impl<'a> Pairing<'a> {
 }
 
 /// Strict orders in which only discordant pairs are inverted.
-struct Orders<'a> {
-    joint: Cow<'a, Sorted>,
+struct Orders {
     positions: Vec<u32>,
     by_estimate: Vec<u32>,
     /// Where each row's run of ties in both columns starts. Empty without such ties.
     runs: Vec<u32>,
 }
 
-impl<'a> Orders<'a> {
-    fn new(cx: &Context, actual: &'a Ranking, estimated: &Ranking) -> Result<Self> {
+impl Orders {
+    fn new(cx: &Context, actual: &Ranking, estimated: &Ranking) -> Result<Self> {
         let (joint, positions) = actual.pair_with(cx, estimated)?;
         let by_estimate = by_estimate(estimated, &joint, &positions)?;
         let runs = buffer::scatter(&joint.order, &joint.starts)?;
-        Ok(Self { joint, positions, by_estimate, runs })
+        Ok(Self { positions, by_estimate, runs })
     }
 
     /// The untied weight, less twice the discordant weight.
@@ -159,10 +156,11 @@ impl<'a> Orders<'a> {
                 buffer::collect(counts.into_iter().map(f64::from))
             }
             Partners::All(weights) => {
-                let (mut sums, by_actual) = (buffer::zeroed(rows.len())?, &self.joint.order[..]);
+                let mut sums = buffer::zeroed(rows.len())?;
                 let weights = cx.gather(rows, |row| weights[row])?;
-                let query = |x: usize| (x as u32, positions[x], by_actual[x]);
-                weigh_crossings(cx, (positions, &weights), query, &mut sums).map(|()| sums)
+                let query = |x: usize| (x as u32, positions[x], positions[x]);
+                weigh_crossings(cx, (positions, &weights), query, (rows, &mut sums))?;
+                Ok(sums)
             }
             Partners::Later(weights) => {
                 discordant_with_later(cx, buffer::copy(positions)?, buffer::copy(rows)?, weights)

@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/deciding.md"])
 def test_python_examples(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     blocks = re.findall(r"```python\n(.*?)```", Path(page).read_text("utf-8"), re.DOTALL)
@@ -27,7 +27,13 @@ def test_commands(page, monkeypatch, cli):
     for command, shown in examples:
         code, output, _ = cli(command.replace("'", ""))
         assert code == 0
-        assert shown in output
+        assert all(part in output for part in shown.split("...\n"))
+
+
+def test_the_readmes_picture_can_be_drawn(monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.argv", ["picture.py", str(tmp_path / "caches.png")])
+    runpy.run_path(ROOT / "examples/caches/picture.py")
+    assert (tmp_path / "caches.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_papers_experiments(capsys):

@@ -43,7 +43,7 @@ pub fn sweep(
         let distance = |index| by_row[sample.rows.row(index)];
         // The nearest row gets a weight of 1, so that squares of weights do not underflow.
         let nearest = if actual.rows() == 0 { 0.0 } else { distance(0) };
-        let tops = buffer::collect(falloffs.iter().map(|each| each.divisor(each.power(nearest))))?;
+        let tops = buffer::collect(falloffs.iter().map(|each| each.divisor(nearest.powf(each.k))))?;
         let summarise = |rows: Range<usize>| -> Result<Vec<Sums>> {
             let mut sums = buffer::zeroed(falloffs.len())?;
             let (mut terms, mut powers) = ([Series::default(); TERMS], Series::default());
@@ -96,7 +96,7 @@ fn write_terms(
     WeightedRankSums::write(ranked.actual, ranked.estimated, rows, &mut [w, uu, uv, vv]);
 }
 
-/// [`Falloff::power`] to 13 digits, which would otherwise take most of the time.
+/// `distance^k` to 13 digits, since `powf` would take most of the time.
 #[simd]
 fn raise<S: Simd>(simd: S, distances: &Series, k: f64, powers: &mut Series) {
     if k == 1.0 {

@@ -25,13 +25,29 @@ pub struct EarlierPairs {
 
 impl EarlierPairs {
     pub fn new(cx: &Context, actual: &Ranking, estimated: &Ranking) -> Result<Self> {
-        let tied = cx
-            .join(actual.rows(), || tied_with_earlier(actual), || tied_with_earlier(estimated))?
-            .into();
-        let concordance = match Coded::new(cx, actual, estimated)? {
-            Some(coded) => coded.concordance_with_earlier(cx)?,
-            None => concordance_with_earlier(cx, actual, estimated, &tied)?,
+        let tied = || {
+            let of = |ranking: &Ranking| tied_with_earlier(&ranking.sorted);
+            cx.join(actual.rows(), || of(actual), || of(estimated)).map(<[_; 2]>::from)
         };
+        if let Some(coded) = Coded::new(cx, actual, estimated)? {
+            return Ok(Self { concordance: coded.concordance_with_earlier(cx)?, tied: tied()? });
+        }
+        let (joint, positions) = actual.pair_with(cx, estimated)?;
+        let by_estimate = by_estimate(estimated, &joint, &positions)?;
+        let tied_in_both = tied_with_earlier(&joint)?;
+        // The count takes the most memory, so as little as can be is held across it.
+        drop(joint);
+        let discordant = discordant_with_earlier(cx, positions, by_estimate)?;
+        let (mut concordance, tied): (Vec<i32>, _) = (bytemuck::cast_vec(discordant), tied()?);
+        cx.update(&mut concordance, |rows, counts| {
+            let all = counts.iter_mut().zip(rows.clone());
+            all.for_each(|(count, row)| *count = row as i32 - 2 * *count);
+            // Pairs that tie in both columns are taken off twice, and put back once.
+            for (tied, sign) in [(&tied_in_both, 1), (&tied[0], -1), (&tied[1], -1)] {
+                let tied = tied.get(rows.clone()).unwrap_or_default();
+                counts.iter_mut().zip(tied).for_each(|(count, tied)| *count += sign * tied);
+            }
+        })?;
         Ok(Self { concordance, tied })
     }
 
@@ -88,9 +104,9 @@ impl EarlierPairs {
     }
 }
 
-fn tied_with_earlier(ranking: &Ranking) -> Result<Vec<i32>> {
-    let mut tied = buffer::zeroed(ranking.sorted.starts.len())?;
-    ranking.sorted.earlier_ties_by_row().for_each(|(row, earlier)| tied[row] = earlier as i32);
+fn tied_with_earlier(sorted: &Sorted) -> Result<Vec<i32>> {
+    let mut tied = buffer::zeroed(sorted.starts.len())?;
+    sorted.earlier_ties_by_row().for_each(|(row, earlier)| tied[row] = earlier as i32);
     Ok(tied)
 }
 
@@ -105,29 +121,4 @@ pub(super) fn by_estimate(
     } else {
         buffer::copy(&estimated.sorted.order)
     }
-}
-
-fn concordance_with_earlier(
-    cx: &Context,
-    actual: &Ranking,
-    estimated: &Ranking,
-    tied: &[Vec<i32>; 2],
-) -> Result<Vec<i32>> {
-    let (joint, positions) = actual.pair_with(cx, estimated)?;
-    let by_estimate = by_estimate(estimated, &joint, &positions)?;
-    let mut counts: Vec<i32> =
-        bytemuck::cast_vec(discordant_with_earlier(cx, positions, by_estimate)?);
-    cx.update(&mut counts, |rows, counts| {
-        counts
-            .iter_mut()
-            .zip(rows.clone())
-            .for_each(|(count, row)| *count = row as i32 - 2 * *count);
-        for tied in tied {
-            let tied = tied.get(rows.clone()).unwrap_or_default();
-            counts.iter_mut().zip(tied).for_each(|(count, tied)| *count -= tied);
-        }
-    })?;
-    // Pairs that tie in both columns were taken off twice.
-    joint.earlier_ties_by_row().for_each(|(row, earlier)| counts[row] += earlier as i32);
-    Ok(counts)
 }

@@ -20,18 +20,16 @@ impl Falloff {
     /// Turns distances into weights, in place.
     pub fn apply(self, cx: &Context, distances: &mut [f64]) -> Result<()> {
         cx.update(distances, |_, values| {
+            if self.k != 1.0 {
+                values.iter_mut().for_each(|value| *value = value.powf(self.k));
+            }
             dispatch!(cx.level(), _ => for value in values {
-                *value = 1.0 / self.divisor(self.power(*value));
+                *value = 1.0 / self.divisor(*value);
             });
         })
     }
 
-    #[inline(always)]
-    pub fn power(self, distance: f64) -> f64 {
-        if self.k == 1.0 { distance } else { distance.powf(self.k) }
-    }
-
-    /// One over the weight, from [`Self::power`], which may be infinite.
+    /// One over the weight, from `distance^k`, which may be infinite.
     #[inline(always)]
     pub fn divisor(self, power: f64) -> f64 {
         if self.s == 0.0 { 1.0 } else { 1.0 + self.s * power }

@@ -58,7 +58,7 @@ def test_each_row_is_what_the_single_calls_give(runs, metric, maximize):
             top = top_k(rows["time"], rows[name], 10, maximize=bool(maximize), nan_policy="omit")
             assert (standing.adrs, standing.random_adrs) == (picks.adrs, picks.random_adrs)
             assert (standing.front_recall, standing.top10_regret) == (picks.recall, top.regret)
-    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+    assert pickle.loads(pickle.dumps(result)) == result
 
 
 def test_a_lead_is_significant_only_over_the_closest_rival(runs):

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._display import METRIC_NAMES, Grid, Summary, Tabular, counted, percent
+from fidcore._display import Grid, Summary, Tabular
 from fidcore._frames import position_of
 from fidcore._messages import WHY_NO_INTERVAL, UndefinedMetricWarning
 from fidcore._options import as_metric
 from fidcore._records import ArrayRecord
 from fidcore._results import Fidelity
 from fidcore._types import Metric
+from fidcore._words import METRIC_NAMES, counted, percent
 
 _METRICS: tuple[Metric, ...] = get_args(Metric)
 

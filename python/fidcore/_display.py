@@ -1,6 +1,5 @@
 """Shows results as tables: in text, and in notebooks."""
 
-import math
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
@@ -8,11 +7,11 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from fidcore._words import printable
+
 _SHOWN_ROWS = 20
 _SHOWN_IN_NOTEBOOKS = 60
 _BULKY = (np.ndarray, dict)
-
-METRIC_NAMES = {"wfm_tau": "WFM_τ", "fm_tau": "FM_τ", "wfm_rho": "WFM_ρ", "fm_rho": "FM_ρ"}
 
 
 class Grid(NamedTuple):
@@ -111,37 +110,3 @@ def _width(text: str) -> int:
 
 def brief(value: object) -> str:
     return f"{value:.4g}" if isinstance(value, float) else printable(str(value))
-
-
-def printable(text: str) -> str:
-    """With control characters spelt out."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
-def percent(error: float) -> str:
-    if math.isnan(error):
-        return "-"
-    return f"{error:{'.1f' if error < 1000 else ',.0f' if error < 1e6 else '.0e'}}%"
-
-
-def share(fraction: float) -> str:
-    """In percent, with enough digits that a small loss does not look like none."""
-    if 0 < fraction < 0.01:
-        return "<0.01%" if fraction < 0.00005 else f"{fraction:.2%}"
-    return "0%" if fraction == 0 else percent(100 * fraction)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: list[str], limit: int = 6) -> str:
-    if len(names) > limit:
-        return f"{', '.join(names[: limit - 1])} and {len(names) - limit + 1:,} more"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def group_name(group: tuple[object, ...]) -> str:
-    return "/".join("(blank)" if label is None else str(label) for label in group)

@@ -1,9 +1,11 @@
 """What results share: how they freeze, compare and convert."""
 
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+
+from fidcore._numbers import is_missing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +31,25 @@ class ArrayRecord:
 
     def _fields(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+class Figures:
+    """Lets a dataclass of plain values equal its copy, though some of them are NaN."""
+
+    __slots__ = ()
+    __match_args__: ClassVar[tuple[str, ...]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__match_args__}
+
+    def __eq__(self, other: object) -> bool:
+        return self._key() == other._key() if type(other) is type(self) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[Any, ...]:
+        return tuple(None if is_missing(each) else each for each in self.to_dict().values())
 
 
 def _plain(value: Any) -> Any:

@@ -7,10 +7,11 @@ from operator import attrgetter
 from typing import Any, ClassVar
 
 from fidcore._display import Grid, Summary, Tabular
+from fidcore._records import Figures
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Fidelity(Summary):
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Fidelity(Summary, Figures):
     """How well one estimate orders one objective. The metrics are 1 for the right order."""
 
     n: int
@@ -33,9 +34,6 @@ class Fidelity(Summary):
     """The mean of `|estimated - actual| / |actual|`, in percent."""
     max_error: float
     """The largest of those errors, in percent."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(zip(FIELDS, _values(self), strict=True))
 
 
 FIELDS = tuple(field.name for field in fields(Fidelity))

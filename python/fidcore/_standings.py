@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 
 from fidcore import _verdict
 from fidcore._display import Grid, Summary
+from fidcore._records import Figures
 from fidcore._results import FIELDS, FidelityTable
 from fidcore._types import Metric
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Standing(Summary):
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Standing(Summary, Figures):
     """One estimate's place in its group by the chosen metric, and what trusting it loses."""
 
     rank: int | None
@@ -35,9 +36,6 @@ class Standing(Summary):
     """These four are of `DesignSpace.selection`, with the other objectives as they are."""
     top10_regret: float
     """Of `top_k`, for ten picks or as many as there are."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(zip(_OWN_FIELDS, _own_values(self), strict=True))
 
 
 _OWN_FIELDS = tuple(field.name for field in fields(Standing))

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fidcore._display import METRIC_NAMES, counted, group_name, listed, share
 from fidcore._results import Fidelity
+from fidcore._words import METRIC_NAMES, counted, group_name, listed, share
 
 if TYPE_CHECKING:
     from fidcore._standings import ComparisonTable, Standing

@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use super::Spread;
 use crate::Result;
-use crate::metrics::{Caveat, Estimate, Jackknife, Kind, Ranked, Ties, Totals};
+use crate::metrics::{Caveat, Estimate, Jackknife, MetricKind, Ranked, Ties, Totals};
 use crate::runtime::sum::sums;
 use crate::runtime::{Context, buffer};
 use crate::scoring::{Fidelity, Objective, Space};
@@ -46,7 +46,7 @@ pub fn examine(
     space: &Space,
     objective: &Objective,
     estimates: &[Estimate],
-    (kinds, ties): (&[Kind], Ties),
+    (kinds, ties): (&[MetricKind], Ties),
 ) -> Result<Vec<Examined>> {
     space.rank_each(cx, objective, estimates, |ranked| {
         let totals = Totals::new(cx, &ranked)?;
@@ -60,7 +60,7 @@ fn figures(
     cx: &Context,
     (ranked, totals): (&Ranked, &Totals),
     fidelity: &Fidelity,
-    (kinds, ties): (&[Kind], Ties),
+    (kinds, ties): (&[MetricKind], Ties),
 ) -> Result<Vec<Figure>> {
     let (jackknife, rows) = (Jackknife::new(cx, ranked, totals)?, fidelity.n);
     cx.map(kinds.len(), rows, |index| {
@@ -100,7 +100,8 @@ pub fn compare(
     estimates: &[Estimate],
     ties: Ties,
 ) -> Result<Comparison> {
-    let examined = examine_on_shared_rows(cx, space, objective, estimates, (&Kind::ALL, ties))?;
+    let examined =
+        examine_on_shared_rows(cx, space, objective, estimates, (&MetricKind::ALL, ties))?;
     let (count, rows) = (examined.len(), examined.first().map_or(0, |first| first.fidelity.n));
     let start_of = |own: usize| own * (own + 1) / 2;
     let by_tile = cx.map(count.div_ceil(TILE), count * rows, |tile| {
@@ -130,7 +131,7 @@ pub fn examine_on_shared_rows(
     space: &Space,
     objective: &Objective,
     estimates: &[Estimate],
-    options: (&[Kind], Ties),
+    options: (&[MetricKind], Ties),
 ) -> Result<Vec<Examined>> {
     let Some(shared) = space.without_gaps_of(cx, estimates)? else {
         return examine(cx, space, objective, estimates, options);

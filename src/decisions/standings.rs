@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::compare::{Examined, examine, examine_on_shared_rows};
 use super::{Confidence, Difference, Picker, Spread, TopK};
 use crate::Result;
-use crate::metrics::{Caveat, Estimate, Kind, Ties};
+use crate::metrics::{Caveat, Estimate, MetricKind, Ties};
 use crate::order::{Column, NanPolicy};
 use crate::pareto::Falloff;
 use crate::runtime::Context;
@@ -16,7 +16,7 @@ const TOP: usize = 10;
 
 #[derive(Clone, Copy)]
 pub struct Rules {
-    pub kind: Kind,
+    pub kind: MetricKind,
     pub ties: Ties,
     pub confidence: Confidence,
     pub seed: u64,

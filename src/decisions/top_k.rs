@@ -18,7 +18,7 @@ pub struct TopK {
     pub best_picked: f64,
 }
 
-/// Smaller keys are better. A row that lacks only an estimate cannot be picked, but may be the best.
+/// Smaller keys are better. A row without an estimate cannot be picked, but may be the best.
 pub fn top_k(cx: &Context, columns: &[Column; 2], count: usize, policy: NanPolicy) -> Result<TopK> {
     let [actual, estimated] = columns;
     check_lengths(columns, actual.len())?;

@@ -7,7 +7,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::Result;
 use crate::linalg::lanes::{LANES, splat, total};
-use crate::metrics::Kind;
+use crate::metrics::MetricKind;
 use crate::runtime::Context;
 
 /// Past this, t is as good as normal, and its distribution function starts to lose digits.
@@ -90,10 +90,10 @@ pub struct Difference {
 pub struct Confidence(pub f64);
 
 impl Confidence {
-    pub fn interval(self, kind: Kind, value: f64, spread: Spread) -> (f64, f64) {
+    pub fn interval(self, kind: MetricKind, value: f64, spread: Spread) -> (f64, f64) {
         let Some(margin) = self.margin(spread) else { return (f64::NAN, f64::NAN) };
         // Fisher's z, but WFM_ρ has no lower bound and keeps its own scale below 0.
-        let is_linear = |value: f64| kind == Kind::WfmRho && value < 0.0;
+        let is_linear = |value: f64| kind == MetricKind::WfmRho && value < 0.0;
         let (centre, slope) = match is_linear(value) {
             true => (value, 1.0),
             // Next to ±1, the slope would blow up mere rounding errors.
@@ -102,7 +102,7 @@ impl Confidence {
         let [low, high] = [centre - margin * slope, centre + margin * slope]
             .map(|z| if is_linear(z) { z } else { z.tanh() });
         // One heavy design far out of place can make up most of WFM_ρ's squares.
-        let allowance = if kind == Kind::WfmRho { 2.0 * UNSEEN } else { UNSEEN };
+        let allowance = if kind == MetricKind::WfmRho { 2.0 * UNSEEN } else { UNSEEN };
         let diluted = value * self.tail().powf(allowance / spread.size);
         (low.min(diluted).min(value), high.max(diluted).max(value))
     }

@@ -230,7 +230,7 @@ fn count_in_leaf<S: Simd>(simd: S, node: Node) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{contexts, permutations};
+    use crate::testing::{contexts, discordance, permutations};
 
     #[test]
     fn matches_a_count_of_all_pairs() {
@@ -239,13 +239,8 @@ mod tests {
             for (positions, rows) in
                 [(0, 0), (1, 0), (3, 1), (0, 2)].map(|(a, b)| (&orders[a], &orders[b]))
             {
-                let (mut x, mut y) = (vec![0; len], vec![0; len]);
-                for (place, &position) in positions.iter().enumerate() {
-                    let row = rows[position as usize] as usize;
-                    (x[row], y[row]) = (place, position);
-                }
-                let count =
-                    |row: usize| (0..row).filter(|&i| (x[i] < x[row]) != (y[i] < y[row])).count();
+                let crosses = discordance(positions, rows);
+                let count = |row: usize| (0..row).filter(|&other| crosses(other, row)).count();
                 let sample = (0..len).step_by(len / 2000 + 1);
                 let expected: Vec<_> = sample.map(|row| (row, count(row) as u32)).collect();
                 for cx in contexts() {

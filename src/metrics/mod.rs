@@ -22,7 +22,7 @@ pub use measure::{Metric, measure};
 pub use percent::{PercentErrors, percent_error, relative_error};
 pub use sample::{Estimate, Ranked, Sample};
 pub use spearman::{RankSums, WeightedRankSums};
-pub use totals::{Kind, Totals};
+pub use totals::{MetricKind, Totals};
 pub use weights::Weights;
 
 use crate::order::Ranking;

@@ -6,14 +6,14 @@ use crate::runtime::Context;
 
 /// One of the four metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum MetricKind {
     FmRho,
     WfmRho,
     FmTau,
     WfmTau,
 }
 
-impl Kind {
+impl MetricKind {
     pub const ALL: [Self; 4] = [Self::FmRho, Self::WfmRho, Self::FmTau, Self::WfmTau];
 
     pub fn is_weighted(self) -> bool {
@@ -42,12 +42,12 @@ impl Totals {
         })
     }
 
-    pub fn value(&self, kind: Kind, ties: Ties) -> f64 {
+    pub fn value(&self, kind: MetricKind, ties: Ties) -> f64 {
         match kind {
-            Kind::FmRho => self.ranks.rho(ties),
-            Kind::WfmRho => self.weighted_ranks.rho(&self.ranks, ties),
-            Kind::FmTau => self.pairs.tau(ties),
-            Kind::WfmTau => self.weighted_pairs.tau(ties),
+            MetricKind::FmRho => self.ranks.rho(ties),
+            MetricKind::WfmRho => self.weighted_ranks.rho(&self.ranks, ties),
+            MetricKind::FmTau => self.pairs.tau(ties),
+            MetricKind::WfmTau => self.weighted_pairs.tau(ties),
         }
     }
 }

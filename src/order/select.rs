@@ -17,7 +17,7 @@ const STRETCH: usize = 32;
 /// Up to here, a sample saves nothing.
 const UNSAMPLED: usize = 2 * BLOCK;
 
-/// `read` writes the keys of the rows from a given one on. `rank` counts from 0, and is under `len`.
+/// `read` writes the keys of the rows from a given one on. `rank` is from 0, and under `len`.
 #[inline(always)]
 pub fn key_at_rank(
     cx: &Context,
@@ -32,7 +32,7 @@ pub fn key_at_rank(
     }
     let mut bracket = likely_bracket(len, rank, &read)?;
     loop {
-        let tally = |rows: Range<usize>| dispatch!(cx.level(), simd => Tally::new(simd, rows, bracket, &read));
+        let tally = |rows| dispatch!(cx.level(), simd => Tally::new(simd, rows, bracket, &read));
         let Tally { counts: [under_low, to_low, under_high, to_high], mut between } =
             cx.reduce(0..len, &tally, &|first, second| first?.add(second?))??;
         bracket = match rank {
@@ -55,7 +55,8 @@ pub fn shortlist(cx: &Context, column: &Column, rank: usize) -> Result<Rows> {
     let rows_of = |block: usize| block * BLOCK..len.min((block + 1) * BLOCK);
     let minima = cx.map(blocks.div_ceil(STRETCH), len, |stretch| {
         let mut minima = [i64::MAX; STRETCH];
-        dispatch!(cx.level(), _ => for (least, block) in minima.iter_mut().zip(stretch * STRETCH..blocks) {
+        let slots = minima.iter_mut().zip(stretch * STRETCH..blocks);
+        dispatch!(cx.level(), _ => for (least, block) in slots {
             *least = column.least_key(rows_of(block));
         });
         Ok(minima)
@@ -67,13 +68,13 @@ pub fn shortlist(cx: &Context, column: &Column, rank: usize) -> Result<Rows> {
         return Ok(Rows::All(len));
     }
     let (mut rows, mut keys) = (Vec::new(), [0; BLOCK]);
-    dispatch!(cx.level(), _ => { for block in within().map(rows_of) {
-        column.read_keys(block.start, &mut keys[..block.len()]);
+    for block in within().map(rows_of) {
+        dispatch!(cx.level(), _ => column.read_keys(block.start, &mut keys[..block.len()]));
         for (row, _) in block.zip(&keys).filter(|&(_, &key)| key <= bound) {
             buffer::push(&mut rows, row as u32)?;
         }
     }
-    Ok(Rows::Only(rows)) })
+    Ok(Rows::Only(rows))
 }
 
 fn likely_bracket(len: usize, rank: usize, read: impl Fn(usize, &mut [i64])) -> Result<(i64, i64)> {

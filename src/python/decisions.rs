@@ -5,7 +5,7 @@ use super::options::caveat_name;
 use super::scoring::{Figures, GroupNumbers, Table, figures, groups_of};
 use super::{Effort, run};
 use crate::decisions::{self, Confidence, Difference, Rules, Spread, Standing, standings_by_group};
-use crate::metrics::{Kind, Ties};
+use crate::metrics::{MetricKind, Ties};
 use crate::order::NanPolicy;
 use crate::pareto::Falloff;
 
@@ -31,7 +31,7 @@ fn differing(Difference { value, low, high, p_value }: Difference) -> Differing 
 
 #[pyfunction]
 #[pyo3(signature = (kind, value, figures, confidence, /))]
-pub fn interval(kind: Kind, value: f64, figures: [f64; 3], confidence: f64) -> (f64, f64) {
+pub fn interval(kind: MetricKind, value: f64, figures: [f64; 3], confidence: f64) -> (f64, f64) {
     Confidence(confidence).interval(kind, value, spread(figures))
 }
 
@@ -67,7 +67,7 @@ pub fn top_k(
 pub fn standings(
     table: Table,
     options: (Falloff, Ties, NanPolicy),
-    rules: (Kind, f64, u64),
+    rules: (MetricKind, f64, u64),
     groups: Option<GroupNumbers>,
 ) -> PyResult<(Vec<Figures>, Vec<Placed>)> {
     let ((falloff, ties, nan_policy), (kind, confidence, seed)) = (options, rules);

@@ -3,7 +3,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::metrics::{Caveat, Kind, Ties};
+use crate::metrics::{Caveat, MetricKind, Ties};
 use crate::order::NanPolicy;
 use crate::pareto::Falloff;
 
@@ -20,7 +20,7 @@ fn choose<T: Copy>(name: &str, value: Borrowed<PyAny>, choices: &[(&str, T)]) ->
     )))
 }
 
-impl FromPyObject<'_, '_> for Kind {
+impl FromPyObject<'_, '_> for MetricKind {
     type Error = PyErr;
 
     fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {

@@ -1,7 +1,7 @@
 //! Every figure for one estimate.
 
 use crate::Result;
-use crate::metrics::{Caveat, Kind, PercentErrors, Ranked, Ties, Totals, fidelity_error};
+use crate::metrics::{Caveat, MetricKind, PercentErrors, Ranked, Ties, Totals, fidelity_error};
 use crate::order::Column;
 use crate::runtime::Context;
 
@@ -57,7 +57,8 @@ impl Fidelity {
         } else {
             PercentErrors::new(cx, &sample.rows.of(cx, actual)?, &sample.rows.of(cx, estimate)?)?
         };
-        let [fm_rho, wfm_rho, fm_tau, wfm_tau] = Kind::ALL.map(|kind| totals.value(kind, ties));
+        let [fm_rho, wfm_rho, fm_tau, wfm_tau] =
+            MetricKind::ALL.map(|kind| totals.value(kind, ties));
         Ok(Self {
             effective_n: sample.weights.effective_count(cx)?,
             fm_rho,

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from fidcore._display import printable
+from fidcore._words import printable
 from fidcore.cli._arguments import build_parser
 
 _GATE_FAILED = 1

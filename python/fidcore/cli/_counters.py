@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fidcore._display import listed
+from fidcore._words import listed
 from fidcore.io._cells import holds_labels, present
 from fidcore.io._header import is_name, position_of, positions_matching
 from fidcore.io._table import Source, naming

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from fidcore import alpha_sweep, plot
-from fidcore._display import counted
+from fidcore._words import counted
 from fidcore.cli._fit_report import Report
 from fidcore.plot._fits import MAX_FEATURES
 from fidcore.report import Page, Picture, Section

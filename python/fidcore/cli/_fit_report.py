@@ -11,8 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fidcore import CrossValidation, LinearModel
-from fidcore._display import Sheet, counted, group_name, listed, percent
+from fidcore._display import Sheet
 from fidcore._types import Method
+from fidcore._words import counted, group_name, listed, percent
 from fidcore.cli._counters import Counters
 from fidcore.cli._output import Outcome, as_json, for_people, for_programs, line_for_people
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 import polars as pl
 
 from fidcore import front_table
-from fidcore._display import counted
+from fidcore._words import counted
 from fidcore.cli._output import Outcome, directions
 from fidcore.cli._rows import show_rows, typed
 from fidcore.io._table import read_table

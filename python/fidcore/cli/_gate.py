@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from fidcore import FidelityTable
-from fidcore._display import METRIC_NAMES, counted, group_name, listed
+from fidcore._words import METRIC_NAMES, counted, group_name, listed
 from fidcore.io._cells import present
 from fidcore.io._table import Table
 

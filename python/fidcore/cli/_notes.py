@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from fidcore import ComparisonTable, Fidelity, Standing
-from fidcore._display import counted, group_name, listed
+from fidcore._words import counted, group_name, listed
 from fidcore.io._table import Table
 
 _STRONGLY_NEGATIVE = -0.5

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from fidcore._display import Sheet, padded, printable
+from fidcore._display import Sheet, padded
+from fidcore._words import printable
 from fidcore.cli._text import for_markdown, for_spreadsheet
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"

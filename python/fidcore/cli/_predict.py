@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from fidcore import LinearModel
-from fidcore._display import counted
+from fidcore._words import counted
 from fidcore.cli._output import Outcome
 from fidcore.cli._rows import show_rows, typed
 from fidcore.io._table import read_table

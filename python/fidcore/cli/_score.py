@@ -6,8 +6,8 @@ from argparse import Namespace
 import polars as pl
 
 from fidcore import ComparisonTable, UndefinedMetricWarning, compare_table
-from fidcore._display import group_name
 from fidcore._options import as_confidence
+from fidcore._words import group_name
 from fidcore.cli import _gate
 from fidcore.cli._notes import notes_on
 from fidcore.cli._output import Outcome, directions, for_people, for_programs, line_for_people

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from fidcore import ComparisonTable, DesignSpace, UndefinedMetricWarning, plot
-from fidcore._display import METRIC_NAMES, counted, group_name
 from fidcore._groups import find_groups
+from fidcore._words import METRIC_NAMES, counted, group_name
 from fidcore.cli._score_sheets import details, standings
 from fidcore.io._table import Table
 from fidcore.plot._comparison import MAX_ROWS, height_for

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 
 from fidcore import ComparisonTable, Fidelity, Standing
-from fidcore._display import METRIC_NAMES, Sheet, group_name, percent, share
+from fidcore._display import Sheet
+from fidcore._words import METRIC_NAMES, group_name, percent, share
 
 
 def standings(result: ComparisonTable, title: str) -> Sheet:

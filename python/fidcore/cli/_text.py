@@ -2,7 +2,7 @@
 
 import re
 
-from fidcore._display import printable
+from fidcore._words import printable
 
 _NUMBER = re.compile(r"[+-]?([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 

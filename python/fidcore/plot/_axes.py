@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike, NDArray
 
-from fidcore._display import printable
+from fidcore._words import printable
 
 # Okabe and Ito's palette, without its yellow.
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK = _PALETTE = [

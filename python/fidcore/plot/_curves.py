@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
 from fidcore import AlphaSweep, Profile, Sweep
-from fidcore._display import METRIC_NAMES
+from fidcore._words import METRIC_NAMES
 from fidcore.plot import _axes
 from fidcore.plot._axes import GREY, look, short
 

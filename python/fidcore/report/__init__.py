@@ -13,7 +13,8 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from fidcore import __version__
-from fidcore._display import Sheet, printable
+from fidcore._display import Sheet
+from fidcore._words import printable
 
 MAX_TABLE_ROWS = 1000
 _STYLE = {

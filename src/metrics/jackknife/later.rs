@@ -140,7 +140,7 @@ fn compare_all<S: Simd>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{contexts, permutations};
+    use crate::testing::{contexts, discordance, permutations};
 
     #[test]
     fn matches_a_sum_over_all_pairs() {
@@ -150,14 +150,10 @@ mod tests {
             for (positions, rows) in
                 [(0, 0), (1, 0), (3, 1), (0, 2)].map(|(a, b)| (&orders[a], &orders[b]))
             {
-                let (mut x, mut y) = (vec![0; len], vec![0; len]);
-                for (place, &position) in positions.iter().enumerate() {
-                    let row = rows[position as usize] as usize;
-                    (x[row], y[row]) = (place, position);
-                }
+                let crosses = discordance(positions, rows);
                 let weigh = |row: usize| {
-                    let crossed = (row..len).filter(|&i| (x[i] < x[row]) != (y[i] < y[row]));
-                    crossed.map(|i| weights[i]).sum::<f64>()
+                    let crossed = (row..len).filter(|&other| crosses(other, row));
+                    crossed.map(|other| weights[other]).sum::<f64>()
                 };
                 let sample = (0..len).step_by(len / 1000 + 1);
                 let expected: Vec<_> = sample.map(|row| (row, weigh(row))).collect();

@@ -15,7 +15,7 @@ use fearless_simd::dispatch;
 
 use self::pairs::{Pairing, Partners, RowPairs};
 use self::ranks::RowRanks;
-use super::{Kind, PairSums, Ranked, Ties, Totals};
+use super::{MetricKind, PairSums, Ranked, Ties, Totals};
 use crate::Result;
 use crate::runtime::{Context, cached};
 
@@ -37,12 +37,12 @@ impl<'a> Jackknife<'a> {
     }
 
     /// For each row, how much the metric falls without it. NaN where it would be undefined.
-    pub fn influences(&self, cx: &Context, kind: Kind, ties: Ties) -> Result<Vec<f64>> {
+    pub fn influences(&self, cx: &Context, kind: MetricKind, ties: Ties) -> Result<Vec<f64>> {
         let (Self { ranked, totals, pairing, .. }, value) = (self, self.totals.value(kind, ties));
         let (rows, weights) = (ranked.actual.rows(), ranked.sample.weights.scaled());
         let (x, y) = (ranked.actual, ranked.estimated);
         match kind {
-            Kind::FmTau => {
+            MetricKind::FmTau => {
                 let counts = self.counts(cx)?;
                 of_each(
                     cx,
@@ -51,7 +51,7 @@ impl<'a> Jackknife<'a> {
                     |row| value - pairs_left(totals.pairs, counts.of_row(row)).tau(ties),
                 )
             }
-            Kind::WfmTau => {
+            MetricKind::WfmTau => {
                 let later = pairing.sums(cx, Partners::Later(weights))?;
                 of_each(
                     cx,
@@ -64,7 +64,7 @@ impl<'a> Jackknife<'a> {
                     },
                 )
             }
-            Kind::FmRho => {
+            MetricKind::FmRho => {
                 let parts = RowRanks::new(cx, (x, y), |_| 1.0, self.counts(cx)?)?;
                 of_each(
                     cx,
@@ -73,7 +73,7 @@ impl<'a> Jackknife<'a> {
                     |row| value - parts.plain_without(&totals.ranks, row).rho(ties),
                 )
             }
-            Kind::WfmRho => {
+            MetricKind::WfmRho => {
                 let pairs = pairing.sums(cx, Partners::All(weights))?;
                 let parts = RowRanks::new(cx, (x, y), |row| weights[row], &pairs)?;
                 of_each(
@@ -147,11 +147,13 @@ mod tests {
                 let (pair, ties) = ([&columns[x][..], &columns[y]], Ties::Adjusted);
                 for cx in contexts() {
                     let values = |absent| {
-                        of_rows(&cx, pair, absent, |_, sums| Kind::ALL.map(|k| sums.value(k, ties)))
+                        of_rows(&cx, pair, absent, |_, sums| {
+                            MetricKind::ALL.map(|k| sums.value(k, ties))
+                        })
                     };
                     let influences = of_rows(&cx, pair, None, |ranked, totals| {
                         let jackknife = Jackknife::new(&cx, ranked, totals).unwrap();
-                        Kind::ALL.map(|kind| jackknife.influences(&cx, kind, ties).unwrap())
+                        MetricKind::ALL.map(|kind| jackknife.influences(&cx, kind, ties).unwrap())
                     });
                     let whole = values(None);
                     for row in [0, 17, len / 2, len - 1] {

@@ -39,7 +39,8 @@ def _pictures(report: Report, options: Namespace) -> Iterator[Picture]:
     model, X, y = report.model, report.counters.features, report.counters.target
     yield Picture(
         "Observed against fitted",
-        "A row on the dashed line is fitted exactly. Rows that were set aside had no say.",
+        "A row on the dashed line is fitted exactly. Crosses were set aside, and so were any "
+        "triangles, which lie beyond the edge.",
         partial(plot.fit, model, X, y),
     )
     if model.method in ("robust", "aodm"):

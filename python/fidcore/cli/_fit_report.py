@@ -45,7 +45,8 @@ class Report:
 
     def verdict(self) -> str:
         model, own = self.model, self.outcomes[self.model.method]
-        aside = f"{len(self._outliers()):,} of {counted(self.counters.usable.sum(), 'row')}"
+        outliers = len(self._outliers())
+        aside = f"{outliers:,} of {counted(self.counters.usable.sum(), 'row')}"
         if isinstance(own, str):
             return f"The model sets aside {aside}, and could not be tested on rows it had not seen."
         unseen = "rows" if self.counters.groups is None else "groups"
@@ -61,7 +62,8 @@ class Report:
         if self.counters.groups is not None:
             worst, error = group_name((own.worst_group,)), percent(own.worst_group_error)
             sentences.append(f"The model's worst group is {worst}, with a mean error of {error}")
-        return ". ".join([*sentences, f"It sets aside {aside}."])
+        unscored = ", which these errors leave out" * (model.method == "robust" and bool(outliers))
+        return ". ".join([*sentences, f"It sets aside {aside}{unscored}."])
 
     def _validated(self) -> list[CrossValidation]:
         return [each for each in self.outcomes.values() if not isinstance(each, str)]

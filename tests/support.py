@@ -1,5 +1,10 @@
 """Strategies and checks that the tests share."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -41,6 +46,17 @@ def spaces(draw, kinds, sizes=SIZES):
     if n > 1 and draw(st.booleans()):
         points[-(n // 2) :] = points[: n // 2]
     return points, draw(st.lists(st.booleans(), min_size=objectives, max_size=objectives))
+
+
+def python(program, launcher=(), **variables):
+    """The words that a program prints in a process of its own."""
+    root = Path(__file__).parents[1]
+    path = os.pathsep.join(str(root / folder) for folder in ("benches", "tests"))
+    environment = os.environ | {"PYTHONPATH": path} | variables
+    command = [*launcher, sys.executable, "-c", program]
+    return subprocess.run(
+        command, env=environment, stdout=subprocess.PIPE, text=True, check=True, timeout=120
+    ).stdout.split()
 
 
 def assert_close(found, expected):

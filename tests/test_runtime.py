@@ -1,11 +1,7 @@
-"""Results do not depend on the instruction set, the threads or the process."""
-
-import os
-import subprocess
-import sys
-from pathlib import Path
+"""Results do not depend on the instruction set or the threads."""
 
 import pytest
+from support import python
 
 DIGEST = """
 import hashlib, pickle, numpy as np, fidcore, patterns
@@ -32,16 +28,6 @@ print(instruction_set(), hashlib.sha256(pickle.dumps(results)).hexdigest())
 """
 
 
-def python(program, **variables):
-    environment = (
-        os.environ | {"PYTHONPATH": str(Path(__file__).parents[1] / "benches")} | variables
-    )
-    command = [sys.executable, "-c", program]
-    return subprocess.run(
-        command, env=environment, stdout=subprocess.PIPE, text=True, check=True, timeout=120
-    ).stdout.split()
-
-
 @pytest.fixture(scope="module")
 def digest():
     return python(DIGEST)[1]
@@ -58,52 +44,3 @@ def test_each_instruction_set_gives_the_same_bits(name, digest):
 @pytest.mark.parametrize("threads", ["1", "5"])
 def test_each_thread_count_gives_the_same_bits(threads, digest):
     assert python(DIGEST, FIDCORE_NUM_THREADS=threads)[1] == digest
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_child_starts_its_own_pool():
-    program = """
-import multiprocessing, numpy as np, fidcore
-x, y = np.random.default_rng(0).random((2, 300_000))
-here = fidcore.fm_tau(x, y)
-with multiprocessing.get_context("fork").Pool(1) as pool:
-    print(here == pool.apply(fidcore.fm_tau, (x, y)))
-"""
-    assert python(program) == ["True"]
-
-
-def test_a_long_call_frees_the_gil_and_can_be_interrupted():
-    # The call would take minutes, and the timer's thread needs the GIL to end it.
-    program = """
-import signal, threading, numpy as np, fidcore
-points = np.random.default_rng(0).random((3_000_000, 12))
-threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
-try:
-    fidcore.pareto_rank(points)
-except KeyboardInterrupt:
-    print("interrupted", fidcore.fm_tau(points[:, 0], points[:, 0]))
-"""
-    assert python(program) == ["interrupted", "1.0"]
-
-
-@pytest.mark.parametrize(
-    "call", ["fit_aodm(X, y, subsets='all')", "fit_robust(X, y, subsets=10**9)"]
-)
-def test_a_fit_over_very_many_subsets_stops_within_a_second(call):
-    program = f"""
-import signal, threading, time, numpy as np, fidcore
-X, y = np.random.default_rng(0).random((500, 36)), np.random.default_rng(1).random(500)
-threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
-start = time.monotonic()
-try:
-    fidcore.{call}
-except KeyboardInterrupt:
-    print(time.monotonic() - start < 1.3, fidcore.fit_aodm(X[:, :20], y).exact)
-"""
-    assert python(program) == ["True", "True"]
-
-
-def test_importing_needs_only_numpy():
-    program = "import sys, fidcore; print(*{name.split('.')[0] for name in sys.modules})"
-    extras = "jinja2 matplotlib pandas polars pyarrow scipy sklearn tqdm"
-    assert not set(extras.split()) & set(python(program))

@@ -21,6 +21,7 @@ from fidcore._scoring import score
 from fidcore._space import DesignSpace
 from fidcore._standings import ComparisonTable, Standing
 from fidcore._tables import compare_table, front_table, score_table
+from fidcore._threads import thread_count, threads
 from fidcore._validation import CrossValidation, cross_validate
 
 __all__ = [
@@ -58,6 +59,8 @@ __all__ = [
     "pareto_weights",
     "score",
     "score_table",
+    "thread_count",
+    "threads",
     "top_k",
     "wfm_rho",
     "wfm_tau",

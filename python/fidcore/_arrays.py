@@ -1,16 +1,18 @@
 """The one place that turns users' arguments into the columns that the core reads."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fidcore._core import MAX_ROWS
 from fidcore._frames import as_names, column_names, kind_of, position_of, select
 from fidcore._numbers import Numbers, to_array, to_numbers
 from fidcore._types import Maximize, Table, Values
 
 MAX_OBJECTIVES = 256
+MAX_COLUMNS = 1_000_000
 _NATIVE = frozenset(map(np.dtype, (np.float64, np.int64, np.uint64)))
 
 
@@ -31,10 +33,12 @@ Coerced: TypeAlias = NDArray[Any] | Columns
 def as_column(values: Values, argument: str) -> Coerced:
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype in _NATIVE:
         return values
-    columns = as_columns(values, argument)
-    if columns.ndim != 1 and width(columns) != 1:
-        raise ValueError(f"{argument} must be one column, not {width(columns)}")
-    return columns
+
+    def check(count: int) -> None:
+        if count > 1:
+            raise ValueError(f"{argument} must be one column, not {count}")
+
+    return as_columns(values, argument, check)
 
 
 def as_mask(values: Values, argument: str) -> Coerced:
@@ -45,17 +49,21 @@ def as_mask(values: Values, argument: str) -> Coerced:
     return column
 
 
-def as_columns(values: Values, argument: str) -> Coerced:
-    """One column, or a 2-D array or a table of several."""
-    if (
-        type(values) is np.ndarray
-        and values.dtype in _NATIVE
-        and values.size
-        and 0 < values.ndim < 3
-    ):
-        return values
+def as_columns(
+    values: Values, argument: str, check: Callable[[int], object] | None = None
+) -> Coerced:
+    """One column, or a 2-D array or a table of several.
+
+    `check` may refuse their count, before anything is copied.
+    """
+    if type(values) is np.ndarray and values.dtype in _NATIVE and 0 < values.size <= MAX_ROWS:
+        if values.ndim == 2:
+            _check_width(values.shape[1], argument, check)
+        if 0 < values.ndim < 3:
+            return values
     names = column_names(values)
     if names is not None:
+        _check_width(len(names), argument, check)
         return _named(values, names, argument, f"{argument} column")
     array = to_array(values, argument)
     if array.ndim == 1:
@@ -68,10 +76,20 @@ def as_columns(values: Values, argument: str) -> Coerced:
         raise ValueError(f"{argument} must be a column or a table of numbers, not {found}")
     if array.shape[1] == 0:
         raise ValueError(f"{argument} has no columns")
+    _check_width(array.shape[1], argument, check)
     if type(array) is np.ndarray and array.dtype.kind in "biuf" and array.itemsize <= 8:
         return to_numbers(array, argument)[0]
     labels = labels_of(array, argument)
     return _bundle([to_numbers(*pair) for pair in zip(array.T, labels, strict=True)], labels, 2)
+
+
+def _check_width(count: int, argument: str, check: Callable[[int], object] | None) -> None:
+    if check:
+        check(count)
+    if count > MAX_COLUMNS:
+        raise ValueError(
+            f"{argument} has {count:,} columns, more than the limit of {MAX_COLUMNS:,}"
+        )
 
 
 def from_table(table: Table, names: Sequence[Hashable], argument: str) -> Columns:
@@ -86,11 +104,12 @@ def row_labels(table: Table, names: Sequence[Hashable], argument: str) -> Column
 
 def as_objectives(points: Values, maximize: Maximize) -> tuple[Coerced, Sequence[int]]:
     """The columns of `points`, and the numbers of the maximised ones."""
-    columns = as_columns(points, "points")
-    count = check_objectives(width(columns))
+    columns = as_columns(points, "points", check_objectives)
     if type(columns) is Columns:
         check_alignment(columns)
-    return columns, () if maximize is False else maximized(maximize, count, names_of(columns))
+    return columns, () if maximize is False else maximized(
+        maximize, width(columns), names_of(columns)
+    )
 
 
 def check_objectives(count: int) -> int:

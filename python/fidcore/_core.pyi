@@ -1,10 +1,13 @@
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
+    "MAX_ROWS",
+    "MAX_THREADS",
     "VERSION",
     "ColumnError",
     "PreparedSpace",
@@ -25,6 +28,8 @@ __all__ = [
     "row_digests",
     "score",
     "standings",
+    "thread_count",
+    "thread_setting",
     "top_k",
 ]
 
@@ -44,11 +49,15 @@ _Placed: TypeAlias = tuple[
 ]
 _Sampling: TypeAlias = tuple[int, int] | None
 
+MAX_ROWS: int
+MAX_THREADS: int
 VERSION: str
 
 class ColumnError(ValueError): ...
 
 def instruction_set() -> str: ...
+def thread_count() -> int: ...
+def thread_setting() -> ContextVar[int]: ...
 def plain_floats(items: list[Any], /) -> NDArray[np.float64] | None: ...
 def measure(
     metric: str,

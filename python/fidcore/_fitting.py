@@ -3,6 +3,7 @@
 import math
 import numbers
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple, get_args
 
 from fidcore import _core
@@ -26,15 +27,21 @@ class Data(NamedTuple):
     target_name: str | None
 
 
-def as_data(X: Values, y: Values) -> Data:
-    features, target = as_columns(X, "X"), as_column(y, "y")
-    if width(features) > MAX_FEATURES:
-        raise ValueError(
-            f"X has {width(features):,} features, more than the limit of {MAX_FEATURES:,}; "
-            "each sample must be a row, and each feature a column"
-        )
+def as_data(X: Values, y: Values, method: Method = "ols", subsets: Subsets = "auto") -> Data:
+    """It refuses more features than `method` takes with those `subsets`, before any copy."""
+    features = as_columns(X, "X", partial(_check_features, method, subsets))
+    target = as_column(y, "y")
     check_alignment(features, target)
     return Data(features, target, name_of(y))
+
+
+def _check_features(method: Method, subsets: Subsets, count: int) -> None:
+    if count > MAX_FEATURES:
+        raise ValueError(
+            f"X has {count:,} features, more than the limit of {MAX_FEATURES:,}; "
+            "each sample must be a row, and each feature a column"
+        )
+    as_sampling(method, subsets, 0, count)
 
 
 def name_of(series: Values) -> str | None:

@@ -1,9 +1,11 @@
 """Finds named columns in mappings, record arrays and pandas, polars and Arrow frames."""
 
 import sys
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from fidcore._types import Names, Table
 
@@ -94,4 +96,4 @@ def as_names(names: Names) -> list[Any]:
     """One name, several or none, as a list."""
     if names is None:
         return []
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    return list(names) if np.iterable(names) and not isinstance(names, str) else [names]

@@ -1,12 +1,13 @@
 """Turns one column, of any library and dtype, into 64-bit numbers in the same order."""
 
 import numbers
+from operator import length_hint
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._core import plain_floats
+from fidcore._core import MAX_ROWS, plain_floats
 from fidcore._frames import kind_of
 
 # The values, and which of them are missing if NaN cannot say so.
@@ -18,6 +19,8 @@ _EXACT_INTEGERS = 2.0**53
 
 def to_array(values: Any, label: str) -> NDArray[Any]:
     """An array, masked if need be, in which no value has been rounded or turned into text."""
+    if (rows := length_hint(values)) > MAX_ROWS:
+        raise ValueError(f"{label} has {rows:,} rows, more than the limit of {MAX_ROWS:,}")
     match kind_of(values):
         case "numpy":
             is_plain = type(values) is np.ndarray or not isinstance(values, np.ma.MaskedArray)

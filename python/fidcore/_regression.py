@@ -35,7 +35,9 @@ def fit_robust(
     >>> round(model.intercept, 9), model.coef.round(9), np.flatnonzero(~model.inliers)
     (3.0, array([2.]), array([4]))
     """
-    return fit("robust", as_data(X, y), nan_policy, None, subsets, seed, progress)
+    return fit(
+        "robust", as_data(X, y, "robust", subsets), nan_policy, None, subsets, seed, progress
+    )
 
 
 def fit_ols(X: Values, y: Values, *, nan_policy: NanPolicy = "raise") -> LinearModel:
@@ -82,7 +84,8 @@ def fit_aodm(
     >>> fit_aodm(X, [0.1, 0.9, 2.0, 3.1, 4.1, 4.9], alpha=2).inclusion.round(2)
     array([0.98, 0.71])
     """
-    return fit("aodm", as_data(X, y), nan_policy, as_alpha(alpha), subsets, seed, progress)
+    data = as_data(X, y, "aodm", subsets)
+    return fit("aodm", data, nan_policy, as_alpha(alpha), subsets, seed, progress)
 
 
 def inlier_error(
@@ -142,7 +145,7 @@ def alpha_sweep(
     >>> alpha_sweep([0, 1, 2, 3, 4], [0, 1, 9, 3, 4], [0.6, 3]).kept
     array([4, 5])
     """
-    features, target, _ = as_data(X, y)
+    features, target, _ = as_data(X, y, "aodm", subsets)
     if isinstance(alphas, str) or not np.iterable(alphas):
         raise ValueError(f"alphas must be a list of numbers, not {alphas!r}")
     alphas = [as_alpha(alpha, "each of alphas") for alpha in alphas]

@@ -48,9 +48,9 @@ def score(
     """
     actual, estimated = as_column(actual, "actual"), as_columns(estimated, "estimated")
     is_alone = others is None or getattr(others, "shape", ())[1:] == (0,)
-    others = None if is_alone else as_columns(others, "others")
+    others = None if is_alone else as_columns(others, "others", _beside_one)
     check_alignment(actual, others, estimated)
-    count = 1 if others is None else check_objectives(1 + width(others))
+    count = 1 if others is None else 1 + width(others)
     descending = scored_directions(maximize, count, ())
     try:
         table = actual, () if others is None else others, estimated, descending
@@ -59,6 +59,10 @@ def score(
         raise explain(error, actual=actual, others=others, estimated=estimated) from None
     scores = as_results(figures, "actual", estimated, "estimated")
     return scores[0] if estimated.ndim == 1 else scores
+
+
+def _beside_one(others: int) -> None:
+    check_objectives(1 + others)
 
 
 def scored_directions(maximize: Maximize, count: int, names: tuple[Hashable, ...]) -> list[int]:

@@ -16,6 +16,7 @@ from fidcore._arrays import (
     as_floats,
     as_objectives,
     check_alignment,
+    check_objectives,
     copied,
     labels_of,
     names_of,
@@ -126,12 +127,7 @@ class DesignSpace(Tabular):
         """
         number, confidence = self._number_of(objective), as_confidence(confidence)
         as_seed(seed)
-        models = as_columns(models, "models")
-        if width(models) > MAX_MODELS:
-            raise ValueError(
-                f"models has {width(models):,} columns, more than the limit of {MAX_MODELS:,}; "
-                "score them all, and compare the best"
-            )
+        models = as_columns(models, "models", _check_models)
         figures, caveats, spreads = self._call(
             self._prepared.compare, number, models, "models", ties
         )
@@ -197,7 +193,7 @@ class DesignSpace(Tabular):
         ([False, True, False, True], 0.67, 0.067)
         """
         names, seed = column_names(estimated), as_seed(seed)
-        columns = as_columns(estimated, "estimated") if names != [] else None
+        columns = as_columns(estimated, "estimated", check_objectives) if names != [] else None
         numbers = [self._number_of(name, "estimated") for name in names or ()]
         if names is None and columns is not None:
             numbers = list(range(len(self._columns)))
@@ -287,6 +283,14 @@ class DesignSpace(Tabular):
         if rows < 2:
             raise fault("too_few_rows", labels[0], rows)
         warn([caveat], self._columns.labels[number], labels, stacklevel=3)
+
+
+def _check_models(count: int) -> None:
+    if count > MAX_MODELS:
+        raise ValueError(
+            f"models has {count:,} columns, more than the limit of {MAX_MODELS:,}; "
+            "score them all, and compare the best"
+        )
 
 
 def _settings(values: Any, argument: str) -> Sequence[float]:

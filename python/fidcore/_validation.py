@@ -72,7 +72,7 @@ def cross_validate(
     >>> result.folds, result.worst_group, result.fm_tau
     (4, 'a', 1.0)
     """
-    data, method, alpha = as_data(X, y), as_method(method), as_alpha(alpha)
+    data, alpha = as_data(X, y, as_method(method), subsets), as_alpha(alpha)
     folds = as_folds(folds)
     report = as_progress(progress) or (lambda _: None)
     try:

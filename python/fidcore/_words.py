@@ -1,6 +1,7 @@
 """Spells names and numbers for people."""
 
 import math
+from collections.abc import Sequence
 
 METRIC_NAMES = {"wfm_tau": "WFM_τ", "fm_tau": "FM_τ", "wfm_rho": "WFM_ρ", "fm_rho": "FM_ρ"}
 
@@ -37,3 +38,13 @@ def listed(names: list[str], limit: int = 6) -> str:
 
 def group_name(group: tuple[object, ...]) -> str:
     return "/".join("(blank)" if label is None else str(label) for label in group)
+
+
+def distinct(header: Sequence[str]) -> list[str]:
+    """A repeated name gets its place after it, since frames and JSON keep one of each."""
+    names: dict[str, None] = {}
+    for at, name in enumerate(header):
+        while name in names:
+            name = f"{name} ({at + 1})"
+        names[name] = None
+    return list(names)

@@ -3,6 +3,7 @@
 mod columns;
 mod decisions;
 mod errors;
+mod jobs;
 mod lists;
 mod metrics;
 mod options;
@@ -13,60 +14,7 @@ mod space;
 
 use pyo3::prelude::*;
 
-use crate::order::Column;
-use crate::runtime::{Context, chosen_level, pool};
-
-/// Up to this much work, letting go of the GIL would cost more than it frees.
-const BRIEF_WORK: usize = 4_000;
-/// Up to this much, waking other threads would.
-const SERIAL_WORK: usize = 32_000;
-
-/// About how much work a job does for each input value, with sorting as the unit.
-#[derive(Clone, Copy)]
-enum Effort {
-    Light = 1,
-    Heavy = 2,
-    Heaviest = 8,
-}
-
-/// Runs a job on `columns` in the way that suits its size.
-fn run<T: Send>(
-    py: Python,
-    columns: &[Column],
-    effort: Effort,
-    job: impl FnOnce(&Context) -> crate::Result<T> + Send,
-) -> PyResult<T> {
-    let work = effort as usize * columns.iter().map(Column::len).sum::<usize>();
-    run_sized(py, work, None, job)
-}
-
-/// `watcher` is called now and then with the progress of a long job. If it raises, the job stops.
-fn run_sized<T: Send>(
-    py: Python,
-    work: usize,
-    watcher: Option<&Py<PyAny>>,
-    job: impl FnOnce(&Context) -> crate::Result<T> + Send,
-) -> PyResult<T> {
-    let serial = Context::serial(chosen_level().1);
-    if work <= BRIEF_WORK {
-        return Ok(job(&serial)?);
-    }
-    if work <= SERIAL_WORK {
-        return Ok(py.detach(|| job(&serial))?);
-    }
-    let mut interrupt = None;
-    let outcome = py.detach(|| {
-        pool::run(job, |progress| {
-            let look_in = |py: Python| {
-                py.check_signals()?;
-                watcher.map(|watcher| watcher.call1(py, (progress,))).transpose().map(drop)
-            };
-            interrupt = interrupt.take().or_else(|| Python::try_attach(look_in)?.err());
-            interrupt.is_some()
-        })
-    });
-    interrupt.map_or_else(|| Ok(outcome?), Err)
-}
+use self::jobs::{Effort, run, run_sized};
 
 #[pymodule]
 mod _core {
@@ -76,6 +24,7 @@ mod _core {
     use super::{
         decisions::{difference, interval, standings, top_k},
         errors::ColumnError,
+        jobs::{thread_count, thread_setting},
         lists::plain_floats,
         metrics::{measure, percent_errors},
         pareto::{distances, front, layers},
@@ -86,6 +35,20 @@ mod _core {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const MAX_ROWS: usize = crate::order::MAX_ROWS;
+
+    #[pymodule_export]
+    const MAX_THREADS: usize = crate::runtime::pool::MAX_THREADS;
+
+    /// A panic becomes an exception with its message, so the host's output is spared it. The hook
+    /// is this extension's own.
+    #[pymodule_init]
+    fn init(_module: &Bound<PyModule>) -> PyResult<()> {
+        std::panic::set_hook(Box::new(|_| {}));
+        Ok(())
+    }
 
     /// The name of the instruction set in use.
     #[pyfunction]

@@ -60,7 +60,7 @@ pub fn fit<'py>(
         "robust" => work(&columns, 16, Some(subsets)),
         _ => return Err(PyValueError::new_err("no such method")),
     };
-    let fit = run_sized(py, work, watcher.as_ref(), |cx| {
+    let fit = run_sized(py, work, watcher, |cx| {
         let design = Design::new(cx, &columns, nan_policy)?;
         match method {
             "ols" => regression::fit_ols(cx, &design),

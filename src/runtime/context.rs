@@ -1,7 +1,9 @@
 //! The state of one call, and the ways in which it splits work.
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use fearless_simd::Level;
 use rayon::prelude::*;
@@ -12,6 +14,10 @@ use crate::{Error, Result};
 /// Rows in the smallest piece of work that is worth handing to another thread.
 pub const CHUNK: usize = 1 << 12;
 const WHOLE: f64 = (1u64 << 48) as f64;
+pub const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Is shown a job's progress now and then, and cancels it by returning true.
+pub type Watcher = Box<dyn FnMut(f64) -> bool + Send>;
 
 /// Work splits at the same places whatever the thread count, so sums give the same bits.
 /// Every split also polls for cancellation.
@@ -21,6 +27,8 @@ pub struct Context {
     cancelled: AtomicBool,
     /// In units of `1 / WHOLE`.
     progress: AtomicU64,
+    /// For a job that no other thread looks after: its watcher, and when that is next due.
+    watch: Option<Mutex<(Watcher, Instant)>>,
 }
 
 impl Context {
@@ -30,7 +38,14 @@ impl Context {
             threaded: false,
             cancelled: AtomicBool::new(false),
             progress: AtomicU64::new(0),
+            watch: None,
         }
+    }
+
+    /// Serial, and its polls call `watcher`.
+    pub fn watched(level: Level, watcher: Watcher) -> Self {
+        let watch = Mutex::new((watcher, Instant::now() + WATCH_INTERVAL));
+        Self { watch: Some(watch), ..Self::serial(level) }
     }
 
     /// Shares work with the rayon pool that the call runs in.
@@ -51,7 +66,11 @@ impl Context {
         self.cancelled.store(true, Ordering::Relaxed);
     }
 
+    #[inline]
     pub fn poll(&self) -> Result<()> {
+        if self.watch.is_some() {
+            self.call_watcher();
+        }
         if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
@@ -154,6 +173,18 @@ impl Context {
                 *item = value(index as usize);
             }
         })
+    }
+
+    #[inline(never)]
+    fn call_watcher(&self) {
+        if let Some(Ok(mut watch)) = self.watch.as_ref().map(Mutex::lock)
+            && Instant::now() >= watch.1
+        {
+            if watch.0(self.progress()) {
+                self.cancel();
+            }
+            watch.1 = Instant::now() + WATCH_INTERVAL;
+        }
     }
 
     fn update_from<T: Send>(

@@ -7,6 +7,7 @@ pub mod pool;
 pub(crate) mod sum;
 
 pub use context::{CHUNK, Context};
+use context::{WATCH_INTERVAL, Watcher};
 pub use isa::{chosen_level, supported_levels};
 
 /// What `cell` holds, made if need be. It is made outside the lock, so that no pool thread ever

@@ -1,40 +1,45 @@
-//! The private thread pool, started on the first long call of each process.
+//! Where long jobs run: on a private pool, started when first needed, or on the caller's thread.
 
 use std::num::NonZero;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Context, chosen_level};
+use super::{Context, WATCH_INTERVAL, Watcher, chosen_level};
 use crate::Result;
 
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+pub const MAX_THREADS: usize = 1024;
+/// A job has a pool to itself, so that none waits for another. Past this many jobs at once, the
+/// callers' own threads are enough to keep the CPUs busy.
+const POOLS: usize = 4;
 
-struct ProcessPool {
-    process: u32,
-    pool: ThreadPool,
+struct Process {
+    id: u32,
+    cpus: usize,
+    pools: [Mutex<Option<ThreadPool>>; POOLS],
 }
 
-/// Runs `job` on the pool while this thread tells `interrupted` of its progress; true cancels it.
-/// If the system refuses threads, the job runs here instead.
+/// Runs `job` on up to `threads` threads, while this one shows its progress to `watcher`.
 pub fn run<T: Send>(
+    threads: usize,
     job: impl FnOnce(&Context) -> Result<T> + Send,
-    mut interrupted: impl FnMut(f64) -> bool,
+    mut watcher: Watcher,
 ) -> Result<T> {
     let (_, level) = chosen_level();
-    let Some(pool) = pool() else {
-        return job(&Context::serial(level));
+    let slot = if threads > 1 { free_pool(threads) } else { None };
+    let Some(pool) = slot.as_deref().and_then(Option::as_ref) else {
+        return job(&Context::watched(level, watcher));
     };
     let cx = &Context::threaded(level);
     let (sender, receiver) = mpsc::sync_channel(1);
     let outcome = pool.in_place_scope(|scope| {
         scope.spawn(move |_| drop(sender.send(job(cx))));
         loop {
-            match receiver.recv_timeout(POLL_INTERVAL) {
-                Err(RecvTimeoutError::Timeout) if interrupted(cx.progress()) => cx.cancel(),
+            match receiver.recv_timeout(WATCH_INTERVAL) {
+                Err(RecvTimeoutError::Timeout) if watcher(cx.progress()) => cx.cancel(),
                 Err(RecvTimeoutError::Timeout) => {}
                 finished => return finished,
             }
@@ -43,47 +48,80 @@ pub fn run<T: Send>(
     outcome.expect("the scope passes on the panic of a job that sent nothing")
 }
 
-/// A forked child inherits the pool without its threads, and any lock in whatever state it was
-/// in. So the pool is tagged with its process, swapped without a lock, and never freed.
-fn pool() -> Option<&'static ThreadPool> {
-    static CURRENT: AtomicPtr<ProcessPool> = AtomicPtr::new(ptr::null_mut());
-    let process = std::process::id();
+/// What the environment asks for, or else the CPUs that the process may use.
+pub fn default_threads() -> usize {
+    // OpenMP allows a list, with a count for each level of nesting.
+    let asked = |name| std::env::var(name).ok()?.split(',').next()?.trim().parse().ok();
+    let asked = ["FIDCORE_NUM_THREADS", "OMP_NUM_THREADS"].into_iter().find_map(asked);
+    asked.map_or_else(|| process().cpus, NonZero::get).min(MAX_THREADS)
+}
+
+/// None if all are in use. The slot is empty if the system refuses threads.
+fn free_pool(threads: usize) -> Option<MutexGuard<'static, Option<ThreadPool>>> {
+    let mut slot = process().pools.iter().find_map(|slot| match slot.try_lock() {
+        Ok(slot) => Some(slot),
+        // A pool outlives the panic of a job.
+        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+        Err(TryLockError::WouldBlock) => None,
+    })?;
+    if slot.as_ref().is_none_or(|pool| pool.current_num_threads() != threads) {
+        let builder = ThreadPoolBuilder::new().thread_name(|index| format!("fidcore-{index}"));
+        *slot = builder.num_threads(threads).build().ok();
+    }
+    Some(slot)
+}
+
+/// A forked child inherits the pools without their threads, and any lock in whatever state it was
+/// in. So the state is tagged with its process, swapped without a lock, and never freed.
+fn process() -> &'static Process {
+    static CURRENT: AtomicPtr<Process> = AtomicPtr::new(ptr::null_mut());
+    let id = std::process::id();
     loop {
         let seen = CURRENT.load(Ordering::Acquire);
         // SAFETY: the pointer is null or comes from a box below that is never freed.
         if let Some(current) = unsafe { seen.as_ref() }
-            && current.process == process
+            && current.id == id
         {
-            return Some(&current.pool);
+            return current;
         }
-        let builder = ThreadPoolBuilder::new().thread_name(|index| format!("fidcore-{index}"));
-        let pool = builder.num_threads(thread_count()).build().ok()?;
-        let fresh = Box::into_raw(Box::new(ProcessPool { process, pool }));
+        let cpus = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let fresh = Box::into_raw(Box::new(Process { id, cpus, pools: Default::default() }));
         if CURRENT.compare_exchange(seen, fresh, Ordering::AcqRel, Ordering::Acquire).is_err() {
-            // SAFETY: another thread's pool won, so nothing else has seen this box.
+            // SAFETY: another thread's state won, so nothing else has seen this box.
             drop(unsafe { Box::from_raw(fresh) });
         }
     }
 }
 
-fn thread_count() -> usize {
-    ["FIDCORE_NUM_THREADS", "OMP_NUM_THREADS"]
-        .into_iter()
-        .find_map(|name| std::env::var(name).ok()?.trim().parse().ok())
-        .or_else(|| std::thread::available_parallelism().ok())
-        .map_or(1, NonZero::get)
-}
-
 #[cfg(test)]
 mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
     use crate::Error;
 
     #[test]
     fn an_interrupt_cancels_the_job_and_the_next_one_runs() {
-        let endless = |cx: &super::Context| loop {
-            cx.poll()?;
-        };
-        assert_eq!(super::run::<()>(endless, |_| true), Err(Error::Cancelled));
-        assert_eq!(super::run(|cx| cx.poll().map(|()| 7), |_| false), Ok(7));
+        for threads in [1, 2] {
+            let endless = |cx: &Context| loop {
+                cx.poll()?;
+            };
+            assert_eq!(run::<()>(threads, endless, Box::new(|_| true)), Err(Error::Cancelled));
+            assert_eq!(run(threads, |cx| cx.poll().map(|()| 7), Box::new(|_| false)), Ok(7));
+        }
+    }
+
+    #[test]
+    fn no_job_waits_for_another() {
+        for threads in [1, 2] {
+            let all_running = Barrier::new(3 * POOLS);
+            let job = |_: &Context| Ok(all_running.wait().is_leader());
+            let leaders = std::thread::scope(|scope| {
+                let call = || run(threads, job, Box::new(|_| false));
+                let callers = [(); 3 * POOLS].map(|()| scope.spawn(call));
+                callers.map(|caller| usize::from(caller.join().unwrap().unwrap()))
+            });
+            assert_eq!(leaders.iter().sum::<usize>(), 1);
+        }
     }
 }

@@ -143,7 +143,13 @@ def _add_space_flags(command: ArgumentParser) -> None:
 
 
 def _add_file_flags(command: ArgumentParser) -> None:
-    command.add_argument("file", type=Path, metavar="FILE", help="a CSV, TSV or Parquet table")
+    command.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="a CSV, TSV, Parquet, JSON Lines or Excel table, a glob, or - for standard input",
+    )
+    command.add_argument("--sheet", metavar="NAME", help="the worksheet, if several would do")
     command.add_argument(
         "--decimal",
         choices=(".", ","),

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,8 +12,7 @@ from numpy.typing import NDArray
 from fidcore._words import listed
 from fidcore.io._cells import holds_labels, present
 from fidcore.io._header import is_name, position_of, positions_matching
-from fidcore.io._table import Source, naming
-from fidcore.io._text import ROW
+from fidcore.io._table import Kind, Reader
 
 
 @dataclass(frozen=True)
@@ -22,35 +22,36 @@ class Counters:
     features: dict[str, pl.Series]
     target: pl.Series
     groups: pl.Series | None
-    rows: NDArray[np.uint32]
-    """Each row's number in the file."""
+    rows: NDArray[Any]
+    """Each row's place, as `Table.rows` gives it."""
     usable: NDArray[np.bool_]
     skipped: dict[str, str]
     """The reason for each column that `--feature` picked in vain."""
 
 
 def read_counters(options: Namespace) -> Counters:
-    with naming(options.file):
-        labels = [options.group] if options.group else []
-        source = Source.open(options.file, [options.target, *labels, *options.feature])
-        header = source.header
+    labels = [options.group] if options.group else []
+    reader = Reader(options.files, [options.target, *labels, *options.feature], options.sheet)
+    header = reader.header
+    with reader.naming():
         fixed = [position_of(name, header) for name in (options.target, *labels)]
         picked = _matching(options.feature, header)
         reasons = dict.fromkeys(_matching(options.exclude, header), "excluded")
         reasons |= dict(zip(fixed, ["the target", "the group"], strict=False))
-        cells = source.cells([*fixed, *(at for at in picked if at not in reasons)])
-        for at in picked:
-            if at not in reasons and not header[at]:
-                reasons[at] = "no name"
-            elif at not in reasons and not picked[at] and holds_labels(cells[str(at)]):
-                reasons[at] = "not numbers"
-        skipped = {header[at] or f"column {at + 1}": reasons[at] for at in picked if at in reasons}
-        target, *labels = (header[at] for at in fixed)
-        names = [header[at] for at in picked if at not in reasons]
-        columns = source.convert(
-            cells, [target, *names], labels, [target, *names], options.decimal
-        ).columns
+        reasons |= {at: "no name" for at in picked if at not in reasons and not header[at]}
+        # Names must tell the features apart, since a saved model finds them by name.
+        numeric = [position_of(header[at], header) for at in picked if at not in reasons]
+    kinds: dict[int, Kind] = dict.fromkeys(fixed[1:], "label")
+    kinds |= {at: "number" if picked[at] else "guess" for at in numeric}
+    kinds[fixed[0]] = "number"
+    table = reader.read(kinds, finite=[fixed[0], *numeric], decimal=options.decimal)
+    reasons |= {at: "not numbers" for at in numeric if holds_labels(table.cells[str(at)])}
+    skipped = {header[at] or f"column {at + 1}": reasons[at] for at in picked if at in reasons}
+    target, *labels = (header[at] for at in fixed)
+    names = [header[at] for at in picked if at not in reasons]
+    columns = {header[at]: table.cells[str(at)] for at in kinds}
 
+    with reader.naming():
         has_target = present(columns[target])
         if not has_target.any():
             raise ValueError(f"column {target!r} has no values")
@@ -67,7 +68,7 @@ def read_counters(options: Namespace) -> Counters:
     for values in features.values():
         has_target = has_target & present(values)
     groups = columns[labels[0]] if labels else None
-    rows = cells[ROW].to_numpy()
+    rows = table.rows.to_numpy()
     return Counters(features, columns[target].alias(target), groups, rows, has_target, skipped)
 
 

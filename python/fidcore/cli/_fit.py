@@ -17,7 +17,7 @@ from fidcore.cli._counters import Counters, read_counters
 from fidcore.cli._fit_report import Report
 from fidcore.cli._output import Outcome
 from fidcore.cli._saving import check_outputs, save_page
-from fidcore.io._table import naming
+from fidcore.io._files import naming
 
 _QUIET_SECONDS = 1
 
@@ -25,7 +25,7 @@ _QUIET_SECONDS = 1
 def run(options: Namespace) -> Outcome:
     as_alpha(options.alpha, "--alpha")
     as_folds(options.folds, "--folds")
-    check_outputs(options.file, {"-o": options.output, "--html": options.html})
+    check_outputs(options.files, {"-o": options.output, "--html": options.html})
     counters, methods = read_counters(options), get_args(Method)
     with _progress_bar(len(methods) * options.folds + 1 + (options.method != "robust")) as bar:
         model = _fit(options.method, counters, options, _stage(bar, 1))

@@ -9,6 +9,7 @@ import numpy as np
 from fidcore import alpha_sweep, plot
 from fidcore._words import counted
 from fidcore.cli._fit_report import Report
+from fidcore.cli._saving import name_of
 from fidcore.plot._fits import MAX_FEATURES
 from fidcore.report import Page, Picture, Section
 
@@ -30,7 +31,7 @@ def page(report: Report, options: Namespace) -> Page:
         Section("The fit", [report.set_aside()], pictures=list(_pictures(report, options))),
         Section("The model", sheet=coefficients),
     ]
-    source = f"{options.file.name}, {counted(len(model.inliers), 'row')}"
+    source = f"{name_of(options.files)}, {counted(len(model.inliers), 'row')}"
     source += f", grouped by {options.group}" * bool(options.group)
     return Page(report.title(), source, report.verdict(), sections, list(report.notes()))
 

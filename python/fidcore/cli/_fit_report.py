@@ -98,7 +98,7 @@ class Report:
         ]
         return Sheet(self.title(), header, rows, [0])
 
-    def _outliers(self) -> list[int]:
+    def _outliers(self) -> list[int | str]:
         return list(self.counters.rows[self.counters.usable & ~self.model.inliers].tolist())
 
     def set_aside(self) -> str:

@@ -6,22 +6,21 @@ import polars as pl
 
 from fidcore import front_table
 from fidcore._words import counted
+from fidcore.cli._input import read_files
 from fidcore.cli._output import Outcome, directions
 from fidcore.cli._rows import show_rows, typed
-from fidcore.io._table import read_table
 
 
 def run(options: Namespace) -> Outcome:
     objectives, by = options.objective, options.by
-    table = read_table(
-        options.file, numeric=objectives, labels=by, decimal=options.decimal, whole=True
-    )
+    table = read_files(options, numbers=objectives, labels=by, whole=True)
+    columns = table.named(*objectives, *by)
     mask = front_table(
-        table.columns, objectives=objectives, by=by, maximize=options.maximize, nan_policy="omit"
+        columns, objectives=objectives, by=by, maximize=options.maximize, nan_policy="omit"
     )
-    positions = {name: column.name for name, column in table.columns.items()}
+    positions = {name: column.name for name, column in columns.items()}
     keys = {positions[name]: name in options.maximize for name in (*by, *objectives)}
-    rows = typed(table)
+    rows = typed(table, columns.values())
     front = rows.filter(mask).sort(
         list(keys), descending=list(keys.values()), nulls_last=True, maintain_order=True
     )

@@ -35,7 +35,7 @@ def failures(result: FidelityTable, table: Table, options: Namespace) -> Iterato
         if found:
             metric = METRIC_NAMES[options.metric]
             yield f"{estimate} needs {metric} of at least {least}, and it is {listed(found)}"
-        if (missing := int((~present(table.columns[estimate])).sum())) > allowed:
+        if (missing := int((~present(table[estimate])).sum())) > allowed:
             rows = counted(missing, "row")
             yield f"{estimate} is missing on {rows}, and --max-omitted allows {allowed:,}"
 

@@ -31,7 +31,7 @@ def notes_on(result: ComparisonTable, table: Table, options: Namespace) -> Itera
     for (finding, advice), groups in groups_by_note.items():
         yield f"{finding} for {listed(list(groups))}{advice}" if result.by else finding + advice
     for estimate in options.estimate:
-        ratio = _typical_ratio(table.columns[estimate], table.columns[options.actual])
+        ratio = _typical_ratio(table[estimate], table[options.actual])
         if (
             estimate not in options.reverse
             and ratio

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from fidcore._display import Sheet, padded
-from fidcore._words import printable
+from fidcore._words import distinct, printable
 from fidcore.cli._text import for_markdown, for_spreadsheet
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
@@ -28,12 +28,12 @@ def for_programs(style: str, header: Sequence[str], columns: Iterable[pl.Series]
     """Numbers keep all their digits. In JSON those that are not finite are null."""
     frame = pl.DataFrame([_plain(column).alias(str(at)) for at, column in enumerate(columns)])
     if style == "json":
-        frame.columns = _distinct(header)
+        frame.columns = distinct(header)
         lines = frame.write_ndjson().removesuffix("\n").replace("\n", ",\n")
         if not lines.isascii() or "\x7f" in lines:
             lines = re.sub(r"[^\x00-\x7e]", lambda each: json.dumps(each[0])[1:-1], lines)
         return f"[\n{lines}\n]" if lines else "[\n]"
-    names = pl.DataFrame({str(at): [name] for at, name in enumerate(_distinct(header))})
+    names = pl.DataFrame({str(at): [name] for at, name in enumerate(distinct(header))})
     parts = (pl.DataFrame(list(map(_for_csv, part))) for part in (names, frame))
     return "".join(part.write_csv(include_header=False) for part in parts).removesuffix("\n")
 
@@ -98,13 +98,3 @@ def _for_csv(column: pl.Series) -> pl.Series:
     unsafe = column.filter(column.str.contains(_UNSAFE_IN_CSV)).unique().to_list()
     spelt = (re.sub(_CONTROLS, lambda control: printable(control[0]), text) for text in unsafe)
     return column.replace(unsafe, list(map(for_spreadsheet, spelt))) if unsafe else column
-
-
-def _distinct(header: Sequence[str]) -> list[str]:
-    """JSON would keep only one of the columns that share a name."""
-    names: dict[str, None] = {}
-    for at, name in enumerate(header):
-        while name in names:
-            name = f"{name} ({at + 1})"
-        names[name] = None
-    return list(names)

@@ -7,9 +7,9 @@ import polars as pl
 
 from fidcore import LinearModel
 from fidcore._words import counted
+from fidcore.cli._input import read_files
 from fidcore.cli._output import Outcome
 from fidcore.cli._rows import show_rows, typed
-from fidcore.io._table import read_table
 
 
 def run(options: Namespace) -> Outcome:
@@ -22,9 +22,9 @@ def run(options: Namespace) -> Outcome:
             f"{options.model} has no feature names to find columns by; fit it on a table"
         )
     names = list(map(str, model.feature_names))
-    table = read_table(options.file, numeric=names, decimal=options.decimal, whole=True)
+    table = read_files(options, numbers=names, whole=True)
     features = {
-        own: _without_infinities(table.columns[name])
+        own: _without_infinities(table[name])
         for own, name in zip(model.feature_names, names, strict=True)
     }
     values = model.predict(features, nan_policy="omit")
@@ -36,7 +36,7 @@ def run(options: Namespace) -> Outcome:
     header = [*table.header, f"predicted {target}" if target else "predicted"]
     title = f"{target or 'Target'} by the {model.method} model, for {counted(len(values), 'row')}"
     needed = [at for at, name in enumerate(header) if name in (target, header[-1])]
-    rows = typed(table).with_columns(predicted)
+    rows = typed(table, table.named(*names).values()).with_columns(predicted)
     outcome = show_rows(options.format, title, header, rows, needed)
     if blank := int(np.isnan(values).sum()):
         outcome.notes.append(f"left {counted(blank, 'row')} blank for lack of a finite feature")

@@ -1,26 +1,24 @@
 """Passes a file's own rows on to the output."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import polars as pl
 
 from fidcore._display import Sheet
 from fidcore.cli._output import Outcome, for_people, for_programs
+from fidcore.io._source import ROW
 from fidcore.io._table import Table
-from fidcore.io._text import ROW
 
 _WIDEST_TABLE = 10
 # Text that loses nothing as a number, unlike 007 or 1.10.
 _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9]|\.0)?$"
 
 
-def typed(table: Table) -> pl.DataFrame:
-    """The file's columns: those asked for as they were read, and others as numbers if plain."""
-    read = {column.name: column for column in table.columns.values()}
-    columns = (
-        read[cells.name] if cells.name in read else _as_numbers(cells) for cells in table.cells
-    )
-    return pl.DataFrame(list(map(_whole_if_possible, columns)))
+def typed(table: Table, asked: Iterable[pl.Series]) -> pl.DataFrame:
+    """`ROW` and all columns: those `asked` for as they were read, others as numbers if plain."""
+    read = {column.name for column in asked}
+    columns = (cells if cells.name in read else _as_numbers(cells) for cells in table.cells)
+    return pl.DataFrame([table.rows, *map(_whole_if_possible, columns)])
 
 
 def show_rows(

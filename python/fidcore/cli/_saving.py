@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from fidcore._files import replace_file
-from fidcore.io._table import naming
+from fidcore._words import listed
+from fidcore.io._files import find_files, naming
 
 
-def check_outputs(table: Path, outputs: dict[str, Path | None]) -> None:
+def check_outputs(tables: list[str], outputs: dict[str, Path | None]) -> None:
     """Before work that may be long. `outputs` has the path of each flag."""
-    taken = {"the table itself": table}
+    origins = (file.origin for file in find_files(tables))
+    taken = {each: "the table itself" for each in origins if isinstance(each, Path)}
     for flag, path in outputs.items():
         if path is None:
             continue
@@ -16,11 +18,16 @@ def check_outputs(table: Path, outputs: dict[str, Path | None]) -> None:
             raise ValueError(f"{path} is a folder; give {flag} the name of a file")
         if not path.parent.is_dir():
             raise ValueError(f"{path}: there is no folder {path.parent}")
-        for what, other in taken.items():
+        for other, what in taken.items():
             both_exist = path.exists() and other.exists()
             if path.samefile(other) if both_exist else path.resolve() == other.resolve():
                 raise ValueError(f"{path} is {what}; give {flag} another name")
-        taken[f"the file of {flag} too"] = path
+        taken[path] = f"the file of {flag} too"
+
+
+def name_of(tables: list[str]) -> str:
+    """Without folders, which a page that is passed on should not give away."""
+    return listed([Path(file.name).name for file in find_files(tables)])
 
 
 def save_page(path: Path, html: str) -> str:

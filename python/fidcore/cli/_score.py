@@ -9,11 +9,11 @@ from fidcore import ComparisonTable, UndefinedMetricWarning, compare_table
 from fidcore._options import as_confidence
 from fidcore._words import group_name
 from fidcore.cli import _gate
+from fidcore.cli._input import read_files
 from fidcore.cli._notes import notes_on
 from fidcore.cli._output import Outcome, directions, for_people, for_programs, line_for_people
 from fidcore.cli._saving import check_outputs, save_page
 from fidcore.cli._score_sheets import details, standings
-from fidcore.io._table import read_table
 
 _MOST_VERDICTS = 30
 
@@ -21,20 +21,15 @@ _MOST_VERDICTS = 30
 def run(options: Namespace) -> Outcome:
     as_confidence(options.confidence, "--confidence")
     _gate.check_flags(options)
-    check_outputs(options.file, {"--html": options.html})
+    check_outputs(options.files, {"--html": options.html})
     objectives = [options.actual, *options.other]
-    table = read_table(
-        options.file,
-        numeric=[*objectives, *options.estimate],
-        labels=options.by,
-        finite=objectives,
-        decimal=options.decimal,
-    )
+    numbers = [*objectives, *options.estimate]
+    table = read_files(options, numbers=numbers, labels=options.by, finite=objectives)
     with warnings.catch_warnings(
         record=True, action="always", category=UndefinedMetricWarning
     ) as caught:
         result = compare_table(
-            table.columns,
+            table.named(*numbers, *options.by),
             actual=options.actual,
             estimated=options.estimate,
             others=options.other,

@@ -11,6 +11,7 @@ import polars as pl
 from fidcore import ComparisonTable, DesignSpace, UndefinedMetricWarning, plot
 from fidcore._groups import find_groups
 from fidcore._words import METRIC_NAMES, counted, group_name
+from fidcore.cli._saving import name_of
 from fidcore.cli._score_sheets import details, standings
 from fidcore.io._table import Table
 from fidcore.plot._comparison import MAX_ROWS, height_for
@@ -27,7 +28,7 @@ def page(
     """`heading` is the title, and the objectives' directions."""
     rows = len(table.cells)
     source = (
-        f"{options.file.name}, {counted(rows, 'row')}; {heading[1]}; "
+        f"{name_of(options.files)}, {counted(rows, 'row')}; {heading[1]}; "
         f"weights with s = {options.s:g} and k = {options.k:g}; {options.ties} ties"
     )
     is_cut = max(len(result.groups), len(result.estimates)) > MAX_ROWS
@@ -50,14 +51,15 @@ def page(
 
 
 def _spaces(result: ComparisonTable, table: Table, options: Namespace) -> Iterator[Section]:
-    numbering = find_groups(table.columns, result.by, ("", len(table.cells)), "omit").numbering
+    whole = table.named(options.actual, *options.other, *options.estimate, *options.by)
+    numbering = find_groups(whole, result.by, ("", len(table.cells)), "omit").numbering
     leaders = (result.ranking(at)[0].fidelity for at in range(len(result.groups)))
     worst_first = np.argsort([getattr(each, result.metric) for each in leaders], kind="stable")
     if len(worst_first) > _MOST_GROUPS:
         lead = f"Of {len(worst_first):,} groups, the {_MOST_GROUPS} that score lowest follow."
         yield Section("Group by group", [lead])
     for at in sorted(worst_first[:_MOST_GROUPS].tolist()):
-        columns = table.columns
+        columns = whole
         if numbering:
             rows = pl.Series(numbering[0] == at)
             columns = {name: values.filter(rows) for name, values in columns.items()}

@@ -1,6 +1,7 @@
 """Reads columns of text as numbers or labels, and tells a missing cell from a wrong one."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 _MISSING = r"(?i)^(|-+|–|—|\?|n\.?/?a\.?|<na>|nan|null|nil|none|missing|#[a-z/0]+[!?]?|\\N)$"
 _GAP = r"[ '\u2019_\u00a0\u2009\u202f]"
 _POINT, _COMMA = ".", ","
+_SAMPLE = 10_000
 
 
 class CellError(ValueError):
@@ -23,21 +25,24 @@ def as_numbers(
     columns: Sequence[pl.Series], decimal: str | None, *, european: bool
 ) -> list[pl.Series]:
     """`decimal` is the mark if the user gave it; `european` says that a comma is likely."""
-    plain = [_parse(cells) for cells in columns]
-    complete = all(
-        numbers.null_count() == cells.null_count()
-        for numbers, cells in zip(plain, columns, strict=True)
-    )
-    if complete and not european and decimal != _COMMA:
-        return plain
-    columns = [_without_missing(cells) for cells in columns]
-    shown = [_marks_shown(cells) for cells in columns]
+    found = {each.name: each for each in map(_as_stored, columns)}
+    texts = [each for each in found.values() if each.dtype == pl.String]
+    if not european and decimal != _COMMA:
+        # Most files need no more than this.
+        plain = list(takewhile(lambda numbers: numbers is not None, map(_parse_plain, texts)))
+        if len(plain) == len(texts):
+            return list((found | {each.name: each for each in plain if each is not None}).values())
+    texts = list(map(_without_missing, texts))
+    shown = [_marks_shown(cells) for cells in texts]
     in_file = set().union(*shown)
-    marks = [
-        decimal or _choose_mark(cells, own, in_file, european=european)
-        for cells, own in zip(columns, shown, strict=True)
-    ]
-    return [_parse_with(cells, mark) for cells, mark in zip(columns, marks, strict=True)]
+    for cells, own in zip(texts, shown, strict=True):
+        mark = decimal or _choose_mark(cells, own, in_file, european=european)
+        found[cells.name] = _parse_with(cells, mark)
+    return list(found.values())
+
+
+def has_leading_zeros(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and cells.str.contains(r"^\s*0[0-9]+\s*$").any()
 
 
 def holds_labels(cells: pl.Series) -> bool:
@@ -46,8 +51,8 @@ def holds_labels(cells: pl.Series) -> bool:
         return not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null))
     if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
         return False
-    present = _without_missing(cells).drop_nulls()
-    return 2 * (_fits(present, _POINT) | _fits(present, _COMMA)).sum() < len(present)
+    filled = _without_missing(cells).drop_nulls()
+    return 2 * (_fits(filled, _POINT) | _fits(filled, _COMMA)).sum() < len(filled)
 
 
 def as_labels(cells: pl.Series) -> pl.Series:
@@ -58,13 +63,32 @@ def as_labels(cells: pl.Series) -> pl.Series:
     return numbers if numbers.cast(pl.String).equals(text) else text
 
 
+def _as_stored(cells: pl.Series) -> pl.Series:
+    """Numbers, or text that may spell them."""
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        return cells
+    if cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null) or not cells.count():
+        return cells.cast(pl.String, strict=False)
+    raise CellError(cells, cells.is_not_null().arg_true()[0], "is not a number")
+
+
+def _parse_plain(cells: pl.Series) -> pl.Series | None:
+    """None unless each cell is missing, or a number as programs write them."""
+    numbers = _parse(cells)
+    if numbers.null_count() == cells.null_count():
+        return numbers
+    return None if _without_missing(cells.filter(numbers.is_null()).unique()).count() else numbers
+
+
 def _parse(cells: pl.Series) -> pl.Series:
-    """Null where a cell is no number. Whole numbers too large for floats stay exact."""
-    floats = cells.cast(pl.Float64, strict=False)
-    if (floats.abs() >= 2.0**53).any():
+    """Null where a cell is no number. If all are whole, they stay exact."""
+    lazily = cells.to_frame().lazy()
+    floats = lazily.cast(pl.Float64, strict=False).collect(engine="streaming").to_series()
+    top = floats.head(_SAMPLE).drop_nans()
+    if (top == top.floor()).all():
         for dtype in (pl.Int64, pl.UInt64):
             whole = cells.cast(dtype, strict=False)
-            if whole.null_count() == floats.fill_nan(None).null_count():
+            if whole.count() == floats.drop_nans().count() > 0:
                 return whole
     return floats
 
@@ -83,6 +107,10 @@ def _fits(cells: pl.Series, mark: str) -> pl.Series:
 
 def _marks_shown(cells: pl.Series) -> list[str]:
     """The decimal marks that some cell can only be read with, the more common first."""
+    if len(cells) > _SAMPLE and (
+        shown := _marks_shown(cells.gather_every(len(cells) // _SAMPLE + 1))
+    ):
+        return shown
     point, comma = _fits(cells, _POINT), _fits(cells, _COMMA)
     counts = {_POINT: (point & ~comma).sum(), _COMMA: (comma & ~point).sum()}
     return sorted(filter(counts.__getitem__, counts), key=counts.__getitem__, reverse=True)
@@ -102,6 +130,10 @@ def _choose_mark(cells: pl.Series, own: list[str], in_file: set[str], *, europea
 
 
 def _parse_with(cells: pl.Series, mark: str) -> pl.Series:
+    if not cells.str.contains(_other(mark), literal=True).any():
+        numbers = _parse(cells.str.replace(_COMMA, _POINT, literal=True))
+        if numbers.null_count() == cells.null_count():
+            return numbers
     bare = cells.str.replace_all(f"[{_other(mark)}]|{_GAP}", "").str.replace(
         _COMMA, _POINT, literal=True
     )

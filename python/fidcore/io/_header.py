@@ -1,14 +1,17 @@
 """Finds the header that holds the columns asked for, despite titles, case and spacing."""
 
-import csv
 import fnmatch
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median_high
 from typing import NamedTuple
 
 from fidcore._frames import describe_unknown
 
-SEPARATORS = ",;\t|"
+HEADER_ROWS = 100
+_WILD = frozenset("*?[")
 
 
 class Header(NamedTuple):
@@ -18,15 +21,40 @@ class Header(NamedTuple):
     """The line that it ends on, from 1."""
 
 
-def find_header(lines: Sequence[str], wanted: Sequence[str]) -> Header:
-    """The first row with the most of `wanted`; of those, the one with the most columns."""
-    folded = set(map(_fold, wanted))
+def find_header(rows: Sequence[Header], wanted: Sequence[str]) -> Header:
+    """`rows` are the top rows that are not empty, each as every separator would split it.
 
-    def merit(header: Header) -> tuple[int, int]:
-        found = len(folded & set(map(_fold, header.names)))
-        return found, 0 if found == len(folded) > 1 else len(header.names)
+    It takes the row that the table's shape points to, unless another has more of `wanted`; and of
+    those, the first with the most columns.
+    """
+    by_shape = _by_shape(rows)
 
-    return max(_rows(lines), key=merit)
+    def merit(row: Header) -> tuple[int, bool, int]:
+        found = count_found(wanted, row.names)
+        return found, row is by_shape, 0 if found == len(set(wanted)) > 1 else len(row.names)
+
+    return max(rows, key=merit)
+
+
+def count_found(wanted: Sequence[str], names: Sequence[str]) -> int:
+    """A glob does not count for a line that was not split, since it could match all of it."""
+    folded, loose = set(map(_fold, names)), list(map(_loosen, names))
+    globs = {name for name in wanted if set(name) & _WILD and _fold(name) not in folded}
+    matching = (len(fnmatch.filter(loose, _loosen(glob))) > (len(names) == 1) for glob in globs)
+    return sum(_fold(name) in folded for name in set(wanted)) + sum(matching)
+
+
+def _by_shape(rows: Sequence[Header]) -> Header:
+    """The first row that is about as full as most, under the separator that splits most alike."""
+    shapes = Counter((row.separator, len(row.names)) for row in rows if len(row.names) > 1)
+    if not shapes:
+        return rows[0]
+    separator = max(shapes, key=lambda shape: (shapes[shape], shape[0] != ","))[0]
+    rows = [row for row in rows if row.separator == separator]
+    usual = median_high(sum(map(bool, row.names)) for row in rows)
+    # pandas leaves the name of its index blank.
+    full = (row for row in rows if 1 + sum(map(bool, row.names[1:])) >= usual and any(row.names))
+    return next(full, rows[0])
 
 
 def position_of(name: str, names: Sequence[str]) -> int:
@@ -44,7 +72,7 @@ def position_of(name: str, names: Sequence[str]) -> int:
 
 def is_name(pattern: str, names: Sequence[str]) -> bool:
     """Whether it is to be taken as it stands: `bytes[0]` may name a column."""
-    return not set(pattern) & set("*?[") or _fold(pattern) in map(_fold, names)
+    return not set(pattern) & _WILD or _fold(pattern) in map(_fold, names)
 
 
 def positions_matching(pattern: str, names: Sequence[str]) -> list[int]:
@@ -63,17 +91,4 @@ def _loosen(name: str) -> str:
 
 
 def _fold(name: str) -> str:
-    return "".join(name.casefold().replace("_", " ").split())
-
-
-def _rows(lines: Sequence[str]) -> Iterator[Header]:
-    for number, line in enumerate(lines, start=1):
-        for separator in SEPARATORS:
-            # Each row is read afresh, so that a stray quote in a title cannot swallow the header.
-            rows = csv.reader(
-                lines[number - 1 : number + 9], delimiter=separator, skipinitialspace=True
-            )
-            if line.strip():
-                yield Header(
-                    [name.strip() for name in next(rows)], separator, number + rows.line_num - 1
-                )
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

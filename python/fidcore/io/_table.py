@@ -1,111 +1,170 @@
-"""The one reader of tables: CSV and its relatives, and Parquet."""
+"""The one reader of tables, which every command and `read_table` go through."""
 
-import csv
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
+from typing import Literal, TypeAlias
 
 import polars as pl
 
-from fidcore.io._cells import CellError, as_labels, as_numbers
+from fidcore.io._cells import CellError, as_labels, as_numbers, has_leading_zeros, holds_labels
+from fidcore.io._files import Files, find_files, naming
 from fidcore.io._header import position_of
-from fidcore.io._text import ROW, read_text
+from fidcore.io._source import ROW, Source
+
+# "guess" is numbers unless the column is mostly text, and "either" unless it has leading zeros too.
+Kind: TypeAlias = Literal["number", "label", "guess", "either", "untouched"]
+
+_LEAST_SUMMED_ROWS = 5
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: dict[str, pl.Series]
-    """The columns asked for, by the names given. Each series is named as it is in `cells`."""
     header: list[str]
     cells: pl.DataFrame
-    """The file's columns as it has them, named by position, and each row's number under `ROW`."""
+    """The columns that were read, named by their positions in `header`."""
+    places: list[tuple[str, pl.Series]]
+    """Each file's name, and the numbers there of its rows."""
+
+    def __getitem__(self, name: str) -> pl.Series:
+        return self.cells[str(position_of(name, self.header))]
+
+    def named(self, *names: str) -> dict[str, pl.Series]:
+        return {name: self[name] for name in names}
+
+    @cached_property
+    def rows(self) -> pl.Series:
+        """Each row's number in its file; of several files, as `name:number`."""
+        if len(self.places) == 1:
+            return self.places[0][1]
+        return pl.concat([f"{name}:" + rows.cast(pl.String) for name, rows in self.places]).alias(
+            ROW
+        )
 
 
-def read_table(
-    path: Path,
+class Reader:
+    """Files whose header is known, for a caller that chooses columns by it."""
+
+    def __init__(self, files: Files, wanted: Sequence[str], sheet: str | None) -> None:
+        """`wanted` are names or globs by which to know the header."""
+        self._files, self._options = find_files(files), (wanted, sheet)
+        with self.naming():
+            self._first = self._files[0].open(*self._options)
+        self.header = self._first.header
+
+    def naming(self) -> AbstractContextManager[None]:
+        """For faults of the header, which is the first file's."""
+        return naming(self._files[0].name)
+
+    def read(
+        self, kinds: Mapping[int, Kind], *, finite: Collection[int] = (), decimal: str | None = None
+    ) -> Table:
+        """The columns at these positions. Any fault is a `ValueError` that names the file."""
+        if decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+        parts = []
+        for number, file in enumerate(self._files):
+            with naming(file.name):
+                source = file.open(*self._options) if number else self._first
+                parts.append(_Part(file.name, source, self._positions_in(source, kinds), kinds))
+        if not any(len(part.cells) for part in parts):
+            raise ValueError(f"{parts[0].name}: it has no rows under its header")
+        settled = {
+            at: _settle(kind, [part.cells[str(at)] for part in parts]) for at, kind in kinds.items()
+        }
+        for part in parts:
+            with naming(part.name):
+                part.convert(settled, self.header, finite, decimal)
+        with self.naming():
+            cells = pl.concat([part.cells.drop(ROW) for part in parts], how="vertical_relaxed")
+        if self._first.is_typed_by_hand:
+            labels = (cells[str(at)] for at, kind in settled.items() if kind == "label")
+            cells = cells.with_columns(
+                as_labels(each) for each in labels if each.dtype == pl.String
+            )
+        return Table(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
+
+    def _positions_in(self, source: Source, kinds: Mapping[int, Kind]) -> list[int]:
+        if source.header == self.header:
+            return list(kinds)
+        found = [position_of(self.header[at], source.header) for at in kinds]
+        if len(kinds) == len(self.header) and {"either", "untouched"} & set(kinds.values()):
+            for name in (name for at, name in enumerate(source.header) if name and at not in found):
+                raise ValueError(f"it has a column {name!r}, which {self._files[0].name} lacks")
+        return found
+
+
+def read_named(
+    files: Files,
     *,
-    numeric: Sequence[str],
+    numbers: Sequence[str],
     labels: Sequence[str] = (),
     finite: Sequence[str] = (),
-    decimal: str | None = None,
     whole: bool = False,
+    decimal: str | None = None,
+    sheet: str | None = None,
 ) -> Table:
-    """Reads the `numeric` and `labels` columns, or with `whole` all of them.
-
-    Of the numeric ones, those in `finite` may hold no infinity. Any fault is a `ValueError` that
-    names the file.
-    """
-    wanted = list(dict.fromkeys([*numeric, *labels]))
-    with naming(path):
-        source = Source.open(path, wanted)
-        cells = source.cells(
-            None if whole else [position_of(name, source.header) for name in wanted]
-        )
-        return source.convert(cells, numeric, labels, finite, decimal)
+    """With `whole`, the other columns come too, as they are. `finite` ones refuse infinity."""
+    reader = Reader(files, [*numbers, *labels], sheet)
+    kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * whole), "untouched")
+    with reader.naming():
+        positions = {name: position_of(name, reader.header) for name in (*numbers, *labels)}
+    kinds |= dict.fromkeys((positions[name] for name in labels), "label")
+    kinds |= dict.fromkeys((positions[name] for name in numbers), "number")
+    return reader.read(kinds, finite=[positions[name] for name in finite], decimal=decimal)
 
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Turns whatever goes wrong with a file into a `ValueError` that names it."""
-    try:
-        yield
-    except OSError as error:
-        raise ValueError(f"{path}: {error.strerror or error}") from None
-    except (ValueError, csv.Error, pl.exceptions.PolarsError) as error:
-        raise ValueError(f"{path}: {str(error).splitlines()[0]}") from None
+def _settle(kind: Kind, parts: list[pl.Series]) -> Kind:
+    if kind not in ("guess", "either"):
+        return kind
+    is_text = any(
+        holds_labels(each) or (kind == "either" and has_leading_zeros(each)) for each in parts
+    )
+    return "label" if is_text else "number"
 
 
-@dataclass(frozen=True)
-class Source:
-    """A file whose header is known, for a caller that chooses columns by it."""
+class _Part:
+    """One file's cells, under the first file's positions."""
 
-    header: list[str]
-    rows: pl.LazyFrame
-    """Columns are named by position, since polars would read some of users' names as patterns."""
-    separator: str | None
-    """None for Parquet."""
-
-    @staticmethod
-    def open(path: Path, wanted: Sequence[str]) -> "Source":
-        """`wanted` are names by which to know the header."""
-        with path.open("rb") as file:
-            if file.peek(4)[:4] != b"PAR1":
-                (names, separator, _), rows = read_text(file.read(), wanted)
-                return Source(names, rows.lazy(), separator)
-        scan = pl.scan_parquet(path.absolute(), glob=False)
-        names = scan.collect_schema().names()
-        by_position = scan.select(pl.nth(at).alias(str(at)) for at in range(len(names)))
-        return Source(names, by_position.with_row_index(ROW, offset=1), None)
-
-    def cells(self, positions: Sequence[int] | None) -> pl.DataFrame:
-        """`ROW` and the columns at `positions`, or all of them."""
-        chosen = range(len(self.header)) if positions is None else dict.fromkeys(positions)
-        cells = self.rows.select(ROW, *map(str, chosen)).collect()
-        if cells.is_empty():
-            raise ValueError("it has no rows under its header")
-        return cells
+    def __init__(
+        self, name: str, source: Source, positions: list[int], kinds: Mapping[int, Kind]
+    ) -> None:
+        self.name = name
+        self._is_european, self._may_have_totals = source.is_european, source.is_typed_by_hand
+        pairs = zip(positions, kinds.values(), strict=True)
+        self.cells = source.cells(positions, [at for at, kind in pairs if kind != "label"])
+        self.cells.columns = [ROW, *map(str, kinds)]
 
     def convert(
         self,
-        cells: pl.DataFrame,
-        numeric: Sequence[str],
-        labels: Sequence[str],
-        finite: Sequence[str],
+        kinds: dict[int, Kind],
+        header: list[str],
+        finite: Collection[int],
         decimal: str | None,
-    ) -> Table:
-        found = {name: cells[str(position_of(name, self.header))] for name in (*numeric, *labels)}
+    ) -> None:
+        columns = [self.cells[str(at)] for at, kind in kinds.items() if kind == "number"]
         try:
-            text = {name: found[name] for name in numeric if found[name].dtype == pl.String}
-            numbers = as_numbers(list(text.values()), decimal, european=self.separator == ";")
-            found.update(zip(text, numbers, strict=True))
-            for name in finite:
-                if found[name].dtype.is_float() and (infinite := found[name].is_infinite()).any():
+            numbers = as_numbers(columns, decimal, european=self._is_european)
+            for each in numbers:
+                if int(each.name) in finite and each.dtype.is_float() and each.is_infinite().any():
                     fault = "is infinite, which no objective, feature or target may be"
-                    raise CellError(found[name], infinite.arg_true()[0], fault)
+                    raise CellError(each, each.is_infinite().arg_true()[0], fault)
         except CellError as error:
-            place = f"row {cells[ROW][error.index]}, column {self.header[int(error.column)]!r}"
+            place = f"row {self.cells[ROW][error.index]}, column {header[int(error.column)]!r}"
             raise ValueError(f"{place}: {error}") from None
-        if self.separator:
-            found |= {name: as_labels(found[name]) for name in labels if name not in numeric}
-        return Table(found, self.header, cells)
+        self.cells = self.cells.with_columns(numbers)
+        if self._may_have_totals and _end_in_their_sums(numbers):
+            raise ValueError(f"row {self.cells[ROW][-1]} is the sum of the rows above; remove it")
+
+
+def _end_in_their_sums(columns: list[pl.Series]) -> bool:
+    """Which shows a row of totals that has no label, or one in another language."""
+    summed = 0
+    for column in columns:
+        if len(column) > _LEAST_SUMMED_ROWS and (last := column[-1]):
+            above = column.head(-1).cast(pl.Float64).fill_nan(None)
+            if not abs(float(above.sum()) - float(last)) <= 1e-5 * abs(float(last)):
+                return False
+            summed += (above != 0).sum() >= _LEAST_SUMMED_ROWS
+    return summed > 1

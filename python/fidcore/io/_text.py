@@ -1,83 +1,118 @@
-"""Reads a delimited text file as a table of text, with no guess at types or comments."""
+"""Reads delimited text as a table of text, with no guess at types or comments."""
 
 import csv
 import io
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 
-import charset_normalizer
 import polars as pl
 
-from fidcore.io._header import Header, find_header
+from fidcore.io._encoding import decode
+from fidcore.io._header import HEADER_ROWS, Header, find_header
+from fidcore.io._source import ROW, SUMMARY, Source, refuse_summary
 
-ROW = "row"
-_HEADER_LINES = 100
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_SUMMARY = r"(?i)^\s*(grand |sub)?(totals?|sum|average|mean)\s*:?\s*$"
-
-
-def read_text(content: bytes, wanted: Sequence[str]) -> tuple[Header, pl.DataFrame]:
-    """The header, and the rows that are not empty.
-
-    Columns are named by position, and `ROW` has each row's number as a spreadsheet would show it.
-    """
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if decoded is None or "\0" in str(decoded):
-        raise ValueError("it is neither Parquet nor text in UTF-8, UTF-16 or Windows-1252")
-    text = str(decoded).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    del content, decoded
-    lines = [line + "\n" for line in text[: 1 << 22].split("\n", _HEADER_LINES)[:_HEADER_LINES]]
-    if not "".join(lines).strip():
-        raise ValueError("it is empty")
-    header = find_header(lines, wanted)
-    body = text[sum(map(len, lines[: header.line])) :].encode()
-    del text
-    rows = _parse(body, header).with_row_index(ROW, offset=header.line + 1)
-    cells = pl.exclude(ROW)
-    rows = rows.filter(pl.any_horizontal(cells.str.strip_chars() != ""))
-    _refuse_summary(rows)
-    return header, rows
+_SEPARATORS = ",;\t|"
+# Columns past the header's take separators that end a row, and show up a row that is too long.
+_SPARES = 4
+_TAIL_BYTES = 1 << 16
 
 
-def _parse(body: bytes, header: Header) -> pl.DataFrame:
-    # The spare column takes a separator that ends each row, and shows up a row that is too long.
-    names = [str(position) for position in range(len(header.names) + 1)]
-    first_line = header.separator.join(names).encode() + b"\n"
-    try:
-        rows = pl.read_csv(first_line + body, separator=header.separator, infer_schema=False)
-    except pl.exceptions.ComputeError:
-        raise ValueError(_find_bad_row(body, header)) from None
-    if (rows[names[-1]].str.strip_chars() != "").any():
-        raise ValueError(_find_bad_row(body, header))
-    return rows.drop(names[-1])
+class Text(Source):
+    def __init__(self, data: Path | bytes, start: bytes, wanted: Sequence[str]) -> None:
+        text = decode(start, is_sample=True)
+        lines = [line + "\n" for line in text.split("\n", HEADER_ROWS)[:HEADER_ROWS]]
+        if not "".join(lines).strip():
+            raise ValueError("it is empty")
+        self.header, self._separator, self._line = find_header(list(_candidates(lines)), wanted)
+        self.is_european = self._separator == ";"
+        self._data = data
+        # UTF-8 with ordinary line ends is parsed where it lies, a few columns at a time.
+        as_written = start.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip(b"\r")
+        self._is_decoded = False
+        if not as_written.startswith(text.rstrip("\n").encode()):
+            self._decode()
+
+    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
+        names = list(map(str, positions))
+        rows = self._parse(names)
+        if rows is None and not self._is_decoded:
+            # Further down, the encoding or the line ends may not be what the start showed.
+            self._decode()
+            rows = self._parse(names)
+        if rows is None:
+            raise ValueError(self._find_bad_row())
+        filled = pl.any_horizontal(pl.exclude(ROW).str.strip_chars() != "")
+        whole = self._scan().drop(self._spares()).filter(filled)
+        # The other columns are read only if they could change something.
+        if not rows.select(filled.fill_null(False).all()).item():
+            kept = whole.select(ROW).collect(engine="streaming")
+            rows = rows[kept[ROW] - (self._line + 1)]
+        if self._may_end_in_a_summary():
+            refuse_summary(whole)
+        return rows
+
+    def _decode(self) -> None:
+        content = self._data if isinstance(self._data, bytes) else self._data.read_bytes()
+        self._data, self._is_decoded = decode(content).encode(), True
+
+    def _spares(self) -> list[str]:
+        return [str(len(self.header) + spare) for spare in range(_SPARES)]
+
+    def _scan(self) -> pl.LazyFrame:
+        return pl.scan_csv(
+            self._data,
+            has_header=False,
+            separator=self._separator,
+            skip_lines=self._line,
+            schema={str(at): pl.String for at in range(len(self.header) + _SPARES)},
+            missing_columns="insert",
+            raise_if_empty=False,
+            glob=False,
+        ).with_row_index(ROW, offset=self._line + 1)
+
+    def _parse(self, names: list[str]) -> pl.DataFrame | None:
+        """None if a row is malformed."""
+        spill = pl.any_horizontal(pl.col(self._spares()).str.strip_chars() != "").alias("spill")
+        try:
+            rows = self._scan().select(ROW, *names, spill).collect(engine="streaming")
+        except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+            return None
+        return None if rows["spill"].any() else rows.drop("spill")
+
+    def _may_end_in_a_summary(self) -> bool:
+        with (
+            io.BytesIO(self._data)
+            if isinstance(self._data, bytes)
+            else self._data.open("rb") as file
+        ):
+            file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES))
+            cells = re.split(f'[{_SEPARATORS}"\r\n]', file.read().decode(errors="replace"))
+        return any(re.match(SUMMARY, cell) for cell in cells)
+
+    def _find_bad_row(self) -> str:
+        assert isinstance(self._data, bytes)
+        lines = islice(io.TextIOWrapper(io.BytesIO(self._data), "utf-8"), self._line, None)
+        rows = csv.reader(lines, delimiter=self._separator, strict=True)
+        number, width, quoted = self._line, len(self.header), ""
+        try:
+            for number, cells in enumerate(rows, start=self._line + 1):
+                if not quoted and '"' in "".join(cells):
+                    quoted = f", in row {number} or later"
+                if "".join(cells[width:]).strip() or len(cells) > width + _SPARES:
+                    return (
+                        f"row {number} has {len(cells)} cells, but the header has {width}; "
+                        f"put quotes around cells that contain {self._separator!r}"
+                    )
+        except csv.Error:
+            return f"row {number + 1} has a quote that is not closed"
+        return f"a cell has a stray quote{quoted}; put quotes around it, and double those inside"
 
 
-def _find_bad_row(body: bytes, header: Header) -> str:
-    rows = csv.reader(
-        io.TextIOWrapper(io.BytesIO(body), "utf-8"), delimiter=header.separator, strict=True
-    )
-    number, width, quoted = header.line, len(header.names), ""
-    try:
-        for number, cells in enumerate(rows, start=header.line + 1):
-            if not quoted and '"' in "".join(cells):
-                quoted = f", in row {number} or later"
-            if any(islice(cells, width, None)) or len(cells) > width + 1:
-                return (
-                    f"row {number} has {len(cells)} cells, but the header has {width}; "
-                    f"put quotes around cells that contain {header.separator!r}"
-                )
-    except csv.Error:
-        return f"row {number + 1} has a quote that is not closed"
-    return f"a cell has a stray quote{quoted}; put quotes around it, and double those inside"
-
-
-def _refuse_summary(rows: pl.DataFrame) -> None:
-    """A total under the table would count as a row of it, and stretch every range."""
-    last = rows.tail(3)
-    for cells in last.drop(ROW):
-        found = cells.str.contains(_SUMMARY)
-        if found.any() and not rows[cells.name].head(-3).str.contains(_SUMMARY).any():
-            at = found.arg_true()[0]
-            raise ValueError(
-                f"row {last[ROW][at]} is labelled {cells[at]!r}, so it is no data; remove it"
-            )
+def _candidates(lines: Sequence[str]) -> Iterator[Header]:
+    for at, line in enumerate(lines):
+        for separator in _SEPARATORS if line.strip() else ():
+            # Each row is read afresh, so that a stray quote in a title cannot swallow the header.
+            rows = csv.reader(lines[at : at + 10], delimiter=separator, skipinitialspace=True)
+            yield Header([name.strip() for name in next(rows)], separator, at + rows.line_num)

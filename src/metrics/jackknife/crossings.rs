@@ -10,7 +10,7 @@ use fearless_simd::{dispatch, prelude::*};
 
 use crate::Result;
 use crate::linalg::lanes::{Block, LANES, splat, total};
-use crate::runtime::{Context, buffer};
+use crate::runtime::{CHUNK, Context, buffer};
 
 const VECTORS: usize = 2;
 const BATCH: usize = VECTORS * LANES;
@@ -57,7 +57,9 @@ fn sweep<S: Simd>(
 ) -> Result<()> {
     let (mut before, mut answered) = (0.0, 0);
     for start in (0..=sites.len()).step_by(BATCH) {
-        cx.poll()?;
+        if start % CHUNK == 0 {
+            cx.poll()?;
+        }
         let batch = &sites[start..sites.len().min(start + BATCH)];
         let (mut places, mut waiting) = ([Block::default(); VECTORS], [Block::default(); VECTORS]);
         for (lane, &place) in batch.iter().enumerate() {

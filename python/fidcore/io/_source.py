@@ -1,0 +1,85 @@
+"""One open table, whatever its format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+# Other columns are named by position, since polars would read some of users' names as patterns.
+ROW = "row"
+SUMMARY = r"(?i)^\s*(grand |sub)?(totals?|sum|average|avg|mean|geomean)\s*:?\s*$"
+
+
+class Source(ABC):
+    header: list[str]
+    is_european = False
+    """Whether a decimal comma is likely."""
+    is_typed_by_hand = True
+    """Whether labels may have stray spaces, and the table a row of totals."""
+
+    @abstractmethod
+    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
+        """`ROW`, with each row's number in the file, and these columns, without empty rows.
+
+        Those in `numeric` are wanted as numbers, but may still come as text.
+        """
+
+
+class Parquet(Source):
+    is_typed_by_hand = False
+
+    def __init__(self, data: Path | bytes) -> None:
+        self._scan = pl.scan_parquet(data, glob=False, hive_partitioning=False)
+        self.header = self._scan.collect_schema().names()
+
+    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
+        chosen = self._scan.select(pl.nth(at).alias(str(at)) for at in positions)
+        return chosen.with_row_index(ROW, offset=1).collect()
+
+
+class Grid(Source):
+    """Rows of Python values by their numbers, in which any cell may be a number or text."""
+
+    def __init__(self, header: list[str], rows: dict[int, Sequence[Any]]) -> None:
+        self.header = header
+        self._rows = {at: row for at, row in rows.items() if any(map(as_text, row))}
+
+    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
+        columns = [pl.Series(ROW, list(self._rows), pl.UInt32)]
+        for at in positions:
+            values = [row[at] if at < len(row) else None for row in self._rows.values()]
+            spell = _without_mark if at in numeric else as_text
+            columns.append(pl.Series(str(at), list(map(spell, values)), pl.String))
+        return pl.DataFrame(columns)
+
+
+def as_text(value: object) -> str | None:
+    """None for an empty cell."""
+    if type(value) is float and value.is_integer() and abs(value) <= 2**53:
+        value = int(value)
+    return None if value is None else str(value).strip() or None
+
+
+def _without_mark(value: object) -> str | None:
+    """A stored 1.234 becomes 1234e-3, which no decimal mark of the text around it can bend."""
+    text = as_text(value)
+    if text and type(value) is float and "." in text:
+        sign, digits, exponent = Decimal(text).as_tuple()
+        return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
+    return text
+
+
+def refuse_summary(rows: pl.LazyFrame) -> None:
+    """A total under the table would count as a row of it, and stretch every range."""
+    last = rows.tail(3).collect()
+    for name in last.drop(ROW).columns:
+        for number, label in (
+            last.filter(pl.col(name).str.contains(SUMMARY)).select(ROW, name).rows()
+        ):
+            # A benchmark may be called "sum", but then it has rows further up too.
+            above = rows.filter(pl.col(name) == label, pl.col(ROW) < last[ROW][0])
+            if "sub" in label.casefold() or above.select(ROW).head(1).collect().is_empty():
+                raise ValueError(f"row {number} is labelled {label!r}, so it is no data; remove it")

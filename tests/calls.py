@@ -1,0 +1,65 @@
+"""One call of each public function that computes, on the same few columns."""
+
+import pickle
+
+import fidcore
+from fidcore import DesignSpace
+
+
+def _space(a):
+    return DesignSpace(a["points"], nan_policy=a["nan_policy"])
+
+
+def _table(function, a):
+    table = {name: a[name] for name in ("x", "y", "w", "groups")}
+    names = {"actual": "x", "estimated": "y", "others": "w", "by": "groups"}
+    return function(table, **names, nan_policy=a["nan_policy"])
+
+
+def _plain(function, *names):
+    return lambda a: function(*(a[name] for name in names), nan_policy=a["nan_policy"])
+
+
+def _fitted(a):
+    model = fidcore.fit_ols(a["points"], a["y"], nan_policy=a["nan_policy"])
+    return model.predict(a["points"], nan_policy=a["nan_policy"])
+
+
+CALLS = {
+    **{name: _plain(getattr(fidcore, name), "x", "y") for name in ("fm_rho", "fm_tau")},
+    **{name: _plain(getattr(fidcore, name), "x", "y", "w") for name in ("wfm_rho", "wfm_tau")},
+    "fidelity_error": _plain(fidcore.fidelity_error, "x", "points"),
+    **{
+        f"pareto_{name}": _plain(getattr(fidcore, f"pareto_{name}"), "points")
+        for name in ("front", "rank", "distance", "weights")
+    },
+    "score": _plain(fidcore.score, "x", "y", "points"),
+    "DesignSpace": lambda a: pickle.loads(pickle.dumps(_space(a))).score(a["y"], 0),
+    "compare": lambda a: _space(a).compare({"x": a["x"], "y": a["y"]}, 0),
+    "profile": lambda a: _space(a).profile(a["y"], 0),
+    "sweep": lambda a: _space(a).sweep(a["y"], -1),
+    "selection": lambda a: _space(a).selection({0: a["y"]}),
+    "top_k": lambda a: fidcore.top_k(a["x"], a["y"], 2, nan_policy=a["nan_policy"]),
+    "score_table": lambda a: _table(fidcore.score_table, a),
+    "compare_table": lambda a: _table(fidcore.compare_table, a),
+    "front_table": lambda a: fidcore.front_table(
+        a, objectives=["x", "y"], by="groups", nan_policy=a["nan_policy"]
+    ),
+    **{
+        f"fit_{name}": _plain(getattr(fidcore, f"fit_{name}"), "points", "y")
+        for name in ("ols", "odm", "aodm", "robust")
+    },
+    "predict": _fitted,
+    "inlier_error": _plain(fidcore.inlier_error, "x", "y", "flags"),
+    "alpha_sweep": lambda a: fidcore.alpha_sweep(
+        a["points"], a["y"], [0.5, 2], nan_policy=a["nan_policy"]
+    ),
+    "cross_validate": _plain(fidcore.cross_validate, "points", "y"),
+}
+
+
+def arguments(rng, n, objectives=3):
+    points = rng.lognormal(size=(n, objectives))
+    x = points[:, 0].copy()
+    columns = {"x": x, "y": x * rng.lognormal(0, 0.2, n), "w": rng.random(n), "points": points}
+    return columns | {"groups": rng.integers(0, 3, n), "flags": x > 0.5, "nan_policy": "omit"}

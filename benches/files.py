@@ -1,0 +1,77 @@
+"""Times `fidcore score` on a large file, beside reading it and calling scipy's two correlations.
+
+Each contender is a fresh process, so the times include imports.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from timing import duration
+
+WRITE = """
+import sys, numpy as np, patterns, polars as pl
+rng, n = np.random.default_rng(0), int(sys.argv[2])
+actual, estimate = patterns.continuous(rng, n)
+knobs = {f"knob{number}": rng.integers(0, 64, n) for number in range(5)}
+area = rng.lognormal(0, 0.5, n) / actual
+table = pl.DataFrame({**knobs, "actual": actual, "estimate": estimate, "area": area})
+(table.write_csv if sys.argv[1].endswith("csv") else table.write_parquet)(sys.argv[1])
+"""
+PEER = """
+import sys, {library}
+from scipy import stats
+table = {library}.read_{kind}(sys.argv[1], {option}=["actual", "estimate"])
+x, y = table["actual"].to_numpy(), table["estimate"].to_numpy()
+print(stats.kendalltau(x, y).statistic, stats.spearmanr(x, y).statistic)
+"""
+FIDCORE = ["-m", "fidcore"]
+
+
+def measure(*arguments):
+    """Seconds, and the peak of resident memory in GB."""
+    start = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen([sys.executable, *arguments], **quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{arguments} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+
+
+def best_of(rounds, contenders):
+    results = [{name: measure(*each) for name, each in contenders.items()} for _ in range(rounds)]
+    return {name: min(result[name] for result in results) for name in contenders}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", type=float, nargs="?", default=1e7)
+    rows = str(int(parser.parse_args().rows))
+    print("| file | `fidcore score` | polars and scipy | pandas and scipy | times faster |")
+    print("|---" * 5 + "|")
+    for kind in ("csv", "parquet"):
+        with tempfile.TemporaryDirectory() as folder:
+            file = f"{folder}/table.{kind}"
+            subprocess.run([sys.executable, "-c", WRITE, file, rows], check=True, cwd=Path(__file__).parent)
+            flags = "--actual actual --estimate estimate --other area".split()
+            contenders = {"fidcore": [*FIDCORE, "score", file, *flags]}
+            for library in ("polars", "pandas"):
+                option = "usecols" if (library, kind) == ("pandas", "csv") else "columns"
+                program = PEER.format(library=library, kind=kind, option=option)
+                contenders[library] = ["-c", program, file]
+            ours, *peers = found = best_of(3, contenders).values()
+            cells = [f"{duration(seconds)}, {peak:.1f} GB" for seconds, peak in found]
+            print(f"| {kind} |", " | ".join(cells), f"| {min(peers)[0] / ours[0]:.1f} |", flush=True)
+    starts = {"help": [*FIDCORE, "--help"], "numpy": ["-c", "import numpy"], "fidcore": ["-c", "import fidcore"]}
+    found = {name: seconds for name, (seconds, _) in best_of(20, starts).items()}
+    added = duration(found["fidcore"] - found["numpy"])
+    print(f"\n`fidcore --help` takes {duration(found['help'])}; `import fidcore` adds {added} to NumPy.")
+
+
+if __name__ == "__main__":
+    main()

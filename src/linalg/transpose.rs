@@ -5,6 +5,7 @@ use fearless_simd_macros::simd;
 
 use super::Matrix;
 use super::lanes::{LANES, splat};
+use crate::runtime::buffer::prefetch;
 
 /// In values. Reads stop while each tile is worked on, which leaves the CPU's own prefetcher cold.
 const AHEAD: usize = 1024;
@@ -49,14 +50,4 @@ pub fn transpose<S: Simd>(
         }
     }
     true
-}
-
-#[inline(always)]
-fn prefetch(_address: *const f64) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch is only a hint, which faults at no address, and all x86-64 CPUs have it.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(_address.cast());
-    }
 }

@@ -67,6 +67,17 @@ pub fn push<T>(buffer: &mut Vec<T>, item: T) -> Result<()> {
     extend(buffer, std::iter::once(item))
 }
 
+/// Asks for the memory at any address to be brought into the cache.
+#[inline(always)]
+pub fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is only a hint, which faults at no address, and all x86-64 CPUs have it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(_address.cast());
+    }
+}
+
 fn out_of_memory<T>(len: usize) -> Error {
     Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) }
 }

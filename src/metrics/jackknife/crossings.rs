@@ -10,12 +10,16 @@ use fearless_simd::{dispatch, prelude::*};
 
 use crate::Result;
 use crate::linalg::lanes::{Block, LANES, splat, total};
-use crate::runtime::{CHUNK, Context, buffer};
+use crate::runtime::buffer::prefetch;
+use crate::runtime::{CHUNK, Context};
 
 const VECTORS: usize = 2;
 const BATCH: usize = VECTORS * LANES;
 /// Enough for any count of rows.
 const MAX_LEVELS: usize = 11;
+/// With more sites than this, memory is asked for this many points ahead of its use.
+const CACHED_SITES: usize = 1 << 14;
+const AHEAD: usize = 3 * BATCH;
 
 /// For each count up to a batch, a 1 in that many lanes.
 static FIRST: [[Block; VECTORS]; BATCH + 1] = {
@@ -28,22 +32,31 @@ static FIRST: [[Block; VECTORS]; BATCH + 1] = {
     ones
 };
 
-/// `sites` has each site's place in `y`, in the order of `x`; `weights` are in the order of `y`.
-///
-/// `rows` has the entry of `sums` that each query adds to. `query` gives them in the order of `x`:
-/// how many sites are before it in `x`, how many in `y`, and its place in `rows`.
+/// Both sets in the order of `x`.
+pub struct Points<'a, X> {
+    /// Each site's place in `y`, and the weights in that order.
+    pub sites: &'a [u32],
+    pub weights: &'a [f64],
+    /// For each query, how many sites are before it in `x` and in `y`; and the place of its answer.
+    pub before_in_x: X,
+    pub before_in_y: &'a [u32],
+    pub places: &'a [u32],
+}
+
+/// How much scratch is enough for this many sites.
+pub fn tree_len(sites: usize) -> usize {
+    sites / (LANES - 1) + MAX_LEVELS
+}
+
 #[inline(always)]
 pub fn weigh_crossings(
     cx: &Context,
-    (sites, weights): (&[u32], &[f64]),
-    query: impl Fn(usize) -> (u32, u32, u32),
-    (rows, sums): (&[u32], &mut [f64]),
+    points: Points<impl Fn(usize) -> u32>,
+    scratch: &mut [Block],
+    answers: &mut [f64],
 ) -> Result<()> {
-    let (mut tree, mut found) = (Tree::new(weights)?, buffer::zeroed(rows.len())?);
-    dispatch!(cx.level(), simd => sweep(simd, cx, &mut tree, (sites, weights), query, &mut found))?;
-    // In a loop of their own, these scattered writes do not hold up the sweep.
-    rows.iter().zip(found).for_each(|(&row, found)| sums[row as usize] += found);
-    Ok(())
+    let mut tree = Tree::new(points.weights, scratch);
+    dispatch!(cx.level(), simd => sweep(simd, cx, &mut tree, points, answers))
 }
 
 #[inline(always)]
@@ -51,10 +64,11 @@ fn sweep<S: Simd>(
     simd: S,
     cx: &Context,
     tree: &mut Tree,
-    (sites, weights): (&[u32], &[f64]),
-    query: impl Fn(usize) -> (u32, u32, u32),
-    sums: &mut [f64],
+    points: Points<impl Fn(usize) -> u32>,
+    answers: &mut [f64],
 ) -> Result<()> {
+    let Points { sites, weights, before_in_x, before_in_y, places: slots } = points;
+    let is_large = sites.len() > CACHED_SITES;
     let (mut before, mut answered) = (0.0, 0);
     for start in (0..=sites.len()).step_by(BATCH) {
         if start % CHUNK == 0 {
@@ -66,17 +80,28 @@ fn sweep<S: Simd>(
             places[lane / LANES].0[lane % LANES] = place.into();
             waiting[lane / LANES].0[lane % LANES] = weights[place as usize];
         }
-        while answered < sums.len()
-            && let (x, y, entry) = query(answered)
+        if is_large {
+            for &place in sites.iter().skip(start + AHEAD).take(BATCH) {
+                prefetch(weights.as_ptr().wrapping_add(place as usize));
+                tree.prefetch(place as usize);
+            }
+        }
+        while answered < slots.len()
+            && let x = before_in_x(answered)
             && x as usize - start < BATCH
         {
+            let (y, slot) = (before_in_y[answered], slots[answered]);
+            if is_large && answered + AHEAD < slots.len() {
+                prefetch(answers.as_ptr().wrapping_add(slots[answered + AHEAD] as usize));
+                tree.prefetch(before_in_y[answered + AHEAD] as usize);
+            }
             answered += 1;
             let mut signed = splat(simd, 0.0);
             for (vector, passed) in FIRST[x as usize - start].iter().enumerate() {
                 let weights = waiting[vector].get(simd) * passed.get(simd);
                 signed += places[vector].get(simd).simd_lt(f64::from(y)).select(-weights, weights);
             }
-            sums[entry as usize] = before + total(signed) + tree.under(y as usize);
+            answers[slot as usize] = before + total(signed) + tree.under(y as usize);
         }
         for (lane, &place) in batch.iter().enumerate() {
             let weight = waiting[lane / LANES].0[lane % LANES];
@@ -87,15 +112,15 @@ fn sweep<S: Simd>(
     Ok(())
 }
 
-struct Tree {
-    nodes: Vec<Block>,
+struct Tree<'a> {
+    nodes: &'a mut [Block],
     /// Where each level starts, from the leaves up.
     starts: [usize; MAX_LEVELS],
     levels: usize,
 }
 
-impl Tree {
-    fn new(weights: &[f64]) -> Result<Self> {
+impl<'a> Tree<'a> {
+    fn new(weights: &[f64], scratch: &'a mut [Block]) -> Self {
         let (mut starts, mut levels, mut len) = ([0; MAX_LEVELS], 0, 0);
         let mut width = weights.len() + 1;
         while width > 1 || levels == 0 {
@@ -103,18 +128,27 @@ impl Tree {
             starts[levels] = len;
             (levels, len) = (levels + 1, len + width);
         }
-        let (mut nodes, mut under) = (buffer::zeroed(len)?, 0.0);
+        let (nodes, mut under) = (&mut scratch[..len], 0.0);
+        nodes[weights.len() / LANES..].fill(Block::default());
+        nodes[0].0[0] = 0.0;
         // A query adds up a cell of each level, so the leaves alone can hold the first totals.
-        for (cell, weight) in bytemuck::cast_slice_mut(&mut nodes)[1..].iter_mut().zip(weights) {
+        for (cell, weight) in bytemuck::cast_slice_mut(nodes)[1..].iter_mut().zip(weights) {
             under += weight;
             *cell = under;
         }
-        Ok(Self { nodes, starts, levels })
+        Self { nodes, starts, levels }
+    }
+
+    /// The levels above these are small enough to stay in the cache.
+    #[inline(always)]
+    fn prefetch(&self, place: usize) {
+        prefetch(self.nodes.as_ptr().wrapping_add(place / LANES));
+        prefetch(self.nodes.as_ptr().wrapping_add(self.starts[1] + place / LANES.pow(2)));
     }
 
     #[inline(always)]
     fn under(&self, mut place: usize) -> f64 {
-        let (cells, mut sum): (&[f64], _) = (bytemuck::cast_slice(&self.nodes), 0.0);
+        let (cells, mut sum): (&[f64], _) = (bytemuck::cast_slice(self.nodes), 0.0);
         for start in &self.starts[..self.levels] {
             sum += cells[start * LANES + place];
             place /= LANES;

@@ -6,9 +6,9 @@
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::crossings::weigh_crossings;
+use super::crossings::{Points, weigh_crossings};
 use crate::Result;
-use crate::linalg::lanes::{LANES, splat};
+use crate::linalg::lanes::{Block, LANES, splat};
 use crate::metrics::discordance::{split_positions, split_rows};
 use crate::metrics::inversions::lower_half;
 use crate::order::{lane_indices, load, partition};
@@ -28,17 +28,49 @@ pub fn discordant_with_later(
     buffer::pad_permutation(&mut positions, STRIP)?;
     buffer::pad_permutation(&mut rows, STRIP)?;
     let mut sums = buffer::zeroed(rows.len())?;
-    let scratch = || buffer::zeroed(sums.len());
-    let (mut a, mut b, mut c) = (scratch()?, scratch()?, scratch()?);
-    descend(cx, [&mut positions, &mut rows, &mut a, &mut b, &mut c], weights, &mut sums)?;
+    let len = rows.len();
+    let (mut words, mut floats) = (buffer::zeroed(3 * len)?, buffer::zeroed(len)?);
+    let (in_x, rest) = words.split_at_mut(len);
+    let (in_y, spill) = rest.split_at_mut(len);
+    let node = Node {
+        words: [&mut positions, &mut rows, in_x, in_y, spill],
+        floats: [&mut sums, &mut floats],
+        tree: &mut buffer::zeroed(len / LANES)?,
+        weights,
+    };
+    descend(cx, node)?;
     sums.truncate(weights.len());
     Ok(sums)
 }
 
-/// `weights` and `sums` are by row, and rows that pad the node have no weight.
-fn descend(cx: &Context, arrays: [&mut [u32]; 5], weights: &[f64], sums: &mut [f64]) -> Result<()> {
-    let [positions, rows, in_x, in_y, spill] = arrays;
-    let len = rows.len();
+/// A run of rows, of which those that only pad it have no weight.
+struct Node<'a> {
+    /// The two orders, and scratch.
+    words: [&'a mut [u32]; 5],
+    /// The sums by row, and scratch.
+    floats: [&'a mut [f64]; 2],
+    /// Scratch. The later half has at most two thirds of the rows, so its tree fits.
+    tree: &'a mut [Block],
+    weights: &'a [f64],
+}
+
+impl Node<'_> {
+    fn split_at(self, half: usize) -> (Self, Self) {
+        let [a, b, c, d, e] = self.words.map(|array| array.split_at_mut(half));
+        let [f, g] = self.floats.map(|array| array.split_at_mut(half));
+        let (tree, weights) = (self.tree.split_at_mut(half / LANES), self.weights.split_at(half));
+        let node = |words, floats, tree, weights| Self { words, floats, tree, weights };
+        (
+            node([a.0, b.0, c.0, d.0, e.0], [f.0, g.0], tree.0, weights.0),
+            node([a.1, b.1, c.1, d.1, e.1], [f.1, g.1], tree.1, weights.1),
+        )
+    }
+}
+
+fn descend(cx: &Context, mut node: Node) -> Result<()> {
+    let ([positions, rows, in_x, in_y, spill], [sums, floats]) =
+        (&mut node.words, &mut node.floats);
+    let (len, weights) = (rows.len(), node.weights);
     if positions.is_sorted() {
         return Ok(());
     }
@@ -47,55 +79,43 @@ fn descend(cx: &Context, arrays: [&mut [u32]; 5], weights: &[f64], sums: &mut [f
         return Ok(());
     }
     let half = lower_half(len, LEAF);
-    let (earlier_weights, later_weights) = weights.split_at(half);
-    let (earlier_sums, later_sums) = sums.split_at_mut(half);
+    in_y.copy_from_slice(positions);
     dispatch!(cx.level(), simd => {
-        list_earlier(simd, rows, half as u32, in_y, spill);
         split_rows(simd, positions, rows, [in_x, spill], half as u32);
-        list_earlier(simd, positions, half as u32, in_x, spill);
+        note_places(simd, positions, half as u32, [in_x, in_y, spill]);
         split_positions(simd, positions, spill, half as u32);
     });
-    let weight = |&row: &u32| later_weights.get(row as usize).copied().unwrap_or(0.0);
-    let by_y = buffer::collect(rows[half..].iter().map(weight))?;
-    // Of the rows before an earlier one, those that are not earlier too are later.
-    weigh_crossings(
-        cx,
-        (&positions[half..], &by_y),
-        #[inline(always)]
-        |x| {
-            let y = positions[x];
-            (in_x[x] - x as u32, in_y[y as usize] - y, y)
-        },
-        (&rows[..half], earlier_sums),
-    )?;
-    drop(by_y);
-    let halves = [positions, rows, in_x, in_y, spill].map(|array| array.split_at_mut(half));
-    let [a, b, c, d, e] = halves;
-    cx.join(
-        len,
-        || descend(cx, [a.0, b.0, c.0, d.0, e.0], earlier_weights, earlier_sums),
-        || descend(cx, [a.1, b.1, c.1, d.1, e.1], later_weights, later_sums),
-    )?;
-    Ok(())
+    let (found, by_y) = floats.split_at_mut(half);
+    for (weight, &row) in by_y.iter_mut().zip(&rows[half..]) {
+        *weight = weights.get(half + row as usize).copied().unwrap_or(0.0);
+    }
+    let (places, sites) = positions.split_at(half);
+    let before_in_x = |x: usize| in_x[x] - x as u32;
+    let points = Points { sites, weights: by_y, before_in_x, before_in_y: &in_y[..half], places };
+    weigh_crossings(cx, points, node.tree, found)?;
+    rows.iter().zip(found).for_each(|(&row, found)| sums[row as usize] += *found);
+
+    let (earlier, later) = node.split_at(half);
+    cx.join(len, || descend(cx, earlier), || descend(cx, later)).map(drop)
 }
 
-/// Starts `places` with those of the `numbers` that are under `half`.
+/// For each earlier row in the order of `x`: its place among all rows in `x`, and how many later
+/// rows are before it in `y`, which is how far it moved when they were split off.
 #[inline(always)]
-fn list_earlier<S: Simd>(
-    simd: S,
-    numbers: &[u32],
-    half: u32,
-    places: &mut [u32],
-    spill: &mut [u32],
-) {
+fn note_places<S: Simd>(simd: S, moved: &[u32], half: u32, [in_x, in_y, spill]: [&mut [u32]; 3]) {
     partition(
         simd,
-        places,
+        in_x,
         spill,
         #[inline(always)]
-        |offset, _: S::u32s| {
-            (lane_indices(simd) + offset as u32, load(simd, numbers, offset).simd_lt(half))
-        },
+        |at, _: S::u32s| (lane_indices(simd) + at as u32, load(simd, moved, at).simd_lt(half)),
+    );
+    partition(
+        simd,
+        in_y,
+        spill,
+        #[inline(always)]
+        |at, old: S::u32s| (old - load(simd, moved, at), load(simd, moved, at).simd_lt(half)),
     );
 }
 

@@ -1,6 +1,6 @@
 //! Each row's [`PairSums`], in which a pair counts for the weight of the other row.
 
-use super::crossings::weigh_crossings;
+use super::crossings::{Points, tree_len, weigh_crossings};
 use super::later::discordant_with_later;
 use super::tabled;
 use crate::Result;
@@ -156,11 +156,17 @@ impl Orders {
                 buffer::collect(counts.into_iter().map(f64::from))
             }
             Partners::All(weights) => {
-                let mut sums = buffer::zeroed(rows.len())?;
-                let weights = cx.gather(rows, |row| weights[row])?;
-                let query = |x: usize| (x as u32, positions[x], positions[x]);
-                weigh_crossings(cx, (positions, &weights), query, (rows, &mut sums))?;
-                Ok(sums)
+                let weights = &cx.gather(rows, |row| weights[row])?;
+                let (before_in_x, before_in_y, places) = (|x| x as u32, positions, positions);
+                let points = Points { sites: positions, weights, before_in_x, before_in_y, places };
+                let mut found = buffer::zeroed(rows.len())?;
+                weigh_crossings(
+                    cx,
+                    points,
+                    &mut buffer::zeroed(tree_len(rows.len()))?,
+                    &mut found,
+                )?;
+                buffer::scatter(rows, &found)
             }
             Partners::Later(weights) => {
                 discordant_with_later(cx, buffer::copy(positions)?, buffer::copy(rows)?, weights)

@@ -4,6 +4,7 @@ Each contender is a fresh process, so the times include imports.
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import time
 from pathlib import Path
 
 from timing import duration
+
+import fidcore
 
 WRITE = """
 import sys, numpy as np, patterns, polars as pl
@@ -52,13 +55,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=float, nargs="?", default=1e7)
     rows = str(int(parser.parse_args().rows))
+    # As after an ordinary install, whatever this environment says of bytecode.
+    compileall.compile_dir(Path(fidcore.__file__).parent, quiet=1)
     print("| file | `fidcore score` | polars and scipy | pandas and scipy | times faster |")
     print("|---" * 5 + "|")
     for kind in ("csv", "parquet"):
         with tempfile.TemporaryDirectory() as folder:
             file = f"{folder}/table.{kind}"
-            subprocess.run([sys.executable, "-c", WRITE, file, rows], check=True, cwd=Path(__file__).parent)
-            flags = "--actual actual --estimate estimate --other area".split()
+            subprocess.run(
+                [sys.executable, "-c", WRITE, file, rows], check=True, cwd=Path(__file__).parent
+            )
+            flags = ["--actual", "actual", "--estimate", "estimate", "--other", "area"]
             contenders = {"fidcore": [*FIDCORE, "score", file, *flags]}
             for library in ("polars", "pandas"):
                 option = "usecols" if (library, kind) == ("pandas", "csv") else "columns"
@@ -66,11 +73,18 @@ def main():
                 contenders[library] = ["-c", program, file]
             ours, *peers = found = best_of(3, contenders).values()
             cells = [f"{duration(seconds)}, {peak:.1f} GB" for seconds, peak in found]
-            print(f"| {kind} |", " | ".join(cells), f"| {min(peers)[0] / ours[0]:.1f} |", flush=True)
-    starts = {"help": [*FIDCORE, "--help"], "numpy": ["-c", "import numpy"], "fidcore": ["-c", "import fidcore"]}
+            print(
+                f"| {kind} |", " | ".join(cells), f"| {min(peers)[0] / ours[0]:.1f} |", flush=True
+            )
+    starts = {
+        "help": [*FIDCORE, "--help"],
+        "numpy": ["-c", "import numpy"],
+        "fidcore": ["-c", "import fidcore"],
+    }
     found = {name: seconds for name, (seconds, _) in best_of(20, starts).items()}
     added = duration(found["fidcore"] - found["numpy"])
-    print(f"\n`fidcore --help` takes {duration(found['help'])}; `import fidcore` adds {added} to NumPy.")
+    print(f"\n`fidcore --help` takes {duration(found['help'])}.")
+    print(f"`import fidcore` adds {added} to the import of NumPy.")
 
 
 if __name__ == "__main__":

@@ -128,6 +128,14 @@ def test_the_sheet_is_the_one_with_the_columns(read):
         read(both, sheet="nwe")
 
 
+def test_stored_numbers_among_labels_keep_their_spelling(cli, tmp_path):
+    (file := tmp_path / "table.xlsx").write_bytes(
+        workbook(data=[["x", "k"], [1, 1.5], [1, "a"], [1, "b"]])
+    )
+    assert read_table(file)["k"].to_list() == ["1.5", "a", "b"]
+    assert "1,1.5" in cli("front", file, "--objective x --format csv")[1]
+
+
 def test_a_merged_label_is_that_of_each_of_its_rows(read):
     content = workbook(["A2:A3"], data=[["g", "a"], [7, 1], [None, 2], ["007", 3], [1.5, 4]])
     assert read(content, ["a"], ["g"])["g"] == ["7", "7", "007", "1.5"]
@@ -200,6 +208,8 @@ def test_a_damaged_file_gives_a_table_or_a_message(content, at, removed, added):
 
 def test_types_are_not_guessed_from_the_top(read):
     assert read("a\n" + "1\n" * 50_000 + "1.6\n", ["a"], [])["a"][-2:] == [1, 1.6]
+    for end, last in [("n/a", None), (" 7", 7), ('"1,234.5"', 1234.5)]:
+        assert read("a\n" + "1.5\n" * 2000 + end, ["a"], [])["a"][-2:] == [1.5, last]
 
 
 @pytest.mark.parametrize("cell", ["#DIV/0!", "#N/A", "#NAME?", "n/a", "NA", "nan", "-", ""])

@@ -1,13 +1,12 @@
 """Reads columns of text as numbers or labels, and tells a missing cell from a wrong one."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-_MISSING = r"(?i)^(|-+|–|—|\?|n\.?/?a\.?|<na>|nan|null|nil|none|missing|#[a-z/0]+[!?]?|\\N)$"
+MISSING = r"(?i)^(|-+|–|—|\?|n\.?/?a\.?|<na>|nan|null|nil|none|missing|#[a-z/0]+[!?]?|\\N)$"
 _GAP = r"[ '\u2019_\u00a0\u2009\u202f]"
 _POINT, _COMMA = ".", ","
 _SAMPLE = 10_000
@@ -27,11 +26,9 @@ def as_numbers(
     """`decimal` is the mark if the user gave it; `european` says that a comma is likely."""
     found = {each.name: each for each in map(_as_stored, columns)}
     texts = [each for each in found.values() if each.dtype == pl.String]
-    if not european and decimal != _COMMA:
-        # Most files need no more than this.
-        plain = list(takewhile(lambda numbers: numbers is not None, map(_parse_plain, texts)))
-        if len(plain) == len(texts):
-            return list((found | {each.name: each for each in plain if each is not None}).values())
+    # Most files need no more than this.
+    if not european and decimal != _COMMA and (plain := as_plain_numbers(texts)):
+        return list((found | {each.name: each for each in plain}).values())
     texts = list(map(_without_missing, texts))
     shown = [_marks_shown(cells) for cells in texts]
     in_file = set().union(*shown)
@@ -39,6 +36,17 @@ def as_numbers(
         mark = decimal or _choose_mark(cells, own, in_file, european=european)
         found[cells.name] = _parse_with(cells, mark)
     return list(found.values())
+
+
+def as_plain_numbers(columns: Sequence[pl.Series]) -> list[pl.Series] | None:
+    """None unless each cell is missing, or a number as programs write them."""
+    found = []
+    for cells in columns:
+        found.append(numbers := _parse(cells))
+        has_gaps = numbers.null_count() > cells.null_count()
+        if has_gaps and _without_missing(cells.filter(numbers.is_null()).unique()).count():
+            return None
+    return found
 
 
 def has_leading_zeros(cells: pl.Series) -> bool:
@@ -72,14 +80,6 @@ def _as_stored(cells: pl.Series) -> pl.Series:
     raise CellError(cells, cells.is_not_null().arg_true()[0], "is not a number")
 
 
-def _parse_plain(cells: pl.Series) -> pl.Series | None:
-    """None unless each cell is missing, or a number as programs write them."""
-    numbers = _parse(cells)
-    if numbers.null_count() == cells.null_count():
-        return numbers
-    return None if _without_missing(cells.filter(numbers.is_null()).unique()).count() else numbers
-
-
 def _parse(cells: pl.Series) -> pl.Series:
     """Null where a cell is no number. If all are whole, they stay exact."""
     lazily = cells.to_frame().lazy()
@@ -95,7 +95,7 @@ def _parse(cells: pl.Series) -> pl.Series:
 
 def _without_missing(cells: pl.Series) -> pl.Series:
     text = cells.str.strip_chars().str.replace_all("\u2212", "-", literal=True)
-    return text.set(text.str.contains(_MISSING).fill_null(False), None)
+    return text.set(text.str.contains(MISSING).fill_null(False), None)
 
 
 def _fits(cells: pl.Series, mark: str) -> pl.Series:

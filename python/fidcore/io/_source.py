@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+
+from fidcore.io._cells import holds_labels
 
 # Other columns are named by position, since polars would read some of users' names as patterns.
 ROW = "row"
@@ -21,10 +22,13 @@ class Source(ABC):
     """Whether labels may have stray spaces, and the table a row of totals."""
 
     @abstractmethod
-    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
+    def cells(
+        self, positions: Sequence[int], numeric: Collection[int], plain: bool
+    ) -> pl.DataFrame:
         """`ROW`, with each row's number in the file, and these columns, without empty rows.
 
-        Those in `numeric` are wanted as numbers, but may still come as text.
+        Those in `numeric` are wanted as numbers, but may still come as text. With `plain`, their
+        text is not needed if all of it is numbers as programs write them.
         """
 
 
@@ -35,7 +39,9 @@ class Parquet(Source):
         self._scan = pl.scan_parquet(data, glob=False, hive_partitioning=False)
         self.header = self._scan.collect_schema().names()
 
-    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
+    def cells(
+        self, positions: Sequence[int], numeric: Collection[int], plain: bool
+    ) -> pl.DataFrame:
         chosen = self._scan.select(pl.nth(at).alias(str(at)) for at in positions)
         return chosen.with_row_index(ROW, offset=1).collect()
 
@@ -47,12 +53,16 @@ class Grid(Source):
         self.header = header
         self._rows = {at: row for at, row in rows.items() if any(map(as_text, row))}
 
-    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
+    def cells(
+        self, positions: Sequence[int], numeric: Collection[int], plain: bool
+    ) -> pl.DataFrame:
         columns = [pl.Series(ROW, list(self._rows), pl.UInt32)]
         for at in positions:
             values = [row[at] if at < len(row) else None for row in self._rows.values()]
-            spell = _without_mark if at in numeric else as_text
-            columns.append(pl.Series(str(at), list(map(spell, values)), pl.String))
+            cells = pl.Series(str(at), list(map(as_text, values)), pl.String)
+            if at in numeric and not holds_labels(cells):
+                cells = pl.Series(str(at), list(map(_without_mark, values)), pl.String)
+            columns.append(cells)
         return pl.DataFrame(columns)
 
 
@@ -67,8 +77,9 @@ def _without_mark(value: object) -> str | None:
     """A stored 1.234 becomes 1234e-3, which no decimal mark of the text around it can bend."""
     text = as_text(value)
     if text and type(value) is float and "." in text:
-        sign, digits, exponent = Decimal(text).as_tuple()
-        return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
+        mantissa, _, exponent = text.partition("e")
+        whole, fraction = mantissa.split(".")
+        return f"{int(whole + fraction)}e{int(exponent or 0) - len(fraction)}"
     return text
 
 

@@ -67,7 +67,8 @@ class Reader:
         for number, file in enumerate(self._files):
             with naming(file.name):
                 source = file.open(*self._options) if number else self._first
-                parts.append(_Part(file.name, source, self._positions_in(source, kinds), kinds))
+                positions = self._positions_in(source, kinds)
+                parts.append(_Part(file.name, source, positions, kinds, decimal))
         if not any(len(part.cells) for part in parts):
             raise ValueError(f"{parts[0].name}: it has no rows under its header")
         settled = {
@@ -75,7 +76,7 @@ class Reader:
         }
         for part in parts:
             with naming(part.name):
-                part.convert(settled, self.header, finite, decimal)
+                part.convert(settled, self.header, finite)
         with self.naming():
             cells = pl.concat([part.cells.drop(ROW) for part in parts], how="vertical_relaxed")
         if self._first.is_typed_by_hand:
@@ -128,24 +129,26 @@ class _Part:
     """One file's cells, under the first file's positions."""
 
     def __init__(
-        self, name: str, source: Source, positions: list[int], kinds: Mapping[int, Kind]
-    ) -> None:
-        self.name = name
-        self._is_european, self._may_have_totals = source.is_european, source.is_typed_by_hand
-        pairs = zip(positions, kinds.values(), strict=True)
-        self.cells = source.cells(positions, [at for at, kind in pairs if kind != "label"])
-        self.cells.columns = [ROW, *map(str, kinds)]
-
-    def convert(
         self,
-        kinds: dict[int, Kind],
-        header: list[str],
-        finite: Collection[int],
+        name: str,
+        source: Source,
+        positions: list[int],
+        kinds: Mapping[int, Kind],
         decimal: str | None,
     ) -> None:
+        self.name, self._decimal = name, decimal
+        self._is_european, self._may_have_totals = source.is_european, source.is_typed_by_hand
+        pairs = zip(positions, kinds.values(), strict=True)
+        numeric = [at for at, kind in pairs if kind in ("number", "guess", "either")]
+        self.cells = source.cells(
+            positions, numeric, decimal != "," and "either" not in kinds.values()
+        )
+        self.cells.columns = [ROW, *map(str, kinds)]
+
+    def convert(self, kinds: dict[int, Kind], header: list[str], finite: Collection[int]) -> None:
         columns = [self.cells[str(at)] for at, kind in kinds.items() if kind == "number"]
         try:
-            numbers = as_numbers(columns, decimal, european=self._is_european)
+            numbers = as_numbers(columns, self._decimal, european=self._is_european)
             for each in numbers:
                 if int(each.name) in finite and each.dtype.is_float() and each.is_infinite().any():
                     fault = "is infinite, which no objective, feature or target may be"

@@ -4,11 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 import polars as pl
+import polars.selectors as cs
 
+from fidcore.io._cells import MISSING, as_plain_numbers
 from fidcore.io._encoding import decode
 from fidcore.io._header import HEADER_ROWS, Header, find_header
 from fidcore.io._source import ROW, SUMMARY, Source, refuse_summary
@@ -17,6 +20,12 @@ _SEPARATORS = ",;\t|"
 # Columns past the header's take separators that end a row, and show up a row that is too long.
 _SPARES = 4
 _TAIL_BYTES = 1 << 16
+_TOP_ROWS = 1000
+_MALFORMED = (pl.exceptions.ComputeError, pl.exceptions.SchemaError)
+_IS_FILLED = pl.any_horizontal(
+    (cs.string().str.strip_chars() != "").fill_null(False),
+    (cs.numeric() - cs.by_name(ROW)).is_not_null(),
+)
 
 
 class Text(Source):
@@ -34,19 +43,23 @@ class Text(Source):
         if not as_written.startswith(text.rstrip("\n").encode()):
             self._decode()
 
-    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
+    def cells(
+        self, positions: Sequence[int], numeric: Collection[int], plain: bool
+    ) -> pl.DataFrame:
         names = list(map(str, positions))
-        rows = self._parse(names)
+        types = self._plain_types(numeric) if plain and not self.is_european else {}
+        rows = self._parse(names, types) if types else None
+        if rows is None:
+            rows = self._parse(names, {})
         if rows is None and not self._is_decoded:
             # Further down, the encoding or the line ends may not be what the start showed.
             self._decode()
-            rows = self._parse(names)
+            rows = self._parse(names, {})
         if rows is None:
             raise ValueError(self._find_bad_row())
-        filled = pl.any_horizontal(pl.exclude(ROW).str.strip_chars() != "")
-        whole = self._scan().drop(self._spares()).filter(filled)
+        whole = self._scan().drop(self._spares()).filter(_IS_FILLED)
         # The other columns are read only if they could change something.
-        if not rows.select(filled.fill_null(False).all()).item():
+        if not rows.select(_IS_FILLED.all()).item():
             kept = whole.select(ROW).collect(engine="streaming")
             rows = rows[kept[ROW] - (self._line + 1)]
         if self._may_end_in_a_summary():
@@ -72,14 +85,29 @@ class Text(Source):
             glob=False,
         ).with_row_index(ROW, offset=self._line + 1)
 
-    def _parse(self, names: list[str]) -> pl.DataFrame | None:
-        """None if a row is malformed."""
-        spill = pl.any_horizontal(pl.col(self._spares()).str.strip_chars() != "").alias("spill")
+    def _plain_types(self, numeric: Collection[int]) -> dict[str, pl.DataType]:
+        """What the top rows suggest, if they are all plain numbers. Later rows may disprove it."""
+        with suppress(*_MALFORMED):
+            top = self._scan().select(map(str, numeric)).head(_TOP_ROWS).collect()
+            if (numbers := as_plain_numbers(top.get_columns())) and all(
+                map(pl.Series.count, numbers)
+            ):
+                return {each.name: each.dtype for each in numbers}
+        return {}
+
+    def _parse(self, names: list[str], types: dict[str, pl.DataType]) -> pl.DataFrame | None:
+        """None if a row is malformed, or a cell is not of its column's type."""
+        columns = {name: pl.col(name) for name in names}
+        faults = [pl.col(self._spares()).str.strip_chars() != ""]
+        for name, dtype in types.items():
+            columns[name] = pl.col(name).cast(dtype, strict=False)
+            faults.append(~pl.when(columns[name].is_null()).then(name).str.contains(MISSING))
         try:
-            rows = self._scan().select(ROW, *names, spill).collect(engine="streaming")
-        except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+            chosen = self._scan().select(ROW, **columns, fault=pl.any_horizontal(faults))
+            rows = chosen.collect(engine="streaming")
+        except _MALFORMED:
             return None
-        return None if rows["spill"].any() else rows.drop("spill")
+        return None if rows["fault"].any() else rows.drop("fault")
 
     def _may_end_in_a_summary(self) -> bool:
         with (

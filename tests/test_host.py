@@ -270,9 +270,14 @@ for call in [
 @pytest.mark.parametrize("threads", ["1", "2"])
 def test_a_job_too_big_for_memory_raises_and_the_next_one_works(threads):
     program = """
+import warnings
+warnings.simplefilter("ignore")
 given, raised = arguments(np.random.default_rng(0), 400_000), 0
-for megabytes in (0.5, 4, 11):
-    for call in CALLS.values():
+given["groups"] = np.arange(400_000) // 20
+many = np.random.default_rng(0).random((20, 20_000))
+fidcore.fm_tau(x, y)  # The pool starts while there is room for it.
+for megabytes in (0.5, 6, 11, 19):
+    for call in [*CALLS.values(), lambda _: fidcore.score(many[:, 0], many)]:
         cap(megabytes)
         try:
             call(given)

@@ -91,11 +91,12 @@ def compare_table(
     """
     rules = as_metric(metric), as_confidence(confidence), as_seed(seed)
     named = _Named(table, actual, estimated, others, by, maximize, reverse, nan_policy)
-    figures, places = named.call(_core.standings, ((s, k), ties, nan_policy), rules)
+    found = named.call(_core.standings, ((s, k), ties, nan_policy), rules)
     standings = tuple(
         Standing(rank, low, high, caveat and WHY_NO_INTERVAL[caveat], *(behind + rest))
-        for rank, (low, high), caveat, behind, rest in places
+        for _, (rank, (low, high), caveat, behind, rest) in found
     )
+    figures = [each for each, _ in found]
     return ComparisonTable(*named.fields(figures), actual, metric, rules[1], standings)
 
 

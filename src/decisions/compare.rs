@@ -122,7 +122,7 @@ pub fn compare(
     Ok(Comparison {
         scores: examined.iter().map(|each| each.fidelity).collect(),
         caveats: examined.iter().map(caveats).collect(),
-        spreads: by_tile.concat().into_flattened(),
+        spreads: buffer::flatten(by_tile, |spreads| spreads)?.into_flattened(),
     })
 }
 

@@ -78,7 +78,7 @@ impl<'a> Columns<'a> {
             // SAFETY: these are the array's own shape and strides, and it is borrowed for `'a`.
             let mut column = unsafe { view(kind, start, rows, row_step) }?;
             column.id = id;
-            self.0.push(column);
+            buffer::push(&mut self.0, column)?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@ use pyo3::prelude::*;
 use super::columns::Columns;
 use super::options::caveat_name;
 use super::scoring::{Figures, GroupNumbers, Table, figures, groups_of};
-use super::{Effort, run};
+use super::{Effort, for_python, run};
 use crate::decisions::{self, Confidence, Difference, Rules, Spread, Standing, standings_by_group};
 use crate::metrics::{MetricKind, Ties};
 use crate::order::NanPolicy;
@@ -69,7 +69,7 @@ pub fn standings(
     options: (Falloff, Ties, NanPolicy),
     rules: (MetricKind, f64, u64),
     groups: Option<GroupNumbers>,
-) -> PyResult<(Vec<Figures>, Vec<Placed>)> {
+) -> PyResult<Vec<(Figures, Placed)>> {
     let ((falloff, ties, nan_policy), (kind, confidence, seed)) = (options, rules);
     let (columns, first_estimate) = table.columns()?;
     let groups = groups_of(&groups, columns[0].len())?;
@@ -78,7 +78,7 @@ pub fn standings(
         let columns = columns.split_at(first_estimate);
         standings_by_group(cx, columns, groups, (falloff, nan_policy), rules)
     })?;
-    Ok(found.into_iter().flatten().map(|each| (figures(each.fidelity), placed(each))).unzip())
+    for_python(found, |each| (figures(each.fidelity), placed(each)))
 }
 
 fn placed(standing: Standing) -> Placed {

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
 use crate::order::Column;
-use crate::runtime::{Context, chosen_level, pool};
+use crate::runtime::{Context, buffer, chosen_level, pool};
 
 /// Up to this much work, letting go of the GIL would cost more than it frees.
 const BRIEF_WORK: usize = 4_000;
@@ -74,11 +74,22 @@ pub fn run_sized<T: Send>(
     })
 }
 
+/// Results on their way to becoming Python objects, which PyO3 cannot fail to make gracefully.
+pub fn for_python<T, U>(parts: Vec<Vec<T>>, convert: impl Fn(T) -> U) -> PyResult<Vec<U>> {
+    let items = buffer::flatten(parts, convert)?;
+    // A float takes three times its size as an object, and a place in a tuple.
+    if let bytes @ 0x10000.. = 6 * size_of_val(&items[..]) {
+        buffer::check_room(bytes)?;
+    }
+    Ok(items)
+}
+
 fn run_long<T: Send>(
     py: Python,
     watcher: Option<Py<PyAny>>,
     job: impl FnOnce(&Context) -> crate::Result<T> + Send,
 ) -> PyResult<T> {
+    buffer::check_room(0)?;
     let (threads, interrupt) = (thread_count(py)?, Arc::new(OnceLock::new()));
     let raised = Arc::clone(&interrupt);
     let is_interrupted = move |progress| {

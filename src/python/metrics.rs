@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 use super::columns::Columns;
 use super::options::caveat_name;
-use super::{Effort, run};
+use super::{Effort, for_python, run};
 use crate::metrics::{self, Metric, Ties};
 use crate::order::{NanPolicy, check_lengths};
 
@@ -34,7 +34,7 @@ pub fn measure(
     let values = run(actual.py(), &columns, effort, |cx| {
         metrics::measure(cx, metric, &columns[0], &columns[estimates], ties, nan_policy)
     })?;
-    Ok(values.into_iter().map(|(value, caveat)| (value, caveat.map(caveat_name))).collect())
+    for_python(vec![values], |(value, caveat)| (value, caveat.map(caveat_name)))
 }
 
 /// The error of each row.

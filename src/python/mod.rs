@@ -14,7 +14,7 @@ mod space;
 
 use pyo3::prelude::*;
 
-use self::jobs::{Effort, run, run_sized};
+use self::jobs::{Effort, for_python, run, run_sized};
 
 #[pymodule]
 mod _core {

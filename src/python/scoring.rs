@@ -3,7 +3,7 @@ use pyo3::prelude::*;
 
 use super::columns::{Columns, contiguous};
 use super::options::caveat_name;
-use super::{Effort, run};
+use super::{Effort, for_python, run};
 use crate::metrics::Ties;
 use crate::order::NanPolicy;
 use crate::pareto::Falloff;
@@ -70,5 +70,5 @@ pub fn score(
     let scores = run(table.0.py(), &columns, Effort::Heavy, |cx| {
         score_by_group(cx, objectives, estimates, groups, options)
     })?;
-    Ok(scores.into_iter().flatten().map(figures).collect())
+    for_python(scores, figures)
 }

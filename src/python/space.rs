@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use super::columns::Columns;
 use super::options::caveat_name;
 use super::scoring::{Figures, figures};
-use super::{Effort, run};
+use super::{Effort, for_python, run};
 use crate::decisions::{self, Picker};
 use crate::metrics::{Estimate, Ties};
 use crate::order::{NanPolicy, Ranking, Rows, check_lengths};
@@ -86,7 +86,7 @@ impl PreparedSpace {
         let scores = self.run(&scored, Effort::Heavy, |cx, objective, estimates| {
             self.space.score(cx, objective, estimates, ties)
         })?;
-        Ok(scores.into_iter().map(figures).collect())
+        for_python(vec![scores], figures)
     }
 
     #[pyo3(signature = (scored, ties, /))]
@@ -97,7 +97,7 @@ impl PreparedSpace {
         let names = |caveats: Vec<Option<_>>| caveats.iter().map(|c| c.map(caveat_name)).collect();
         let spreads = found.spreads.iter().map(|s| [s.standard_error, s.freedom, s.size]);
         Ok((
-            found.scores.into_iter().map(figures).collect(),
+            for_python(vec![found.scores], figures)?,
             found.caveats.into_iter().map(names).collect(),
             buffer::collect(spreads)?.into_flattened().into_pyarray(scored.1.py()),
         ))

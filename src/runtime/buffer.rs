@@ -1,8 +1,39 @@
 //! Buffers that grow with the input. Running out of memory is an error, not an abort.
+//!
+//! Small allocations elsewhere cannot fail gracefully. So these stop while there is still room.
+
+use std::cell::Cell;
+use std::hint::black_box;
 
 use bytemuck::Zeroable;
 
 use crate::{Error, Result};
+
+const HEADROOM: usize = 4 << 20;
+/// What an allocation may cost, however small, once memory is short.
+const PAGE: usize = 4 << 10;
+
+/// Fails unless this many more bytes, and the headroom, could be allocated now.
+#[inline(never)]
+pub fn check_room(bytes: usize) -> Result<()> {
+    let mut probe = Vec::<u8>::new();
+    let reserved = probe.try_reserve_exact(bytes.saturating_add(HEADROOM));
+    black_box(&probe);
+    reserved.map_err(|_| Error::OutOfMemory { bytes: bytes.max(HEADROOM) })
+}
+
+/// Counts an allocation, and looks at the headroom whenever a quarter of it may have gone.
+#[inline]
+fn account(bytes: usize) -> Result<()> {
+    thread_local!(static UNCHECKED: Cell<usize> = const { Cell::new(0) });
+    let total = UNCHECKED.get() + bytes.max(PAGE);
+    UNCHECKED.set(total);
+    if total >= HEADROOM / 4 {
+        check_room(0)?;
+        UNCHECKED.set(0);
+    }
+    Ok(())
+}
 
 pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     // glibc's calloc passes over the per-thread cache that makes small allocations cheap.
@@ -10,6 +41,7 @@ pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
         return collect((0..len).map(|_| T::zeroed()));
     }
     let mut buffer = bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory::<T>(len))?;
+    account(len * size_of::<T>())?;
     prefer_huge_pages(&mut buffer);
     Ok(buffer)
 }
@@ -17,6 +49,7 @@ pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
 pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut buffer = Vec::new();
     buffer.try_reserve_exact(capacity).map_err(|_| out_of_memory::<T>(capacity))?;
+    account(capacity * size_of::<T>())?;
     prefer_huge_pages(&mut buffer);
     Ok(buffer)
 }
@@ -30,6 +63,13 @@ pub fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
 
 pub fn copy<T: Copy>(items: &[T]) -> Result<Vec<T>> {
     collect(items.iter().copied())
+}
+
+/// The parts one after another, each item through `convert`.
+pub fn flatten<T, U>(parts: Vec<Vec<T>>, convert: impl Fn(T) -> U) -> Result<Vec<U>> {
+    let mut buffer = with_capacity(parts.iter().map(Vec::len).sum())?;
+    buffer.extend(parts.into_iter().flatten().map(convert));
+    Ok(buffer)
 }
 
 /// Each of `items` at its place in `positions`, a permutation.
@@ -52,12 +92,17 @@ pub fn extend_once<T>(buffer: &mut Vec<T>, items: impl ExactSizeIterator<Item = 
     buffer
         .try_reserve_exact(items.len())
         .map_err(|_| out_of_memory::<T>(buffer.len() + items.len()))?;
+    account(buffer.capacity() * size_of::<T>())?;
     extend(buffer, items)
 }
 
 #[inline]
 pub fn extend<T>(buffer: &mut Vec<T>, items: impl ExactSizeIterator<Item = T>) -> Result<()> {
-    buffer.try_reserve(items.len()).map_err(|_| out_of_memory::<T>(buffer.len() + items.len()))?;
+    if buffer.capacity() - buffer.len() < items.len() {
+        let len = buffer.len() + items.len();
+        buffer.try_reserve(items.len()).map_err(|_| out_of_memory::<T>(len))?;
+        account(buffer.capacity() * size_of::<T>())?;
+    }
     buffer.extend(items);
     Ok(())
 }

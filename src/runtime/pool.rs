@@ -8,13 +8,16 @@ use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Context, WATCH_INTERVAL, Watcher, chosen_level};
+use super::{Context, WATCH_INTERVAL, Watcher, buffer, chosen_level};
 use crate::Result;
 
 pub const MAX_THREADS: usize = 1024;
 /// A job has a pool to itself, so that none waits for another. Past this many jobs at once, the
 /// callers' own threads are enough to keep the CPUs busy.
 const POOLS: usize = 4;
+/// The address space that glibc sets aside for a thread's heap. Under a cap that leaves none, each
+/// small allocation would take a page and a system call, and the caller's thread does better.
+const HEAP_BYTES: usize = 64 << 20;
 
 struct Process {
     id: u32,
@@ -56,7 +59,7 @@ pub fn default_threads() -> usize {
     asked.map_or_else(|| process().cpus, NonZero::get).min(MAX_THREADS)
 }
 
-/// None if all are in use. The slot is empty if the system refuses threads.
+/// None if all are in use. The slot is empty if the system refuses threads, or has no room for them.
 fn free_pool(threads: usize) -> Option<MutexGuard<'static, Option<ThreadPool>>> {
     let mut slot = process().pools.iter().find_map(|slot| match slot.try_lock() {
         Ok(slot) => Some(slot),
@@ -66,7 +69,8 @@ fn free_pool(threads: usize) -> Option<MutexGuard<'static, Option<ThreadPool>>> 
     })?;
     if slot.as_ref().is_none_or(|pool| pool.current_num_threads() != threads) {
         let builder = ThreadPoolBuilder::new().thread_name(|index| format!("fidcore-{index}"));
-        *slot = builder.num_threads(threads).build().ok();
+        let has_room = buffer::check_room((threads + 2).min(16) * HEAP_BYTES).is_ok();
+        *slot = has_room.then(|| builder.num_threads(threads).build().ok()).flatten();
     }
     Some(slot)
 }

@@ -9,7 +9,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/deciding.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/deciding.md", "docs/files.md"]
+)
 def test_python_examples(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     blocks = re.findall(r"```python\n(.*?)```", Path(page).read_text("utf-8"), re.DOTALL)

@@ -163,12 +163,13 @@ def _summary(
         by_group = {label: total / count for label, total, count in totals if count}
     worst = max(by_group, key=by_group.__getitem__, default=None)
     with np.errstate(all="ignore"):
+        mean_error = float(scored.mean())
         normalized = 100 * float(np.abs((estimates - y) / len(y)).sum() / np.abs(y / len(y)).sum())
     return CrossValidation(
         method=method,
         folds=folds,
         n=len(y),
-        mean_error=float(scored.mean()),
+        mean_error=mean_error,
         max_error=float(scored.max()),
         normalized_error=normalized,
         fm_tau=fm_tau(y, estimates),

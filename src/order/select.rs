@@ -30,19 +30,19 @@ pub fn key_at_rank(
         read(0, keys);
         return Ok(*keys.select_nth_unstable(rank).1);
     }
-    let mut bracket = likely_bracket(len, rank, &read)?;
-    loop {
+    for bracket in [likely_bracket(len, rank, &read)?, (i64::MIN, i64::MAX)] {
         let tally = |rows| dispatch!(cx.level(), simd => Tally::new(simd, rows, bracket, &read));
         let Tally { counts: [under_low, to_low, under_high, to_high], mut between } =
             cx.reduce(0..len, &tally, &|first, second| first?.add(second?))??;
-        bracket = match rank {
-            _ if rank < under_low => (i64::MIN, bracket.0),
+        match rank {
+            _ if rank < under_low => {}
             _ if rank < to_low => return Ok(bracket.0),
             _ if rank < under_high => return Ok(*between.select_nth_unstable(rank - to_low).1),
             _ if rank < to_high => return Ok(bracket.1),
-            _ => (bracket.1, i64::MAX),
-        };
+            _ => {}
+        }
     }
+    unreachable!("rank {rank} is not among {len} keys")
 }
 
 /// Rows that include all with a key up to the one at `rank`. For a low rank they are few: the least

@@ -179,7 +179,12 @@ def _comparison_row(result: CrossValidation, with_all: bool, grouped: bool) -> l
     worst = f"{group_name((result.worst_group,))} ({percent(result.worst_group_error)})"
     errors = result.mean_error, result.max_error, result.normalized_error
     row = [result.method, *map(percent, errors), *fidelity]
-    return row + [percent(float(np.nanmean(result.errors)))] * with_all + [worst] * grouped
+    return row + [percent(_error_of_all_rows(result))] * with_all + [worst] * grouped
+
+
+def _error_of_all_rows(result: CrossValidation) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.nanmean(result.errors))
 
 
 def _entry(method: Method, outcome: CrossValidation | str) -> dict[str, Any]:
@@ -191,5 +196,5 @@ def _entry(method: Method, outcome: CrossValidation | str) -> dict[str, Any]:
     return {
         "method": method,
         **{name: getattr(outcome, name) for name in names.split()},
-        "mean_error_of_all_rows": float(np.nanmean(outcome.errors)),
+        "mean_error_of_all_rows": _error_of_all_rows(outcome),
     }

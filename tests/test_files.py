@@ -72,6 +72,7 @@ def read(tmp_path):
         'app,time,area\ncafé,+1.5,2.0\nb,225E-2,"3,000"\n',
         "app,time,area\r\ncafé,1.5,2\rb,2.25,3000\n",
         gzip.compress(CLEAN.encode("utf-16"), mtime=0),
+        f"# {CLEAN}",
         LINES,
         f"\ufeff{LINES}\n\n".replace("\n", "\r\n").replace("2.25", '"2.25"'),
         gzip.compress(LINES.encode(), mtime=0),
@@ -134,6 +135,18 @@ def test_stored_numbers_among_labels_keep_their_spelling(cli, tmp_path):
     )
     assert read_table(file)["k"].to_list() == ["1.5", "a", "b"]
     assert "1,1.5" in cli("front", file, "--objective x --format csv")[1]
+
+
+def test_a_row_of_numbers_is_a_header_only_if_it_is_named_or_counts_up():
+    for text in ("1,2\n3,4\n", "a\n1,5\n2,5\n"):
+        with pytest.raises(ValueError, match="seems to be no header"):
+            read_table(io.StringIO(text))
+    assert read_table(io.StringIO("1,2\n3,4\n"), "2").rows() == [(4,)]
+    assert read_table(io.StringIO("0,1\n3,4\n")).rows() == [(3, 4)]
+
+
+def test_a_benchmark_may_be_called_sum(read):
+    assert read("app,time,area\n" + "sum,1,2\nb,3,5\n" * 3)["app"] == ["sum", "b"] * 3
 
 
 def test_a_merged_label_is_that_of_each_of_its_rows(read):
@@ -251,6 +264,9 @@ def test_an_ambiguous_number_needs_the_mark(read, cell, mark, value):
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "Compressed file ended"),
         (f"{LINES}\n{{", "line 3 is not JSON"),
         (f"{CLEAN}c\0,1,2", "line 4 has a NUL character"),
+        (CLEAN.replace("café", "Total"), "row 2 is labelled 'Total'"),
+        (CLEAN + "b total,1,2\nc,1,2\nc,1,2\nc,1,2\nb total,1,2\n", "row 8 is labelled 'b total'"),
+        ("app\ttime\tarea\tunread\na\t1.234\t2\t2,5\n", "'1.234' could have a decimal mark"),
         (f"{LINES}\n7", "row 3 is not a JSON object"),
         (workbook(data=[*ROWS, ["Total", 3.75, 3002]]), "row 4 is labelled 'Total'"),
         (workbook(data=[[], *ROWS, ["c", True, 1]]), "row 5, column 'time': 'True' is not a"),

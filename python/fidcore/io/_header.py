@@ -33,7 +33,13 @@ def find_header(rows: Sequence[Header], wanted: Sequence[str]) -> Header:
         found = count_found(wanted, row.names)
         return found, row is by_shape, 0 if found == len(set(wanted)) > 1 else len(row.names)
 
-    return max(rows, key=merit)
+    header = max(rows, key=merit)
+    if not wanted and _is_mostly_numbers(header.names):
+        raise ValueError(
+            f"row {header.line} is mostly numbers, so it seems to be no header; "
+            "add one, or name the columns"
+        )
+    return header
 
 
 def count_found(wanted: Sequence[str], names: Sequence[str]) -> int:
@@ -42,6 +48,13 @@ def count_found(wanted: Sequence[str], names: Sequence[str]) -> int:
     globs = {name for name in wanted if set(name) & _WILD and _fold(name) not in folded}
     matching = (len(fnmatch.filter(loose, _loosen(glob))) > (len(names) == 1) for glob in globs)
     return sum(_fold(name) in folded for name in set(wanted)) + sum(matching)
+
+
+def _is_mostly_numbers(names: Sequence[str]) -> bool:
+    """But for 0, 1, 2 and so on, which pandas writes for columns without names."""
+    filled = list(filter(None, names))
+    numbers = [name for name in filled if re.fullmatch(r"[+-]?[0-9.,]+([eE][+-]?[0-9]+)?", name)]
+    return 2 * len(numbers) > len(filled) and numbers != list(map(str, range(len(numbers))))
 
 
 def _by_shape(rows: Sequence[Header]) -> Header:
@@ -91,4 +104,6 @@ def _loosen(name: str) -> str:
 
 
 def _fold(name: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    # NumPy and gnuplot write a header as a comment.
+    bare = unicodedata.normalize("NFKC", name).removeprefix("#")
+    return "".join(bare.casefold().replace("_", " ").split())

@@ -11,7 +11,7 @@ import polars as pl
 from fidcore.io._cells import CellError, as_labels, as_numbers, has_leading_zeros, holds_labels
 from fidcore.io._files import Files, find_files, naming
 from fidcore.io._header import position_of
-from fidcore.io._source import ROW, Source
+from fidcore.io._source import ROW, Parquet, Source
 
 # "guess" is numbers unless the column is mostly text, and "either" unless it has leading zeros too.
 Kind: TypeAlias = Literal["number", "label", "guess", "either", "untouched"]
@@ -63,6 +63,8 @@ class Reader:
         """The columns at these positions. Any fault is a `ValueError` that names the file."""
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+        if isinstance(self._first, Parquet):
+            kinds = {at: "untouched" if kind == "either" else kind for at, kind in kinds.items()}
         parts = []
         for number, file in enumerate(self._files):
             with naming(file.name):

@@ -21,6 +21,7 @@ _SEPARATORS = ",;\t|"
 _SPARES = 4
 _TAIL_BYTES = 1 << 16
 _TOP_ROWS = 1000
+_DECIMAL_COMMA = re.compile(r"[+-]?[0-9.]+,([0-9]{1,2}|[0-9]{4,})")
 _MALFORMED = (pl.exceptions.ComputeError, pl.exceptions.SchemaError)
 _IS_FILLED = pl.any_horizontal(
     (cs.string().str.strip_chars() != "").fill_null(False),
@@ -34,8 +35,13 @@ class Text(Source):
         lines = [line + "\n" for line in text.split("\n", HEADER_ROWS)[:HEADER_ROWS]]
         if not "".join(lines).strip():
             raise ValueError("it is empty")
-        self.header, self._separator, self._line = find_header(list(_candidates(lines)), wanted)
-        self.is_european = self._separator == ";"
+        self.header, self._separator, self._line = find_header(
+            top := list(_candidates(lines)), wanted
+        )
+        # Any column may show a decimal comma, even one that is not read.
+        cells = (cell for row in top if row.separator == self._separator for cell in row.names)
+        self.is_european = self._separator == ";" or any(map(_DECIMAL_COMMA.fullmatch, cells))
+        self._top = "".join(lines[self._line :])
         self._data = data
         # UTF-8 with ordinary line ends is parsed where it lies, a few columns at a time.
         as_written = start.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip(b"\r")
@@ -62,7 +68,7 @@ class Text(Source):
         if not rows.select(_IS_FILLED.all()).item():
             kept = whole.select(ROW).collect(engine="streaming")
             rows = rows[kept[ROW] - (self._line + 1)]
-        if self._may_end_in_a_summary():
+        if self._may_have_a_summary():
             refuse_summary(whole)
         return rows
 
@@ -109,14 +115,15 @@ class Text(Source):
             return None
         return None if rows["fault"].any() else rows.drop("fault")
 
-    def _may_end_in_a_summary(self) -> bool:
+    def _may_have_a_summary(self) -> bool:
         with (
             io.BytesIO(self._data)
             if isinstance(self._data, bytes)
             else self._data.open("rb") as file
         ):
             file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES))
-            cells = re.split(f'[{_SEPARATORS}"\r\n]', file.read().decode(errors="replace"))
+            ends = self._top + file.read().decode(errors="replace")
+        cells = set(re.split(f'[{_SEPARATORS}"\r\n]', ends))
         return any(re.match(SUMMARY, cell) for cell in cells)
 
     def _find_bad_row(self) -> str:

@@ -100,6 +100,24 @@ stop.set()
     assert python(PRELUDE + program) == ["True"]
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_reading_a_table_after_a_fork_raises_where_it_would_hang():
+    program = """
+import io, multiprocessing
+from fidcore.io import read_table
+def rows():
+    return len(read_table(io.StringIO("a\\n1")))
+for _ in range(2):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        try:
+            print(pool.apply(rows))
+        except RuntimeError as error:
+            print("spawn" in str(error))
+    rows()
+"""
+    assert python(program) == ["1", "True"]
+
+
 @pytest.mark.parametrize("threads", ["1", "2"])
 @pytest.mark.parametrize(
     "call",

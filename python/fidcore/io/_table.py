@@ -1,9 +1,10 @@
 """The one reader of tables, which every command and `read_table` go through."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, TypeAlias
 
 import polars as pl
@@ -48,6 +49,7 @@ class Reader:
 
     def __init__(self, files: Files, wanted: Sequence[str], sheet: str | None) -> None:
         """`wanted` are names or globs by which to know the header."""
+        _refuse_after_fork()
         self._files, self._options = find_files(files), (wanted, sheet)
         with self.naming():
             self._first = self._files[0].open(*self._options)
@@ -116,6 +118,20 @@ def read_named(
     kinds |= dict.fromkeys((positions[name] for name in labels), "label")
     kinds |= dict.fromkeys((positions[name] for name in numbers), "number")
     return reader.read(kinds, finite=[positions[name] for name in finite], decimal=decimal)
+
+
+@cache
+def _first_process() -> int:
+    return os.getpid()
+
+
+def _refuse_after_fork() -> None:
+    """The child has none of the threads that polars started, and would wait for them for ever."""
+    if _first_process() != os.getpid():
+        raise RuntimeError(
+            "a process that was forked after reading a table cannot read one, as polars would "
+            "hang; read in the parent alone, or use multiprocessing.get_context('spawn')"
+        )
 
 
 def _settle(kind: Kind, parts: list[pl.Series]) -> Kind:

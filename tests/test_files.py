@@ -145,7 +145,9 @@ def test_a_row_of_numbers_is_a_header_only_if_it_is_named_or_counts_up():
     assert read_table(io.StringIO("0,1\n3,4\n")).rows() == [(3, 4)]
 
 
-def test_a_benchmark_may_be_called_sum(read):
+def test_what_only_looks_like_a_total_is_data(read):
+    doubling = "".join(f"a,{2**step},{3 * 2**step}\n" for step in range(30))
+    assert len(read(f"app,time,area\n{doubling}")["time"]) == 30
     assert read("app,time,area\n" + "sum,1,2\nb,3,5\n" * 3)["app"] == ["sum", "b"] * 3
 
 

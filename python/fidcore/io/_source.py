@@ -11,7 +11,6 @@ from fidcore.io._cells import holds_labels
 
 # Other columns are named by position, since polars would read some of users' names as patterns.
 ROW = "row"
-SUMMARY = r"(?i)^\s*((.+ )?(sub)?totals?|sum|average|avg|mean|geomean)\s*:?\s*$"
 
 
 class Source(ABC):
@@ -81,16 +80,3 @@ def _without_mark(value: object) -> str | None:
         whole, fraction = mantissa.split(".")
         return f"{int(whole + fraction)}e{int(exponent or 0) - len(fraction)}"
     return text
-
-
-def refuse_summary(rows: pl.LazyFrame) -> None:
-    """A total above or under the table would count as a row of it, and stretch every range."""
-    ends = pl.concat([rows.head(1), rows.tail(3)]).collect()
-    inner = rows.filter(~pl.col(ROW).is_in(ends[ROW].to_list()))
-    for name in ends.drop(ROW).columns:
-        suspects = ends.filter(pl.col(name).str.contains(SUMMARY))
-        for number, label in suspects.select(ROW, name).rows():
-            # A benchmark may be called "sum", but then it has other rows too.
-            others = inner.filter(pl.col(name) == label).select(ROW).head(1)
-            if "total" in label.casefold() or others.collect().is_empty():
-                raise ValueError(f"row {number} is labelled {label!r}, so it is no data; remove it")

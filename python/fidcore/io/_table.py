@@ -13,11 +13,10 @@ from fidcore.io._cells import CellError, as_labels, as_numbers, has_leading_zero
 from fidcore.io._files import Files, find_files, naming
 from fidcore.io._header import position_of
 from fidcore.io._source import ROW, Parquet, Source
+from fidcore.io._totals import end_in_their_sums
 
 # "guess" is numbers unless the column is mostly text, and "either" unless it has leading zeros too.
 Kind: TypeAlias = Literal["number", "label", "guess", "either", "untouched"]
-
-_LEAST_SUMMED_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,8 @@ class Table:
         """Each row's number in its file; of several files, as `name:number`."""
         if len(self.places) == 1:
             return self.places[0][1]
-        return pl.concat([f"{name}:" + rows.cast(pl.String) for name, rows in self.places]).alias(
-            ROW
-        )
+        named = [f"{name}:" + rows.cast(pl.String) for name, rows in self.places]
+        return pl.concat(named).alias(ROW)
 
 
 class Reader:
@@ -95,8 +93,9 @@ class Reader:
             return list(kinds)
         found = [position_of(self.header[at], source.header) for at in kinds]
         if len(kinds) == len(self.header) and {"either", "untouched"} & set(kinds.values()):
-            for name in (name for at, name in enumerate(source.header) if name and at not in found):
-                raise ValueError(f"it has a column {name!r}, which {self._files[0].name} lacks")
+            more = [name for at, name in enumerate(source.header) if name and at not in found]
+            if more:
+                raise ValueError(f"it has a column {more[0]!r}, which {self._files[0].name} lacks")
         return found
 
 
@@ -175,17 +174,5 @@ class _Part:
             place = f"row {self.cells[ROW][error.index]}, column {header[int(error.column)]!r}"
             raise ValueError(f"{place}: {error}") from None
         self.cells = self.cells.with_columns(numbers)
-        if self._may_have_totals and _end_in_their_sums(numbers):
+        if self._may_have_totals and end_in_their_sums(numbers):
             raise ValueError(f"row {self.cells[ROW][-1]} is the sum of the rows above; remove it")
-
-
-def _end_in_their_sums(columns: list[pl.Series]) -> bool:
-    """Which shows a row of totals that has no label, or one in another language."""
-    summed = 0
-    for column in columns:
-        if len(column) > _LEAST_SUMMED_ROWS and (last := column[-1]):
-            above = column.head(-1).cast(pl.Float64).fill_nan(None)
-            if not abs(float(above.sum()) - float(last)) <= 1e-5 * abs(float(last)):
-                return False
-            summed += (above != 0).sum() >= _LEAST_SUMMED_ROWS
-    return summed > 1

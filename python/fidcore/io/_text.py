@@ -14,7 +14,8 @@ import polars.selectors as cs
 from fidcore.io._cells import MISSING, as_plain_numbers
 from fidcore.io._encoding import decode
 from fidcore.io._header import HEADER_ROWS, Header, find_header
-from fidcore.io._source import ROW, SUMMARY, Source, refuse_summary
+from fidcore.io._source import ROW, Source
+from fidcore.io._totals import SUMMARY, refuse_summary
 
 _SEPARATORS = ",;\t|"
 # Columns past the header's take separators that end a row, and show up a row that is too long.
@@ -35,9 +36,8 @@ class Text(Source):
         lines = [line + "\n" for line in text.split("\n", HEADER_ROWS)[:HEADER_ROWS]]
         if not "".join(lines).strip():
             raise ValueError("it is empty")
-        self.header, self._separator, self._line = find_header(
-            top := list(_candidates(lines)), wanted
-        )
+        top = list(_candidates(lines))
+        self.header, self._separator, self._line = find_header(top, wanted)
         # Any column may show a decimal comma, even one that is not read.
         cells = (cell for row in top if row.separator == self._separator for cell in row.names)
         self.is_european = self._separator == ";" or any(map(_DECIMAL_COMMA.fullmatch, cells))
@@ -95,9 +95,8 @@ class Text(Source):
         """What the top rows suggest, if they are all plain numbers. Later rows may disprove it."""
         with suppress(*_MALFORMED):
             top = self._scan().select(map(str, numeric)).head(_TOP_ROWS).collect()
-            if (numbers := as_plain_numbers(top.get_columns())) and all(
-                map(pl.Series.count, numbers)
-            ):
+            numbers = as_plain_numbers(top.get_columns())
+            if numbers and all(each.count() for each in numbers):
                 return {each.name: each.dtype for each in numbers}
         return {}
 
@@ -116,11 +115,8 @@ class Text(Source):
         return None if rows["fault"].any() else rows.drop("fault")
 
     def _may_have_a_summary(self) -> bool:
-        with (
-            io.BytesIO(self._data)
-            if isinstance(self._data, bytes)
-            else self._data.open("rb") as file
-        ):
+        data = self._data
+        with io.BytesIO(data) if isinstance(data, bytes) else data.open("rb") as file:
             file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES))
             ends = self._top + file.read().decode(errors="replace")
         cells = set(re.split(f'[{_SEPARATORS}"\r\n]', ends))

@@ -10,7 +10,8 @@ import python_calamine as calamine
 from fidcore._frames import position_of
 from fidcore._words import listed
 from fidcore.io._header import HEADER_ROWS, Header, count_found, find_header
-from fidcore.io._source import Grid, as_text, refuse_summary
+from fidcore.io._source import Grid, as_text
+from fidcore.io._totals import refuse_summary
 
 
 class _Sheet(NamedTuple):

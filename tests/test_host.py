@@ -1,6 +1,7 @@
 """fidcore inside a program that forks, threads, is interrupted, or runs short of memory."""
 
 import os
+import platform
 import shutil
 import sys
 import threading
@@ -241,7 +242,10 @@ def test_any_layout_gives_what_a_plain_copy_does_and_stays_unchanged(layout, rng
     assert all((laid[name] == each).all() for name, each in arrays.items())
 
 
-@pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs qemu-user, on x86-64")
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"),
+    reason="needs qemu-user, on x86-64",
+)
 def test_a_cpu_without_avx_gives_the_same_results():
     program = """
 import hashlib, pickle

@@ -59,8 +59,8 @@ pub fn run_sized<T: Send>(
 ) -> PyResult<T> {
     let serial = || Context::serial(chosen_level().1);
     let attempt = || match work {
-        ..=BRIEF_WORK => Ok(job(&serial())?),
-        ..=SERIAL_WORK => Ok(py.detach(|| job(&serial()))?),
+        _ if work <= BRIEF_WORK => Ok(job(&serial())?),
+        _ if work <= SERIAL_WORK => Ok(py.detach(|| job(&serial()))?),
         _ => run_long(py, watcher, job),
     };
     // Inputs are read in place, so another thread can make two reads of one value differ. Indices

@@ -59,7 +59,7 @@ pub fn default_threads() -> usize {
     asked.map_or_else(|| process().cpus, NonZero::get).min(MAX_THREADS)
 }
 
-/// None if all are in use. The slot is empty if the system refuses threads, or has no room for them.
+/// None if all are in use. The slot is empty if the system has no threads, or no room, to give.
 fn free_pool(threads: usize) -> Option<MutexGuard<'static, Option<ThreadPool>>> {
     let mut slot = process().pools.iter().find_map(|slot| match slot.try_lock() {
         Ok(slot) => Some(slot),

@@ -1,6 +1,7 @@
 """Shows results as tables: in text, and in notebooks."""
 
 import unicodedata
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import ClassVar, NamedTuple
@@ -40,13 +41,13 @@ class Sheet(NamedTuple):
     """Lines on how to read it."""
 
 
-class Tabular:
+class Tabular(ABC):
     """A result that shows itself as its `_grid()`."""
 
     __slots__ = ()
 
-    def _grid(self) -> Grid:
-        raise NotImplementedError
+    @abstractmethod
+    def _grid(self) -> Grid: ...
 
     def __repr__(self) -> str:
         grid = self._grid()

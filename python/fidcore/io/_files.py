@@ -43,11 +43,11 @@ class File(NamedTuple):
             raise ValueError(f"it is no workbook, so it has no sheet {sheet!r}")
         if start.startswith(b"PAR1"):
             return Parquet(data)
-        if _JSON_NAME.search(self.name) or _RECORDS.match(decode(start, is_sample=True)):
+        if _JSON_NAME.search(self.name) or _RECORDS.match(text := decode(start, is_sample=True)):
             from fidcore.io._json import read_records  # noqa: PLC0415
 
             return read_records(decode(_whole(data)))
-        return Text(data, start, wanted)
+        return Text(data, start, text, wanted)
 
     def _read(self) -> tuple[Path | bytes, bytes]:
         """The content, or a path if it can be read again in parts; and its start."""

@@ -10,7 +10,7 @@ from fidcore.io._source import Grid
 def read_records(text: str) -> Grid:
     """An object inside a row gives columns such as `outer.inner`."""
     positions: dict[str, int] = {}
-    rows = {}
+    rows: dict[int, Any] = {}
     for number, record in _records(text):
         if not isinstance(record, dict):
             raise ValueError(f"row {number} is not a JSON object")
@@ -18,7 +18,7 @@ def read_records(text: str) -> Grid:
         rows[number] = list(map(cells.get, range(len(positions))))
     if not positions:
         raise ValueError("it is empty")
-    grid = Grid(list(positions), dict(rows))
+    grid = Grid(list(positions), rows)
     grid.is_typed_by_hand = False
     return grid
 

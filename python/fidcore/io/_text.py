@@ -31,8 +31,8 @@ _IS_FILLED = pl.any_horizontal(
 
 
 class Text(Source):
-    def __init__(self, data: Path | bytes, start: bytes, wanted: Sequence[str]) -> None:
-        text = decode(start, is_sample=True)
+    def __init__(self, data: Path | bytes, start: bytes, text: str, wanted: Sequence[str]) -> None:
+        """`start` is the first bytes of `data`, and `text` is what they decode to."""
         lines = [line + "\n" for line in text.split("\n", HEADER_ROWS)[:HEADER_ROWS]]
         if not "".join(lines).strip():
             raise ValueError("it is empty")

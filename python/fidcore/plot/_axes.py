@@ -79,13 +79,12 @@ def name_rows(ax: Axes, names: Iterable[object]) -> None:
     ax.tick_params(axis="y", length=0)
 
 
-def legend(ax: Axes, entries: Mapping[Any, Artist], *, above: bool = True) -> None:
+def legend(ax: Axes, entries: Mapping[Any, Artist]) -> None:
     texts = [short(name, _LONGEST_TICK) for name in entries]
-    place: dict[str, Any] = {}
-    if above:
-        across = max(1, 66 // (5 + max(map(len, texts))))
-        place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": across, "frameon": False}
-        place |= {"borderaxespad": 0.2, "borderpad": 0, "columnspacing": 1, "handletextpad": 0.3}
+    across = max(1, 66 // (5 + max(map(len, texts))))
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": across}
+    place |= {"frameon": False, "borderaxespad": 0.2, "borderpad": 0}
+    place |= {"columnspacing": 1, "handletextpad": 0.3}
     # The texts go in afterwards, since matplotlib would drop those that start with "_".
     made = ax.legend(list(entries.values()), ["-"] * len(texts), fontsize="small", **place)
     for handle in made.legend_handles:

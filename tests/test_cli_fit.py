@@ -9,7 +9,7 @@ import pytest
 
 import fidcore
 from fidcore import LinearModel
-from fidcore.cli import _fit
+from fidcore.cli import _progress
 
 
 @pytest.fixture
@@ -196,7 +196,7 @@ def test_names_stay_text(fit, table):
 
 def test_a_long_fit_shows_progress(fit, monkeypatch):
     assert "fitting" not in fit()[2]
-    monkeypatch.setattr(_fit, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
     assert "fitting: 100%" in fit()[2]
 
 

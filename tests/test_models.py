@@ -19,7 +19,7 @@ from fidcore import LinearModel
 
 FITS = [fidcore.fit_ols, fidcore.fit_odm, fidcore.fit_aodm, fidcore.fit_robust]
 each_fit = pytest.mark.parametrize("fit", FITS)
-FIXTURE = Path(__file__).parent / "models" / "version-1.json"
+MODELS = Path(__file__).parent / "models"
 
 
 @pytest.fixture
@@ -214,7 +214,7 @@ def test_a_saved_model_loads_whole(model, problem, tmp_path):
 
 
 def test_a_model_of_format_version_1_still_loads():
-    model = LinearModel.load(FIXTURE)
+    model = LinearModel.load(MODELS / "version-1.json")
     assert model.to_dict() == {
         "method": "aodm",
         "coef": [0.01001605004087523, 0.07692015721242497],
@@ -226,9 +226,18 @@ def test_a_model_of_format_version_1_still_loads():
         "feature_names": ["cycles", "misses"],
         "target_name": "watts",
         "alpha": 1.0,
+        "terms": None,
         "exact": False,
     }
     assert model.predict({"misses": [3], "cycles": [1000]}).tolist() == [10.234628921362345]
+
+
+def test_a_model_of_format_version_2_still_loads():
+    model = LinearModel.load(MODELS / "version-2.json")
+    assert list(map(str, model.terms)) == ["cycles * V^2 / seconds", "misses"]
+    assert model.coef.tolist() == [0.010003038623054726, 0.10391621169270544]
+    table = {"cycles": [1000], "V": [2], "seconds": [4], "misses": [3]}
+    assert model.predict(table).tolist() == [10.289517973869982]
 
 
 def test_a_failed_save_leaves_the_old_file(model, tmp_path, monkeypatch):
@@ -246,8 +255,9 @@ def test_a_failed_save_leaves_the_old_file(model, tmp_path, monkeypatch):
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("model.json", "old")]
 
 
-def test_a_damaged_or_newer_file_is_refused(tmp_path):
-    text, path = FIXTURE.read_text(), tmp_path / "model.json"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_damaged_or_newer_file_is_refused(tmp_path, version):
+    text, path = (MODELS / f"version-{version}.json").read_text(), tmp_path / "model.json"
     document = json.loads(text)
     cases = [
         (text[:-20], "not JSON"),
@@ -255,7 +265,7 @@ def test_a_damaged_or_newer_file_is_refused(tmp_path):
         ("[" * 10**5, "not JSON"),
         ("[1]", "not a saved"),
     ]
-    cases.append((json.dumps(document | {"format_version": 2}), "version 2.*upgrade"))
+    cases.append((json.dumps(document | {"format_version": 3}), "version 3.*upgrade"))
     for name in document.keys() - {"format"}:
         without = {key: value for key, value in document.items() if key != name}
         changed = [document | {name: value} for value in ({"a": 1}, [True], float("nan"), [])]
@@ -265,6 +275,9 @@ def test_a_damaged_or_newer_file_is_refused(tmp_path):
         {"rows": 99},
         {"feature_names": ["a", "a"]},
         {"coef": [1]},
+        {"format_version": 2, "terms": [[["a", 1]], "__import__('os')"]},
+        {"format_version": 2, "terms": [[["a", 1]], [["b", "2"]]]},
+        {"format_version": 2, "terms": [[["a", 1]], []]},
     ):
         cases.append((json.dumps(document | change), "is damaged"))
     for content, message in cases:

@@ -57,7 +57,7 @@ def test_the_fit_page(report):
     flags = "--target watts --feature ev_* --group workload"
     page = report("fit", EXAMPLES / "power/counters.csv", flags)
     assert "off by 1.6% of the mean watts" in page.text
-    observed, inclusion, alphas = page.pictures()
+    observed, inclusion, alphas, _ = page.pictures()
     assert "observed watts" in observed
     assert "ev_cycles" in inclusion
     assert "AODM" in alphas

@@ -70,7 +70,7 @@ def as_columns(
         numbers = to_numbers(array, argument)
         if numbers[1] is None and kind_of(values) != "pandas series":
             return numbers[0]
-        return _bundle([numbers], [argument], 1, sources=[values])
+        return bundle([numbers], [argument], 1, sources=[values])
     if array.ndim != 2:
         found = f"{array.ndim}-dimensional" if array.ndim else f"a single {type(values).__name__}"
         raise ValueError(f"{argument} must be a column or a table of numbers, not {found}")
@@ -80,7 +80,7 @@ def as_columns(
     if type(array) is np.ndarray and array.dtype.kind in "biuf" and array.itemsize <= 8:
         return to_numbers(array, argument)[0]
     labels = labels_of(array, argument)
-    return _bundle([to_numbers(*pair) for pair in zip(array.T, labels, strict=True)], labels, 2)
+    return bundle([to_numbers(*pair) for pair in zip(array.T, labels, strict=True)], labels, 2)
 
 
 def _check_width(count: int, argument: str, check: Callable[[int], object] | None) -> None:
@@ -93,13 +93,13 @@ def _check_width(count: int, argument: str, check: Callable[[int], object] | Non
 
 
 def from_table(table: Table, names: Sequence[Hashable], argument: str) -> Columns:
-    return _named(table, names, argument, "column") if names else _bundle([], [], 2)
+    return _named(table, names, argument, "column") if names else bundle([], [], 2)
 
 
 def row_labels(table: Table, names: Sequence[Hashable], argument: str) -> Columns:
     """No numbers, only what `check_alignment` needs of these columns."""
     labels = [f"column {name!r}" for name in names]
-    return _bundle([], labels, 2, sources=select(table, names, argument))
+    return bundle([], labels, 2, sources=select(table, names, argument))
 
 
 def as_objectives(points: Values, maximize: Maximize) -> tuple[Coerced, Sequence[int]]:
@@ -184,11 +184,23 @@ def as_floats(columns: Coerced, number: int = 0) -> NDArray[np.float64]:
     return floats
 
 
+def taken(columns: Coerced, numbers: Sequence[int]) -> Columns:
+    """Some of the columns, with no copy."""
+    names, labels = names_of(columns), labels_of(columns, "X")
+    if isinstance(columns, Columns):
+        chosen = [columns[at] for at in numbers]
+    else:
+        chosen = [(columns.reshape(len(columns), -1)[:, at], None) for at in numbers]
+    return bundle(
+        chosen, [labels[at] for at in numbers], 2, names and [names[at] for at in numbers]
+    )
+
+
 def copied(columns: Coerced, argument: str) -> Columns:
     """Columns that later changes to the user's arrays cannot reach."""
     if not isinstance(columns, Columns):
         arrays = [columns] if columns.ndim == 1 else columns.T
-        return _bundle([(array.copy(), None) for array in arrays], labels_of(columns, argument), 2)
+        return bundle([(array.copy(), None) for array in arrays], labels_of(columns, argument), 2)
     copy = Columns((array.copy(), None if mask is None else mask.copy()) for array, mask in columns)
     vars(copy).update(vars(columns))
     return copy
@@ -209,10 +221,10 @@ def _named(table: Table, names: Sequence[Hashable], argument: str, prefix: str) 
         if array.ndim != 1:
             raise ValueError(f"{label} must be one column, not of shape {array.shape}")
     numbers = [to_numbers(*pair) for pair in zip(arrays, labels, strict=True)]
-    return _bundle(numbers, labels, 2, names=names, sources=sources)
+    return bundle(numbers, labels, 2, names=names, sources=sources)
 
 
-def _bundle(
+def bundle(
     numbers: Iterable[Numbers],
     labels: list[str],
     ndim: int,

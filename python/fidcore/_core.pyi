@@ -12,6 +12,7 @@ __all__ = [
     "ColumnError",
     "PreparedSpace",
     "alpha_sweep",
+    "bootstrap",
     "difference",
     "distances",
     "fit",
@@ -27,6 +28,7 @@ __all__ = [
     "predict",
     "row_digests",
     "score",
+    "select",
     "standings",
     "thread_count",
     "thread_setting",
@@ -48,6 +50,9 @@ _Placed: TypeAlias = tuple[
     int | None, tuple[float, float], str | None, _Four, tuple[int, int, float, float, float, float]
 ]
 _Sampling: TypeAlias = tuple[int, int] | None
+_Data: TypeAlias = tuple[_Columns, _Columns, _Columns | None]
+_Method: TypeAlias = tuple[str, float | None, _Sampling]
+_Watcher: TypeAlias = Callable[[float], object] | None
 
 MAX_ROWS: int
 MAX_THREADS: int
@@ -95,15 +100,26 @@ def top_k(
     actual: _Columns, estimated: _Columns, count: int, maximize: bool, nan_policy: str, /
 ) -> _Four: ...
 def fit(
-    method: str,
-    features: _Columns,
-    target: _Columns,
-    alpha: float | None,
+    data: _Data, method: _Method, nan_policy: str, watcher: _Watcher, /
+) -> tuple[_Floats, float, NDArray[np.bool_], int, _Floats, _Floats | None]: ...
+def bootstrap(
+    data: _Data,
+    method: _Method,
+    groups: _Groups,
+    how: tuple[int, int, float],
+    nan_policy: str,
+    watcher: _Watcher,
+    /,
+) -> tuple[_Floats, float, int]: ...
+def select(
+    data: _Data,
+    candidates: tuple[list[int], list[list[int]]],
+    counts: Sequence[int],
     subsets: _Sampling,
     nan_policy: str,
-    watcher: Callable[[float], object] | None,
+    watcher: _Watcher,
     /,
-) -> tuple[_Floats, float, NDArray[np.bool_], int, _Floats, _Floats | None]: ...
+) -> tuple[list[tuple[list[int], float, bool]], NDArray[np.bool_]]: ...
 def alpha_sweep(
     features: _Columns,
     target: _Columns,
@@ -119,10 +135,8 @@ def predict(
 def inlier_error(
     target: _Columns, predicted: _Columns, inliers: _Columns, nan_policy: str, /
 ) -> float: ...
-def odm_inliers(predicted: _Columns, target: _Columns, alpha: float, /) -> NDArray[np.bool_]: ...
-def row_digests(
-    features: _Columns, target: _Columns, seed: int, nan_policy: str, /
-) -> NDArray[np.uint64]: ...
+def odm_inliers(data: _Data, alpha: float, /) -> NDArray[np.bool_]: ...
+def row_digests(data: _Data, seed: int, nan_policy: str, /) -> NDArray[np.uint64]: ...
 def percent_errors(actual: _Floats, estimated: _Floats, /) -> _Floats: ...
 
 @final

@@ -2,18 +2,19 @@
 
 import math
 import numbers
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, get_args
 
 from fidcore import _core
-from fidcore._arrays import Coerced, as_column, as_columns, check_alignment, names_of, width
+from fidcore._arrays import Coerced, as_column, as_columns, check_alignment, names_of, taken, width
 from fidcore._messages import explain
 from fidcore._model import LinearModel
 from fidcore._options import as_seed, as_whole
+from fidcore._terms import MAX_FEATURES, Term, Terms, evaluate, unless_plain
 from fidcore._types import Method, NanPolicy, Progress, Subsets, Values
 
-MAX_FEATURES = 5000
 MAX_AODM_FEATURES = 1000
 MAX_ENUMERATED = 44
 MAX_SAMPLES = 10**12
@@ -24,15 +25,47 @@ _CHAIN_STEPS = 384
 class Data(NamedTuple):
     features: Coerced
     target: Coerced
-    target_name: str | None
+    weights: Coerced | None = None
+    target_name: str | None = None
+    terms: tuple[Term, ...] | None = None
+    """What each feature is, unless all are plain columns."""
+
+    @property
+    def columns(self) -> tuple[Coerced, Coerced, Coerced | None]:
+        return self[:3]
+
+    def explain(self, error: _core.ColumnError) -> ValueError:
+        return explain(error, X=self.features, y=self.target, sample_weight=self.weights)
+
+    def only(self, numbers: Sequence[int]) -> "Data":
+        """With just these features."""
+        terms = self.terms and unless_plain([self.terms[at] for at in numbers])
+        return self._replace(features=taken(self.features, numbers), terms=terms)
 
 
-def as_data(X: Values, y: Values, method: Method = "ols", subsets: Subsets = "auto") -> Data:
+def as_data(
+    X: Values,
+    y: Values,
+    method: Method = "ols",
+    subsets: Subsets = "auto",
+    terms: Terms = None,
+    sample_weight: Values = None,
+    groups: Values = None,
+) -> Data:
     """It refuses more features than `method` takes with those `subsets`, before any copy."""
-    features = as_columns(X, "X", partial(_check_features, method, subsets))
+    check, made = partial(_check_features, method, subsets), None
+    if terms is None:
+        features = as_columns(X, "X", check)
+    else:
+        from fidcore._term_syntax import terms_of  # noqa: PLC0415 (keeps `import fidcore` quick)
+
+        made = terms_of(terms, X, hidden=[name_of(each) for each in (y, sample_weight, groups)])
+        check(len(made))
+        features = evaluate(made, X, "X")
     target = as_column(y, "y")
-    check_alignment(features, target)
-    return Data(features, target, name_of(y))
+    weights = None if sample_weight is None else as_column(sample_weight, "sample_weight")
+    check_alignment(features, target, weights)
+    return Data(features, target, weights, name_of(y), made and unless_plain(made))
 
 
 def _check_features(method: Method, subsets: Subsets, count: int) -> None:
@@ -59,16 +92,21 @@ def fit(
     progress: Progress = None,
 ) -> LinearModel:
     """Without `alpha`, ODM and AODM keep every row."""
-    features, target, target_name = data
-    alpha = alpha if method in ("odm", "aodm") else None
-    sampling = as_sampling(method, subsets, seed, width(features))
+    recipe = as_recipe(method, alpha, subsets, seed, data)
     try:
-        fitted = _core.fit(
-            method, features, target, alpha, sampling, nan_policy, as_progress(progress)
-        )
+        fitted = _core.fit(data.columns, recipe, nan_policy, as_progress(progress))
     except _core.ColumnError as error:
-        raise explain(error, X=features, y=target) from None
-    return LinearModel(method, *fitted, tuple(names_of(features)) or None, target_name, alpha)
+        raise data.explain(error) from None
+    names = tuple(names_of(data.features)) or None
+    return LinearModel(method, *fitted, names, data.target_name, recipe[1], data.terms)
+
+
+def as_recipe(
+    method: Method, alpha: float | None, subsets: Subsets, seed: int, data: Data
+) -> tuple[Method, float | None, tuple[int, int] | None]:
+    """A method as the core takes it."""
+    sampling = as_sampling(method, subsets, seed, width(data.features))
+    return method, alpha if method in ("odm", "aodm") else None, sampling
 
 
 def as_method(method: Method) -> Method:
@@ -93,6 +131,11 @@ def as_progress(progress: Progress) -> Progress:
     if progress is not None and not callable(progress):
         raise ValueError(f"progress must be a function of the share done, not {progress!r}")
     return progress
+
+
+def stage(progress: Progress, number: int, count: int) -> Callable[[float], object]:
+    """The progress of one of `count` equal parts of a job."""
+    return lambda share: progress and progress((number + share) / count)
 
 
 def as_sampling(

@@ -14,6 +14,7 @@ from fidcore._display import Grid, Tabular, brief
 from fidcore._frames import column_names
 from fidcore._messages import explain
 from fidcore._records import ArrayRecord
+from fidcore._terms import Term, columns_of, evaluate
 from fidcore._types import Method, NanPolicy, Values
 
 
@@ -38,6 +39,13 @@ class LinearModel(Tabular, ArrayRecord):
     """None unless `y` was a series named by text."""
     alpha: float | None
     """None unless ODM's cut was made."""
+    terms: tuple[Term, ...] | None = None
+    """How each feature is made from a table's columns, or None if each is a column itself."""
+
+    @property
+    def columns(self) -> tuple[Hashable, ...] | None:
+        """The names of the columns that `predict` reads from a table."""
+        return tuple(columns_of(self.terms)) if self.terms else self.feature_names
 
     @property
     def exact(self) -> bool:
@@ -48,8 +56,9 @@ class LinearModel(Tabular, ArrayRecord):
         """A value for each row, or with `"omit"` NaN for one that lacks a feature.
 
         If the model has `feature_names`, a table's columns are found by name and others ignored.
+        If it has `terms`, it makes them from those columns.
         """
-        features = matching_columns(X, self.feature_names, len(self.coef), "X")
+        features = matching_columns(X, self.feature_names, len(self.coef), self.terms, "X")
         check_alignment(features)
         try:
             return _core.predict(features, self.coef.tolist(), self.intercept, nan_policy)
@@ -84,9 +93,15 @@ class LinearModel(Tabular, ArrayRecord):
 
 
 def matching_columns(
-    X: Values, names: Sequence[Hashable] | None, count: int, argument: str
+    X: Values,
+    names: Sequence[Hashable] | None,
+    count: int,
+    terms: Sequence[Term] | None,
+    argument: str,
 ) -> Coerced:
     """The columns of `X` that stand for a model's `count` features, which may have `names`."""
+    if terms:
+        return evaluate(terms, X, argument)
     if names and column_names(X) is not None:
         return from_table(X, names, argument)
     features = as_columns(X, argument)

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore._files import replace_file
+from fidcore._terms import Term
 from fidcore._types import Method
 
 FORMAT = "fidcore linear model"
-VERSION = 1
+VERSION = 2
 
 
 def write(path: str | os.PathLike[str], fields: dict[str, Any]) -> None:
@@ -26,6 +27,7 @@ def write(path: str | os.PathLike[str], fields: dict[str, Any]) -> None:
     }
     document = {"format": FORMAT, "format_version": VERSION, **plain}
     document["feature_names"] = names and [_savable(name) for name in names]
+    document["terms"] = fields["terms"] and [term.factors for term in fields["terms"]]
     document["rows"] = len(inliers)
     document["inliers"] = base64.b64encode(np.packbits(inliers).tobytes()).decode()
     replace_file(Path(path), json.dumps(document, indent=1, allow_nan=False) + "\n")
@@ -54,6 +56,8 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
             raise ValueError(f"{path} is damaged: {name!r} is missing or invalid") from None
 
     field("format_version", lambda value: _check(value, type(value) is int and value >= 1))
+    if version == 1:
+        document["terms"] = None
     coef = field("coef", lambda values: _floats(values, len(values) or 1))
     count, rows = len(coef), field("rows", _count)
     return {
@@ -69,6 +73,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
             "target_name", lambda name: _check(name, type(name) is str), nullable=True
         ),
         "alpha": field("alpha", _float, nullable=True),
+        "terms": field("terms", lambda terms: _terms(terms, count), nullable=True),
     }
 
 
@@ -101,6 +106,11 @@ def _floats(values: Any, count: int) -> NDArray[np.float64]:
 def _names(names: Any, count: int) -> tuple[str | int, ...]:
     _check(names, type(names) is list and len(set(names)) == len(names) == count)
     return tuple(map(_savable, names))
+
+
+def _terms(terms: Any, count: int) -> tuple[Term, ...]:
+    _check(terms, type(terms) is list and len(terms) == count)
+    return tuple(Term(tuple((name, _float(power)) for name, power in each)) for each in terms)
 
 
 def _bits(text: Any, count: int) -> NDArray[np.bool_]:

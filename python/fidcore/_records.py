@@ -55,7 +55,9 @@ class Figures:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.tolist()
-    return list(value) if isinstance(value, tuple) else value
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
+    return value.to_dict() if isinstance(value, ArrayRecord | Figures) else value
 
 
 def _same(first: Any, second: Any) -> bool:

@@ -13,6 +13,7 @@ from fidcore._fitting import as_alpha, as_data, as_sampling, fit
 from fidcore._messages import explain
 from fidcore._model import LinearModel, matching_columns
 from fidcore._records import ArrayRecord
+from fidcore._terms import Terms
 from fidcore._types import NanPolicy, Progress, Subsets, Values
 
 
@@ -20,6 +21,8 @@ def fit_robust(
     X: Values,
     y: Values,
     *,
+    terms: Terms = None,
+    sample_weight: Values = None,
     subsets: Subsets = "auto",
     seed: int = 0,
     nan_policy: NanPolicy = "raise",
@@ -31,16 +34,25 @@ def fit_robust(
     each is. `subsets` is `"all"`, a number of samples, or `"auto"`: all, up to 30 features. There
     may be more features than rows. A long fit calls `progress` with the share that is done.
 
+    As in every fit, `terms` such as `["ev_* * V^2", "V"]` make the features out of a table's
+    columns, and `sample_weight` says how much each row counts.
+
     >>> model = fit_robust(range(9), [3, 5, 7, 9, 500, 13, 15, 17, 19])
     >>> round(model.intercept, 9), model.coef.round(9), np.flatnonzero(~model.inliers)
     (3.0, array([2.]), array([4]))
     """
-    return fit(
-        "robust", as_data(X, y, "robust", subsets), nan_policy, None, subsets, seed, progress
-    )
+    data = as_data(X, y, "robust", subsets, terms, sample_weight)
+    return fit("robust", data, nan_policy, None, subsets, seed, progress)
 
 
-def fit_ols(X: Values, y: Values, *, nan_policy: NanPolicy = "raise") -> LinearModel:
+def fit_ols(
+    X: Values,
+    y: Values,
+    *,
+    terms: Terms = None,
+    sample_weight: Values = None,
+    nan_policy: NanPolicy = "raise",
+) -> LinearModel:
     """Ordinary least squares with an intercept, by QR in O(rows · features²).
 
     A feature that is constant, or a linear combination of earlier ones, gets coefficient 0.
@@ -48,11 +60,17 @@ def fit_ols(X: Values, y: Values, *, nan_policy: NanPolicy = "raise") -> LinearM
     >>> fit_ols([0, 1, 2, 3], [1, 2, 4, 5]).coef.round(9)
     array([1.4])
     """
-    return fit("ols", as_data(X, y), nan_policy)
+    return fit("ols", as_data(X, y, "ols", "auto", terms, sample_weight), nan_policy)
 
 
 def fit_odm(
-    X: Values, y: Values, *, alpha: float = 0.6, nan_policy: NanPolicy = "raise"
+    X: Values,
+    y: Values,
+    *,
+    alpha: float = 0.6,
+    terms: Terms = None,
+    sample_weight: Values = None,
+    nan_policy: NanPolicy = "raise",
 ) -> LinearModel:
     """Li and Zhou's ODM: least squares again, on the rows within `alpha · σ` of the first fit.
 
@@ -61,7 +79,9 @@ def fit_odm(
     >>> fit_odm([0, 1, 2, 3, 4], [0, 1, 9, 3, 4]).inliers
     array([ True,  True, False,  True,  True])
     """
-    return fit("odm", as_data(X, y), nan_policy, as_alpha(alpha))
+    return fit(
+        "odm", as_data(X, y, "odm", "auto", terms, sample_weight), nan_policy, as_alpha(alpha)
+    )
 
 
 def fit_aodm(
@@ -69,6 +89,8 @@ def fit_aodm(
     y: Values,
     *,
     alpha: float = 0.6,
+    terms: Terms = None,
+    sample_weight: Values = None,
     subsets: Subsets = "auto",
     seed: int = 0,
     nan_policy: NanPolicy = "raise",
@@ -84,7 +106,7 @@ def fit_aodm(
     >>> fit_aodm(X, [0.1, 0.9, 2.0, 3.1, 4.1, 4.9], alpha=2).inclusion.round(2)
     array([0.98, 0.71])
     """
-    data = as_data(X, y, "aodm", subsets)
+    data = as_data(X, y, "aodm", subsets, terms, sample_weight)
     return fit("aodm", data, nan_policy, as_alpha(alpha), subsets, seed, progress)
 
 
@@ -133,6 +155,7 @@ def alpha_sweep(
     alphas: Iterable[float],
     *,
     test: tuple[Values, Values] | None = None,
+    terms: Terms = None,
     subsets: Subsets = "auto",
     seed: int = 0,
     nan_policy: NanPolicy = "raise",
@@ -145,7 +168,7 @@ def alpha_sweep(
     >>> alpha_sweep([0, 1, 2, 3, 4], [0, 1, 9, 3, 4], [0.6, 3]).kept
     array([4, 5])
     """
-    features, target, _ = as_data(X, y, "aodm", subsets)
+    features, target, _, _, made = as_data(X, y, "aodm", subsets, terms)
     if isinstance(alphas, str) or not np.iterable(alphas):
         raise ValueError(f"alphas must be a list of numbers, not {alphas!r}")
     alphas = [as_alpha(alpha, "each of alphas") for alpha in alphas]
@@ -154,7 +177,7 @@ def alpha_sweep(
     if test is not None:
         if not isinstance(test, tuple | list) or len(test) != 2:
             raise ValueError("test must be a pair, (X, y)")
-        columns = matching_columns(test[0], names_of(features), width(features), "test X")
+        columns = matching_columns(test[0], names_of(features), width(features), made, "test X")
         scored = columns, as_column(test[1], "test y")
         check_alignment(*scored)
     try:

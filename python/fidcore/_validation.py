@@ -1,22 +1,27 @@
 """Held-out errors of a regression method."""
 
-import heapq
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._arrays import Columns, as_mask, check_alignment, row_labels
+from fidcore._arrays import as_floats
 from fidcore._display import Summary
-from fidcore._fitting import Data, as_alpha, as_data, as_folds, as_method, as_progress, fit
-from fidcore._groups import number_labels
-from fidcore._messages import TooFewRowsError, explain, fault
+from fidcore._fitting import as_alpha, as_data, as_method, as_progress, fit, stage
+from fidcore._folds import Folds
+from fidcore._frames import as_names
 from fidcore._metrics import fm_rho, fm_tau
-from fidcore._options import as_seed
+from fidcore._model import LinearModel
 from fidcore._records import ArrayRecord
-from fidcore._types import Method, NanPolicy, Progress, Subsets, Values
+from fidcore._selection import Candidates, Choice
+from fidcore._terms import Terms
+from fidcore._types import Method, Names, NanPolicy, Progress, Subsets, Values
+
+Fitter: TypeAlias = Callable[..., LinearModel]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +59,10 @@ def cross_validate(
     groups: Values = None,
     folds: int = 5,
     scored: Values = None,
+    select: int | None = None,
+    keep: Names = (),
+    terms: Terms = None,
+    sample_weight: Values = None,
     alpha: float = 0.6,
     subsets: Subsets = "auto",
     seed: int = 0,
@@ -65,109 +74,92 @@ def cross_validate(
     `groups` has a label for each row, such as its workload, and a fold holds whole groups. Without
     it folds are random, which flatters a model if rows of one workload are alike. There are no
     more folds than groups. Outliers are scored too, unless `scored` has False for them, as a
-    model's `inliers` does.
+    model's `inliers` does. With `select`, each fold chooses that many counters for itself, as
+    `select_features` would. `sample_weight` weighs the fits and the mean errors.
 
     >>> x = np.arange(1.0, 13.0)
     >>> result = cross_validate(x, x + x**2 / 100, method="ols", groups=list("aaabbbcccddd"))
     >>> result.folds, result.worst_group, result.fm_tau
     (4, 'a', 1.0)
     """
-    data, alpha = as_data(X, y, as_method(method), subsets), as_alpha(alpha)
-    folds = as_folds(folds)
-    report = as_progress(progress) or (lambda _: None)
-    try:
-        digests = _core.row_digests(data.features, data.target, as_seed(seed), nan_policy)
-    except _core.ColumnError as error:
-        raise explain(error, X=data.features, y=data.target) from None
-    usable = digests != 0
-    counted = usable & _as_flags(scored, data, len(usable))
-    labels: list[Any] = []
-    if groups is None:
-        # Copies of a row stay together, and the order of the rows has no say.
-        units = np.unique(digests[usable], return_inverse=True)[1]
-        fold_of = units % folds
-    else:
-        check_alignment(data.features, data.target, row_labels({"groups": groups}, ["groups"], ""))
-        units, labels = number_labels(groups, "groups", ("y", len(usable)), nan_policy)
-        units = units[usable]
-        fold_of = _balanced(np.bincount(units), folds)[units]
-    folds = int(fold_of.max(initial=-1)) + 1
-    if folds < 2:
-        noun = "distinct usable rows" if groups is None else "groups with usable rows"
-        raise ValueError(f"cross-validation needs at least two {noun}, not {folds}")
+    # A method's limits are on the features that it fits, which may be few.
+    limits = "robust" if select else as_method(method)
+    data = as_data(X, y, limits, subsets, terms, sample_weight, groups)
+    fitter, progress = as_fitter(method, alpha, subsets, seed), as_progress(progress)
+    plan = Folds(data, groups, folds, seed, nan_policy)
+    counted = plan.counted(scored)
+    if select is None:
+        if as_names(keep):
+            raise ValueError("keep needs select, the count of counters to choose")
+        return validate(plan, fitter, counted, None, progress)
+    candidates = Candidates(data, keep, subsets, seed)
+    counts = [candidates.as_count(select, "select")]
+    (choices,) = choose_in_folds(plan, candidates, counts, stage(progress, 0, 2))
+    return validate(plan, fitter, counted, choices, stage(progress, 1, 2))
 
-    if counted.sum() < 2:
-        raise fault("too_few_rows", "scored", counted.sum())
 
-    actual = np.where(usable, _core.predict(data.target, [1.0], 0.0, "omit"), np.nan)
-    predicted, rows = np.full(len(usable), np.nan), np.flatnonzero(usable)
-    for fold in range(folds):
-        held_out = rows[fold_of == fold]
-        # Blanking their target leaves rows out with no copy of the features.
-        target = actual.copy()
-        target[held_out] = np.nan
+def as_fitter(method: Method, alpha: float, subsets: Subsets, seed: int) -> Fitter:
+    """Takes the data, and `progress=`."""
+    options: dict[str, Any] = {"alpha": as_alpha(alpha), "subsets": subsets, "seed": seed}
+    return partial(fit, as_method(method), nan_policy="omit", **options)
 
-        def report_fold(share: float, done: int = fold) -> None:
-            report((done + share) / folds)
 
-        try:
-            model = fit(
-                method, Data(data.features, target, None), "omit", alpha, subsets, seed, report_fold
-            )
-        except TooFewRowsError as error:
-            raise TooFewRowsError(f"without fold {fold + 1} of {folds}, {error}") from None
+def choose_in_folds(
+    plan: Folds, candidates: Candidates, counts: Sequence[int], progress: Progress
+) -> list[Sequence[Choice]]:
+    """For each count, what each fold chooses without its own rows."""
+    by_fold = []
+    for fold in range(plan.count):
+        with plan.without(fold) as training:
+            watcher = stage(progress, fold, plan.count)
+            by_fold.append(candidates.choose(training, counts, "omit", watcher)[0])
+    return list(zip(*by_fold, strict=True))
+
+
+def validate(
+    plan: Folds,
+    fitter: Fitter,
+    counted: NDArray[np.bool_],
+    choices: Sequence[Choice] | None,
+    progress: Progress,
+) -> CrossValidation:
+    predicted = np.full(len(counted), np.nan)
+    for fold in range(plan.count):
+        watcher, held_out = stage(progress, fold, plan.count), plan.rows_of(fold)
+        with plan.without(fold) as training:
+            data = training if choices is None else training.only(choices[fold].features)
+            model = fitter(data, progress=watcher)
         values = _core.predict(data.features, model.coef.tolist(), model.intercept, "omit")
         predicted[held_out] = values[held_out]
-        report_fold(1.0)
-    return _summary(method, folds, actual, predicted, counted, units[counted[usable]], labels)
-
-
-def _as_flags(scored: Values, data: Data, rows: int) -> NDArray[np.bool_]:
-    if scored is None:
-        return np.ones(rows, dtype=bool)
-    mask = as_mask(scored, "scored")
-    check_alignment(data.features, data.target, mask)
-    flags = np.asarray(mask[0][0] if isinstance(mask, Columns) else mask, dtype=bool).ravel()
-    if len(flags) != rows:
-        raise fault("length", "scored", len(flags), rows, first="y")
-    return flags
-
-
-def _balanced(sizes: NDArray[np.intp], folds: int) -> NDArray[np.intp]:
-    """The fold of each group: from the largest down, whichever has the fewest rows so far."""
-    fold_of, loads = np.zeros_like(sizes), [(0, fold) for fold in range(min(folds, len(sizes)))]
-    for group in np.argsort(-sizes, kind="stable").tolist():
-        load, fold = loads[0]
-        fold_of[group] = fold
-        heapq.heapreplace(loads, (load + int(sizes[group]), fold))
-    return fold_of
+        watcher(1.0)
+    return _summary(model.method, plan, predicted, counted)
 
 
 def _summary(
-    method: Method,
-    folds: int,
-    actual: NDArray[np.float64],
-    predicted: NDArray[np.float64],
-    counted: NDArray[np.bool_],
-    groups: NDArray[Any],
-    labels: list[Any],
+    method: Method, plan: Folds, predicted: NDArray[np.float64], counted: NDArray[np.bool_]
 ) -> CrossValidation:
-    """`groups` has each counted row's place in `labels`, if there are any."""
-    errors = _core.percent_errors(actual, predicted)
-    scored, y, estimates = errors[counted], actual[counted], predicted[counted]
+    errors = _core.percent_errors(plan.actual, predicted)
+    scored, y, estimates = errors[counted], plan.actual[counted], predicted[counted]
+    weights = np.ones(len(y))
+    if plan.data.weights is not None:
+        weights = as_floats(plan.data.weights)[counted]
+        weights /= weights.max()
     by_group = {}
-    if labels:
-        totals = zip(
-            labels, np.bincount(groups, scored).tolist(), np.bincount(groups).tolist(), strict=False
-        )
-        by_group = {label: total / count for label, total, count in totals if count}
+    if plan.units.labels:
+        groups = plan.units.numbers[counted]
+        sums = (np.bincount(groups, each).tolist() for each in (weights * scored, weights))
+        totals = zip(plan.units.labels, *sums, strict=False)
+        by_group = {label: total / weight for label, total, weight in totals if weight}
     worst = max(by_group, key=by_group.__getitem__, default=None)
+    weights /= weights.sum()
     with np.errstate(all="ignore"):
-        mean_error = float(scored.mean())
-        normalized = 100 * float(np.abs((estimates - y) / len(y)).sum() / np.abs(y / len(y)).sum())
+        mean_error = float((weights * scored).sum())
+        normalized = 100 * float(
+            np.abs(weights * (estimates - y)).sum() / np.abs(weights * y).sum()
+        )
     return CrossValidation(
         method=method,
-        folds=folds,
+        folds=plan.count,
         n=len(y),
         mean_error=mean_error,
         max_error=float(scored.max()),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 try:
     from sklearn.base import BaseEstimator, RegressorMixin, clone
     from sklearn.utils import _safe_indexing, column_or_1d, get_tags, indexable
-    from sklearn.utils.validation import check_is_fitted, validate_data
+    from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
         "fidcore.sklearn needs scikit-learn 1.6 or later; install fidcore with its [sklearn] extra"
@@ -25,6 +25,12 @@ from fidcore._types import Method, Subsets, Values
 __all__ = ["AODMRegressor", "ODMRegressor", "RobustRegressor"]
 
 
+def _as_weights(sample_weight: Values, y: Values) -> NDArray[np.float64] | None:
+    if sample_weight is None:
+        return None
+    return np.asarray(_check_sample_weight(sample_weight, y), dtype=np.float64)
+
+
 class _LinearRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Values) -> NDArray[np.float64]:
         check_is_fitted(self)
@@ -35,13 +41,14 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
         method: Method,
         X: Values,
         y: Values,
+        sample_weight: Values,
         alpha: float | None,
         subsets: Subsets = "auto",
         seed: int = 0,
     ) -> Self:
         name = name_of(y)
         X, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
-        data = as_data(X, y)
+        data = as_data(X, y, sample_weight=_as_weights(sample_weight, y))
         try:
             model = fit(method, data, "raise", alpha, subsets, seed)
         except TooFewRowsError as error:
@@ -66,8 +73,8 @@ class RobustRegressor(_LinearRegressor):
         self.subsets = subsets
         self.seed = seed
 
-    def fit(self, X: Values, y: Values) -> Self:
-        return self._fit("robust", X, y, None, self.subsets, self.seed)
+    def fit(self, X: Values, y: Values, sample_weight: Values = None) -> Self:
+        return self._fit("robust", X, y, sample_weight, None, self.subsets, self.seed)
 
 
 class AODMRegressor(_LinearRegressor):
@@ -81,8 +88,8 @@ class AODMRegressor(_LinearRegressor):
         self.subsets = subsets
         self.seed = seed
 
-    def fit(self, X: Values, y: Values) -> Self:
-        return self._fit("aodm", X, y, as_alpha(self.alpha), self.subsets, self.seed)
+    def fit(self, X: Values, y: Values, sample_weight: Values = None) -> Self:
+        return self._fit("aodm", X, y, sample_weight, as_alpha(self.alpha), self.subsets, self.seed)
 
 
 class ODMRegressor(_LinearRegressor):
@@ -97,21 +104,24 @@ class ODMRegressor(_LinearRegressor):
         self.estimator = estimator
         self.alpha = alpha
 
-    def fit(self, X: Values, y: Values) -> Self:
+    def fit(self, X: Values, y: Values, sample_weight: Values = None) -> Self:
         alpha = as_alpha(self.alpha)
         # A refit may switch between the two kinds of model.
         for name in ("estimator_", "model_", "coef_", "intercept_", "inclusion_"):
             self.__dict__.pop(name, None)
         if self.estimator is None:
-            return self._fit("odm", X, y, alpha)
+            return self._fit("odm", X, y, sample_weight, alpha)
         X, y = validate_data(self, X, y, skip_check_array=True)
         X, y = indexable(X, column_or_1d(y, dtype=np.float64, warn=True))
-        first = clone(self.estimator).fit(X, y)
+        weights = _as_weights(sample_weight, y)
+        options = {} if weights is None else {"sample_weight": weights}
+        first = clone(self.estimator).fit(X, y, **options)
         predicted = as_column(first.predict(X), "the estimator's prediction")
         try:
-            inliers = _core.odm_inliers(predicted, y, alpha)
+            inliers = _core.odm_inliers((predicted, y, weights), alpha)
         except _core.ColumnError as error:
-            raise explain(error, **{"the estimator's prediction": predicted, "y": y}) from None
+            columns = {"the estimator's prediction": predicted, "y": y, "sample_weight": weights}
+            raise explain(error, **columns) from None
         rows = np.flatnonzero(inliers)
         # A regressor may do with fewer rows than features, but not with a sliver of the data.
         if len(rows) <= max(1, min(getattr(self, "n_features_in_", 0) + 1, len(y) // 10)):
@@ -119,7 +129,8 @@ class ODMRegressor(_LinearRegressor):
             warnings.warn(message, stacklevel=2)
             self.estimator_, self.inliers_ = first, np.ones_like(inliers)
         else:
-            self.estimator_ = clone(self.estimator).fit(_safe_indexing(X, rows), y[rows])
+            options = {name: each[rows] for name, each in options.items()}
+            self.estimator_ = clone(self.estimator).fit(_safe_indexing(X, rows), y[rows], **options)
             self.inliers_ = inliers
         return self
 

@@ -28,7 +28,9 @@ mod _core {
         lists::plain_floats,
         metrics::{measure, percent_errors},
         pareto::{distances, front, layers},
-        regression::{alpha_sweep, fit, inlier_error, odm_inliers, predict, row_digests},
+        regression::{
+            alpha_sweep, bootstrap, fit, inlier_error, odm_inliers, predict, row_digests, select,
+        },
         scoring::score,
         space::PreparedSpace,
     };

@@ -1,17 +1,22 @@
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 
-use super::columns::Columns;
+use super::columns::{Columns, contiguous};
+use super::scoring::GroupNumbers;
 use super::{Effort, run, run_sized};
 use crate::order::NanPolicy;
-use crate::regression::{self, Design, Plane, Subsets, SweepPoint};
+use crate::regression::{
+    self, Candidates, Design, Method, Plane, Resampling, Spread, Subset, Subsets, SweepPoint,
+};
+use crate::runtime::Context;
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
+type Flags<'py> = Bound<'py, PyArray1<bool>>;
 
 /// The coefficients, intercept, inliers, omitted rows, inclusion and standard errors.
-type Fitted<'py> =
-    (Floats<'py>, f64, Bound<'py, PyArray1<bool>>, usize, Floats<'py>, Option<Floats<'py>>);
+type Fitted<'py> = (Floats<'py>, f64, Flags<'py>, usize, Floats<'py>, Option<Floats<'py>>);
 
 /// From None for all subsets, or the count of samples and their seed.
 impl FromPyObject<'_, '_> for Subsets {
@@ -41,34 +46,65 @@ fn work(columns: &Columns, passes: usize, subsets: Option<Subsets>) -> usize {
     (passes as f64 * (rows + width) * width * (width + 32.0) / 512.0 + averaging) as usize
 }
 
+/// From the method's name, its alpha, and its subsets.
+impl FromPyObject<'_, '_> for Method {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        let (name, alpha, subsets): (PyBackedStr, _, _) = value.extract()?;
+        match &*name {
+            "ols" => Ok(Self::Ols),
+            "odm" => Ok(Self::Odm { alpha }),
+            "aodm" => Ok(Self::Aodm { alpha, subsets }),
+            "robust" => Ok(Self::Robust { subsets }),
+            _ => Err(PyValueError::new_err("no such method")),
+        }
+    }
+}
+
+/// The features, the target, and the weights or None.
+type Arguments<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>);
+
+struct Data<'a> {
+    columns: Columns<'a>,
+    variables: usize,
+    nan_policy: NanPolicy,
+}
+
+impl<'a> Data<'a> {
+    fn new((features, target, weights): &'a Arguments, nan_policy: NanPolicy) -> PyResult<Self> {
+        let mut columns = columns_of(features, target)?;
+        let variables = columns.len();
+        weights.as_ref().map(|weights| columns.add(weights)).transpose()?;
+        Ok(Self { columns, variables, nan_policy })
+    }
+
+    fn design(&self, cx: &Context) -> crate::Result<Design<'_>> {
+        let (variables, weights) = self.columns.split_at(self.variables);
+        Design::weighted(cx, variables, weights.first(), self.nan_policy)
+    }
+
+    fn work(&self, method: Method) -> usize {
+        match method {
+            Method::Ols => work(&self.columns, 1, None),
+            Method::Odm { .. } => work(&self.columns, 2, None),
+            Method::Aodm { subsets, .. } => work(&self.columns, 2, Some(subsets)),
+            Method::Robust { subsets } => work(&self.columns, 16, Some(subsets)),
+        }
+    }
+}
+
 #[pyfunction]
-#[pyo3(signature = (method, features, target, alpha, subsets, nan_policy, watcher, /))]
+#[pyo3(signature = (data, method, nan_policy, watcher, /))]
 pub fn fit<'py>(
-    method: &str,
-    features: &Bound<'py, PyAny>,
-    target: &Bound<PyAny>,
-    alpha: Option<f64>,
-    subsets: Subsets,
+    py: Python<'py>,
+    data: Arguments,
+    method: Method,
     nan_policy: NanPolicy,
     watcher: Option<Py<PyAny>>,
 ) -> PyResult<Fitted<'py>> {
-    let (py, columns) = (features.py(), columns_of(features, target)?);
-    let work = match method {
-        "ols" => work(&columns, 1, None),
-        "odm" => work(&columns, 2, None),
-        "aodm" => work(&columns, 2, Some(subsets)),
-        "robust" => work(&columns, 16, Some(subsets)),
-        _ => return Err(PyValueError::new_err("no such method")),
-    };
-    let fit = run_sized(py, work, watcher, |cx| {
-        let design = Design::new(cx, &columns, nan_policy)?;
-        match method {
-            "ols" => regression::fit_ols(cx, &design),
-            "odm" => regression::fit_odm(cx, &design, alpha),
-            "aodm" => regression::fit_aodm(cx, &design, alpha, subsets),
-            _ => regression::fit_robust(cx, design, subsets),
-        }
-    })?;
+    let data = Data::new(&data, nan_policy)?;
+    let fit = run_sized(py, data.work(method), watcher, |cx| method.fit(cx, data.design(cx)?))?;
     Ok((
         fit.plane.coefficients.into_pyarray(py),
         fit.plane.intercept,
@@ -136,31 +172,71 @@ pub fn inlier_error(
     run(target.py(), &columns, Effort::Light, |cx| regression::inlier_error(cx, three, nan_policy))
 }
 
+/// The one feature of `data` holds the predictions.
 #[pyfunction]
-#[pyo3(signature = (predicted, target, alpha, /))]
-pub fn odm_inliers<'py>(
-    predicted: &Bound<'py, PyAny>,
-    target: &Bound<PyAny>,
-    alpha: f64,
-) -> PyResult<Bound<'py, PyArray1<bool>>> {
-    let columns = columns_of(predicted, target)?;
-    let inliers = run(predicted.py(), &columns, Effort::Light, |cx| {
-        regression::odm_inliers(&Design::new(cx, &columns, NanPolicy::Raise)?, alpha)
-    })?;
-    Ok(inliers.into_pyarray(predicted.py()))
+#[pyo3(signature = (data, alpha, /))]
+pub fn odm_inliers<'py>(py: Python<'py>, data: Arguments, alpha: f64) -> PyResult<Flags<'py>> {
+    let data = Data::new(&data, NanPolicy::Raise)?;
+    let job = |cx: &Context| regression::odm_inliers(&data.design(cx)?, alpha);
+    Ok(run(py, &data.columns, Effort::Light, job)?.into_pyarray(py))
 }
 
 #[pyfunction]
-#[pyo3(signature = (features, target, seed, nan_policy, /))]
+#[pyo3(signature = (data, seed, nan_policy, /))]
 pub fn row_digests<'py>(
-    features: &Bound<'py, PyAny>,
-    target: &Bound<PyAny>,
+    py: Python<'py>,
+    data: Arguments,
     seed: u64,
     nan_policy: NanPolicy,
 ) -> PyResult<Bound<'py, PyArray1<u64>>> {
-    let (py, columns) = (features.py(), columns_of(features, target)?);
-    let digests = run_sized(py, work(&columns, 1, None), None, |cx| {
-        regression::row_digests(cx, &Design::new(cx, &columns, nan_policy)?, seed)
+    let data = Data::new(&data, nan_policy)?;
+    let job = |cx: &Context| regression::row_digests(cx, &data.design(cx)?, seed);
+    Ok(run_sized(py, data.work(Method::Ols), None, job)?.into_pyarray(py))
+}
+
+/// Gives the standard errors, the intervals' reach in those, and the count of resamples fitted.
+#[pyfunction]
+#[pyo3(signature = (data, method, groups, how, nan_policy, watcher, /))]
+pub fn bootstrap<'py>(
+    py: Python<'py>,
+    data: Arguments,
+    method: Method,
+    groups: GroupNumbers,
+    how: (usize, u64, f64),
+    nan_policy: NanPolicy,
+    watcher: Option<Py<PyAny>>,
+) -> PyResult<(Floats<'py>, f64, usize)> {
+    let (data, (resamples, seed, confidence)) = (Data::new(&data, nan_policy)?, how);
+    let numbers = contiguous(groups.0.as_borrowed(), b'u', data.columns[0].len())?;
+    let how = Resampling { groups: numbers, count: groups.1, resamples, seed, confidence };
+    let work = (data.work(method) + 100).saturating_mul(resamples);
+    let job = |cx: &Context| regression::bootstrap(cx, &data.design(cx)?, method, &how);
+    let Spread { standard_errors, reach, fitted } = run_sized(py, work, watcher, job)?;
+    Ok((standard_errors.into_pyarray(py), reach, fitted))
+}
+
+/// A subset's counters, the share of the squares that it leaves, and whether it is surely the best.
+type Chosen = (Vec<usize>, f64, bool);
+
+/// `candidates` are the features that are always in, and those of each counter.
+#[pyfunction]
+#[pyo3(signature = (data, candidates, counts, subsets, nan_policy, watcher, /))]
+pub fn select<'py>(
+    py: Python<'py>,
+    data: Arguments,
+    candidates: (Vec<usize>, Vec<Vec<usize>>),
+    counts: Vec<usize>,
+    subsets: Subsets,
+    nan_policy: NanPolicy,
+    watcher: Option<Py<PyAny>>,
+) -> PyResult<(Vec<Chosen>, Flags<'py>)> {
+    let data = Data::new(&data, nan_policy)?;
+    let candidates = Candidates { fixed: candidates.0, counters: candidates.1 };
+    let search = (1 << candidates.counters.len().min(24)) / 16;
+    let work = data.work(Method::Robust { subsets }).saturating_add(search);
+    let (subsets, inliers) = run_sized(py, work, watcher, |cx| {
+        regression::select(cx, &data.design(cx)?, &candidates, &counts, subsets)
     })?;
-    Ok(digests.into_pyarray(py))
+    let chosen = |each: Subset| (each.counters, each.unexplained, each.is_exact);
+    Ok((subsets.into_iter().map(chosen).collect(), inliers.into_pyarray(py)))
 }

@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use super::scan::reduce;
 use crate::linalg::{Matrix, transpose};
 use crate::order::{Column, NanPolicy, Rows, check_lengths, complete_rows};
-use crate::runtime::Context;
+use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
 /// Rows in a tile.
@@ -40,6 +40,11 @@ pub trait Tiles: Sync {
     /// The values of one variable, from sample `start` on.
     fn read(&self, cx: &Context, variable: usize, start: usize, values: &mut [f64]);
 
+    /// What each sample counts for in least squares, unless all count alike.
+    fn weights(&self) -> Option<&[f64]> {
+        None
+    }
+
     fn copy(&self, cx: &Context, variables: &[usize]) -> Result<Matrix> {
         let mut copy = Matrix::zeros(variables.len(), self.samples())?;
         variables.iter().enumerate().for_each(|(at, &each)| self.read(cx, each, 0, &mut copy[at]));
@@ -56,6 +61,10 @@ pub trait Tiles: Sync {
 pub struct Design<'a> {
     pub columns: &'a [Column<'a>],
     pub rows: Rows,
+    /// Rows that lacked a value.
+    pub omitted: usize,
+    /// For each sample, above 0 and at most 1. None if all are equal.
+    pub weights: Option<Vec<f64>>,
     /// Empty while values are to be read as they are.
     pub units: Vec<Unit>,
     /// Each column's greatest magnitude, after its unit's `power`.
@@ -66,8 +75,11 @@ impl<'a> Design<'a> {
     /// Every row, whatever it holds.
     pub fn unchecked(columns: &'a [Column<'a>]) -> Result<Self> {
         check_lengths(columns, columns[0].len())?;
-        let rows = Rows::All(columns[0].len());
-        Ok(Self { columns, rows, units: Vec::new(), largest: Vec::new() })
+        Ok(Self::on(columns, Rows::All(columns[0].len())))
+    }
+
+    pub(super) fn on(columns: &'a [Column<'a>], rows: Rows) -> Self {
+        Self { columns, rows, omitted: 0, weights: None, units: Vec::new(), largest: Vec::new() }
     }
 
     /// The complete rows, which must be finite, with each column scaled by a power of two.
@@ -76,20 +88,41 @@ impl<'a> Design<'a> {
         let mut largest = design.survey(cx)?;
         if columns.iter().zip(&largest).any(|(each, most)| each.masked.is_some() || most.is_nan()) {
             design.rows = complete_rows(cx, columns, nan_policy)?;
+            design.omitted = columns[0].len() - design.samples();
             largest = design.survey(cx)?;
         }
-        for (column, largest) in columns.iter().zip(largest) {
+        design.scaled(largest)
+    }
+
+    /// With units for columns of these greatest magnitudes.
+    pub(super) fn scaled(mut self, largest: Vec<f64>) -> Result<Self> {
+        for (column, largest) in self.columns.iter().zip(largest) {
             if !largest.is_finite() {
-                let mut rows = (0..design.samples()).map(|index| design.rows.row(index));
+                let mut rows = (0..self.samples()).map(|index| self.rows.row(index));
                 let row = rows.find(|&row| !column.value(row).is_finite()).unwrap_or_default();
                 return Err(Error::Infinite { column: column.id, row });
             }
             let exponent = ((largest.to_bits() >> 52) as i32 - 1023).max(-800);
             let power = f64::from_bits(((1023 + TOP_EXPONENT - exponent) as u64) << 52);
-            design.units.push(Unit { power, origin: 0.0, scale: 1.0 });
-            design.largest.push(largest * power);
+            self.units.push(Unit { power, origin: 0.0, scale: 1.0 });
+            self.largest.push(largest * power);
         }
-        Ok(design)
+        Ok(self)
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        let rows = match &self.rows {
+            Rows::All(count) => Rows::All(*count),
+            Rows::Only(rows) => Rows::Only(buffer::copy(rows)?),
+        };
+        let weights = self.weights.as_deref().map(buffer::copy).transpose()?;
+        Ok(Self {
+            rows,
+            weights,
+            units: self.units.clone(),
+            largest: self.largest.clone(),
+            ..*self
+        })
     }
 
     pub fn features(&self) -> usize {
@@ -109,7 +142,7 @@ impl<'a> Design<'a> {
     }
 
     /// Each column's greatest magnitude, or NaN if it has one: the bits of floats order so.
-    fn survey(&self, cx: &Context) -> Result<Vec<f64>> {
+    pub(super) fn survey(&self, cx: &Context) -> Result<Vec<f64>> {
         let widest = reduce(
             cx,
             self,
@@ -133,6 +166,10 @@ impl Tiles for Design<'_> {
 
     fn variables(&self) -> usize {
         self.columns.len()
+    }
+
+    fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
     }
 
     fn read(&self, cx: &Context, variable: usize, start: usize, values: &mut [f64]) {

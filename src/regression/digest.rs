@@ -7,14 +7,17 @@ use crate::runtime::Context;
 
 /// A hash of each of the caller's rows, which is 0 only for an omitted one.
 pub fn row_digests(cx: &Context, design: &Design, seed: u64) -> Result<Vec<u64>> {
+    design.rows.spread(sample_digests(cx, design, seed)?, design.columns[0].len(), 0)
+}
+
+pub fn sample_digests(cx: &Context, design: &Design, seed: u64) -> Result<Vec<u64>> {
     let mix = |word| fastrand::Rng::with_seed(word).u64(..);
-    let digests = map(cx, design, |tile, digests| {
+    map(cx, design, |tile, digests| {
         digests.fill(mix(seed));
         for variable in 0..design.columns.len() {
             for (digest, value) in digests.iter_mut().zip(&tile[variable]) {
                 *digest = mix(*digest ^ (value + 0.0).to_bits()).max(1);
             }
         }
-    })?;
-    design.rows.spread(digests, design.columns[0].len(), 0)
+    })
 }

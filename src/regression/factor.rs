@@ -12,6 +12,8 @@ use crate::runtime::Context;
 /// Factors of separate samples merge into the factor of them all.
 pub struct Factor {
     pub samples: usize,
+    /// The samples' weights, added up.
+    pub weight: f64,
     pub means: Vec<f64>,
     /// Upper triangular.
     pub root: Matrix,
@@ -28,40 +30,48 @@ impl Factor {
         let variables = tiles.variables();
         let empty = || {
             let root = Matrix::zeros(variables, variables)?;
-            Ok(Self { samples: 0, means: vec![0.0; variables], root })
+            Ok(Self { samples: 0, weight: 0.0, means: vec![0.0; variables], root })
         };
-        let visit = |factor: &mut Self, _, tile: &mut Matrix, kept: &mut [bool]| {
+        let visit = |factor: &mut Self, rows, tile: &mut Matrix, kept: &mut [bool]| {
             choose(tile, kept);
-            factor.add(cx, tile, kept);
+            factor.add(cx, tile, kept, tiles.weights().map(|weights| &weights[rows]));
         };
         scan(cx, tiles, kept, empty, visit, |first, second| first.merge(cx, &second))
     }
 
-    fn add(&mut self, cx: &Context, tile: &mut Matrix, kept: &[bool]) {
+    fn add(&mut self, cx: &Context, tile: &mut Matrix, kept: &[bool], weights: Option<&[f64]>) {
         let Some(pilot) = kept.iter().position(|&kept| kept) else { return };
         let (variables, count) = (self.means.len(), kept.iter().filter(|&&kept| kept).count());
-        let share = count as f64 / (self.samples + count) as f64;
-        // Centred this far towards the earlier mean, the samples also carry the gap between means.
-        let lean = (1.0 - share).sqrt();
-        let mut mask = [0.0; TILE];
-        mask.iter_mut().zip(kept).for_each(|(mask, &kept)| *mask = f64::from(kept));
-        tile[variables].copy_from_slice(&mask[..kept.len()]);
+        let (mut roots, mut weight) = ([0.0; TILE], count as f64);
+        roots.iter_mut().zip(kept).for_each(|(root, &kept)| *root = f64::from(kept));
+        tile[variables].copy_from_slice(&roots[..kept.len()]);
         dispatch!(cx.level(), simd => {
+            if let Some(weights) = weights {
+                for ((root, each), weight) in roots.iter_mut().zip(&mut tile[variables]).zip(weights) {
+                    *each *= weight;
+                    *root = each.sqrt();
+                }
+                weight = tile[variables].iter().sum();
+            }
+            let share = weight / (self.weight + weight);
+            // Centred this far towards the earlier mean, the samples carry the gap between means.
+            let lean = (self.weight / (self.weight + weight)).sqrt();
             for (variable, earlier) in self.means.iter_mut().enumerate() {
                 // Measured from one of its own values, a constant leaves no rounding behind.
                 let origin = tile[variable][pilot];
                 tile[variable].iter_mut().for_each(|value| *value -= origin);
-                let mean = dot(simd, tile.blocks(variable), tile.blocks(variables)) / count as f64;
+                let mean = dot(simd, tile.blocks(variable), tile.blocks(variables)) / weight;
                 let gap = (origin - *earlier) + mean;
                 let centre = mean - lean * gap;
-                for (value, mask) in tile[variable].iter_mut().zip(&mask) {
-                    *value = (*value - centre) * mask;
+                for (value, root) in tile[variable].iter_mut().zip(&roots) {
+                    *value = (*value - centre) * root;
                 }
                 *earlier += share * gap;
             }
             absorb(simd, &mut self.root, tile);
         });
         self.samples += count;
+        self.weight += weight;
     }
 
     pub fn merge(mut self, cx: &Context, other: &Self) -> Result<Self> {
@@ -69,8 +79,8 @@ impl Factor {
             return Ok(self);
         }
         let variables = self.means.len();
-        let share = other.samples as f64 / (self.samples + other.samples) as f64;
-        let gap_weight = (self.samples as f64 * share).sqrt();
+        let share = other.weight / (self.weight + other.weight);
+        let gap_weight = (self.weight * share).sqrt();
         // The other's rows count as samples, and so does the gap between the means.
         for first in (0..=variables).step_by(TILE) {
             cx.poll()?;
@@ -85,6 +95,7 @@ impl Factor {
             *mean += share * (other - *mean);
         }
         self.samples += other.samples;
+        self.weight += other.weight;
         Ok(self)
     }
 }

@@ -28,7 +28,7 @@ impl Fit {
         let shares = inclusion.iter().zip(&standardized.scales);
         Ok(Self {
             plane: standardized.plane(&coefficients).unscaled(design)?,
-            omitted: rows - kept.len(),
+            omitted: design.omitted,
             inliers: design.rows.spread(kept, rows, false)?,
             inclusion: shares.map(|(share, &scale)| share.min(f64::from(scale > 0.0))).collect(),
             standard_errors: standard_errors

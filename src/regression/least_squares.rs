@@ -17,6 +17,7 @@ pub const EXACT: f64 = 1e-12;
 pub struct LeastSquares {
     pub kept: Vec<bool>,
     pub count: usize,
+    weight: f64,
     pub standardized: Standardized,
     pub triangle: Triangle,
     /// In the design's units.
@@ -43,7 +44,7 @@ impl LeastSquares {
         mut kept: Vec<bool>,
         choose: impl Fn(&mut Matrix, &mut [bool]) + Sync,
     ) -> Result<Self> {
-        let Factor { samples, means, root } = Factor::new(cx, design, &mut kept, choose)?;
+        let Factor { samples, weight, means, root } = Factor::new(cx, design, &mut kept, choose)?;
         let mut squares = vec![0.0; means.len()];
         for row in 0..root.rows() {
             squares.iter_mut().zip(&root[row]).for_each(|(sum, entry)| *sum += entry * entry);
@@ -51,7 +52,7 @@ impl LeastSquares {
         let standardized = Standardized::new(means, squares);
         let triangle = Triangle::from_root(cx, &root, &standardized.scales)?;
         let plane = standardized.plane(&triangle.solve());
-        Ok(Self { kept, count: samples, standardized, triangle, plane })
+        Ok(Self { kept, count: samples, weight, standardized, triangle, plane })
     }
 
     /// False if any target would fit these rows exactly.
@@ -66,9 +67,9 @@ impl LeastSquares {
         if self.is_determined() { Ok(self) } else { Err(Error::Underdetermined { rows, of, rank }) }
     }
 
-    /// The root mean square of the residuals, in the design's units.
+    /// The weighted root mean square of the residuals, in the design's units.
     pub fn sigma(&self) -> f64 {
-        let squares = self.triangle.residual_squares() / self.count as f64;
+        let squares = self.triangle.residual_squares() / self.weight;
         squares.sqrt() * self.standardized.target_length()
     }
 

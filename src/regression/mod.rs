@@ -1,24 +1,28 @@
 //! Linear models with an intercept: the published methods, and fidcore's robust one.
 
+mod bootstrap;
 mod design;
 mod digest;
 mod factor;
 mod fit;
 mod least_squares;
+mod method;
 mod plane;
 mod published;
 mod robust;
 mod scan;
+mod selection;
 mod subsets;
 mod triangle;
+mod weighting;
 
+pub use bootstrap::{Resampling, Spread, bootstrap};
 pub use design::Design;
 pub use digest::row_digests;
 pub use fit::Fit;
 use fit::Standardized;
+pub use method::Method;
 pub use plane::Plane;
-pub use published::{
-    SweepPoint, alpha_sweep, fit_aodm, fit_odm, fit_ols, inlier_error, odm_inliers,
-};
-pub use robust::fit_robust;
+pub use published::{SweepPoint, alpha_sweep, inlier_error, odm_inliers};
+pub use selection::{Candidates, Subset, select};
 pub use subsets::Subsets;

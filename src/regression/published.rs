@@ -17,7 +17,6 @@ pub fn fit_ols(cx: &Context, design: &Design) -> Result<Fit> {
     LeastSquares::on_all(cx, design)?.determined()?.into_fit(design)
 }
 
-/// Without `alpha` every row is kept, even if they are too few to leave a residual.
 pub fn fit_odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<Fit> {
     odm(cx, design, alpha)?.into_fit(design)
 }
@@ -38,9 +37,13 @@ pub fn odm_inliers(design: &Design, alpha: f64) -> Result<Vec<bool>> {
     let to_target = design.units[1].power / design.units[0].power;
     let residuals =
         (0..design.samples()).map(|at| design.value(1, at) - design.value(0, at) * to_target);
-    let (error, count) = norm_over_count(residuals.clone());
-    let limit = limit(alpha, error * (count as f64).sqrt(), design);
-    buffer::collect(residuals.map(|residual| residual.abs() <= limit))
+    let weight = |at| design.weight(at);
+    let weighted = residuals.clone().enumerate().map(|(at, each)| each * weight(at).sqrt());
+    let (error, count) = norm_over_count(weighted);
+    let sigma = error * count as f64 / (0..count).map(weight).sum::<f64>().sqrt();
+    let limit = limit(alpha, sigma, design);
+    let kept = buffer::collect(residuals.map(|residual| residual.abs() <= limit))?;
+    design.rows.spread(kept, design.columns[0].len(), false)
 }
 
 /// Eq. 14 for OLS, ODM and AODM at one alpha, and the rows that it counts.

@@ -1,17 +1,18 @@
 //! A least-squares problem as `Uᵀ D U`, with `U` unit upper triangular and the target last.
 //!
 //! Pivot `j` is the squared remainder of variable `j` after the earlier ones, and the last is the
-//! residual sum of squares. Nothing here forms a Gram matrix, which would square the condition.
+//! residual sum of squares. No fit here uses a Gram matrix, which squares the condition.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
+use super::design::TILE;
 use crate::Result;
 use crate::linalg::lanes::splat;
-use crate::linalg::{Cholesky, Matrix};
+use crate::linalg::{Cholesky, Matrix, add_products};
 use crate::runtime::{Context, buffer};
 
 /// A unit column whose remainder is under 1e-10 depends on the earlier ones.
-const DEPENDENT_SQUARE: f64 = 1e-20;
+pub const DEPENDENT_SQUARE: f64 = 1e-20;
 
 pub struct Triangle {
     pub features: usize,
@@ -34,7 +35,7 @@ impl Triangle {
             let mut sample: Vec<_> =
                 (row..=features).map(|at| root[row][at] * scales[at]).collect();
             let start = entries.len() - packed_len(features - row);
-            dispatch!(cx.level(), simd => add_sample(simd, &mut entries[start..], &mut sample));
+            dispatch!(cx.level(), simd => add_sample(simd, &mut entries[start..], 1.0, &mut sample));
         }
         Ok(Self { features, entries })
     }
@@ -48,6 +49,83 @@ impl Triangle {
             entries.extend((row + 1..=features).map(|later| lower[later][row] / diagonal));
         }
         Ok(Self { features, entries })
+    }
+
+    /// Of these features alone, in this order. Moving one to the front costs only its square.
+    pub fn of(&self, cx: &Context, order: &[usize]) -> Result<Self> {
+        let (features, end) = (order.len(), order.iter().max().map_or(0, |last| last + 1));
+        let mut entries = buffer::zeroed(packed_len(features))?;
+        entries[packed_len(features) - 1] =
+            (end..=self.features).map(|at| self.explained(at)).sum();
+        let mut sample = vec![0.0; features + 1];
+        for row in (0..end).rev().filter(|&row| self.row(row)[0] > 0.0) {
+            cx.poll()?;
+            let own = self.row(row);
+            for (value, &variable) in sample.iter_mut().zip(order.iter().chain([&self.features])) {
+                *value =
+                    if variable > row { own[variable - row] } else { f64::from(variable == row) };
+            }
+            dispatch!(cx.level(), simd => add_sample(simd, &mut entries, own[0], &mut sample));
+        }
+        Ok(Self { features, entries })
+    }
+
+    /// What is left to the later features once the first `count` are in.
+    pub fn without_first(mut self, count: usize) -> Self {
+        self.features -= count;
+        self.entries.drain(..self.entries.len() - packed_len(self.features));
+        self
+    }
+
+    /// The residual sum of squares with no feature, with the first, with the first two, and so on.
+    pub fn leading_squares(&self) -> Vec<f64> {
+        let mut squares = vec![self.residual_squares(); self.features + 1];
+        (0..self.features).rev().for_each(|at| squares[at] = squares[at + 1] + self.explained(at));
+        squares
+    }
+
+    /// The part of the target's sum of squares that lies in this row.
+    fn explained(&self, variable: usize) -> f64 {
+        match *self.row(variable) {
+            [pivot, .., target] => pivot * target * target,
+            _ => self.residual_squares(),
+        }
+    }
+
+    /// Each variable's sum of squares, and each feature's sum of products with the target.
+    pub fn squares_and_products(&self) -> (Vec<f64>, Vec<f64>) {
+        let (mut squares, mut products) =
+            (vec![0.0; self.features + 1], vec![0.0; self.features + 1]);
+        for variable in (0..=self.features).filter(|&at| self.row(at)[0] > 0.0) {
+            let (pivot, later) = self.row(variable).split_first().expect("a pivot");
+            let pull = pivot * later.last().unwrap_or(&1.0);
+            squares[variable] += pivot;
+            products[variable] += pull;
+            let sums = squares[variable + 1..].iter_mut().zip(&mut products[variable + 1..]);
+            for ((square, product), entry) in sums.zip(later) {
+                *square += pivot * entry * entry;
+                *product += pull * entry;
+            }
+        }
+        (squares, products)
+    }
+
+    /// The lower triangle of `Uᵀ D U`, for work that can spare half of the digits.
+    pub fn gram(&self, cx: &Context) -> Result<Matrix> {
+        let variables = self.features + 1;
+        let rows: Vec<_> = (0..variables).filter(|&row| self.row(row)[0] > 0.0).collect();
+        let mut gram = Matrix::zeros(variables, variables)?;
+        for rows in rows.chunks(TILE) {
+            cx.poll()?;
+            let mut tile = Matrix::zeros(variables, rows.len())?;
+            for (sample, &row) in rows.iter().enumerate() {
+                let (own, root) = (self.row(row), self.row(row)[0].sqrt());
+                tile[row][sample] = root;
+                (1..own.len()).for_each(|later| tile[row + later][sample] = root * own[later]);
+            }
+            dispatch!(cx.level(), simd => add_products(simd, &tile, &mut gram));
+        }
+        Ok(gram)
     }
 
     pub fn row(&self, feature: usize) -> &[f64] {
@@ -110,10 +188,9 @@ impl<S: Simd> Rotation<S> {
     }
 }
 
-/// Only a sample that passes a dependent feature goes further than one row, so one lane will do.
+/// A sample mostly comes to rest within a row or two, so one lane will do.
 #[inline(always)]
-fn add_sample<S: Simd>(simd: S, mut entries: &mut [f64], mut sample: &mut [f64]) {
-    let mut weight = 1.0;
+fn add_sample<S: Simd>(simd: S, mut entries: &mut [f64], mut weight: f64, mut sample: &mut [f64]) {
     while let [lead, later @ ..] = sample
         && weight > 0.0
     {

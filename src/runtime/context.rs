@@ -27,6 +27,7 @@ pub struct Context {
     cancelled: AtomicBool,
     /// In units of `1 / WHOLE`.
     progress: AtomicU64,
+    is_nested: AtomicBool,
     /// For a job that no other thread looks after: its watcher, and when that is next due.
     watch: Option<Mutex<(Watcher, Instant)>>,
 }
@@ -38,6 +39,7 @@ impl Context {
             threaded: false,
             cancelled: AtomicBool::new(false),
             progress: AtomicU64::new(0),
+            is_nested: AtomicBool::new(false),
             watch: None,
         }
     }
@@ -74,8 +76,20 @@ impl Context {
         if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
-    /// Counts this share of a long loop as done.
+    /// Counts this share of a long loop as done, unless the loop is only part of the job.
     pub fn advance(&self, share: f64) {
+        if !self.is_nested.load(Ordering::Relaxed) {
+            self.complete(share);
+        }
+    }
+
+    /// Says that the job has many long loops, so that only [`Self::complete`] counts.
+    pub fn nest(&self) {
+        self.is_nested.store(true, Ordering::Relaxed);
+    }
+
+    /// Counts this share of the whole job as done.
+    pub fn complete(&self, share: f64) {
         self.progress.fetch_add((share * WHOLE) as u64, Ordering::Relaxed);
     }
 

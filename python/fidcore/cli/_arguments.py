@@ -92,9 +92,15 @@ def _add_page_flag(command: ArgumentParser) -> None:
 
 def _add_fit_flags(fit: ArgumentParser) -> None:
     fit.add_argument("--target", required=True, metavar="COL", help="the column to predict")
-    _add_columns(fit, "--feature", "a column or a glob to predict from", "GLOB", required=True)
+    _add_columns(fit, "--feature", "a column or a glob to predict from", "GLOB")
+    _add_columns(fit, "--term", "a product to predict from, such as 'ev_* * V^2 / seconds'", "TERM")
     _add_columns(fit, "--exclude", "a column or a glob to leave out", "GLOB")
-    fit.add_argument("--group", metavar="COL", help="labels, such as workloads, to hold out whole")
+    fit.add_argument("--select", type=int, metavar="N", help="use only the best N counters")
+    _add_columns(fit, "--keep", "a counter that must be among those N")
+    fit.add_argument("--weight", metavar="COL", help="how much each row counts")
+    fit.add_argument(
+        "--group", metavar="COL", help="labels, such as workloads, to hold out and resample whole"
+    )
     fit.add_argument(
         "--method",
         choices=get_args(Method),
@@ -112,6 +118,13 @@ def _add_fit_flags(fit: ArgumentParser) -> None:
         default="auto",
         help="'all', a number of samples, or 'auto': all up to 30 features (default: auto)",
     )
+    fit.add_argument(
+        "--resamples",
+        type=int,
+        metavar="N",
+        help="for intervals on the coefficients (default: 200 with --group, if the model is small)",
+    )
+    fit.add_argument("--confidence", type=float, default=0.95, help="of those (default: 0.95)")
     fit.add_argument("--seed", type=int, default=0, help="of samples and random folds (default: 0)")
     fit.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the model as JSON")
     _add_page_flag(fit)

@@ -1,11 +1,14 @@
 """`fidcore predict`."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from fidcore import LinearModel
+from fidcore._arrays import as_floats
+from fidcore._terms import evaluate
 from fidcore._words import counted
 from fidcore.cli._input import read_files
 from fidcore.cli._output import Outcome
@@ -17,17 +20,18 @@ def run(options: Namespace) -> Outcome:
         model = LinearModel.load(options.model)
     except OSError as error:
         raise ValueError(f"{options.model}: {error.strerror}") from None
-    if model.feature_names is None:
+    if model.columns is None or model.feature_names is None:
         raise ValueError(
             f"{options.model} has no feature names to find columns by; fit it on a table"
         )
-    names = list(map(str, model.feature_names))
+    names = list(map(str, model.columns))
     table = read_files(options, numbers=names, whole=True)
-    features = {
-        own: _without_infinities(table[name])
-        for own, name in zip(model.feature_names, names, strict=True)
-    }
-    values = model.predict(features, nan_policy="omit")
+    columns = [_without_infinities(table[name]) for name in names]
+    if model.terms:
+        made = evaluate(model.terms, dict(zip(names, columns, strict=True)), "the table")
+        columns = [_without_infinities(pl.Series(as_floats(made, at))) for at in range(len(made))]
+    features = dict(zip(model.feature_names, columns, strict=True))
+    values = replace(model, terms=None).predict(features, nan_policy="omit")
     predicted = pl.Series(str(len(table.header)), values, nan_to_null=True)
     if options.format in ("table", "markdown"):
         predicted = predicted.round_sig_figs(6)

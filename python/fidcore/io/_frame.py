@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import polars as pl
 
 from fidcore._frames import as_names
+from fidcore._names import find_name, is_name, positions_matching
 from fidcore._words import distinct
 from fidcore.io._files import Files
-from fidcore.io._header import is_name, position_of, positions_matching
 from fidcore.io._table import Kind, Reader
 
 
@@ -55,7 +55,7 @@ def read_table(
             for pattern in patterns:
                 kinds |= dict.fromkeys(positions_matching(pattern, header), kind)
                 if is_name(pattern, header):
-                    names[position_of(pattern, header)] = pattern
+                    names[find_name(pattern, header)] = pattern
     cells = reader.read(kinds, decimal=decimal).cells
     # A separator at the end of each line makes no column.
     kept = [at for at in kinds if header[at] or cells[str(at)].is_not_null().any()]

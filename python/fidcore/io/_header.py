@@ -2,16 +2,14 @@
 
 import fnmatch
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median_high
 from typing import NamedTuple
 
-from fidcore._frames import describe_unknown
+from fidcore._names import WILD, fold, loosen
 
 HEADER_ROWS = 100
-_WILD = frozenset("*?[")
 
 
 class Header(NamedTuple):
@@ -44,10 +42,10 @@ def find_header(rows: Sequence[Header], wanted: Sequence[str]) -> Header:
 
 def count_found(wanted: Sequence[str], names: Sequence[str]) -> int:
     """A glob does not count for a line that was not split, since it could match all of it."""
-    folded, loose = set(map(_fold, names)), list(map(_loosen, names))
-    globs = {name for name in wanted if set(name) & _WILD and _fold(name) not in folded}
-    matching = (len(fnmatch.filter(loose, _loosen(glob))) > (len(names) == 1) for glob in globs)
-    return sum(_fold(name) in folded for name in set(wanted)) + sum(matching)
+    folded, loose = set(map(fold, names)), list(map(loosen, names))
+    globs = {name for name in wanted if set(name) & WILD and fold(name) not in folded}
+    matching = (len(fnmatch.filter(loose, loosen(glob))) > (len(names) == 1) for glob in globs)
+    return sum(fold(name) in folded for name in set(wanted)) + sum(matching)
 
 
 def _is_mostly_numbers(names: Sequence[str]) -> bool:
@@ -68,42 +66,3 @@ def _by_shape(rows: Sequence[Header]) -> Header:
     # pandas leaves the name of its index blank.
     full = (row for row in rows if 1 + sum(map(bool, row.names[1:])) >= usual and any(row.names))
     return next(full, rows[0])
-
-
-def position_of(name: str, names: Sequence[str]) -> int:
-    """An exact match wins over those that differ in case or spacing."""
-    matches = [at for at, each in enumerate(names) if each == name] or [
-        at for at, each in enumerate(names) if _fold(each) == _fold(name)
-    ]
-    if not matches:
-        raise ValueError(describe_unknown(name, names))
-    if len(matches) > 1:
-        places = " and ".join(str(at + 1) for at in matches)
-        raise ValueError(f"columns {places} both match {name!r}; rename one")
-    return matches[0]
-
-
-def is_name(pattern: str, names: Sequence[str]) -> bool:
-    """Whether it is to be taken as it stands: `bytes[0]` may name a column."""
-    return not set(pattern) & _WILD or _fold(pattern) in map(_fold, names)
-
-
-def positions_matching(pattern: str, names: Sequence[str]) -> list[int]:
-    """Of the columns that a name or a glob picks. Case does not matter, nor spaces for `_`."""
-    if is_name(pattern, names):
-        return [position_of(pattern, names)]
-    loose = [_loosen(name) for name in names]
-    matches = [at for at, name in enumerate(loose) if fnmatch.fnmatchcase(name, _loosen(pattern))]
-    if not matches:
-        raise ValueError(describe_unknown(pattern, names).replace("column ", "column matching ", 1))
-    return matches
-
-
-def _loosen(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", name.casefold())
-
-
-def _fold(name: str) -> str:
-    # NumPy and gnuplot write a header as a comment.
-    bare = unicodedata.normalize("NFKC", name).removeprefix("#")
-    return "".join(bare.casefold().replace("_", " ").split())

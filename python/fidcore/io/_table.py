@@ -9,9 +9,9 @@ from typing import Literal, TypeAlias
 
 import polars as pl
 
+from fidcore._names import find_name
 from fidcore.io._cells import CellError, as_labels, as_numbers, has_leading_zeros, holds_labels
 from fidcore.io._files import Files, find_files, naming
-from fidcore.io._header import position_of
 from fidcore.io._source import ROW, Parquet, Source
 from fidcore.io._totals import end_in_their_sums
 
@@ -28,7 +28,7 @@ class Table:
     """Each file's name, and the numbers there of its rows."""
 
     def __getitem__(self, name: str) -> pl.Series:
-        return self.cells[str(position_of(name, self.header))]
+        return self.cells[str(find_name(name, self.header))]
 
     def named(self, *names: str) -> dict[str, pl.Series]:
         return {name: self[name] for name in names}
@@ -91,7 +91,7 @@ class Reader:
     def _positions_in(self, source: Source, kinds: Mapping[int, Kind]) -> list[int]:
         if source.header == self.header:
             return list(kinds)
-        found = [position_of(self.header[at], source.header) for at in kinds]
+        found = [find_name(self.header[at], source.header) for at in kinds]
         if len(kinds) == len(self.header) and {"either", "untouched"} & set(kinds.values()):
             more = [name for at, name in enumerate(source.header) if name and at not in found]
             if more:
@@ -113,7 +113,7 @@ def read_named(
     reader = Reader(files, [*numbers, *labels], sheet)
     kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * whole), "untouched")
     with reader.naming():
-        positions = {name: position_of(name, reader.header) for name in (*numbers, *labels)}
+        positions = {name: find_name(name, reader.header) for name in (*numbers, *labels)}
     kinds |= dict.fromkeys((positions[name] for name in labels), "label")
     kinds |= dict.fromkeys((positions[name] for name in numbers), "number")
     return reader.read(kinds, finite=[positions[name] for name in finite], decimal=decimal)

@@ -12,17 +12,19 @@ except ImportError as error:
     ) from error
 
 from fidcore.plot._comparison import comparison
-from fidcore.plot._curves import alpha_sweep, profile, sweep
+from fidcore.plot._curves import alpha_sweep, profile, selection_curve, sweep
 from fidcore.plot._designs import design_space, ranks
-from fidcore.plot._fits import fit, inclusion
+from fidcore.plot._fits import fit, groups, inclusion
 
 __all__ = [
     "alpha_sweep",
     "comparison",
     "design_space",
     "fit",
+    "groups",
     "inclusion",
     "profile",
     "ranks",
+    "selection_curve",
     "sweep",
 ]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
-from fidcore import AlphaSweep, Profile, Sweep
+from fidcore import AlphaSweep, Profile, SelectionCurve, Sweep
 from fidcore._words import METRIC_NAMES
 from fidcore.plot import _axes
 from fidcore.plot._axes import GREY, look, short
@@ -81,4 +81,29 @@ def alpha_sweep(result: AlphaSweep, *, target: object = None, ax: Axes | None = 
     subject = "" if target is None else f" in {short(target, 22)}"
     _axes.label(ax, "α, the cut in standard deviations", f"error{subject} on the rows kept")
     _axes.legend(ax, lines)
+    return ax
+
+
+def selection_curve(
+    curve: SelectionCurve, *, chosen: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """Held-out error against the number of counters, with a ring around the `chosen` number."""
+    _axes.expect(curve, "curve", SelectionCurve)
+    ax, order = _axes.axes(ax), np.argsort(curve.counts)
+    counts, errors = curve.counts[order], _axes.drawable(curve.normalized_error[order])
+    # One count far beyond the rest, such as that of all counters, would squeeze them together.
+    if len(counts) > 2 and counts[-1] > 2 * counts[-2]:
+        line = ax.axhline(errors[-1], color=GREY, linewidth=1, linestyle="--")
+        _axes.legend(ax, {f"with {counts[-1]:,} counters": line})
+        counts, errors = counts[:-1], errors[:-1]
+    ax.plot(counts, errors, clip_on=False, **look(0))
+    ring: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 1.5, "markersize": 14}
+    _axes.dots(
+        ax, counts[counts == chosen], errors[counts == chosen], color=_axes.VERMILION, **ring
+    )
+    ax.set_ylim(bottom=0)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.yaxis.set_major_formatter(PercentFormatter())
+    ax.grid(alpha=0.25)
+    _axes.label(ax, "counters", "held-out error, of the mean target")
     return ax

@@ -1,4 +1,4 @@
-"""What a fitted model makes of its rows and its features."""
+"""What a fitted model makes of its rows, its features and its groups."""
 
 from typing import Any
 
@@ -6,14 +6,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from fidcore import LinearModel
+from fidcore import GroupSummary, LinearModel
 from fidcore._arrays import as_column, as_floats, check_alignment
 from fidcore._model import matching_columns
 from fidcore._types import Values
+from fidcore._words import group_name
 from fidcore.plot import _axes
-from fidcore.plot._axes import BLUE, GREY, VERMILION, dots, short
+from fidcore.plot._axes import BLUE, GREY, ORANGE, VERMILION, dots, short
 
 MAX_FEATURES = 40
+MAX_GROUPS = 25
 # Rows that were set aside stretch the axes by at most this many times the span of the others.
 _REACH = 0.5
 
@@ -25,7 +27,9 @@ def fit(model: LinearModel, X: Values, y: Values, *, ax: Axes | None = None) -> 
     """
     _axes.expect(model, "model", LinearModel)
     target = as_column(y, "y")
-    check_alignment(matching_columns(X, model.feature_names, len(model.coef), "X"), target)
+    check_alignment(
+        matching_columns(X, model.feature_names, len(model.coef), model.terms, "X"), target
+    )
     points = model.predict(X, nan_policy="omit"), as_floats(target)
     for argument, values in zip("Xy", points, strict=True):
         if len(values) != len(model.inliers):
@@ -77,4 +81,21 @@ def inclusion(model: LinearModel, *, ax: Axes | None = None) -> Axes:
     ax.set_xlim(0, 1)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     _axes.label(ax, "inclusion" + f", top {len(shown)} of {count:,}" * (count > len(shown)))
+    return ax
+
+
+def groups(summary: GroupSummary, *, ax: Axes | None = None) -> Axes:
+    """Each group's share of rows set aside and its error, for the first 25. Both stop at 100%."""
+    _axes.expect(summary, "summary", GroupSummary)
+    count, names = len(summary.groups), summary.groups[:MAX_GROUPS]
+    ax, places = _axes.axes(ax, (5.6, 1.4 + 0.22 * len(names))), np.arange(len(names))
+    bars = ax.barh(places, 100 * summary.set_aside[:MAX_GROUPS], height=0.7, color=ORANGE)
+    errors = np.minimum(summary.mean_error[:MAX_GROUPS], 100)
+    marks = dots(ax, errors, places, color=BLUE, markersize=5, clip_on=False)
+    _axes.name_rows(ax, [group_name((name,)) for name in names])
+    ax.set_xlim(0, min(100, ax.get_xlim()[1]))
+    ax.xaxis.set_major_formatter(PercentFormatter())
+    ax.grid(axis="x", alpha=0.25)
+    _axes.label(ax, f"the worst {len(names)} of {count:,} groups" * (count > len(names)))
+    _axes.legend(ax, {"rows set aside": bars[0], "error on the rest": marks})
     return ax

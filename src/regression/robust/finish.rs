@@ -1,7 +1,7 @@
 //! From the rows that were kept to the model.
 
 use super::dependence::design_effect;
-use super::huber::Huber;
+use super::huber::{Huber, times};
 use super::moments::Moments;
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix};
@@ -19,7 +19,9 @@ pub fn finish(
     fit: &Huber,
     subsets: Subsets,
 ) -> Result<Fit> {
-    let (standardized, correlations) = Moments::new(cx, tiles, &fit.weights)?.correlations()?;
+    let weights = times(&fit.weights, design.weights())?;
+    let (standardized, correlations) = Moments::new(cx, tiles, &weights)?.correlations()?;
+    drop(weights);
     if design.variables() <= design.samples()
         && is_nearly_exact(cx, &correlations)?
         && let Some(exact) = exact_fit(cx, design, fit)?
@@ -28,10 +30,17 @@ pub fn finish(
     }
     // Counting every row would trust each quirk of the workloads at hand.
     let kept = fit.kept.iter().filter(|&&kept| kept).count() as f64;
+    let effective = design.weights().map_or(kept, |weights| effective_count(weights, &fit.kept));
     let worth =
-        (kept / design_effect(cx, tiles, fit)?).max(kept.min(4.0 * design.features() as f64));
+        (effective / design_effect(cx, tiles, fit)?).max(kept.min(4.0 * design.features() as f64));
     let average = posterior_average(cx, &correlations, worth, subsets)?;
     Fit::new(design, &standardized, average, buffer::copy(&fit.kept)?)
+}
+
+/// Kish's: how many rows of equal weight would say as much as the kept ones.
+fn effective_count(weights: &[f64], kept: &[bool]) -> f64 {
+    let weights = weights.iter().zip(kept).filter(|(_, kept)| **kept).map(|(weight, _)| weight);
+    weights.clone().sum::<f64>().powi(2) / weights.map(|weight| weight * weight).sum::<f64>()
 }
 
 fn is_nearly_exact(cx: &Context, correlations: &Matrix) -> Result<bool> {

@@ -1,10 +1,12 @@
 //! Huber's regression by reweighted least squares, under a weak ridge.
 
+use std::borrow::Cow;
+
 use fearless_simd::dispatch;
 
 use super::crowded::is_crowded;
 use super::moments::Moments;
-use super::noise::scale_of;
+use super::noise::{scale_of, weighted_scale_of};
 use crate::Result;
 use crate::linalg::lanes::{Block, LANES};
 use crate::linalg::{Cholesky, Matrix, add_inverse_forms};
@@ -25,12 +27,19 @@ pub fn weight(error: f64, scale: f64) -> f64 {
     (CORNER * scale / error.abs()).min(1.0)
 }
 
+pub fn times<'a>(weights: &'a [f64], shares: Option<&[f64]>) -> Result<Cow<'a, [f64]>> {
+    let Some(shares) = shares else { return Ok(weights.into()) };
+    Ok(buffer::collect(weights.iter().zip(shares).map(|(weight, share)| weight * share))?.into())
+}
+
 /// Variables must be about centred, and about 1 in spread.
 pub struct Huber<'a> {
     pub tiles: &'a dyn Tiles,
     /// The ridge, over the variance of the noise.
     stiffness: f64,
     pub target: Vec<f64>,
+    /// The caller's own weights, with a mean of 1.
+    shares: Option<&'a [f64]>,
     pub weights: Vec<f64>,
     pub kept: Vec<bool>,
     pub fitted: Vec<f64>,
@@ -42,7 +51,13 @@ pub struct Huber<'a> {
 
 impl<'a> Huber<'a> {
     /// Nothing is fitted yet. `spread` is the target's, with its far values.
-    pub fn new(cx: &Context, tiles: &'a dyn Tiles, kept: Vec<bool>, spread: f64) -> Result<Self> {
+    pub fn new(
+        cx: &Context,
+        tiles: &'a dyn Tiles,
+        shares: Option<&'a [f64]>,
+        kept: Vec<bool>,
+        spread: f64,
+    ) -> Result<Self> {
         let target = cx.build(tiles.samples(), |rows, target| {
             tiles.read(cx, tiles.variables() - 1, rows.start, target);
         })?;
@@ -57,6 +72,7 @@ impl<'a> Huber<'a> {
             tiles,
             stiffness,
             target,
+            shares,
             weights,
             kept,
             fitted: zeros()?,
@@ -93,7 +109,13 @@ impl<'a> Huber<'a> {
     }
 
     pub fn rescale(&mut self) -> Result<()> {
-        self.scale = scale_of(self.errors.iter().copied().zip(self.kept.iter().copied()))?;
+        let errors = self.errors.iter().copied().zip(self.kept.iter().copied());
+        self.scale = match self.shares {
+            None => scale_of(errors),
+            Some(shares) => weighted_scale_of(
+                errors.zip(shares).map(|((error, kept), share)| (error, f64::from(kept) * share)),
+            ),
+        }?;
         Ok(())
     }
 
@@ -110,7 +132,8 @@ impl<'a> Huber<'a> {
     /// `extrapolates` says that rows outside the fit matter, whose leverage may be large.
     pub fn fit(&mut self, cx: &Context, extrapolates: bool) -> Result<f64> {
         let (samples, features) = (self.tiles.samples(), self.tiles.variables() - 1);
-        let moments = Moments::new(cx, self.tiles, &self.weights)?;
+        let weights = times(&self.weights, self.shares)?;
+        let moments = Moments::new(cx, self.tiles, &weights)?;
         // The second term covers the rounding of the products.
         let square =
             |at: usize| moments.products[at][at] + moments.weight * moments.means[at].powi(2);
@@ -139,8 +162,7 @@ impl<'a> Huber<'a> {
         })?;
         if extrapolates || samples < ROWS_THAT_HIDE_LEVERAGE * (features + 1) {
             let leverages = leverages(cx, self.tiles, &moments, &factor)?;
-            for ((error, weight), leverage) in
-                self.errors.iter_mut().zip(&self.weights).zip(leverages)
+            for ((error, weight), leverage) in self.errors.iter_mut().zip(&*weights).zip(leverages)
             {
                 let others = (1.0 - weight * leverage).max(1e-9);
                 *error /= (others * (others + leverage)).sqrt();

@@ -1,6 +1,7 @@
 //! fidcore's own method: set faults aside, then average over subsets of the features.
 
 mod admission;
+mod copies;
 mod crowded;
 mod dependence;
 mod finish;
@@ -12,22 +13,43 @@ mod screen;
 mod signatures;
 mod suspects;
 
+use self::copies::merge_copies;
 use self::crowded::{is_crowded, likely_features, narrowed};
 use self::finish::finish;
+use self::noise::quantile;
 use self::profile::Profile;
 use self::screen::screen;
 use self::suspects::Suspects;
 use super::design::{Design, Tiles};
 use super::{Fit, Subsets};
 use crate::order::Column;
-use crate::runtime::Context;
+use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
 /// Up to this many values, the many passes read a copy that stays in cache.
 const COPIED_VALUES: usize = 1 << 21;
 const MOST_SECOND_LOOKS: usize = 3;
+/// Rows for each variable that are enough to show up a fault among them.
+const JUDGES: f64 = 10.0;
 
-pub fn fit_robust(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fit> {
+pub fn fit_robust(cx: &Context, design: Design, subsets: Subsets) -> Result<Fit> {
+    let Some((merged, copies)) = merge_copies(cx, &design)? else {
+        return fit_distinct(cx, design, subsets);
+    };
+    let mut model = fit_distinct(cx, merged, subsets)?;
+    copies.into_iter().for_each(|(copy, original)| model.inliers[copy] = model.inliers[original]);
+    Ok(model)
+}
+
+/// The `inliers` of [`fit_robust`].
+pub fn robust_inliers(cx: &Context, design: Design, subsets: Subsets) -> Result<Vec<bool>> {
+    // Only among crowded features does the average have a say in them.
+    let subsets =
+        if is_crowded(&design) { subsets } else { Subsets::Sampled { count: 1, seed: 0 } };
+    Ok(fit_robust(cx, design, subsets)?.inliers)
+}
+
+fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fit> {
     let (samples, variables) = (design.samples(), design.variables());
     if samples < 2 {
         let has_gaps = |column: &&Column| (0..column.len()).any(|row| column.is_missing(row));
@@ -35,20 +57,22 @@ pub fn fit_robust(cx: &Context, mut design: Design, subsets: Subsets) -> Result<
         return Err(Error::TooFewRows { column, rows: samples });
     }
     let suspects = find_suspects(cx, &mut design)?;
+    let shares = design.weights().map(|weights| capped(weights, variables)).transpose()?;
+    let shares = shares.as_deref();
     let is_wide = variables > samples;
     let copy = (is_wide || samples * variables <= COPIED_VALUES)
         .then(|| design.copy(cx, &Vec::from_iter(0..variables)))
         .transpose()?;
     let tiles: &dyn Tiles = copy.as_ref().map_or(&design, |copy| copy);
     let narrow = copy.as_ref().filter(|_| is_wide).map(|copy| narrowed(cx, copy)).transpose()?;
-    let fit = screen(cx, narrow.as_ref().map_or(tiles, |narrow| narrow), &suspects)?;
+    let fit = screen(cx, narrow.as_ref().map_or(tiles, |narrow| narrow), shares, &suspects)?;
     let mut model = finish(cx, &design, tiles, &fit, subsets)?;
 
     // Outliers hide among crowded features, but not among the few that turn out to matter.
     let mut kept = fit.kept;
     for _ in 0..if is_crowded(tiles) { MOST_SECOND_LOOKS } else { 0 } {
         let Some(few) = likely_features(cx, tiles, &model)? else { break };
-        let fit = screen(cx, &few, &suspects)?;
+        let fit = screen(cx, &few, shares, &suspects)?;
         model = finish(cx, &design, tiles, &fit, subsets)?;
         if kept.iter().zip(&fit.kept).all(|(&before, &now)| now || !before) {
             break;
@@ -56,6 +80,17 @@ pub fn fit_robust(cx: &Context, mut design: Design, subsets: Subsets) -> Result<
         kept = fit.kept;
     }
     Ok(model)
+}
+
+/// Weights to find faults under, with a mean of 1. The heaviest rows are levelled, so that they are
+/// enough to judge each other and no fault can outweigh its judges.
+fn capped(weights: &[f64], variables: usize) -> Result<Vec<f64>> {
+    let (mut capped, samples) = (buffer::copy(weights)?, weights.len() as f64);
+    let levelled = (JUDGES * variables as f64 / samples).min(0.5);
+    let cap = quantile(&mut capped, 1.0 - levelled);
+    let mean = weights.iter().map(|weight| weight.min(cap)).sum::<f64>() / samples;
+    capped.iter_mut().zip(weights).for_each(|(each, weight)| *each = weight.min(cap) / mean);
+    Ok(capped)
 }
 
 /// Also centres the design on its medians, and scales it by spreads that no fault inflates much.

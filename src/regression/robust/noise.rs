@@ -36,6 +36,26 @@ pub fn scale_of(errors: impl ExactSizeIterator<Item = (f64, bool)>) -> Result<f6
     Ok((quantile(&mut sizes, 0.5) / MEDIAN_ABSOLUTE).max(LEAST_SCALE))
 }
 
+/// The same, where each error has a weight, and those that are not chosen have 0.
+pub fn weighted_scale_of(errors: impl ExactSizeIterator<Item = (f64, f64)>) -> Result<f64> {
+    let mut sizes = buffer::collect(errors.map(|(error, weight)| (error.abs(), weight)))?;
+    let weight_of = |sizes: &[(f64, f64)]| sizes.iter().map(|each| each.1).sum::<f64>();
+    // Rounding must not decide where two halves weigh the same.
+    let (mut below, mut median) = (weight_of(&sizes) * (0.5 + 1e-9), 0.0);
+    let mut rest = &mut sizes[..];
+    while !rest.is_empty() {
+        let (lower, middle, upper) =
+            rest.select_nth_unstable_by(rest.len() / 2, |a, b| a.0.total_cmp(&b.0));
+        let through = weight_of(lower) + middle.1;
+        if through >= below {
+            (rest, median) = (lower, middle.0);
+        } else {
+            (rest, below) = (upper, below - through);
+        }
+    }
+    Ok((median / MEDIAN_ABSOLUTE).max(LEAST_SCALE))
+}
+
 /// How noise grows from the middle of the fitted values towards either end. It never falls.
 #[derive(Clone, Copy)]
 pub struct Trend {

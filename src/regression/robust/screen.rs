@@ -27,10 +27,15 @@ const LEAST_CUT: f64 = 5.0;
 const TAILS: f64 = 4.0;
 const TAIL_SHARE: f64 = 0.025;
 
-pub fn screen<'a>(cx: &Context, tiles: &'a dyn Tiles, suspects: &Suspects) -> Result<Huber<'a>> {
+pub fn screen<'a>(
+    cx: &Context,
+    tiles: &'a dyn Tiles,
+    shares: Option<&'a [f64]>,
+    suspects: &Suspects,
+) -> Result<Huber<'a>> {
     let Suspects { clusters, far_clusters, strays, piles, far_targets, target_spread, trusted } =
         suspects;
-    let mut fit = Huber::new(cx, tiles, buffer::copy(trusted)?, *target_spread)?;
+    let mut fit = Huber::new(cx, tiles, shares, buffer::copy(trusted)?, *target_spread)?;
     for ((weight, target), &far) in fit.weights.iter_mut().zip(&fit.target).zip(far_targets) {
         *weight /= if far { (target * target).max(1.0) } else { 1.0 };
     }

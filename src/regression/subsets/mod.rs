@@ -74,7 +74,7 @@ fn add_both(
 }
 
 /// Random numbers for one task, unrelated to those of any other task or seed.
-fn stream(seed: u64, task: u64) -> fastrand::Rng {
+pub fn stream(seed: u64, task: u64) -> fastrand::Rng {
     let base = fastrand::Rng::with_seed(seed).u64(..);
     fastrand::Rng::with_seed(fastrand::Rng::with_seed(base ^ task).u64(..))
 }

@@ -1,0 +1,105 @@
+"""The units that rows are held out or drawn in, and the folds of a cross-validation."""
+
+import heapq
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fidcore import _core
+from fidcore._arrays import as_floats, as_mask, check_alignment, row_labels
+from fidcore._fitting import Data, as_folds
+from fidcore._groups import number_labels
+from fidcore._messages import TooFewRowsError, fault
+from fidcore._options import as_seed
+from fidcore._types import NanPolicy, Values
+
+
+class Units(NamedTuple):
+    """Groups, or without them distinct rows. The order of the rows has no say in their numbers."""
+
+    usable: NDArray[np.bool_]
+    numbers: NDArray[np.intp]
+    """Each usable row's unit."""
+    size: int
+    labels: list[Any]
+    """Of the groups, if there are any."""
+
+
+def row_digests(data: Data, nan_policy: NanPolicy, seed: int = 0) -> NDArray[np.uint64]:
+    """A hash of each row, which is 0 for one that no fit can use."""
+    try:
+        return _core.row_digests(data.columns, as_seed(seed), nan_policy)
+    except _core.ColumnError as error:
+        raise data.explain(error) from None
+
+
+def find_units(data: Data, groups: Values, seed: int, nan_policy: NanPolicy, job: str) -> Units:
+    digests = row_digests(data, nan_policy, seed)
+    usable, numbers = digests != 0, np.zeros(len(digests), np.intp)
+    labels: list[Any] = []
+    if groups is None:
+        distinct, numbers[usable] = np.unique(digests[usable], return_inverse=True)
+        size = len(distinct)
+    else:
+        check_alignment(*data.columns, row_labels({"groups": groups}, ["groups"], ""))
+        codes, labels = number_labels(groups, "groups", ("y", len(usable)), nan_policy)
+        is_used = np.bincount(codes[usable], minlength=len(labels)) > 0
+        numbers[usable] = (np.cumsum(is_used) - 1)[codes[usable]]
+        labels = [label for label, used in zip(labels, is_used, strict=True) if used]
+        size = len(labels)
+    if size < 2:
+        noun = "distinct usable rows" if groups is None else "groups with usable rows"
+        raise ValueError(f"{job} needs at least two {noun}, not {size}")
+    return Units(usable, numbers, size, labels)
+
+
+class Folds:
+    def __init__(
+        self, data: Data, groups: Values, folds: int, seed: int, nan_policy: NanPolicy
+    ) -> None:
+        folds = as_folds(folds)
+        units = find_units(data, groups, seed, nan_policy, "cross-validation")
+        self.data, self.units, self.count = data, units, min(folds, units.size)
+        if groups is None:
+            fold_of = units.numbers % folds
+        else:
+            fold_of = _balanced(np.bincount(units.numbers[units.usable]), folds)[units.numbers]
+        self._fold_of = np.where(units.usable, fold_of, -1)
+        self.actual = np.where(units.usable, as_floats(data.target), np.nan)
+
+    def rows_of(self, fold: int) -> NDArray[np.intp]:
+        return np.flatnonzero(self._fold_of == fold)
+
+    @contextmanager
+    def without(self, fold: int) -> Iterator[Data]:
+        """Blanking their target leaves rows out with no copy of the features."""
+        try:
+            yield self.data._replace(target=np.where(self._fold_of == fold, np.nan, self.actual))
+        except TooFewRowsError as error:
+            raise TooFewRowsError(f"without fold {fold + 1} of {self.count}, {error}") from None
+
+    def counted(self, scored: Values) -> NDArray[np.bool_]:
+        """The usable rows that the user's `scored` picks."""
+        counted = self.units.usable
+        if scored is not None:
+            mask = as_mask(scored, "scored")
+            check_alignment(*self.data.columns, mask)
+            if len(flags := as_floats(mask)) != len(counted):
+                raise fault("length", "scored", len(flags), len(counted), first="y")
+            counted = counted & (flags != 0)
+        if counted.sum() < 2:
+            raise fault("too_few_rows", "scored", counted.sum())
+        return counted
+
+
+def _balanced(sizes: NDArray[np.intp], folds: int) -> NDArray[np.intp]:
+    """The fold of each group: from the largest down, whichever has the fewest rows so far."""
+    fold_of, loads = np.zeros_like(sizes), [(0, fold) for fold in range(min(folds, len(sizes)))]
+    for group in np.argsort(-sizes, kind="stable").tolist():
+        load, fold = loads[0]
+        fold_of[group] = fold
+        heapq.heapreplace(loads, (load + int(sizes[group]), fold))
+    return fold_of

@@ -1,0 +1,189 @@
+"""All that `fidcore fit` works out."""
+
+import warnings
+from argparse import Namespace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fidcore import (
+    CoefficientIntervals,
+    CrossValidation,
+    GroupSummary,
+    LinearModel,
+    SelectionCurve,
+    UndefinedMetricWarning,
+    group_summary,
+)
+from fidcore._bootstrap import RESAMPLES, intervals_of
+from fidcore._fitting import Data, as_data
+from fidcore._folds import Folds, row_digests
+from fidcore._selection import MAX_COUNT, Candidates, Choice
+from fidcore._selection_curve import curve_of
+from fidcore._types import Method
+from fidcore._validation import Fitter, as_fitter, choose_in_folds, validate
+from fidcore.cli._counters import Counters
+from fidcore.cli._progress import Bar, next_part, progress_bar
+
+# Intervals take hundreds of fits, so a model with more features or values must ask for them.
+_RESAMPLED_FEATURES = 24
+_RESAMPLED_VALUES = 2_000_000
+_POINTS_ON_CURVE = 12
+
+_T = TypeVar("_T")
+
+
+class Chosen(NamedTuple):
+    choice: Choice
+    of: int
+    """How many counters there were."""
+    scales: list[Hashable]
+    curve: SelectionCurve | None
+
+
+@dataclass(frozen=True)
+class Study:
+    """Where there is text in place of a result, it says why."""
+
+    counters: Counters
+    model: LinearModel
+    usable: NDArray[np.bool_]
+    """The rows that the model could use."""
+    sound: NDArray[np.bool_]
+    """The rows that all methods are scored on."""
+    outcomes: dict[Method, CrossValidation | str]
+    chosen: Chosen | None
+    intervals: CoefficientIntervals | str | None
+    by_group: GroupSummary | None
+
+    @property
+    def validated(self) -> list[CrossValidation]:
+        return [each for each in self.outcomes.values() if not isinstance(each, str)]
+
+
+def conduct(counters: Counters, options: Namespace) -> Study:
+    with (
+        progress_bar("fitting", 1) as bar,
+        warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning),
+    ):
+        try:
+            return _Steps(counters, options, bar).study()
+        except ValueError as error:
+            raise ValueError(_in_flags(error)) from None
+
+
+class _Steps:
+    def __init__(self, counters: Counters, options: Namespace, bar: Bar) -> None:
+        self._counters, self._options, self._part = counters, options, partial(next_part, bar)
+        self._all = as_data(
+            counters.table, counters.target, terms=counters.terms, sample_weight=counters.weights
+        )
+        self._candidates, self._counts = None, []
+        if options.select is not None:
+            self._candidates = Candidates(self._all, counters.kept, options.subsets, options.seed)
+            self._counts = _counts(self._candidates, options.select)
+        # In fits, of which resamples are quick ones.
+        searches = 2 * len(self._counts) * options.folds + len(self._counts)
+        bar.total = 2 + len(get_args(Method)) * options.folds + searches + 10
+
+    def study(self) -> Study:
+        data, overall, groups = self._all, [], self._counters.groups
+        if self._candidates:
+            watcher = self._part(len(self._counts))
+            overall = self._candidates.choose(data, self._counts, "omit", watcher)[0]
+            data = data.only(overall[self._counts.index(self._options.select)].features)
+        model = self._fitter(self._options.method)(data, progress=self._part(1))
+        usable, robust = row_digests(data, "omit") != 0, model
+        if model.method != "robust":
+            fitted = _or_why(lambda: self._fitter("robust")(data, progress=self._part(1)))
+            robust = model if isinstance(fitted, str) else fitted
+        sound = robust.inliers if robust.method == "robust" else usable
+        outcomes, curve = self._held_out(sound, overall)
+        chosen = by_group = None
+        if self._candidates:
+            choice = overall[self._counts.index(self._options.select)]
+            chosen = Chosen(choice, len(self._candidates.counters), self._candidates.scales, curve)
+        if groups is not None and not isinstance(own := outcomes[model.method], str):
+            target = self._counters.target
+            by_group = group_summary(
+                target, own.predicted, model.inliers, groups, nan_policy="omit"
+            )
+        intervals = self._intervals(model, data)
+        self._part(10**9)(1)
+        return Study(self._counters, model, usable, sound, outcomes, chosen, intervals, by_group)
+
+    def _fitter(self, method: Method) -> Fitter:
+        return as_fitter(method, self._options.alpha, self._options.subsets, self._options.seed)
+
+    def _held_out(
+        self, sound: NDArray[np.bool_], overall: Sequence[Choice]
+    ) -> tuple[dict[Method, CrossValidation | str], SelectionCurve | None]:
+        options, choices, curve = self._options, None, None
+        try:
+            plan = Folds(self._all, self._counters.groups, options.folds, options.seed, "omit")
+            counted, fits = plan.counted(sound), len(self._counts) * options.folds
+            if self._candidates:
+                in_folds = choose_in_folds(plan, self._candidates, self._counts, self._part(fits))
+                choices, fitter = (
+                    in_folds[self._counts.index(options.select)],
+                    self._fitter(options.method),
+                )
+                curve = _or_why(
+                    lambda: curve_of(plan, fitter, counted, overall, in_folds, self._part(fits))
+                )
+        except ValueError as error:
+            return dict.fromkeys(get_args(Method), _in_flags(error)), None
+        outcomes = {
+            method: _or_why(
+                partial(
+                    validate,
+                    plan,
+                    self._fitter(method),
+                    counted,
+                    choices,
+                    self._part(options.folds),
+                )
+            )
+            for method in get_args(Method)
+        }
+        return outcomes, None if isinstance(curve, str) else curve
+
+    def _intervals(self, model: LinearModel, data: Data) -> CoefficientIntervals | str | None:
+        options, groups, features = self._options, self._counters.groups, len(model.coef)
+        if options.resamples == 0 or (options.resamples is None and groups is None):
+            return None
+        is_large = (
+            features > _RESAMPLED_FEATURES or features * len(model.inliers) > _RESAMPLED_VALUES
+        )
+        if options.resamples is None and is_large:
+            return f"they would take {RESAMPLES} more fits; pass --resamples {RESAMPLES}"
+        draws = options.resamples or RESAMPLES, options.seed, options.confidence
+        return _or_why(
+            partial(
+                intervals_of, model, data, groups, draws, options.subsets, "omit", self._part(10)
+            )
+        )
+
+
+def _counts(candidates: Candidates, select: int) -> list[int]:
+    """From the fewest counters to one more than were asked for, and then all."""
+    select, every = candidates.as_count(select, "--select"), len(candidates.counters)
+    fewest, most = max(1, len(candidates.kept)), min(select + 1, every, MAX_COUNT)
+    spread = np.linspace(fewest, max(fewest, most), _POINTS_ON_CURVE).round().astype(int)
+    return sorted({*spread.tolist(), select, every})
+
+
+def _or_why(step: Callable[[], _T]) -> _T | str:
+    try:
+        return step()
+    except ValueError as error:
+        return _in_flags(error)
+
+
+def _in_flags(error: ValueError) -> str:
+    text = str(error).replace("fit_robust", "--method robust")
+    return text.replace("raise alpha", "raise --alpha").replace("keep: there", "--keep: there")

@@ -1,0 +1,82 @@
+//! How far the coefficients move when whole groups of rows are drawn again.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use super::design::{Design, Tiles};
+use super::subsets::stream;
+use super::{Method, Plane};
+use crate::runtime::{Context, buffer};
+use crate::{Error, Result};
+
+/// Up to this many values, fits run side by side. Past it, each has work for every thread.
+const SMALL_VALUES: usize = 1 << 21;
+/// Past this, t is as good as normal, and its distribution function starts to lose digits.
+const MOST_FREEDOM: f64 = 1000.0;
+
+pub struct Resampling<'a> {
+    /// For each of the caller's rows, a number under `count`. Each has a usable row.
+    pub groups: &'a [u32],
+    pub count: usize,
+    pub resamples: usize,
+    pub seed: u64,
+    pub confidence: f64,
+}
+
+/// For each coefficient, and last for the intercept.
+pub struct Spread {
+    pub standard_errors: Vec<f64>,
+    /// Half the width of an interval, in standard errors.
+    pub reach: f64,
+    /// The resamples that determined a fit.
+    pub fitted: usize,
+}
+
+/// A group that is drawn twice gets twice the weight, which leaves the rows where they are.
+pub fn bootstrap(
+    cx: &Context,
+    design: &Design,
+    method: Method,
+    how: &Resampling,
+) -> Result<Spread> {
+    cx.nest();
+    let refit = |resample: usize| {
+        let mut rng = stream(how.seed, resample as u64);
+        let mut draws: Vec<f64> = buffer::zeroed(how.count)?;
+        (0..how.count).for_each(|_| draws[rng.u64(..how.count as u64) as usize] += 1.0);
+        let weight = |at| design.weight(at) * draws[how.groups[design.rows.row(at)] as usize];
+        let resampled =
+            design.reweighted(cx, buffer::collect((0..design.samples()).map(weight))?)?;
+        let fit = method.fit(cx, resampled);
+        cx.complete(1.0 / how.resamples as f64);
+        match fit {
+            Err(Error::Underdetermined { .. } | Error::TooFewRows { .. }) => Ok(None),
+            fit => Ok(Some(fit?.plane)),
+        }
+    };
+    let is_small = design.samples() * design.variables() <= SMALL_VALUES;
+    let planes = cx.map(how.resamples, if is_small { usize::MAX } else { 0 }, refit)?;
+    let planes: Vec<_> = planes.into_iter().flatten().collect();
+
+    // A resample's variance is short by one part in the count of groups, as a plain mean's is.
+    let freedom = how.count as f64 - 1.0;
+    let widening = (how.count as f64 / freedom).sqrt();
+    let error = |at| {
+        let value = |plane: &Plane| *plane.coefficients.get(at).unwrap_or(&plane.intercept);
+        widening * deviation(planes.iter().map(value))
+    };
+    let student = StudentsT::new(0.0, 1.0, freedom.min(MOST_FREEDOM));
+    Ok(Spread {
+        standard_errors: (0..design.variables()).map(error).collect(),
+        reach: student.map_or(f64::NAN, |t| t.inverse_cdf(0.5 + how.confidence / 2.0)),
+        fitted: planes.len(),
+    })
+}
+
+/// The standard deviation, of values on any scale.
+fn deviation(values: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
+    let count = values.len() as f64;
+    let unit = values.clone().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
+    let mean = values.clone().map(|value| value / unit).sum::<f64>() / count;
+    let squares: f64 = values.map(|value| (value / unit - mean).powi(2)).sum();
+    (squares / (count - 1.0)).sqrt() * unit
+}

@@ -1,0 +1,66 @@
+//! Gives the rows of a design weights. A row of weight 0 leaves it.
+
+use super::design::{Design, Tiles};
+use crate::order::{Column, NanPolicy, check_lengths, refuse_missing};
+use crate::runtime::{Context, buffer};
+use crate::{Error, Result};
+
+/// Under this share of the greatest, a weight is too small to square, and counts as 0.
+const LEAST_WEIGHT: f64 = 1e-100;
+
+impl<'a> Design<'a> {
+    /// Like [`Design::new`], with the caller's `weights` if there are any.
+    pub fn weighted(
+        cx: &Context,
+        columns: &'a [Column<'a>],
+        weights: Option<&Column>,
+        nan_policy: NanPolicy,
+    ) -> Result<Self> {
+        let mut design = Self::new(cx, columns, nan_policy)?;
+        let Some(column) = weights else { return Ok(design) };
+        check_lengths(std::slice::from_ref(column), columns[0].len())?;
+        if nan_policy == NanPolicy::Raise {
+            refuse_missing(column, 0..column.len())?;
+        }
+        let mut weights = buffer::zeroed(design.samples())?;
+        for (sample, weight) in weights.iter_mut().enumerate() {
+            let row = design.rows.row(sample);
+            if column.is_missing(row) {
+                design.omitted += 1;
+                continue;
+            }
+            *weight = column.value(row);
+            if !(0.0..f64::INFINITY).contains(weight) {
+                return Err(Error::BadWeight { column: column.id, row });
+            }
+        }
+        let design = design.reweighted(cx, weights)?;
+        match design.samples() {
+            count @ 0..2 => Err(Error::TooFewWeights { column: column.id, count }),
+            _ => Ok(design),
+        }
+    }
+
+    /// The same rows with these weights, on any scale, in place of their own.
+    pub fn reweighted(&self, cx: &Context, mut weights: Vec<f64>) -> Result<Self> {
+        let greatest = weights.iter().fold(0.0, |most: f64, &weight| most.max(weight));
+        weights.iter_mut().for_each(|weight| *weight /= greatest);
+        let mut samples = buffer::collect(0..weights.len() as u32)?;
+        samples.retain(|&sample| weights[sample as usize] >= LEAST_WEIGHT);
+        weights.retain(|&weight| weight >= LEAST_WEIGHT);
+        let mut design = if samples.len() < self.samples() {
+            let design = Self::on(self.columns, self.rows.pick(cx, samples)?);
+            let largest = design.survey(cx)?;
+            design.scaled(largest)?
+        } else {
+            self.try_clone()?
+        };
+        design.omitted = self.omitted;
+        design.weights = weights.iter().any(|&weight| weight < 1.0).then_some(weights);
+        Ok(design)
+    }
+
+    pub fn weight(&self, sample: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[sample])
+    }
+}

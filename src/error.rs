@@ -25,6 +25,10 @@ pub enum Error {
     Underdetermined { rows: usize, of: usize, rank: usize },
     #[error("the fit needs a number for column {column} that no float holds")]
     OutOfRange { column: usize },
+    #[error("line {line}: {why}")]
+    Damaged { line: usize, why: &'static str },
+    #[error("the table passes the limit of {limit} {what}")]
+    TooLarge { what: &'static str, limit: usize },
     #[error("could not allocate {bytes} bytes")]
     OutOfMemory { bytes: usize },
     #[error("the call was cancelled")]

@@ -3,6 +3,7 @@
 pub mod decisions;
 mod error;
 mod linalg;
+pub mod logs;
 pub mod metrics;
 pub mod order;
 pub mod pareto;

@@ -10,6 +10,7 @@ __all__ = [
     "MAX_THREADS",
     "VERSION",
     "ColumnError",
+    "LogTable",
     "PreparedSpace",
     "alpha_sweep",
     "bootstrap",
@@ -138,6 +139,12 @@ def inlier_error(
 def odm_inliers(data: _Data, alpha: float, /) -> NDArray[np.bool_]: ...
 def row_digests(data: _Data, seed: int, nan_policy: str, /) -> NDArray[np.uint64]: ...
 def percent_errors(actual: _Floats, estimated: _Floats, /) -> _Floats: ...
+
+@final
+class LogTable:
+    def __new__(cls, tool: str, /) -> LogTable: ...
+    def read(self, text: bytes, /) -> int: ...
+    def contents(self, absent: float, /) -> tuple[list[str], list[bool], _Floats]: ...
 
 @final
 class PreparedSpace:

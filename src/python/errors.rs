@@ -28,6 +28,9 @@ impl From<Error> for PyErr {
             }
             Error::Underdetermined { rows, rank, .. } => ("cut_too_deep", 0, rows, rank),
             Error::OutOfRange { column } => ("out_of_range", column, 0, 0),
+            Error::Damaged { .. } | Error::TooLarge { .. } => {
+                return PyValueError::new_err(error.to_string());
+            }
             Error::OutOfMemory { .. } => return PyMemoryError::new_err(error.to_string()),
             Error::Cancelled => return PyKeyboardInterrupt::new_err(()),
         })

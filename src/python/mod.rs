@@ -5,6 +5,7 @@ mod decisions;
 mod errors;
 mod jobs;
 mod lists;
+mod logs;
 mod metrics;
 mod options;
 mod pareto;
@@ -26,6 +27,7 @@ mod _core {
         errors::ColumnError,
         jobs::{thread_count, thread_setting},
         lists::plain_floats,
+        logs::LogTable,
         metrics::{measure, percent_errors},
         pareto::{distances, front, layers},
         regression::{

@@ -3,6 +3,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::logs::Tool;
 use crate::metrics::{Caveat, MetricKind, Ties};
 use crate::order::NanPolicy;
 use crate::pareto::Falloff;
@@ -26,6 +27,14 @@ impl FromPyObject<'_, '_> for MetricKind {
     fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
         let names = ["fm_rho", "wfm_rho", "fm_tau", "wfm_tau"];
         choose("metric", value, &names.into_iter().zip(Self::ALL).collect::<Vec<_>>())
+    }
+}
+
+impl FromPyObject<'_, '_> for Tool {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        choose("tool", value, &[("gem5", Self::Gem5), ("mcpat", Self::Mcpat), ("perf", Self::Perf)])
     }
 }
 

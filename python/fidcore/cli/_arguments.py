@@ -36,7 +36,42 @@ def build_parser() -> ArgumentParser:
     predict = commands.add_parser("predict", help=summary, description=summary, allow_abbrev=False)
     predict.add_argument("model", type=Path, metavar="MODEL", help="a file from fidcore fit -o")
     _add_file_flags(predict)
+
+    summary = "turn the output of gem5, McPAT or perf stat into one table"
+    _add_collect_flags(
+        commands.add_parser("collect", help=summary, description=summary, allow_abbrev=False)
+    )
     return parser
+
+
+def _add_collect_flags(collect: ArgumentParser) -> None:
+    tools = {"gem5": "stats.txt files", "mcpat": "reports", "perf": "logs of perf stat -x or -j"}
+    for tool, files in tools.items():
+        meaning = f"{files}, or folders to search for them; may repeat"
+        collect.add_argument(
+            f"--{tool}", action="extend", nargs="+", default=[], metavar="PATH", help=meaning
+        )
+    collect.add_argument(
+        "--labels",
+        metavar="PATTERN",
+        help="columns to cut out of each run's name, as in '{core}_{workload}'",
+    )
+    collect.add_argument(
+        "--dump",
+        type=int,
+        metavar="N",
+        help="keep only this dump of each run: 1, 2, or -1 for the last",
+    )
+    collect.add_argument(
+        "--absent-as-zero",
+        action="store_true",
+        help="count a statistic that a dump does not list as 0; gem5 leaves out many zeros",
+    )
+    collect.add_argument(
+        "--skip-damaged", action="store_true", help="name a damaged file and go on without it"
+    )
+    collect.add_argument("-o", "--output", type=Path, metavar="PATH", help="write the table there")
+    _add_format_flag(collect, "csv")
 
 
 def _add_score_flags(score: ArgumentParser) -> None:
@@ -169,10 +204,14 @@ def _add_file_flags(command: ArgumentParser) -> None:
         metavar="MARK",
         help="'.' or ',', for files whose numbers do not show which",
     )
+    _add_format_flag(command, "table")
+
+
+def _add_format_flag(command: ArgumentParser, default: str) -> None:
     command.add_argument(
         "--format",
         choices=("table", "csv", "json", "markdown"),
-        default="table",
+        default=default,
         type=str.lower,
-        help="(default: table)",
+        help=f"(default: {default})",
     )

@@ -10,12 +10,12 @@ from fidcore.cli._fit_report import Report
 from fidcore.cli._output import Outcome
 from fidcore.cli._saving import check_outputs, save_page
 from fidcore.cli._study import conduct
-from fidcore.io._files import naming
+from fidcore.io._files import find_files, naming
 
 
 def run(options: Namespace) -> Outcome:
     _check(options)
-    check_outputs(options.files, {"-o": options.output, "--html": options.html})
+    check_outputs(find_files(options.files), {"-o": options.output, "--html": options.html})
     report = Report(conduct(read_counters(options), options))
     outcome = report.show(options.format)
     if options.output:

@@ -18,7 +18,7 @@ def typed(table: Table, asked: Iterable[pl.Series]) -> pl.DataFrame:
     """`ROW` and all columns: those `asked` for as they were read, others as numbers if plain."""
     read = {column.name for column in asked}
     columns = (cells if cells.name in read else _as_numbers(cells) for cells in table.cells)
-    return pl.DataFrame([table.rows, *map(_whole_if_possible, columns)])
+    return pl.DataFrame([table.rows, *map(whole_if_possible, columns)])
 
 
 def show_rows(
@@ -43,7 +43,7 @@ def _as_numbers(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.Float64) if is_numeric else cells
 
 
-def _whole_if_possible(column: pl.Series) -> pl.Series:
+def whole_if_possible(column: pl.Series) -> pl.Series:
     is_whole = (
         column.dtype.is_float() and ((column == column.round()) & (column.abs() < 2.0**53)).all()
     )

@@ -1,15 +1,16 @@
 """The files that commands write."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from fidcore._files import replace_file
 from fidcore._words import listed
-from fidcore.io._files import find_files, naming
+from fidcore.io._files import File, find_files, naming
 
 
-def check_outputs(tables: list[str], outputs: dict[str, Path | None]) -> None:
+def check_outputs(inputs: Iterable[File], outputs: dict[str, Path | None]) -> None:
     """Before work that may be long. `outputs` has the path of each flag."""
-    origins = (file.origin for file in find_files(tables))
+    origins = (file.origin for file in inputs)
     taken = {each: "the table itself" for each in origins if isinstance(each, Path)}
     for flag, path in outputs.items():
         if path is None:

@@ -14,6 +14,7 @@ from fidcore.cli._notes import notes_on
 from fidcore.cli._output import Outcome, directions, for_people, for_programs, line_for_people
 from fidcore.cli._saving import check_outputs, save_page
 from fidcore.cli._score_sheets import details, standings
+from fidcore.io._files import find_files
 
 _MOST_VERDICTS = 30
 
@@ -21,7 +22,7 @@ _MOST_VERDICTS = 30
 def run(options: Namespace) -> Outcome:
     as_confidence(options.confidence, "--confidence")
     _gate.check_flags(options)
-    check_outputs(options.files, {"--html": options.html})
+    check_outputs(find_files(options.files), {"--html": options.html})
     objectives = [options.actual, *options.other]
     numbers = [*objectives, *options.estimate]
     table = read_files(options, numbers=numbers, labels=options.by, finite=objectives)

@@ -49,11 +49,24 @@ class File(NamedTuple):
             return read_records(decode(_whole(data)))
         return Text(data, start, text, wanted)
 
-    def _read(self) -> tuple[Path | bytes, bytes]:
+    def text(self) -> bytes:
+        """All of a tool's log, in UTF-8."""
+        content = _whole(_unzipped(*self._read(whole=True))[0])
+        return content if content.isascii() else decode(content).encode()
+
+    def start(self, size: int) -> bytes:
+        """The first bytes of a file on disk, unzipped, and without the NULs of UTF-16."""
+        with (
+            naming(self.name),
+            (gzip.open if self.name.endswith(".gz") else open)(self.name, "rb") as file,
+        ):
+            return file.read(size).replace(b"\0", b"")
+
+    def _read(self, *, whole: bool = False) -> tuple[Path | bytes, bytes]:
         """The content, or a path if it can be read again in parts; and its start."""
         if not isinstance(self.origin, Path):
             content = self.origin.read()
-        elif self.origin.is_file():
+        elif not whole and self.origin.is_file():
             with self.origin.open("rb") as file:
                 return self.origin.absolute(), file.read(SAMPLE_BYTES)
         else:
@@ -62,9 +75,10 @@ class File(NamedTuple):
         return content, content[:SAMPLE_BYTES]
 
 
-def find_files(files: Files) -> list[File]:
+def find_files(files: Files, *, folders: bool = False) -> list[File]:
+    """With `folders`, globs match those too."""
     if isinstance(files, str | os.PathLike):
-        return _matching(os.fsdecode(files))
+        return _matching(os.fsdecode(files), folders)
     if hasattr(files, "read"):
         name = getattr(files, "name", None)
         return [File(name if isinstance(name, str) else "the stream", files)]  # type: ignore[arg-type]
@@ -73,7 +87,7 @@ def find_files(files: Files) -> list[File]:
             f"source must be a path, a glob or an open file, not {type(files).__name__}"
         )
     # Two globs may match one file, which is still read once.
-    found = {each.origin: each for file in files for each in find_files(file)}
+    found = {each.origin: each for file in files for each in find_files(file, folders=folders)}
     if not found:
         raise ValueError("source names no file")
     return list(found.values())
@@ -92,7 +106,7 @@ def naming(name: object) -> Iterator[None]:
         raise ValueError(f"{name}: it is damaged") from None
 
 
-def _matching(text: str) -> list[File]:
+def _matching(text: str, folders: bool) -> list[File]:
     if text == "-":
         if sys.stdin is None:
             raise ValueError("standard input is closed")
@@ -101,7 +115,7 @@ def _matching(text: str) -> list[File]:
     if os.path.lexists(text) or not set(text) & set("*?["):
         return [File(text, Path(text))]
     paths = [Path(each) for each in sorted(glob.glob(text, recursive=True))]  # noqa: PTH207
-    if not (found := [File(str(path), path) for path in paths if path.is_file()]):
+    if not (found := [File(str(path), path) for path in paths if folders or path.is_file()]):
         raise ValueError(f"{text}: no file matches")
     return found
 

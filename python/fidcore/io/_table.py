@@ -47,7 +47,7 @@ class Reader:
 
     def __init__(self, files: Files, wanted: Sequence[str], sheet: str | None) -> None:
         """`wanted` are names or globs by which to know the header."""
-        _refuse_after_fork()
+        refuse_after_fork()
         self._files, self._options = find_files(files), (wanted, sheet)
         with self.naming():
             self._first = self._files[0].open(*self._options)
@@ -124,7 +124,7 @@ def _first_process() -> int:
     return os.getpid()
 
 
-def _refuse_after_fork() -> None:
+def refuse_after_fork() -> None:
     """The child has none of the threads that polars started, and would wait for them for ever."""
     if _first_process() != os.getpid():
         raise RuntimeError(

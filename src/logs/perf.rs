@@ -1,0 +1,138 @@
+//! The log of `perf stat`: a row for each interval, with each event summed over the CPUs.
+
+use std::mem::{replace, take};
+
+use super::names::Names;
+use super::perf_lines::{Count, Line, parse};
+use super::{Lines, Table};
+use crate::runtime::buffer;
+use crate::{Error, Result};
+
+const CUT: &str = "the log stops in the middle of an interval, so it was cut short";
+const BROKEN: &str = "expected a count as `perf stat -x` or `-j` writes it; with `-x,`, numbers \
+                      must have decimal points, so record with LC_ALL=C";
+
+/// Lines are parsed side by side, so many at a time and so many to a task.
+const BATCH: usize = 1 << 13;
+const TASK: usize = 1 << 9;
+
+pub fn read(lines: &mut Lines, table: &mut Table) -> Result<()> {
+    let is_terminated = lines.rest.trim_end_matches([' ', '\t']).ends_with('\n');
+    let (before, mut run, mut batch) = (table.rows(), Run::default(), Vec::new());
+    while !lines.is_at_end() {
+        batch.clear();
+        while batch.len() < BATCH && !lines.is_at_end() {
+            batch.extend(lines.next()?.map(|text| (lines.number, text)));
+        }
+        let parsed = lines.cx.map(batch.len().div_ceil(TASK), 8 * batch.len(), |task| {
+            let (own, mut fields) = (batch[task * TASK..].iter().take(TASK), Vec::new());
+            buffer::collect(own.map(|(_, text)| parse(text, &mut fields)))
+        })?;
+        for (parsed, &(line, text)) in parsed.iter().flatten().zip(&batch) {
+            match parsed {
+                Line::Count(count) => {
+                    if count.time.zip(run.time).is_some_and(|(now, last)| now < last) {
+                        take(&mut run).finish(line, table)?;
+                    }
+                    run.add(count, table)?;
+                }
+                Line::Other => (),
+                _ if !is_terminated && line == lines.number && lines.is_at_end() => {
+                    return lines.fault(CUT);
+                }
+                Line::Broken => return Err(Error::Damaged { line, why: BROKEN }),
+                _ if text.starts_with("# started on") => take(&mut run).finish(line, table)?,
+                Line::Foreign => (),
+            }
+        }
+    }
+    run.finish(lines.number, table)?;
+    if table.rows() == before {
+        return lines.fault("the file ends with no count of `perf stat -x` or `-j`");
+    }
+    Ok(())
+}
+
+/// The rows of one start of perf, which are the table's last. `--append` puts several in a file.
+#[derive(Default)]
+struct Run {
+    time: Option<f64>,
+    /// For each row and column, how many counts were added up.
+    parts: Vec<Vec<u32>>,
+    scopes: Names,
+    /// For each column and scope, the last row, from 1, that had a count.
+    latest: Vec<Vec<usize>>,
+    /// Threads come and go, so their lines need not be the same in each interval.
+    has_threads: bool,
+}
+
+impl Run {
+    fn add(&mut self, count: &Count, table: &mut Table) -> Result<()> {
+        if count.time.is_none() && self.time.is_some() {
+            return Ok(()); // The summary, which would count everything again.
+        }
+        if self.parts.is_empty() || count.time != self.time {
+            self.start_row(count.time, table)?;
+        }
+        self.has_threads |= count.is_thread;
+        let (scope, rows) = (self.scopes.number(count.scope)?, self.parts.len());
+        // An event that is in two groups is listed twice, and must not be added to itself.
+        let (mut column, mut repeat) = (table.column(&count.event)?, 1);
+        while replace(grown(grown(&mut self.latest, column)?, scope)?, rows) == rows {
+            repeat += 1;
+            column = table.repeat_of(&count.event, repeat)?;
+        }
+        *grown(&mut self.parts[rows - 1], column)? += 1;
+        let row = table.rows() - 1;
+        let sum = table.get(row, column).map_or(count.value, |sum| rounded(sum + count.value, 1e6));
+        table.set(row, column, sum);
+        Ok(())
+    }
+
+    fn start_row(&mut self, time: Option<f64>, table: &mut Table) -> Result<()> {
+        table.start_row()?;
+        buffer::push(&mut self.parts, Vec::new())?;
+        if let Some(time) = time {
+            table.push("time", time)?;
+            table.push("duration", rounded(time - self.time.unwrap_or(0.0), 1e9))?;
+        }
+        self.time = time;
+        Ok(())
+    }
+
+    /// Blanks each sum that lacks the line of some CPU. The run ends at `line`.
+    fn finish(self, line: usize, table: &mut Table) -> Result<()> {
+        if self.has_threads {
+            return Ok(());
+        }
+        let size = |parts: &[u32]| parts.iter().sum::<u32>();
+        if matches!(&self.parts[..], [.., earlier, last] if size(last) < size(earlier)) {
+            return Err(Error::Damaged { line, why: CUT });
+        }
+        let scopes = |rows: &Vec<usize>| rows.iter().filter(|&&row| row > 0).count() as u32;
+        let whole: Vec<_> = self.latest.iter().map(scopes).collect();
+        for (row, parts) in (table.rows() - self.parts.len()..).zip(&self.parts) {
+            for (column, (&found, &whole)) in parts.iter().zip(&whole).enumerate() {
+                if (1..whole).contains(&found) {
+                    table.set(row, column, f64::NAN);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// To whole parts of 1, as perf writes its numbers, so that a sum has no digits that they lack.
+fn rounded(value: f64, parts: f64) -> f64 {
+    if value * parts < 1e15 && value >= 0.0 {
+        ((value * parts + 0.5) as i64) as f64 / parts
+    } else {
+        value
+    }
+}
+
+/// The item at `index`, for which the list grows if it must.
+fn grown<T: Default>(items: &mut Vec<T>, index: usize) -> Result<&mut T> {
+    buffer::extend(items, (items.len()..index + 1).map(|_| T::default()))?;
+    Ok(&mut items[index])
+}

@@ -55,6 +55,27 @@ CALLS = {
         a["points"], a["y"], [0.5, 2], nan_policy=a["nan_policy"]
     ),
     "cross_validate": _plain(fidcore.cross_validate, "points", "y"),
+    "weights": lambda a: fidcore.fit_robust(
+        a["points"], a["y"], sample_weight=a["w"], nan_policy=a["nan_policy"]
+    ),
+    "terms": lambda a: fidcore.fit_odm(
+        a, a["y"], terms=["x^2 / w", "w"], nan_policy=a["nan_policy"]
+    ),
+    "select_features": lambda a: fidcore.select_features(
+        a["points"], a["y"], 2, nan_policy=a["nan_policy"]
+    ),
+    "selection_curve": lambda a: fidcore.selection_curve(
+        a["points"], a["y"], [1], folds=2, nan_policy=a["nan_policy"]
+    ),
+    "coefficient_intervals": lambda a: fidcore.coefficient_intervals(
+        a["points"],
+        a["y"],
+        groups=a["groups"],
+        method="ols",
+        resamples=20,
+        nan_policy=a["nan_policy"],
+    ),
+    "group_summary": _plain(fidcore.group_summary, "y", "x", "flags", "groups"),
 }
 
 

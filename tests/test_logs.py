@@ -250,7 +250,7 @@ def test_perf_cut_after_the_first_interval_gives_whole_rows_or_the_line(log, dat
         found = rows(read_perf, text)
     except ValueError as error:
         found = str(error)
-    assert f"line {len(text.splitlines())}: " in found or found == expected[: len(found)]
+    assert f"line {len(text.rstrip().splitlines())}: " in found or found == expected[: len(found)]
 
 
 @pytest.mark.parametrize(

@@ -92,9 +92,9 @@ def curve(study: Study) -> Sheet | None:
     rows, before = [], list[str]()
     for at, count in enumerate(points.counts.tolist()):
         now = list(map(str, points.counters[at]))
-        changes = [f"+{name}" for name in now if name not in before]
-        changes += [f"-{name}" for name in before if name not in now]
-        change = "all" if count == study.chosen.of else listed(changes, 4)
+        changes = {"adds": _beyond(now, before), "drops": _beyond(before, now)}
+        words = (f"{verb} {listed(names, 3)}" for verb, names in changes.items() if names)
+        change = "all" if count == study.chosen.of else "; ".join(words)
         errors = map(percent, (points.mean_error[at], points.normalized_error[at]))
         agreement = f"{points.agreement[at]:.0%}"
         rows.append([f"{count:,}" + "*" * (not points.exact[at]), *errors, agreement, change])
@@ -103,6 +103,11 @@ def curve(study: Study) -> Sheet | None:
     legend += ["* The search was greedy."] * (not points.exact.all())
     header = ["counters", "mean err", "of mean", "agree", "change"]
     return Sheet("Held-out error against the number of counters", header, rows, [4], legend)
+
+
+def _beyond(names: list[str], others: list[str]) -> list[str]:
+    known = set(others)
+    return [name for name in names if name not in known]
 
 
 def by_group(summary: GroupSummary, limit: int) -> Sheet:

@@ -74,6 +74,10 @@ def inclusion(model: LinearModel, *, ax: Axes | None = None) -> Axes:
     _axes.expect(model, "model", LinearModel)
     count = len(model.coef)
     names = model.feature_names or [f"feature {number}" for number in range(count)]
+    if model.terms:
+        # A long label loses its middle, and terms mostly differ in their first column.
+        firsts = [term.columns[0] + " …" * (not term.is_plain) for term in model.terms]
+        names = firsts if len(set(firsts)) == count else names
     shown = np.argsort(-model.inclusion.round(6), kind="stable")[:MAX_FEATURES]
     ax = _axes.axes(ax, (5.6, 1.2 + 0.22 * len(shown)))
     ax.barh(range(len(shown)), model.inclusion[shown], height=0.7, color=BLUE)

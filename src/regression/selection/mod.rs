@@ -18,8 +18,6 @@ use crate::runtime::{Context, buffer};
 /// The search is exact up to this many subsets, or fewer if a counter has several features.
 const MOST_SUBSETS: f64 = 1e10;
 const MOST_GROUPED_SUBSETS: f64 = 1e8;
-/// And for any count of up to this many counters, if they leave a residual to bound others by.
-const FEW_COUNTERS: usize = 40;
 
 pub struct Candidates {
     /// Features that are in every subset.
@@ -50,7 +48,6 @@ pub fn select(
     let all = LeastSquares::on_chosen(cx, design, kept, |_, _| ())?;
     let root = Node::new(cx, &all.triangle, candidates)?;
     let most = if root.is_plain() { MOST_SUBSETS } else { MOST_GROUPED_SUBSETS };
-    let is_bounded = root.len() <= FEW_COUNTERS && all.count >= 2 * design.features();
     let sizes = counts.iter().map(|&count| subsets_of(root.len(), count).min(most));
     let total: f64 = sizes.clone().sum();
     let search = |(&count, size): (&usize, f64)| {
@@ -58,7 +55,7 @@ pub fn select(
             let unexplained = root.triangle.residual_squares();
             return Ok(Subset { counters: (0..count).collect(), unexplained, is_exact: true });
         }
-        let is_exact = is_bounded || subsets_of(root.len(), count) <= most;
+        let is_exact = subsets_of(root.len(), count) <= most;
         let mut best = greedy::search(cx, &root, count)?;
         if is_exact {
             best = exact::search(cx, &root, best, size / total)?;

@@ -9,6 +9,7 @@ use super::node::{Best, Node};
 use super::subsets_of;
 use super::triples::{MOST_SCREENED, screen};
 use crate::Result;
+use crate::regression::triangle::DEPENDENT_SQUARE;
 use crate::runtime::Context;
 
 /// A node with more subsets than this is worth sharing between threads.
@@ -19,7 +20,12 @@ const SORTED_SUBSETS: f64 = 1e5;
 /// The best subset of the size of `start`. The search is this `share` of the whole job.
 pub fn search(cx: &Context, root: &Node, start: Best, share: f64) -> Result<Best> {
     let (count, mut best) = (start.counters.len(), start);
-    if count > 0 && best.bar() > 0.0 {
+    let is_open = count > 0 && best.bar() > 0.0;
+    let distinct = (is_open && count > 1 && root.is_plain()).then(|| without_twins(cx, root));
+    let distinct = distinct.transpose()?;
+    let root = distinct.as_ref().unwrap_or(root);
+    // With no more distinct counters than places, a greedy start has them all.
+    if is_open && count < root.len() {
         visit(cx, root, count, &mut best, share)?;
     } else {
         cx.complete(share);
@@ -66,6 +72,23 @@ fn visit(cx: &Context, node: &Node, count: usize, best: &mut Best, share: f64) -
     })?;
     found.into_iter().for_each(|own| _ = best.consider(own));
     Ok(())
+}
+
+/// Without constants and copies of earlier candidates, which simulators list by the hundred. They
+/// add nothing, but no determinant can rule out a subset that has one.
+fn without_twins(cx: &Context, node: &Node) -> Result<Node> {
+    let (gram, mut distinct) = (node.triangle.gram(cx)?, Vec::<usize>::new());
+    'candidates: for at in (0..node.len()).filter(|&at| gram[at][at] > DEPENDENT_SQUARE) {
+        for &earlier in &distinct {
+            let is_alike =
+                gram[at][earlier].powi(2) > 0.999_999 * gram[at][at] * gram[earlier][earlier];
+            if is_alike && node.triangle.of(cx, &[earlier, at])?.row(1)[0] == 0.0 {
+                continue 'candidates;
+            }
+        }
+        distinct.push(at);
+    }
+    node.after(cx, &[], distinct.into_iter())
 }
 
 fn strongest_last(cx: &Context, node: &Node, count: usize) -> Result<Node> {

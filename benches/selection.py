@@ -1,7 +1,8 @@
 """Times `select_features` beside R's leaps, which also checks its answers.
 
 leaps gets the rows that fidcore kept, and is timed inside R. fidcore's time includes finding those
-rows and fitting the final model. It needs Rscript with the leaps package.
+rows and fitting the final model, so R is also timed with MASS's robust `rlm` for those two steps.
+It needs Rscript with the leaps and MASS packages.
 """
 
 import argparse
@@ -20,22 +21,28 @@ arguments <- commandArgs(TRUE); size <- as.integer(arguments[2:4])
 table <- matrix(readBin(arguments[1], "double", size[1] * size[2]), size[1], byrow = TRUE)
 x <- table[, -size[2]]; y <- table[, size[2]]; colnames(x) <- seq_len(ncol(x)) - 1
 search <- function() leaps::regsubsets(x, y, nvmax = size[3], really.big = TRUE)
-times <- c()
-while (sum(times) < 2 && length(times) < 50) {
-    start <- Sys.time(); fit <- search(); times <- c(times, as.numeric(Sys.time() - start, "secs"))
+best_time <- function(job) {
+    times <- c()
+    while (sum(times) < 2 && length(times) < 50) {
+        start <- Sys.time(); job(); times <- c(times, as.numeric(Sys.time() - start, "secs"))
+    }
+    min(times)
 }
-cat(min(times), colnames(x)[summary(fit)$which[size[3], colnames(x)]])
+searching <- best_time(function() fit <<- search())
+chosen <- summary(fit)$which[size[3], colnames(x)]
+robust <- function(x) suppressWarnings(MASS::rlm(cbind(1, x), y))
+cat(searching, best_time(function() {robust(x); robust(x[, chosen])}), colnames(x)[chosen])
 """
 
 
 def leaps(X, y, count):
-    """Its best time, and the features that it chooses."""
+    """Its best time, that of the two robust fits, and the features that it chooses."""
     with tempfile.NamedTemporaryFile() as file:
         np.column_stack([X, y]).tofile(file.name)
         sizes = map(str, (len(y), X.shape[1] + 1, count))
         command = ["Rscript", "-e", LEAPS, file.name, *sizes]
-        seconds, *chosen = subprocess.check_output(command, text=True).split()
-    return float(seconds), tuple(map(int, chosen))
+        searching, fitting, *chosen = subprocess.check_output(command, text=True).split()
+    return float(searching), float(fitting), tuple(map(int, chosen))
 
 
 def few_matter(rng, rows, features):
@@ -72,16 +79,17 @@ def cases(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="of the public data sets")
-    print("| data | rows | choose | fidcore | leaps | ratio |\n|---|---|---|---|---|---|")
+    print("| data | rows | choose | fidcore | against leaps | against leaps and rlm |")
+    print("|---|---|---|---|---|---|")
     for name, X, y, count in cases(parser.parse_args().folder):
         times, answers = race({"fidcore": fidcore.select_features}, [(X, y, count)])
         ours, found = times["fidcore"], answers["fidcore"]
-        theirs, expected = leaps(X[found.inliers], y[found.inliers], count)
+        theirs, fitting, expected = leaps(X[found.inliers], y[found.inliers], count)
         assert found.exact, name
         assert found.features == expected, (name, found.features, expected)
         print(
             f"| {name} | {len(y):,} | {count} of {X.shape[1]} | {duration(ours)} "
-            f"| {duration(theirs)} | {theirs / ours:,.1f} |",
+            f"| {theirs / ours:,.1f} | {(theirs + fitting) / ours:,.1f} |",
             flush=True,
         )
 

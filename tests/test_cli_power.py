@@ -86,3 +86,17 @@ def test_bad_flags(runs, cli, flags, message):
     runs.with_columns(ev_b=pl.Series([1, -1, *[2] * 238])).write_csv("runs.csv")
     code, _, printed = cli(FIT, flags)
     assert (code, message in printed) == (2, True)
+
+
+def test_it_says_what_a_counter_with_gaps_costs_the_choice(runs, cli):
+    is_counted = pl.col("load") != "w0"
+    runs.with_columns(ev_b=pl.when(is_counted).then("ev_b"), ev_d=None).write_csv("runs.csv")
+    notes = cli(FIT, "--term ev_**V^2 --select 2")[2]
+    assert "leave out 20 rows for lack of ev_b;" in notes
+    assert "'ev_d' cannot be fitted: too many" in cli(FIT, "--term ev_* --select 2 --keep ev_d")[2]
+
+
+def test_it_doubts_an_exact_fit(runs, cli):
+    assert "gives the target away" not in cli(FIT, "--feature ev_*")[2]
+    runs.with_columns(ev_joules=2 * pl.col("watts")).write_csv("runs.csv")
+    assert "gives the target away" in cli(FIT, "--feature ev_*")[2]

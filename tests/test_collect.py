@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from test_logs import gem5_dump, mcpat_report
@@ -106,7 +107,7 @@ def test_a_damaged_file_stops_it_or_is_skipped(write, cli, tmp_path):
 def test_labels_come_from_the_names_of_runs(write):
     for run in ("big/boom0_qsort_v2", "small/boom1_007"):
         write(f"runs/{run}/stats.txt", 1)
-    table = read_gem5("runs", labels="{size}/boom{core}_{workload}")
+    table = read_gem5("runs", labels="{size}/boom{core}_{workload*}")
     assert table.select("size", "core", "workload").rows() == [
         ("big", "0", "qsort_v2"),
         ("small", "1", "007"),
@@ -115,6 +116,7 @@ def test_labels_come_from_the_names_of_runs(write):
         ("{a}-{b}", "'big/boom0_qsort_v2' does not match"),
         ("{a}{b}", "text between"),
         ("a", "braces"),
+        ("{a}_{b}", r"'boom0', 'qsort_v2'.* or .*'boom0_qsort', 'v2'.*star"),
     ):
         with pytest.raises(ValueError, match=message):
             read_gem5("runs", labels=labels)
@@ -137,6 +139,22 @@ def test_perf_logs_go_by_their_names(write):
     write("logs/notes.txt").write_text("Recorded on Monday.\n")
     assert read_perf("logs").rows() == [("fft", 1, 1, 5), ("lu", 1, 1, 5)]
     assert read_perf("logs/lu.csv")["run"].to_list() == ["lu"]
+
+
+def test_dots_in_names_stay_and_perf_logs_are_named_alike(write):
+    for name in ("1000/505.mcf_r_1.2", "1000/lu_cb_1.8.csv", "2000/fft_1.2.log"):
+        write(f"logs/{name}").write_text("     1.000000000,5,,cycles,9,100.00,,\n")
+    found = read_perf("logs", labels="{mhz}/{load*}_{v}").select("mhz", "load", "v").rows()
+    assert found == [("1000", "505.mcf_r", "1.2"), ("1000", "lu_cb", "1.8"), ("2000", "fft", "1.2")]
+
+
+def test_the_output_has_the_format_that_it_is_named_for(write, cli):
+    write("fft/stats.txt", 7)
+    for name, start in {"a.json": b"[", "a.parquet": b"PAR1", "a.txt": b"run,"}.items():
+        assert cli("collect --gem5 fft -o", name)[0] == 0
+        assert Path(name).read_bytes().startswith(start)
+        assert read_table(name).rows() == [("fft", 1, 7)]
+    assert "cannot write .xlsx" in cli("collect --gem5 fft -o a.xlsx")[2]
 
 
 def test_the_command(write, cli, monkeypatch):

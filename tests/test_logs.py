@@ -297,6 +297,16 @@ def test_perf_cut_after_the_first_interval_gives_whole_rows_or_the_line(log, dat
             [{"a": 4.5}],
             id="no JSON",
         ),
+        pytest.param(
+            [
+                "..     1.000000000,5,,a,9,100.00",
+                "50% done     2.000000000,6,,a,9,100.00",
+                '.{"interval" : 3.0, "counter-value" : "7", "event" : "a", "pcnt-running" : 9.0}',
+                "took 0.123456789 s",
+            ],
+            [{"a": 5}, {"a": 6}, {"a": 7}],
+            id="the program's unfinished lines",
+        ),
     ],
 )
 def test_perf_oddities(lines, expected):
@@ -304,6 +314,15 @@ def test_perf_oddities(lines, expected):
     assert [
         {name: row[name] for name in row.keys() - {"time", "duration"}} for row in found
     ] == expected
+
+
+def test_a_log_may_end_its_lines_with_cr():
+    assert len(rows(read_perf, "1.0,5,,a,9,100.00\r2.0,6,,a,9,100.00\r")) == 2
+
+
+def test_a_perf_log_without_its_start_has_no_first_duration():
+    text = "".join(f"{second}.000000000,5,,a,9,100.00\n" for second in (101, 102, 103))
+    assert [row.get("duration") for row in rows(read_perf, text)] == [None, 1, 1]
 
 
 @pytest.mark.parametrize(

@@ -140,3 +140,18 @@ def test_a_missing_extra_is_named():
     program = "import sys; sys.modules['matplotlib'] = None; import fidcore.plot"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
     assert result.stderr.splitlines()[-1].endswith(b"install fidcore with its [plot] extra")
+
+
+def test_groups(ax):
+    labels, kept = [TIME, TIME, "b", "b"], [True, False, True, True]
+    plot.groups(fidcore.group_summary([10] * 4, [11, 99, 12, 12], kept, labels), ax=ax)
+    ax.figure.savefig(io.BytesIO())
+    assert [bar.get_width() for bar in ax.patches] == [50, 0]
+
+
+def test_selection_curve(ax, rng):
+    X = rng.random((60, 3))
+    curve = fidcore.selection_curve(X, 1 + X @ [3, 1, 0] + rng.normal(0, 0.01, 60), [3, 1, 2])
+    plot.selection_curve(curve, chosen=2, ax=ax)
+    errors = dict(zip(curve.counts, curve.normalized_error, strict=True))
+    assert ax.lines[0].get_xydata().tolist() == [[count, errors[count]] for count in (1, 2, 3)]

@@ -52,6 +52,8 @@ def number_labels(
 
 
 def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.int64], list[Any]]:
+    if isinstance(column, str):
+        raise ValueError(f"{label} must be a label for each row, not the text {column!r}")
     try:
         codes, labels = _codes(column)
         labels = [None if is_missing(each) else each for each in labels]

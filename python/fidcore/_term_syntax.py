@@ -124,6 +124,8 @@ class Syntax:
             try:
                 self._factor(piece)
             except ValueError as error:
+                if piece.count("(") != piece.count(")"):
+                    return ValueError("brackets do not group; write 'a / b / c' for 'a / (b * c)'")
                 return error
         return ValueError("it is no product of powers of columns, such as 'ev_* * V^2'")
 

@@ -9,8 +9,8 @@ use crate::runtime::buffer;
 use crate::{Error, Result};
 
 const CUT: &str = "the log stops in the middle of an interval, so it was cut short";
-const BROKEN: &str = "expected a count as `perf stat -x` or `-j` writes it; with `-x,`, numbers \
-                      must have decimal points, so record with LC_ALL=C";
+const BROKEN: &str = "expected a whole count as perf stat writes it with `-x ';'` or `-j`; \
+                      record with one of those, or with `-x,` under LC_ALL=C";
 
 /// Lines are parsed side by side, so many at a time and so many to a task.
 const BATCH: usize = 1 << 13;
@@ -100,8 +100,21 @@ impl Run {
         Ok(())
     }
 
+    /// If the log's start was cut off, the first time stamp is not the length of its interval.
+    /// The second interval shows that, unless it is the last, which may be short.
+    fn doubt_first_duration(&self, table: &mut Table) -> Result<()> {
+        if self.time.is_some() && self.parts.len() > 2 {
+            let (first, column) = (table.rows() - self.parts.len(), table.column("duration")?);
+            if table.get(first, column) > table.get(first + 1, column).map(|second| 1.5 * second) {
+                table.set(first, column, f64::NAN);
+            }
+        }
+        Ok(())
+    }
+
     /// Blanks each sum that lacks the line of some CPU. The run ends at `line`.
     fn finish(self, line: usize, table: &mut Table) -> Result<()> {
+        self.doubt_first_duration(table)?;
         if self.has_threads {
             return Ok(());
         }

@@ -31,6 +31,16 @@ pub enum Line<'a> {
 /// `fields` is spare.
 pub fn parse<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> Line<'a> {
     let line = line.trim_ascii_start();
+    if let record = without_prefix(line)
+        && record.len() < line.len()
+        && let count @ Line::Count(_) = parse_record(record, fields)
+    {
+        return count;
+    }
+    parse_record(line, fields)
+}
+
+fn parse_record<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> Line<'a> {
     if line.starts_with("{\"") {
         return from_json(line).unwrap_or(Line::Broken);
     }
@@ -50,6 +60,24 @@ pub fn parse<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> Line<'a> {
         .filter(|&each| each != b' ' && each.is_ascii())
         .find_map(|each| by_separator(line, each, fields));
     parsed.unwrap_or(if is_time_stamp(&line[..first]) { Line::Broken } else { Line::Foreign })
+}
+
+/// The measured program may have left a line unfinished, as with dots for its progress.
+fn without_prefix(line: &str) -> &str {
+    // perf pads its time stamps, and gives them nine decimals.
+    let starts_with_stamp = |text: &str| {
+        let digits = |from| text.bytes().skip(from).take_while(u8::is_ascii_digit).count();
+        let whole = digits(0);
+        whole > 0 && text.as_bytes().get(whole) == Some(&b'.') && digits(whole + 1) == 9
+    };
+    if starts_with_stamp(line) {
+        return line;
+    }
+    if let Some(start) = line.find("{\"interval\"") {
+        return &line[start..];
+    }
+    let mut rests = line.match_indices(' ').map(|(at, _)| &line[at + 1..]);
+    rests.find(|rest| starts_with_stamp(rest)).unwrap_or(line)
 }
 
 fn is_time_stamp(word: &str) -> bool {

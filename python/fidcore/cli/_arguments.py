@@ -70,8 +70,10 @@ def _add_collect_flags(collect: ArgumentParser) -> None:
     collect.add_argument(
         "--skip-damaged", action="store_true", help="name a damaged file and go on without it"
     )
-    collect.add_argument("-o", "--output", type=Path, metavar="PATH", help="write the table there")
-    _add_format_flag(collect, "csv")
+    collect.add_argument(
+        "-o", "--output", type=Path, metavar="PATH", help="a .csv, .json, .md or .parquet to write"
+    )
+    _add_format_flag(collect, None)
 
 
 def _add_score_flags(score: ArgumentParser) -> None:
@@ -207,11 +209,11 @@ def _add_file_flags(command: ArgumentParser) -> None:
     _add_format_flag(command, "table")
 
 
-def _add_format_flag(command: ArgumentParser, default: str) -> None:
+def _add_format_flag(command: ArgumentParser, default: str | None) -> None:
     command.add_argument(
         "--format",
         choices=("table", "csv", "json", "markdown"),
         default=default,
         type=str.lower,
-        help=f"(default: {default})",
+        help=f"(default: {default or 'csv, or what -o is named for'})",
     )

@@ -1,5 +1,6 @@
 """`fidcore collect`."""
 
+import io
 import itertools
 from argparse import Namespace
 from typing import get_args
@@ -17,8 +18,15 @@ from fidcore.io._files import naming
 from fidcore.io._runs import Tool, find_logs
 from fidcore.io._source import ROW
 
+_FORMATS = {".json": "json", ".md": "markdown", ".parquet": "parquet"}
+_UNWRITTEN = (".gz", ".jsonl", ".tsv", ".xls", ".xlsx")
+
 
 def run(options: Namespace) -> Outcome:
+    suffix = options.output.suffix.lower() if options.output else ""
+    if suffix in _UNWRITTEN:
+        raise ValueError(f"-o cannot write {suffix}; name a .csv, .json, .md or .parquet file")
+    style = options.format or _FORMATS.get(suffix, "csv")
     notes: list[str] = []
     given: dict[Tool, list[str]] = {tool: getattr(options, tool) for tool in get_args(Tool)}
     if not any(given.values()):
@@ -32,18 +40,24 @@ def run(options: Namespace) -> Outcome:
         except ValueError as error:
             raise ValueError(str(error).replace("dump=", "--dump ")) from None
 
-    header, size = (
-        table.columns,
-        f"{counted(table.height, 'row')} and {counted(table.width, 'column')}",
-    )
-    title = f"Collected {size} from {counted(sum(map(len, files.values())), 'file')}"
-    rows = pl.DataFrame({str(at): whole_if_possible(each) for at, each in enumerate(table)})
-    outcome = show_rows(
-        options.format, title, header, rows.with_row_index(ROW, 1), range(min(6, table.width))
-    )
-    notes += outcome.notes
-    if not options.output:
-        return Outcome(outcome.output, notes)
+    content: str | bytes
+    if style == "parquet":
+        table.write_parquet(buffer := io.BytesIO())
+        content = buffer.getvalue()
+    else:
+        outcome = _shown(table, style, sum(map(len, files.values())))
+        notes += outcome.notes
+        if not options.output:
+            return Outcome(outcome.output, notes)
+        content = outcome.output + "\n"
     with naming(options.output):
-        replace_file(options.output, outcome.output + "\n")
+        replace_file(options.output, content)
     return Outcome("", [*notes, f"wrote the table to {options.output}"])
+
+
+def _shown(table: pl.DataFrame, style: str, files: int) -> Outcome:
+    size = f"{counted(table.height, 'row')} and {counted(table.width, 'column')}"
+    title = f"Collected {size} from {counted(files, 'file')}"
+    rows = pl.DataFrame({str(at): whole_if_possible(each) for at, each in enumerate(table)})
+    first = range(min(6, table.width))
+    return show_rows(style, title, table.columns, rows.with_row_index(ROW, 1), first)

@@ -78,6 +78,9 @@ def read_counters(options: Namespace) -> Counters:
         usable = _usable(
             [term for term in terms if str(term) not in skipped], columns, has_target, skipped
         )
+        if lost := [name for name in kept if name not in columns_of(usable)]:
+            why = next(skipped[str(term)] for term in terms if lost[0] in term.columns)
+            raise ValueError(f"--keep {lost[0]!r} cannot be fitted: {why}")
     return Counters(columns, usable, kept, target, groups, weights, rows, skipped)
 
 

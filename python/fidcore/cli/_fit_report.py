@@ -10,15 +10,19 @@ import polars as pl
 
 from fidcore import CoefficientIntervals, CrossValidation
 from fidcore._display import Sheet
+from fidcore._terms import columns_of
 from fidcore._types import Method
 from fidcore._words import counted, group_name, listed, percent
 from fidcore.cli import _fit_sheets as sheets
 from fidcore.cli._output import Outcome, as_json, for_people, for_programs, line_for_people
 from fidcore.cli._study import Chosen, Study
+from fidcore.io._cells import present
 
 _LISTED = 12
 # A group that loses more than this share of its rows is as good as discarded.
 _DISCARDED = 0.5
+# No measured power is predicted to within this many percent.
+_TOO_GOOD = 0.05
 
 
 @dataclass(frozen=True)
@@ -145,6 +149,17 @@ class Report:
             yield f"left out {counted(model.omitted, 'row')} for lack of {needed} or a feature"
         if weightless := int(np.count_nonzero(~study.usable)) - model.omitted:
             yield f"left out {counted(weightless, 'row')} of weight 0"
+        if study.chosen and (unjudged := study.chosen.unjudged).any():
+            table, used = study.counters.table, columns_of(study.counters.terms)
+            gappy = [name for name in used if not present(table[name])[unjudged].all()]
+            yield (
+                f"the choice of counters and the held-out errors leave out "
+                f"{counted(unjudged.sum(), 'row')} for lack of {listed(gappy, _LISTED) or 'a term'}"
+                "; leave that out, with --exclude if a glob picked it, to judge by all rows"
+            )
+        own = study.outcomes[model.method]
+        if not isinstance(own, str) and own.normalized_error < _TOO_GOOD:
+            yield "the fit is all but exact; check that no feature gives the target away"
         if study.counters.groups is None:
             yield "random folds flatter a model if rows of one workload are alike; pass --group"
         if isinstance(study.intervals, str):

@@ -43,6 +43,8 @@ class Chosen(NamedTuple):
     """How many counters there were."""
     scales: list[Hashable]
     curve: SelectionCurve | None
+    unjudged: NDArray[np.bool_]
+    """Rows that the model could use, but that lack a counter that was not chosen."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,9 @@ class _Steps:
         chosen = by_group = None
         if self._candidates:
             choice = overall[self._counts.index(self._options.select)]
-            chosen = Chosen(choice, len(self._candidates.counters), self._candidates.scales, curve)
+            counters, scales = self._candidates.counters, self._candidates.scales
+            unjudged = usable & (row_digests(self._all, "omit") == 0)
+            chosen = Chosen(choice, len(counters), scales, curve, unjudged)
         if groups is not None and not isinstance(own := outcomes[model.method], str):
             target = self._counters.target
             by_group = group_summary(

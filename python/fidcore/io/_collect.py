@@ -156,7 +156,10 @@ def _dumps(sides: _Runs, dump: int | None, notes: list[str]) -> list[_Row]:
     runs = list(dict.fromkeys(itertools.chain(*sides.values())))
     if len(sides) > 1 and len(runs) == sum(map(len, sides.values())):
         examples = (f"{next(iter(each))!r} for {tool}" for tool, each in sides.items())
-        raise ValueError(f"no run folder has both sides; they start with {listed(list(examples))}")
+        raise ValueError(
+            f"no run folder has both sides; they start with {listed(list(examples))}. "
+            "The reports of a run's several dumps must be in one file, in order"
+        )
     for tool, side in sides.items():
         if lacking := [run for run in runs if run not in side]:
             size, names = counted(len(lacking), "run"), listed(lacking, _NAMED_RUNS)

@@ -52,7 +52,7 @@ class File(NamedTuple):
     def text(self) -> bytes:
         """All of a tool's log, in UTF-8."""
         content = _whole(_unzipped(*self._read(whole=True))[0])
-        return content if content.isascii() else decode(content).encode()
+        return content if content.isascii() and b"\n" in content else decode(content).encode()
 
     def start(self, size: int) -> bytes:
         """The first bytes of a file on disk, unzipped, and without the NULs of UTF-16."""

@@ -20,6 +20,7 @@ _SIGNS = {
 }
 _SIGN_BYTES = 4096
 _TOOL_FOLDER = re.compile(r"(?i)[/\\](m5out|gem5|mcpat)$")
+_SUFFIX = re.compile(r"(?i)(\.(txt|[ct]sv|jsonl?|log|out|err|dat|rpt|perf|mcpat))?(\.gz)?$")
 _MOST_LABELS = 8
 
 
@@ -74,12 +75,12 @@ def run_folders(files: Sequence[File], tool: Tool) -> list[str]:
     places = [_place_of(file).rpartition(os.sep) for file in files]
     folders = [_TOOL_FOLDER.sub("", folder) for folder, _, _ in places]
     sharing = Counter(folders)
+    # perf's logs are named by their users, and mostly for the workload.
+    are_named = tool == "perf" and (len(sharing) == 1 or len({name for *_, name in places}) > 1)
     runs = []
     for folder, (_, _, name) in zip(folders, places, strict=True):
-        is_shared = sharing[folder] > 1 or not folder or (tool == "perf" and len(sharing) == 1)
-        runs.append(
-            f"{folder}{os.sep}{Path(name.removesuffix('.gz')).stem}" if is_shared else folder
-        )
+        by_name = are_named or sharing[folder] > 1 or not folder
+        runs.append(f"{folder}{os.sep}{_SUFFIX.sub('', name)}" if by_name else folder)
     # Two files may differ in nothing but their suffixes.
     repeats = Counter(runs)
     return [
@@ -98,17 +99,35 @@ def labels_of(folders: Sequence[str]) -> dict[str, str]:
 def cut_labels(runs: Sequence[str], pattern: str) -> dict[str, list[str]]:
     """A column for each `{name}` of the pattern, which the end of each run's name must match."""
     pieces = re.split(r"\{([^{}]+)\}", pattern) if isinstance(pattern, str) else []
-    names, between = pieces[1::2], pieces[2:-1:2]
-    if not 0 < len(set(names)) == len(names) <= _MOST_LABELS or not all(between):
+    names, texts = [name.removesuffix("*") for name in pieces[1::2]], pieces[::2]
+    if not 0 < len(set(names)) == len(names) <= _MOST_LABELS or not all(texts[1:-1]):
         raise ValueError(
             f"labels must have 1 to {_MOST_LABELS} different names in braces, with text between "
             f"them, as in '{{core}}_{{workload}}', not {pattern!r}"
         )
-    # Each label stops at the first place that it can, and never tries again.
-    labels = "".join(f"(?>([^/]+?){re.escape(text)})" for text in between)
-    regex = re.compile(f"(?:^|/){re.escape(pieces[0])}{labels}([^/]+){re.escape(pieces[-1])}$")
-    found = {run: regex.search(run) for run in dict.fromkeys(runs)}
-    if unlike := [run for run, match in found.items() if not match]:
-        raise ValueError(f"run {unlike[0]!r} does not match the labels {pattern!r}")
-    cut = {run: match.groups() for run, match in found.items() if match}
+    starred = [at for at, name in enumerate(pieces[1::2]) if name.endswith("*")]
+    readings = [_reading(texts, longest) for longest in starred or range(len(names))]
+    cut = {}
+    for run in dict.fromkeys(runs):
+        ways = {match.groups() for each in readings if (match := each.search(run))}
+        if not ways:
+            raise ValueError(f"run {run!r} does not match the labels {pattern!r}")
+        if len(ways) > 1:
+            first, second = sorted(ways)[:2]
+            raise ValueError(
+                f"run {run!r} could have the labels {first} or {second}; put a star after the one "
+                f"name that may hold the separator, as in '{{{names[0]}*}}'"
+            )
+        cut[run] = ways.pop()
     return {name: [cut[run][at] for run in runs] for at, name in enumerate(names)}
+
+
+def _reading(texts: Sequence[str], longest: int) -> re.Pattern[str]:
+    """One label takes all that it can. Each other stops where it first can, and for good."""
+    start, *after = map(re.escape, texts)
+    after[-1] += "$"
+    labels = (
+        f"([^/]+){text}" if at == longest else f"(?>([^/]+?){text})"
+        for at, text in enumerate(after)
+    )
+    return re.compile(f"(?:^|/){start}{''.join(labels)}")

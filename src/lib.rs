@@ -2,7 +2,7 @@
 
 pub mod decisions;
 mod error;
-mod linalg;
+pub mod linalg;
 pub mod logs;
 pub mod metrics;
 pub mod order;
@@ -12,6 +12,7 @@ mod python;
 pub mod regression;
 pub mod runtime;
 pub mod scoring;
+pub mod slabs;
 #[cfg(test)]
 mod testing;
 

@@ -12,25 +12,39 @@ __all__ = [
     "ColumnError",
     "LogTable",
     "PreparedSpace",
+    "add_partials",
     "alpha_sweep",
+    "band_of",
     "bootstrap",
+    "deal_rows",
     "difference",
     "distances",
+    "finish_partial",
     "fit",
+    "fit_reduced",
     "front",
     "inlier_error",
     "instruction_set",
     "interval",
+    "join_cells",
+    "landmarks",
     "layers",
     "measure",
+    "meet_by_actual",
+    "meet_by_estimate",
+    "meet_by_weight",
+    "merge_reduced",
     "odm_inliers",
     "percent_errors",
     "plain_floats",
+    "plan_slabs",
     "predict",
+    "reduce_rows",
     "row_digests",
     "score",
     "select",
     "standings",
+    "subset_sums",
     "thread_count",
     "thread_setting",
     "top_k",
@@ -54,6 +68,14 @@ _Sampling: TypeAlias = tuple[int, int] | None
 _Data: TypeAlias = tuple[_Columns, _Columns, _Columns | None]
 _Method: TypeAlias = tuple[str, float | None, _Sampling]
 _Watcher: TypeAlias = Callable[[float], object] | None
+_Fitted: TypeAlias = tuple[_Floats, float, NDArray[np.bool_], int, _Floats, _Floats | None]
+_Reduced: TypeAlias = tuple[tuple[int, int, int], list[float], float, float, list[float], bytes]
+_Band: TypeAlias = tuple[list[float], float, float]
+_Part: TypeAlias = tuple[_Columns, _Columns, Sequence[int]]
+_Cuts: TypeAlias = Sequence[list[int]]
+_Words: TypeAlias = NDArray[np.uint64]
+_Passed: TypeAlias = tuple[_Words, list[int], bytes]
+_Cells: TypeAlias = tuple[int, bytes, bytes, bytes]
 
 MAX_ROWS: int
 MAX_THREADS: int
@@ -100,9 +122,7 @@ def difference(
 def top_k(
     actual: _Columns, estimated: _Columns, count: int, maximize: bool, nan_policy: str, /
 ) -> _Four: ...
-def fit(
-    data: _Data, method: _Method, nan_policy: str, watcher: _Watcher, /
-) -> tuple[_Floats, float, NDArray[np.bool_], int, _Floats, _Floats | None]: ...
+def fit(data: _Data, method: _Method, nan_policy: str, watcher: _Watcher, /) -> _Fitted: ...
 def bootstrap(
     data: _Data,
     method: _Method,
@@ -138,6 +158,24 @@ def inlier_error(
 ) -> float: ...
 def odm_inliers(data: _Data, alpha: float, /) -> NDArray[np.bool_]: ...
 def row_digests(data: _Data, seed: int, nan_policy: str, /) -> NDArray[np.uint64]: ...
+def reduce_rows(data: _Data, within: tuple[list[float], list[_Band]] | None, /) -> _Reduced: ...
+def merge_reduced(first: _Reduced, second: _Reduced, /) -> _Reduced: ...
+def band_of(reduced: _Reduced, alpha: float | None, /) -> _Band | None: ...
+def subset_sums(reduced: _Reduced, range: int, bits: int, /) -> _Floats: ...
+def fit_reduced(reduced: _Reduced, sums: list[float] | None, sampling: _Sampling, /) -> _Fitted: ...
+def landmarks(points: _Columns, maximized: Sequence[int], /) -> NDArray[np.uint32]: ...
+def plan_slabs(
+    sample: _Part, falloff: _Falloff, quota: int, /
+) -> list[tuple[list[int], list[bool]]]: ...
+def deal_rows(plan: _Cuts, part: _Part, falloff: _Falloff, /) -> tuple[_Passed, list[int]]: ...
+def meet_by_actual(plan: _Cuts, slab: int, rows: _Words, /) -> _Passed: ...
+def meet_by_estimate(plan: _Cuts, slab: int, rows: _Words, sizes: _Words, /) -> _Passed: ...
+def meet_by_weight(plan: _Cuts, slab: int, rows: _Words, /) -> _Cells: ...
+def join_cells(heavier: _Cells, lighter: _Cells, /) -> _Cells: ...
+def add_partials(partials: Sequence[bytes], /) -> bytes: ...
+def finish_partial(
+    partial: bytes, total: int, is_reversed: bool, ties: str, /
+) -> tuple[_Fields, str | None]: ...
 def percent_errors(actual: _Floats, estimated: _Floats, /) -> _Floats: ...
 
 @final

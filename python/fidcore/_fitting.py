@@ -53,7 +53,7 @@ def as_data(
     groups: Values = None,
 ) -> Data:
     """It refuses more features than `method` takes with those `subsets`, before any copy."""
-    check, made = partial(_check_features, method, subsets), None
+    check, made = partial(check_features, method, subsets), None
     if terms is None:
         features = as_columns(X, "X", check)
     else:
@@ -68,7 +68,7 @@ def as_data(
     return Data(features, target, weights, name_of(y), made and unless_plain(made))
 
 
-def _check_features(method: Method, subsets: Subsets, count: int) -> None:
+def check_features(method: Method, subsets: Subsets, count: int) -> None:
     if count > MAX_FEATURES:
         raise ValueError(
             f"X has {count:,} features, more than the limit of {MAX_FEATURES:,}; "

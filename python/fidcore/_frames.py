@@ -97,3 +97,13 @@ def as_names(names: Names) -> list[Any]:
     if names is None:
         return []
     return list(names) if np.iterable(names) and not isinstance(names, str) else [names]
+
+
+def as_distinct_names(names: Names, argument: str) -> list[Hashable]:
+    listed = as_names(names)
+    if not all(isinstance(name, Hashable) for name in listed):
+        raise ValueError(f"{argument} must be column names")
+    if len(set(listed)) < len(listed):
+        repeated = next(name for name in listed if listed.count(name) > 1)
+        raise ValueError(f"{argument} names {repeated!r} more than once")
+    return listed

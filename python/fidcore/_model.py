@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from fidcore._records import ArrayRecord
 from fidcore._terms import Term, columns_of, evaluate
 from fidcore._types import Method, NanPolicy, Values
 
+# With None itself, type checkers would have every user rule it out.
+_NoneFromDask: TypeAlias = Any
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearModel(Tabular, ArrayRecord):
@@ -25,8 +28,8 @@ class LinearModel(Tabular, ArrayRecord):
     method: Method
     coef: NDArray[np.float64]
     intercept: float
-    inliers: NDArray[np.bool_]
-    """For each input row: False if it was set aside as an outlier, or omitted."""
+    inliers: NDArray[np.bool_] | _NoneFromDask
+    """For each input row: False if it was set aside or omitted. None after a fit on Dask."""
     omitted: int
     """Rows that were left out for lack of a value."""
     inclusion: NDArray[np.float64]
@@ -41,6 +44,18 @@ class LinearModel(Tabular, ArrayRecord):
     """None unless ODM's cut was made."""
     terms: tuple[Term, ...] | None = None
     """How each feature is made from a table's columns, or None if each is a column itself."""
+    row_counts: tuple[int, int] | None = None
+    """In place of `inliers`: `n_inliers` and `n_rows`."""
+
+    @property
+    def n_inliers(self) -> int:
+        """How many rows it was fitted on."""
+        return self.row_counts[0] if self.row_counts else int(np.count_nonzero(self.inliers))
+
+    @property
+    def n_rows(self) -> int:
+        """How many it was given."""
+        return self.row_counts[1] if self.row_counts else len(self.inliers)
 
     @property
     def columns(self) -> tuple[Hashable, ...] | None:
@@ -87,7 +102,7 @@ class LinearModel(Tabular, ArrayRecord):
         rows = zip(names, self.coef.tolist(), self.inclusion.tolist(), strict=True)
         caption = (
             f"LinearModel(method={self.method!r}, intercept={brief(self.intercept)}, "
-            f"exact={self.exact}), on {self.inliers.sum():,} of {len(self.inliers):,} rows"
+            f"exact={self.exact}), on {self.n_inliers:,} of {self.n_rows:,} rows"
         )
         return Grid(["feature", "coef", "inclusion"], rows, len(self.coef), caption)
 

@@ -23,13 +23,17 @@ def write(path: str | os.PathLike[str], fields: dict[str, Any]) -> None:
     plain = {
         name: value.tolist() if isinstance(value, np.ndarray) else value
         for name, value in fields.items()
-        if name != "inliers"
+        if name not in ("inliers", "row_counts")
     }
     document = {"format": FORMAT, "format_version": VERSION, **plain}
     document["feature_names"] = names and [_savable(name) for name in names]
     document["terms"] = fields["terms"] and [term.factors for term in fields["terms"]]
-    document["rows"] = len(inliers)
-    document["inliers"] = base64.b64encode(np.packbits(inliers).tobytes()).decode()
+    if inliers is None:
+        document["kept"], document["rows"] = fields["row_counts"]
+        document["inliers"] = None
+    else:
+        document["rows"] = len(inliers)
+        document["inliers"] = base64.b64encode(np.packbits(inliers).tobytes()).decode()
     replace_file(Path(path), json.dumps(document, indent=1, allow_nan=False) + "\n")
 
 
@@ -60,11 +64,16 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
         document["terms"] = None
     coef = field("coef", lambda values: _floats(values, len(values) or 1))
     count, rows = len(coef), field("rows", _count)
+    inliers = field("inliers", lambda text: _bits(text, rows), nullable="kept" in document)
+    row_counts = None
+    if inliers is None:
+        row_counts = field("kept", lambda kept: _check(kept, _count(kept) <= rows)), rows
     return {
         "method": field("method", lambda value: _check(value, value in get_args(Method))),
         "coef": coef,
         "intercept": field("intercept", _float),
-        "inliers": field("inliers", lambda text: _bits(text, rows)),
+        "inliers": inliers,
+        "row_counts": row_counts,
         "omitted": field("omitted", _count),
         "inclusion": field("inclusion", lambda values: _floats(values, count)),
         "standard_error": field("standard_error", lambda each: _floats(each, count), nullable=True),

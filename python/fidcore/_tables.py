@@ -16,7 +16,7 @@ from fidcore._arrays import (
     maximized,
     row_labels,
 )
-from fidcore._frames import as_names, position_of
+from fidcore._frames import as_distinct_names, as_names, position_of
 from fidcore._groups import Groups, find_groups
 from fidcore._messages import WHY_NO_INTERVAL, UndefinedMetricWarning, describe, explain
 from fidcore._options import as_confidence, as_metric, as_seed
@@ -57,7 +57,7 @@ def score_table(
     >>> [(row["app"], row["wfm_tau"]) for row in result.to_dicts()]
     [('a', 1.0), ('b', -1.0)]
     """
-    named = _Named(table, actual, estimated, others, by, maximize, reverse, nan_policy)
+    named = Named(table, actual, estimated, others, by, maximize, reverse, nan_policy)
     figures = named.call(_core.score, ((s, k), ties, nan_policy))
     return FidelityTable(*named.fields(figures))
 
@@ -90,7 +90,7 @@ def compare_table(
     [('poor', 2, 2.0), ('good', 1, 0.0)]
     """
     rules = as_metric(metric), as_confidence(confidence), as_seed(seed)
-    named = _Named(table, actual, estimated, others, by, maximize, reverse, nan_policy)
+    named = Named(table, actual, estimated, others, by, maximize, reverse, nan_policy)
     found = named.call(_core.standings, ((s, k), ties, nan_policy), rules)
     standings = tuple(
         Standing(rank, low, high, caveat and WHY_NO_INTERVAL[caveat], *(behind + rest))
@@ -100,7 +100,7 @@ def compare_table(
     return ComparisonTable(*named.fields(figures), actual, metric, rules[1], standings)
 
 
-class _Named:
+class Named:
     """The columns and groups that a call's arguments name."""
 
     def __init__(
@@ -114,8 +114,11 @@ class _Named:
         reverse: Names,
         nan_policy: NanPolicy,
     ) -> None:
-        self.names, others = _distinct(estimated, "estimated"), _distinct(others, "others")
-        self.by = _distinct(by, "by")
+        self.names, others = (
+            as_distinct_names(estimated, "estimated"),
+            as_distinct_names(others, "others"),
+        )
+        self.by = as_distinct_names(by, "by")
         if not self.names:
             raise ValueError("estimated names no column")
         self.actual = from_table(table, [actual], "actual")
@@ -162,7 +165,7 @@ def front_table(
     >>> front_table(runs, objectives=["time", "area"], by="app").tolist()
     [True, False, True, True]
     """
-    objectives, by = _distinct(objectives, "objectives"), _distinct(by, "by")
+    objectives, by = as_distinct_names(objectives, "objectives"), as_distinct_names(by, "by")
     if not objectives:
         raise ValueError("objectives names no column")
     points = from_table(table, objectives, "objectives")
@@ -173,16 +176,6 @@ def front_table(
         return _core.front(points, descending, nan_policy, groups.numbering)
     except _core.ColumnError as error:
         raise explain(error, points=points) from None
-
-
-def _distinct(names: Names, argument: str) -> list[Hashable]:
-    listed = as_names(names)
-    if not all(isinstance(name, Hashable) for name in listed):
-        raise ValueError(f"{argument} must be column names")
-    if len(set(listed)) < len(listed):
-        repeated = next(name for name in listed if listed.count(name) > 1)
-        raise ValueError(f"{argument} names {repeated!r} more than once")
-    return listed
 
 
 def _groups_beside(

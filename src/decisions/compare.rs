@@ -64,7 +64,7 @@ fn figures(
 ) -> Result<Vec<Figure>> {
     let (jackknife, rows) = (Jackknife::new(cx, ranked, totals)?, fidelity.n);
     cx.map(kinds.len(), rows, |index| {
-        let (kind, value) = (kinds[index], totals.value(kinds[index], ties));
+        let (kind, value) = (kinds[index], totals.sums.value(kinds[index], ties));
         let size = if kind.is_weighted() { fidelity.effective_n } else { rows as f64 };
         let caveat = match rows {
             ..2 => Some(Caveat::TooFewRows),

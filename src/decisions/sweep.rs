@@ -93,7 +93,10 @@ fn write_terms(
         used
     });
     earlier.write(rows.clone(), &mut [a, b, c, d]);
-    WeightedRankSums::write(ranked.actual, ranked.estimated, rows, &mut [w, uu, uv, vv]);
+    WeightedRankSums::write(
+        ranked.actual.centred_beside(ranked.estimated, rows),
+        &mut [w, uu, uv, vv],
+    );
 }
 
 /// `distance^k` to 13 digits, since `powf` would take most of the time.

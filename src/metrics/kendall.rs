@@ -27,6 +27,12 @@ impl<T> From<[T; 4]> for PairSums<T> {
     }
 }
 
+impl<T> From<PairSums<T>> for [T; 4] {
+    fn from(sums: PairSums<T>) -> Self {
+        [sums.all, sums.concordance, sums.untied_actual, sums.untied_estimate]
+    }
+}
+
 impl<T> PairSums<T> {
     /// Combines each sum with its like.
     #[inline(always)]
@@ -65,8 +71,6 @@ impl PairSums<i128> {
     }
 
     pub fn rounded(&self) -> PairSums<f64> {
-        [self.all, self.concordance, self.untied_actual, self.untied_estimate]
-            .map(|sum| sum as f64)
-            .into()
+        <[i128; 4]>::from(*self).map(|sum| sum as f64).into()
     }
 }

@@ -22,8 +22,8 @@ pub use measure::{Metric, measure};
 pub use percent::{PercentErrors, percent_error, relative_error};
 pub use sample::{Estimate, Ranked, Sample};
 pub use spearman::{RankSums, WeightedRankSums};
-pub use totals::{MetricKind, Totals};
-pub use weights::Weights;
+pub use totals::{MetricKind, Sums, Totals};
+pub use weights::{Evenness, Weights};
 
 use crate::order::Ranking;
 
@@ -49,9 +49,13 @@ pub enum Caveat {
 
 impl Caveat {
     pub fn of(actual: &Ranking, estimated: &Ranking, values: &[f64]) -> Option<Self> {
-        if actual.sorted.is_constant() {
+        Self::given([actual, estimated].map(|ranking| ranking.sorted.is_constant()), values)
+    }
+
+    fn given([constant_actual, constant_estimate]: [bool; 2], values: &[f64]) -> Option<Self> {
+        if constant_actual {
             Some(Self::ConstantActual)
-        } else if estimated.sorted.is_constant() {
+        } else if constant_estimate {
             Some(Self::ConstantEstimate)
         } else {
             values.iter().any(|value| value.is_nan()).then_some(Self::WeightOnTies)

@@ -23,19 +23,18 @@ pub struct RankSums {
 
 impl RankSums {
     pub fn new(cx: &Context, actual: &Ranking, estimated: &Ranking) -> Result<Self> {
-        let rows = actual.rows() as i128;
-        let untied = ((rows.pow(3) - rows) / 3) as f64;
         let spread = |ranking: &Ranking| match ranking.sorted.has_ties() {
             true => centred_products(cx, ranking, ranking),
-            false => Ok(untied),
+            false => Ok(untied_squares(actual.rows())),
         };
-        Ok(Self {
-            rows: actual.rows() as f64,
-            untied,
-            uu: spread(actual)?,
-            uv: centred_products(cx, actual, estimated)?,
-            vv: spread(estimated)?,
-        })
+        let sums = [spread(actual)?, centred_products(cx, actual, estimated)?, spread(estimated)?];
+        Ok(Self::rounded(actual.rows(), sums))
+    }
+
+    /// From the exact `uu`, `uv` and `vv`.
+    pub fn rounded(rows: usize, sums: [i128; 3]) -> Self {
+        let [uu, uv, vv] = sums.map(|sum| sum as f64);
+        Self { rows: rows as f64, untied: untied_squares(rows) as f64, uu, uv, vv }
     }
 
     #[inline(always)]
@@ -50,7 +49,12 @@ impl RankSums {
     }
 }
 
-fn centred_products(cx: &Context, first: &Ranking, second: &Ranking) -> Result<f64> {
+fn untied_squares(rows: usize) -> i128 {
+    let rows = rows as i128;
+    (rows.pow(3) - rows) / 3
+}
+
+fn centred_products(cx: &Context, first: &Ranking, second: &Ranking) -> Result<i128> {
     let products = |rows: Range<usize>| {
         let ranks = first.doubled[rows.clone()].iter().zip(&second.doubled[rows]);
         // The halves of the products add up in 64-bit lanes without overflow.
@@ -62,7 +66,7 @@ fn centred_products(cx: &Context, first: &Ranking, second: &Ranking) -> Result<f
     };
     let rows = first.rows() as i128;
     let total = cx.reduce(0..first.rows(), &products, &|low, high| low + high)?;
-    Ok((total - rows * (rows - 1) * (rows - 1)) as f64)
+    Ok(total - rows * (rows - 1) * (rows - 1))
 }
 
 /// `Σw`, and the sums of rank products times `w`.
@@ -90,7 +94,7 @@ impl WeightedRankSums {
         let sums = weights.sums(
             cx,
             #[inline(always)]
-            |rows, series| Self::write(actual, estimated, rows, series),
+            |rows, series| Self::write(actual.centred_beside(estimated, rows), series),
         )?;
         Ok(sums.into())
     }
@@ -98,13 +102,10 @@ impl WeightedRankSums {
     /// The terms of a block of rows before they are weighted, with a series for each field.
     #[inline(always)]
     pub fn write(
-        actual: &Ranking,
-        estimated: &Ranking,
-        rows: Range<usize>,
+        ranks: impl Iterator<Item = (f64, f64)>,
         [ones, uu, uv, vv]: &mut [&mut [f64]; 4],
     ) {
         ones.fill(1.0);
-        let ranks = actual.centred_in(rows.clone()).zip(estimated.centred_in(rows));
         for ((u, v), ((uu, uv), vv)) in ranks.zip(uu.iter_mut().zip(&mut **uv).zip(&mut **vv)) {
             (*uu, *uv, *vv) = (u * u, u * v, v * v);
         }

@@ -1,6 +1,6 @@
 //! The sums behind all four metrics of one estimate.
 
-use super::{EarlierPairs, PairSums, RankSums, Ranked, Ties, WeightedRankSums};
+use super::{Caveat, EarlierPairs, PairSums, RankSums, Ranked, Ties, WeightedRankSums};
 use crate::Result;
 use crate::runtime::Context;
 
@@ -21,27 +21,14 @@ impl MetricKind {
     }
 }
 
-pub struct Totals {
-    pub earlier: EarlierPairs,
+pub struct Sums {
     pub pairs: PairSums<f64>,
     pub weighted_pairs: PairSums<f64>,
     pub ranks: RankSums,
     pub weighted_ranks: WeightedRankSums,
 }
 
-impl Totals {
-    /// The sample's rows must be in order of falling weight.
-    pub fn new(cx: &Context, &Ranked { sample, actual, estimated, .. }: &Ranked) -> Result<Self> {
-        let earlier = EarlierPairs::new(cx, actual, estimated)?;
-        Ok(Self {
-            pairs: earlier.counted(cx).rounded(),
-            weighted_pairs: earlier.weighted(cx, &sample.weights)?,
-            earlier,
-            ranks: RankSums::new(cx, actual, estimated)?,
-            weighted_ranks: WeightedRankSums::new(cx, actual, estimated, &sample.weights)?,
-        })
-    }
-
+impl Sums {
     pub fn value(&self, kind: MetricKind, ties: Ties) -> f64 {
         match kind {
             MetricKind::FmRho => self.ranks.rho(ties),
@@ -49,5 +36,30 @@ impl Totals {
             MetricKind::FmTau => self.pairs.tau(ties),
             MetricKind::WfmTau => self.weighted_pairs.tau(ties),
         }
+    }
+
+    /// `values` are the metrics.
+    pub fn caveat(&self, values: &[f64]) -> Option<Caveat> {
+        Caveat::given([self.ranks.uu == 0.0, self.ranks.vv == 0.0], values)
+    }
+}
+
+/// The sums, with each row's part in those of pairs.
+pub struct Totals {
+    pub sums: Sums,
+    pub earlier: EarlierPairs,
+}
+
+impl Totals {
+    /// The sample's rows must be in order of falling weight.
+    pub fn new(cx: &Context, &Ranked { sample, actual, estimated, .. }: &Ranked) -> Result<Self> {
+        let earlier = EarlierPairs::new(cx, actual, estimated)?;
+        let sums = Sums {
+            pairs: earlier.counted(cx).rounded(),
+            weighted_pairs: earlier.weighted(cx, &sample.weights)?,
+            ranks: RankSums::new(cx, actual, estimated)?,
+            weighted_ranks: WeightedRankSums::new(cx, actual, estimated, &sample.weights)?,
+        };
+        Ok(Self { sums, earlier })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+
 use crate::order::Column;
 use crate::runtime::Context;
 use crate::runtime::sum::sums;
@@ -14,23 +16,28 @@ const TOP_EXPONENT: i32 = 920;
 /// Finite, non-negative weights, in a scale of their own.
 pub struct Weights {
     scaled: Vec<f64>,
-    largest: f64,
+    /// If it is known.
+    largest: Option<f64>,
 }
 
 impl Weights {
-    pub const NONE: Self = Self { scaled: Vec::new(), largest: 0.0 };
+    pub const NONE: Self = Self { scaled: Vec::new(), largest: None };
 
     pub fn new(cx: &Context, mut weights: Vec<f64>) -> Result<Self> {
-        let column = Column::from_floats(&weights);
-        let largest =
-            if weights.is_empty() { 0.0 } else { column.value_of_key(column.key_range(cx)?.1) };
+        let largest = largest_of(cx, &weights)?;
         let biased_exponent = (largest.to_bits() >> 52) as i32;
         let scale =
             f64::from_bits(((2 * 1023 + TOP_EXPONENT - biased_exponent).min(2046) as u64) << 52);
         cx.update(&mut weights, |_, weights| {
             weights.iter_mut().for_each(|weight| *weight *= scale)
         })?;
-        Ok(Self { scaled: weights, largest: largest * scale })
+        Ok(Self { scaled: weights, largest: Some(largest * scale) })
+    }
+
+    /// For sums that must add up with those under other weights. Terms must be whole numbers, so
+    /// that no product underflows, and the weights small enough that none overflows.
+    pub fn unscaled(weights: Vec<f64>) -> Self {
+        Self { scaled: weights, largest: None }
     }
 
     pub fn take(&self, cx: &Context, rows: &[u32]) -> Result<Self> {
@@ -64,20 +71,21 @@ impl Weights {
         self.scaled.iter().filter(|&&weight| weight > 0.0).take(limit).count()
     }
 
-    /// Kish's effective sample size, `(Σw)² / Σw²`.
-    pub fn effective_count(&self, cx: &Context) -> Result<f64> {
+    pub fn evenness(&self, cx: &Context) -> Result<Evenness> {
+        let largest = self.largest.map_or_else(|| largest_of(cx, &self.scaled), Ok)?;
+        let unit = largest.max(f64::MIN_POSITIVE);
         let [sum, squares] = sums(
             cx,
             self.scaled.len(),
             #[inline(always)]
             |rows, [shares, squares]| {
                 for ((weight, share), square) in self.scaled[rows].iter().zip(shares).zip(squares) {
-                    *share = weight / self.largest;
+                    *share = weight / unit;
                     *square = *share * *share;
                 }
             },
         )?;
-        Ok(sum * sum / squares)
+        Ok(Evenness { unit, sum, squares })
     }
 
     /// `Σ w · term` for each series of terms, which `fill` writes for a block of rows.
@@ -101,5 +109,35 @@ impl Weights {
                 }
             },
         )
+    }
+}
+
+fn largest_of(cx: &Context, weights: &[f64]) -> Result<f64> {
+    let column = Column::from_floats(weights);
+    Ok(if weights.is_empty() { 0.0 } else { column.value_of_key(column.key_range(cx)?.1) })
+}
+
+/// `Σw` and `Σw²`, in a unit in which the squares of the heavy rows do not underflow.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Evenness {
+    unit: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Evenness {
+    /// Kish's effective sample size.
+    pub fn effective_count(self) -> f64 {
+        self.sum * self.sum / self.squares
+    }
+
+    pub fn merge(self, other: Self) -> Self {
+        let unit = self.unit.max(other.unit).max(f64::MIN_POSITIVE);
+        let [(sum, squares), (more, more_squares)] = [self, other].map(|each| {
+            let ratio = each.unit / unit;
+            (each.sum * ratio, each.squares * ratio * ratio)
+        });
+        Self { unit, sum: sum + more, squares: squares + more_squares }
     }
 }

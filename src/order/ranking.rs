@@ -74,6 +74,15 @@ impl Ranking {
         self.doubled[rows].iter().map(move |&doubled| centre(doubled, count))
     }
 
+    #[inline(always)]
+    pub fn centred_beside<'a>(
+        &'a self,
+        other: &'a Self,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = (f64, f64)> {
+        self.centred_in(rows.clone()).zip(other.centred_in(rows))
+    }
+
     /// The positions of the rows that have this row's value.
     #[inline(always)]
     pub fn run_of(&self, row: usize) -> Range<usize> {

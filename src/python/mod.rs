@@ -9,9 +9,12 @@ mod logs;
 mod metrics;
 mod options;
 mod pareto;
+mod reduced;
 mod regression;
 mod scoring;
+mod slabs;
 mod space;
+mod wire;
 
 use pyo3::prelude::*;
 
@@ -30,10 +33,15 @@ mod _core {
         logs::LogTable,
         metrics::{measure, percent_errors},
         pareto::{distances, front, layers},
+        reduced::{band_of, fit_reduced, merge_reduced, reduce_rows, subset_sums},
         regression::{
             alpha_sweep, bootstrap, fit, inlier_error, odm_inliers, predict, row_digests, select,
         },
         scoring::score,
+        slabs::{
+            add_partials, deal_rows, finish_partial, join_cells, landmarks, meet_by_actual,
+            meet_by_estimate, meet_by_weight, plan_slabs,
+        },
         space::PreparedSpace,
     };
 

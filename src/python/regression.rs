@@ -6,17 +6,17 @@ use pyo3::pybacked::PyBackedStr;
 use super::columns::{Columns, contiguous};
 use super::scoring::GroupNumbers;
 use super::{Effort, run, run_sized};
-use crate::order::NanPolicy;
+use crate::order::{Column, NanPolicy};
 use crate::regression::{
-    self, Candidates, Design, Method, Plane, Resampling, Spread, Subset, Subsets, SweepPoint,
+    self, Candidates, Design, Fit, Method, Plane, Resampling, Spread, Subset, Subsets, SweepPoint,
 };
 use crate::runtime::Context;
 
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
+pub type Floats<'py> = Bound<'py, PyArray1<f64>>;
 type Flags<'py> = Bound<'py, PyArray1<bool>>;
 
 /// The coefficients, intercept, inliers, omitted rows, inclusion and standard errors.
-type Fitted<'py> = (Floats<'py>, f64, Flags<'py>, usize, Floats<'py>, Option<Floats<'py>>);
+pub type Fitted<'py> = (Floats<'py>, f64, Flags<'py>, usize, Floats<'py>, Option<Floats<'py>>);
 
 /// From None for all subsets, or the count of samples and their seed.
 impl FromPyObject<'_, '_> for Subsets {
@@ -63,28 +63,36 @@ impl FromPyObject<'_, '_> for Method {
 }
 
 /// The features, the target, and the weights or None.
-type Arguments<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>);
+pub type Arguments<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>);
 
-struct Data<'a> {
+pub struct Data<'a> {
     columns: Columns<'a>,
     variables: usize,
     nan_policy: NanPolicy,
 }
 
 impl<'a> Data<'a> {
-    fn new((features, target, weights): &'a Arguments, nan_policy: NanPolicy) -> PyResult<Self> {
+    pub fn new(
+        (features, target, weights): &'a Arguments,
+        nan_policy: NanPolicy,
+    ) -> PyResult<Self> {
         let mut columns = columns_of(features, target)?;
         let variables = columns.len();
         weights.as_ref().map(|weights| columns.add(weights)).transpose()?;
         Ok(Self { columns, variables, nan_policy })
     }
 
-    fn design(&self, cx: &Context) -> crate::Result<Design<'_>> {
-        let (variables, weights) = self.columns.split_at(self.variables);
-        Design::weighted(cx, variables, weights.first(), self.nan_policy)
+    /// The variables, and the weights.
+    pub fn split(&self) -> (&[Column<'_>], Option<&Column<'_>>) {
+        (&self.columns[..self.variables], self.columns.get(self.variables))
     }
 
-    fn work(&self, method: Method) -> usize {
+    fn design(&self, cx: &Context) -> crate::Result<Design<'_>> {
+        let (variables, weights) = self.split();
+        Design::weighted(cx, variables, weights, self.nan_policy)
+    }
+
+    pub fn work(&self, method: Method) -> usize {
         match method {
             Method::Ols => work(&self.columns, 1, None),
             Method::Odm { .. } => work(&self.columns, 2, None),
@@ -105,14 +113,18 @@ pub fn fit<'py>(
 ) -> PyResult<Fitted<'py>> {
     let data = Data::new(&data, nan_policy)?;
     let fit = run_sized(py, data.work(method), watcher, |cx| method.fit(cx, data.design(cx)?))?;
-    Ok((
+    Ok(fitted(py, fit))
+}
+
+pub fn fitted(py: Python, fit: Fit) -> Fitted {
+    (
         fit.plane.coefficients.into_pyarray(py),
         fit.plane.intercept,
         fit.inliers.into_pyarray(py),
         fit.omitted,
         fit.inclusion.into_pyarray(py),
         fit.standard_errors.map(|errors| errors.into_pyarray(py)),
-    ))
+    )
 }
 
 /// `test` holds the features and the target of the rows to score.

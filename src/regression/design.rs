@@ -31,6 +31,12 @@ impl Unit {
     }
 }
 
+/// The `power` of a column with this greatest magnitude.
+pub fn power_for(largest: f64) -> f64 {
+    let exponent = ((largest.to_bits() >> 52) as i32 - 1023).max(-800);
+    f64::from_bits(((1023 + TOP_EXPONENT - exponent) as u64) << 52)
+}
+
 /// Where tiles come from. A tile has a row for each variable, and the target's comes last.
 pub trait Tiles: Sync {
     fn samples(&self) -> usize;
@@ -102,8 +108,7 @@ impl<'a> Design<'a> {
                 let row = rows.find(|&row| !column.value(row).is_finite()).unwrap_or_default();
                 return Err(Error::Infinite { column: column.id, row });
             }
-            let exponent = ((largest.to_bits() >> 52) as i32 - 1023).max(-800);
-            let power = f64::from_bits(((1023 + TOP_EXPONENT - exponent) as u64) << 52);
+            let power = power_for(largest);
             self.units.push(Unit { power, origin: 0.0, scale: 1.0 });
             self.largest.push(largest * power);
         }

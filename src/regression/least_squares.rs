@@ -14,9 +14,24 @@ use crate::{Error, Result};
 /// Residuals under this share of the target's greatest magnitude count as zero.
 pub const EXACT: f64 = 1e-12;
 
+/// The rows whose target is within `limit` of the plane.
+pub struct Band {
+    pub plane: Plane,
+    pub limit: f64,
+}
+
+impl Band {
+    pub fn narrow(&self, cx: &Context, tile: &mut Matrix, kept: &mut [bool]) {
+        let residuals = self.plane.residuals(cx, tile);
+        kept.iter_mut().zip(residuals).for_each(|(kept, each)| *kept &= each.abs() <= self.limit);
+    }
+}
+
 pub struct LeastSquares {
     pub kept: Vec<bool>,
     pub count: usize,
+    /// The rows that those were chosen from.
+    of: usize,
     weight: f64,
     pub standardized: Standardized,
     pub triangle: Triangle,
@@ -29,11 +44,10 @@ impl LeastSquares {
         Self::on_chosen(cx, design, buffer::zeroed(design.samples())?, |_, kept| kept.fill(true))
     }
 
-    /// On the rows whose target is within `limit` of the plane.
-    pub fn near(cx: &Context, design: &Design, plane: &Plane, limit: f64) -> Result<Self> {
+    pub fn within(cx: &Context, design: &Design, band: &Band) -> Result<Self> {
         Self::on_chosen(cx, design, buffer::zeroed(design.samples())?, |tile, kept| {
-            let residuals = plane.residuals(cx, tile);
-            kept.iter_mut().zip(residuals).for_each(|(kept, each)| *kept = each.abs() <= limit);
+            kept.fill(true);
+            band.narrow(cx, tile, kept);
         })
     }
 
@@ -44,15 +58,21 @@ impl LeastSquares {
         mut kept: Vec<bool>,
         choose: impl Fn(&mut Matrix, &mut [bool]) + Sync,
     ) -> Result<Self> {
-        let Factor { samples, weight, means, root } = Factor::new(cx, design, &mut kept, choose)?;
+        let factor = Factor::new(cx, design, &mut kept, choose)?;
+        Ok(Self { kept, ..Self::from_factor(cx, &factor, design.samples())? })
+    }
+
+    /// On rows that are elsewhere, and were chosen from `of` rows. Nothing is `kept`.
+    pub fn from_factor(cx: &Context, factor: &Factor, of: usize) -> Result<Self> {
+        let &Factor { samples, weight, ref means, ref root } = factor;
         let mut squares = vec![0.0; means.len()];
         for row in 0..root.rows() {
             squares.iter_mut().zip(&root[row]).for_each(|(sum, entry)| *sum += entry * entry);
         }
-        let standardized = Standardized::new(means, squares);
-        let triangle = Triangle::from_root(cx, &root, &standardized.scales)?;
+        let standardized = Standardized::new(means.clone(), squares);
+        let triangle = Triangle::from_root(cx, root, &standardized.scales)?;
         let plane = standardized.plane(&triangle.solve());
-        Ok(Self { kept, count: samples, weight, standardized, triangle, plane })
+        Ok(Self { kept: Vec::new(), count: samples, of, weight, standardized, triangle, plane })
     }
 
     /// False if any target would fit these rows exactly.
@@ -62,8 +82,7 @@ impl LeastSquares {
 
     pub fn determined(self) -> Result<Self> {
         // Past the count of rows, rounding is all that is left of a feature.
-        let (rows, of, rank) =
-            (self.count, self.kept.len(), self.triangle.rank().min(self.count.max(1)));
+        let (rows, of, rank) = (self.count, self.of, self.triangle.rank().min(self.count.max(1)));
         if self.is_determined() { Ok(self) } else { Err(Error::Underdetermined { rows, of, rank }) }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Fit;
 use super::design::{Design, Tiles};
-use super::least_squares::{EXACT, LeastSquares};
+use super::least_squares::{Band, EXACT, LeastSquares};
 use super::plane::Plane;
 use super::scan::map;
 use super::subsets::{self, Average, Subsets};
@@ -125,7 +125,8 @@ impl Start {
     }
 
     fn refit(&self, cx: &Context, design: &Design, alpha: f64) -> Result<LeastSquares> {
-        LeastSquares::near(cx, design, &self.plane, limit(alpha, self.sigma, design))?.determined()
+        let band = Band { plane: self.plane.clone(), limit: limit(alpha, self.sigma, design) };
+        LeastSquares::within(cx, design, &band)?.determined()
     }
 }
 
@@ -136,11 +137,11 @@ fn odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<LeastSquares
     }
 }
 
-fn limit(alpha: f64, sigma: f64, design: &Design) -> f64 {
+pub(super) fn limit(alpha: f64, sigma: f64, design: &Design) -> f64 {
     (alpha * sigma * SLACK).max(tolerance(design))
 }
 
-fn tolerance(design: &Design) -> f64 {
+pub(super) fn tolerance(design: &Design) -> f64 {
     EXACT * design.largest[design.features()]
 }
 

@@ -18,15 +18,29 @@ impl<'a> Design<'a> {
     ) -> Result<Self> {
         let mut design = Self::new(cx, columns, nan_policy)?;
         let Some(column) = weights else { return Ok(design) };
-        check_lengths(std::slice::from_ref(column), columns[0].len())?;
+        let weights = design.read_weights(column, nan_policy)?;
+        let design = design.reweighted(cx, weights)?;
+        match design.samples() {
+            count @ 0..2 => Err(Error::TooFewWeights { column: column.id, count }),
+            _ => Ok(design),
+        }
+    }
+
+    /// A weight for each sample. One that is missing is 0, and counts as omitted.
+    pub(super) fn read_weights(
+        &mut self,
+        column: &Column,
+        nan_policy: NanPolicy,
+    ) -> Result<Vec<f64>> {
+        check_lengths(std::slice::from_ref(column), self.columns[0].len())?;
         if nan_policy == NanPolicy::Raise {
             refuse_missing(column, 0..column.len())?;
         }
-        let mut weights = buffer::zeroed(design.samples())?;
+        let mut weights = buffer::zeroed(self.samples())?;
         for (sample, weight) in weights.iter_mut().enumerate() {
-            let row = design.rows.row(sample);
+            let row = self.rows.row(sample);
             if column.is_missing(row) {
-                design.omitted += 1;
+                self.omitted += 1;
                 continue;
             }
             *weight = column.value(row);
@@ -34,11 +48,7 @@ impl<'a> Design<'a> {
                 return Err(Error::BadWeight { column: column.id, row });
             }
         }
-        let design = design.reweighted(cx, weights)?;
-        match design.samples() {
-            count @ 0..2 => Err(Error::TooFewWeights { column: column.id, count }),
-            _ => Ok(design),
-        }
+        Ok(weights)
     }
 
     /// The same rows with these weights, on any scale, in place of their own.

@@ -1,7 +1,9 @@
 //! Every figure for one estimate.
 
 use crate::Result;
-use crate::metrics::{Caveat, MetricKind, PercentErrors, Ranked, Ties, Totals, fidelity_error};
+use crate::metrics::{
+    Caveat, Evenness, MetricKind, PercentErrors, Ranked, Sums, Ties, Totals, fidelity_error,
+};
 use crate::order::Column;
 use crate::runtime::Context;
 
@@ -27,49 +29,45 @@ impl Fidelity {
         cx: &Context,
         actual: &Column,
         (ranked, totals): (&Ranked, &Totals),
-        (total, front_size): (usize, usize),
+        sizes: (usize, usize),
         ties: Ties,
     ) -> Result<Self> {
-        let Ranked { sample, actual: x, estimated: y, estimate } = *ranked;
-        let n = sample.rows.count();
-        let undefined = Self {
-            n,
-            omitted: total - n,
-            front_size,
-            effective_n: f64::NAN,
-            fm_rho: f64::NAN,
-            wfm_rho: f64::NAN,
-            fm_tau: f64::NAN,
-            wfm_tau: f64::NAN,
-            wfm_rho_chance: f64::NAN,
-            fidelity_error: f64::NAN,
-            errors: PercentErrors::UNDEFINED,
-            caveat: Some(Caveat::TooFewRows),
-        };
-        if n < 2 {
-            return Ok(undefined);
-        }
+        let Ranked { sample, estimate, .. } = *ranked;
         let errors = if estimate.descending {
             // An estimate that runs backwards is of some other quantity.
             PercentErrors::UNDEFINED
-        } else if n == actual.len() {
+        } else if sample.rows.count() == actual.len() {
             PercentErrors::new(cx, actual, estimate)?
         } else {
             PercentErrors::new(cx, &sample.rows.of(cx, actual)?, &sample.rows.of(cx, estimate)?)?
         };
-        let [fm_rho, wfm_rho, fm_tau, wfm_tau] =
-            MetricKind::ALL.map(|kind| totals.value(kind, ties));
-        Ok(Self {
-            effective_n: sample.weights.effective_count(cx)?,
+        Ok(Self::from_sums(&totals.sums, sample.weights.evenness(cx)?, errors, sizes, ties))
+    }
+
+    pub fn from_sums(
+        sums: &Sums,
+        evenness: Evenness,
+        errors: PercentErrors,
+        (total, front_size): (usize, usize),
+        ties: Ties,
+    ) -> Self {
+        let n = sums.ranks.rows as usize;
+        let if_enough = |value| if n < 2 { f64::NAN } else { value };
+        let values = MetricKind::ALL.map(|kind| if_enough(sums.value(kind, ties)));
+        let [fm_rho, wfm_rho, fm_tau, wfm_tau] = values;
+        Self {
+            n,
+            omitted: total - n,
+            front_size,
+            effective_n: if_enough(evenness.effective_count()),
             fm_rho,
             wfm_rho,
             fm_tau,
             wfm_tau,
-            wfm_rho_chance: totals.weighted_ranks.chance(&totals.ranks),
+            wfm_rho_chance: if_enough(sums.weighted_ranks.chance(&sums.ranks)),
             fidelity_error: fidelity_error(fm_rho),
-            errors,
-            caveat: Caveat::of(x, y, &[fm_rho, wfm_rho, fm_tau, wfm_tau]),
-            ..undefined
-        })
+            errors: PercentErrors { mean: if_enough(errors.mean), max: if_enough(errors.max) },
+            caveat: if n < 2 { Some(Caveat::TooFewRows) } else { sums.caveat(&values) },
+        }
     }
 }

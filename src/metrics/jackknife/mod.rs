@@ -38,7 +38,8 @@ impl<'a> Jackknife<'a> {
 
     /// For each row, how much the metric falls without it. NaN where it would be undefined.
     pub fn influences(&self, cx: &Context, kind: MetricKind, ties: Ties) -> Result<Vec<f64>> {
-        let (Self { ranked, totals, pairing, .. }, value) = (self, self.totals.value(kind, ties));
+        let (Self { ranked, totals, pairing, .. }, value) =
+            (self, self.totals.sums.value(kind, ties));
         let (rows, weights) = (ranked.actual.rows(), ranked.sample.weights.scaled());
         let (x, y) = (ranked.actual, ranked.estimated);
         match kind {
@@ -48,7 +49,7 @@ impl<'a> Jackknife<'a> {
                     cx,
                     rows,
                     #[inline(always)]
-                    |row| value - pairs_left(totals.pairs, counts.of_row(row)).tau(ties),
+                    |row| value - pairs_left(totals.sums.pairs, counts.of_row(row)).tau(ties),
                 )
             }
             MetricKind::WfmTau => {
@@ -60,7 +61,7 @@ impl<'a> Jackknife<'a> {
                     |row| {
                         let weigh = |earlier, later| weights[row] * earlier + later;
                         let part = totals.earlier.of_row(row).zip_with(later.of_row(row), weigh);
-                        value - pairs_left(totals.weighted_pairs, part).tau(ties)
+                        value - pairs_left(totals.sums.weighted_pairs, part).tau(ties)
                     },
                 )
             }
@@ -70,7 +71,7 @@ impl<'a> Jackknife<'a> {
                     cx,
                     rows,
                     #[inline(always)]
-                    |row| value - parts.plain_without(&totals.ranks, row).rho(ties),
+                    |row| value - parts.plain_without(&totals.sums.ranks, row).rho(ties),
                 )
             }
             MetricKind::WfmRho => {
@@ -81,8 +82,8 @@ impl<'a> Jackknife<'a> {
                     rows,
                     #[inline(always)]
                     |row| {
-                        let spreads = parts.spreads_without(&totals.ranks, row);
-                        value - parts.without(&totals.weighted_ranks, row).rho(&spreads, ties)
+                        let spreads = parts.spreads_without(&totals.sums.ranks, row);
+                        value - parts.without(&totals.sums.weighted_ranks, row).rho(&spreads, ties)
                     },
                 )
             }

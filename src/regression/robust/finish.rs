@@ -6,7 +6,7 @@ use super::moments::Moments;
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix};
 use crate::regression::design::{Design, Tiles};
-use crate::regression::least_squares::{EXACT, LeastSquares};
+use crate::regression::least_squares::{Band, EXACT, LeastSquares};
 use crate::regression::subsets::posterior_average;
 use crate::regression::{Fit, Subsets};
 use crate::runtime::{Context, buffer};
@@ -61,5 +61,6 @@ fn exact_fit(cx: &Context, design: &Design, fit: &Huber) -> Result<Option<Fit>> 
         return Ok(None);
     }
     // Against so small a scale, rounding alone may have set a row aside.
-    LeastSquares::near(cx, design, &plain.plane, tolerance)?.into_fit(design).map(Some)
+    let band = Band { plane: plain.plane.clone(), limit: tolerance };
+    LeastSquares::within(cx, design, &band)?.into_fit(design).map(Some)
 }

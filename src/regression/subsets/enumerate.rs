@@ -17,11 +17,27 @@ pub const LANE_CHOICES: [u8; 3] = [0b1010_1010, 0b1100_1100, 0b1111_0000];
 const TASK_FEATURES: usize = 13;
 
 pub fn average(cx: &Context, triangle: &Triangle, weigh: impl Weigh) -> Result<Average> {
-    let features = triangle.features;
-    let in_lanes = &LANE_CHOICES[..features.min(LANE_CHOICES.len())];
-    let sums = sums_after(cx, triangle, weigh, in_lanes, 1.0)?;
+    Ok(from_sums(&range_sums(cx, triangle, weigh, 0, 0)?))
+}
+
+/// Over one of the `2^bits` equal ranges of the subsets. Those of all ranges add up.
+pub fn range_sums(
+    cx: &Context,
+    triangle: &Triangle,
+    weigh: impl Weigh,
+    range: u64,
+    bits: usize,
+) -> Result<Vec<f64>> {
+    let in_lanes = &LANE_CHOICES[..triangle.features.min(LANE_CHOICES.len())];
+    let in_range = (0..bits).map(|bit| if range >> bit & 1 == 1 { u8::MAX } else { 0 });
+    let choices: Vec<_> = in_lanes.iter().copied().chain(in_range).collect();
+    sums_after(cx, triangle, weigh, &choices, 1.0)
+}
+
+pub fn from_sums(sums: &[f64]) -> Average {
+    let features = sums.len() / 2;
     let means = |first| (0..features).map(|at| sums[2 * at + first] / sums[2 * features]).collect();
-    Ok(Average { coefficients: means(0), inclusion: means(1), standard_errors: None })
+    Average { coefficients: means(0), inclusion: means(1), standard_errors: None }
 }
 
 /// Over the subsets that start with these choices, which are `share` of them all.

@@ -8,6 +8,7 @@ mod sample;
 mod walk;
 mod weights;
 
+pub use enumerate::from_sums;
 pub use posterior::posterior_average;
 
 use super::triangle::Triangle;
@@ -41,6 +42,16 @@ pub fn published_average(cx: &Context, triangle: &Triangle, subsets: Subsets) ->
         Subsets::All => enumerate::average(cx, triangle, weights::Published),
         Subsets::Sampled { count, seed } => sample::average(cx, triangle, count, seed),
     }
+}
+
+/// The part of [`published_average`] that one of the `2^bits` ranges of the subsets holds.
+pub fn published_sums(
+    cx: &Context,
+    triangle: &Triangle,
+    range: u64,
+    bits: usize,
+) -> Result<Vec<f64>> {
+    enumerate::range_sums(cx, triangle, weights::Published, range, bits)
 }
 
 /// Adds up the sums of `count` tasks pairwise, in an order that no thread count changes.

@@ -1,0 +1,75 @@
+"""Finds the bad values of a table a partition at a time, and names their rows in the whole."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import reduce
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fidcore._arrays import Columns, from_table
+from fidcore._messages import fault
+from fidcore._numbers import Numbers
+from fidcore.dask._partitions import Frame
+
+# A kind of fault, a column's label, and the rows that have it.
+Check: TypeAlias = tuple[str, str, NDArray[np.bool_]]
+
+
+class Faults(NamedTuple):
+    rows: int
+    found: dict[tuple[int, str, str], tuple[int, int]]
+    """The first row and the count, by each check's number, kind and label."""
+
+    @classmethod
+    def of(cls, rows: int, checks: Iterable[Check]) -> "Faults":
+        return cls(
+            rows,
+            {
+                (number, kind, label): (int(flags.argmax()), int(np.count_nonzero(flags)))
+                for number, (kind, label, flags) in enumerate(checks)
+                if flags.any()
+            },
+        )
+
+    def merge(self, later: "Faults") -> "Faults":
+        found = dict(self.found)
+        for check, (row, count) in later.found.items():
+            first, earlier = found.get(check, (self.rows + row, 0))
+            found[check] = first, earlier + count
+        return Faults(self.rows + later.rows, found)
+
+    def refuse(self, nan_policy: str) -> None:
+        for (_, kind, label), figures in sorted(self.found.items()):
+            if kind != "missing" or nan_policy == "raise":
+                raise fault(kind, label, *figures)
+
+
+def numbers_of(part: Frame, number: int, names: Sequence[Hashable]) -> Columns:
+    try:
+        return from_table(part, names, "table")
+    except ValueError as error:
+        raise ValueError(f"in partition {number}, {error}") from None
+
+
+def gaps_in(column: Numbers) -> NDArray[np.bool_]:
+    values, masked = column
+    gaps = np.isnan(values)
+    return gaps if masked is None else gaps | masked
+
+
+def missing(columns: Columns) -> list[Check]:
+    return [("missing", *pair) for pair in zip(columns.labels, map(gaps_in, columns), strict=True)]
+
+
+def missing_labels(part: Frame, by: Sequence[Hashable]) -> list[Check]:
+    return [("missing", f"column {name!r}", part[name].isna().to_numpy()) for name in by]
+
+
+def infinite(kind: str, columns: Columns, usable: NDArray[np.bool_]) -> list[Check]:
+    flags = (np.isinf(values) & usable for values, _ in columns)
+    return [(kind, *pair) for pair in zip(columns.labels, flags, strict=True)]
+
+
+def complete(gaps: Sequence[Check]) -> NDArray[np.bool_]:
+    return ~reduce(np.logical_or, (flags for *_, flags in gaps))

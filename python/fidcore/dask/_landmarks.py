@@ -1,0 +1,49 @@
+"""The few rows that give any part of a design space the front and the ranges of the whole."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fidcore import _core
+from fidcore._arrays import Columns, bundle
+from fidcore._numbers import Numbers
+
+MAX_FRONT = 10_000_000
+
+
+class Landmarks(NamedTuple):
+    columns: list[NDArray[Any]]
+    """One for each objective, or none if no row has them all."""
+    maximized: Sequence[int]
+
+    @classmethod
+    def of(cls, objectives: Sequence[NDArray[Any]], maximized: Sequence[int]) -> "Landmarks":
+        if not objectives or not len(objectives[0]):
+            return cls([], maximized)
+        rows = _core.landmarks(_as_columns(objectives), maximized)
+        if len(rows) > MAX_FRONT + len(objectives):
+            raise ValueError(
+                f"a front has over {MAX_FRONT:,} distinct points, which is the limit on a cluster, "
+                "as every task needs all of it"
+            )
+        return cls([values[rows] for values in objectives], maximized)
+
+    def merge(self, other: "Landmarks") -> "Landmarks":
+        if not (self.columns and other.columns):
+            return self if self.columns else other
+        return self.of([values for values, _ in other.after(self.columns)], self.maximized)
+
+    def after(self, objectives: Sequence[NDArray[Any]]) -> Columns:
+        """The rows of `objectives`, and then these."""
+        return _as_columns(list(map(np.concatenate, zip(objectives, self.columns, strict=True))))
+
+
+def usable_rows(columns: Sequence[Numbers], usable: NDArray[np.bool_]) -> list[NDArray[Any]]:
+    rows = slice(None) if usable.all() else usable
+    return [values[rows] for values, _ in columns]
+
+
+def _as_columns(arrays: Sequence[NDArray[Any]]) -> Columns:
+    return bundle([(values, None) for values in arrays], [], 2)

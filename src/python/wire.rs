@@ -1,0 +1,21 @@
+//! Numbers that travel between machines. They go as bytes, since arrays may arrive misaligned.
+
+use bytemuck::Pod;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::runtime::buffer;
+
+pub type Bytes<'py> = Bound<'py, PyBytes>;
+
+pub fn to_bytes<'py, T: Pod>(py: Python<'py>, items: &[T]) -> PyResult<Bytes<'py>> {
+    PyBytes::new_with(py, size_of_val(items), |bytes| {
+        bytes.copy_from_slice(bytemuck::cast_slice(items));
+        Ok(())
+    })
+}
+
+pub fn from_bytes<T: Pod>(bytes: &Bytes) -> PyResult<Vec<T>> {
+    let items = bytes.as_bytes().chunks_exact(size_of::<T>());
+    Ok(buffer::collect(items.map(bytemuck::pod_read_unaligned))?)
+}

@@ -1,0 +1,117 @@
+//! Tables with a cell for each slab of actual values and each slab of estimates.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Partial;
+use crate::Result;
+use crate::metrics::{PairSums, Weights};
+use crate::runtime::{Context, buffer};
+
+/// Rows that are alike in the third meeting: in the same slabs, and of the same weight.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Mark {
+    pub(super) actual: u16,
+    pub(super) estimate: u16,
+    pub(super) copies: u32,
+    pub(super) weight: f64,
+}
+
+/// All that later, lighter rows need to know of a run of slabs of weight.
+pub struct Cells {
+    /// The slabs of estimates.
+    pub width: usize,
+    pub counts: Vec<u64>,
+    pub weights: Vec<f64>,
+    pub partial: Partial,
+}
+
+impl Cells {
+    /// With no pair counted yet.
+    pub(super) fn of(marks: &[Mark], height: usize, width: usize) -> Result<Self> {
+        let mut counts = buffer::zeroed(height * width)?;
+        // A plain sum of a million equal weights would be off in its eleventh digit.
+        let mut sums = buffer::zeroed::<[f64; 2]>(height * width)?;
+        for mark in marks {
+            let cell = usize::from(mark.actual) * width + usize::from(mark.estimate);
+            counts[cell] += u64::from(mark.copies);
+            let [sum, lost] = sums[cell];
+            let term = mark.weight * f64::from(mark.copies) + lost;
+            sums[cell] = [sum + term, term - ((sum + term) - sum)];
+        }
+        let weights = buffer::collect(sums.iter().map(|[sum, _]| *sum))?;
+        Ok(Self { width, counts, weights, partial: Partial::zeroed() })
+    }
+
+    /// The pairs among its own rows, which all have this weight.
+    pub(super) fn pairs_within(&self, weight: f64) -> Partial {
+        let mut twice = [0; 4];
+        for (line, counts) in self.pairs_by_line().zip(self.counts.chunks(self.width)) {
+            add_counted(&mut twice, &line, counts);
+        }
+        // Each row was paired with itself too, as a tie.
+        twice[0] -= self.counts.iter().map(|&count| i128::from(count)).sum::<i128>();
+        let counted = twice.map(|sum| sum / 2);
+        Partial::of_pairs(counted.into(), counted.map(|sum| sum as f64 * weight).into())
+    }
+
+    /// Takes in the rows of `later`, none of which is heavier than any of its own.
+    pub fn extend(&mut self, cx: &Context, later: &Self) -> Result<()> {
+        let (mut counted, mut partial) = ([0; 4], later.partial);
+        let lines = later.counts.chunks(self.width).zip(later.weights.chunks(self.width));
+        for (line, (counts, weights)) in self.pairs_by_line().zip(lines) {
+            cx.poll()?;
+            add_counted(&mut counted, &line, counts);
+            let weighted =
+                Weights::unscaled(buffer::copy(weights)?).sums(cx, |cells, series| {
+                    for (sum, terms) in series.iter_mut().enumerate() {
+                        let pairs = line[cells.clone()].iter();
+                        terms
+                            .iter_mut()
+                            .zip(pairs)
+                            .for_each(|(term, pairs)| *term = pairs[sum] as f64);
+                    }
+                })?;
+            partial = partial.plus(Partial::of_pairs(PairSums::default(), weighted.into()));
+        }
+        self.partial =
+            self.partial.plus(partial).plus(Partial::of_pairs(counted.into(), PairSums::default()));
+        self.counts.iter_mut().zip(&later.counts).for_each(|(own, later)| *own += later);
+        self.weights.iter_mut().zip(&later.weights).for_each(|(own, later)| *own += later);
+        Ok(())
+    }
+
+    /// For each cell, line by line: the [`PairSums`] of one more row there with all of its own.
+    fn pairs_by_line(&self) -> impl Iterator<Item = Vec<[i64; 4]>> {
+        let mut columns = vec![0; self.width];
+        for line in self.counts.chunks(self.width) {
+            columns.iter_mut().zip(line).for_each(|(total, &count)| *total += count as i64);
+        }
+        let all: i64 = columns.iter().sum();
+        // In each column, the rows of earlier lines less those of this line and the later ones.
+        let mut balances: Vec<_> = columns.iter().map(|total| -total).collect();
+        self.counts.chunks(self.width).map(move |line| {
+            let pass_half = |balances: &mut [i64]| {
+                balances.iter_mut().zip(line).for_each(|(each, &count)| *each += count as i64);
+            };
+            pass_half(&mut balances);
+            let in_line = line.iter().sum::<u64>() as i64;
+            let mut concordance = -balances.iter().sum::<i64>();
+            let cells = balances.iter().zip(&columns).map(|(balance, in_column)| {
+                concordance += 2 * balance;
+                [all, concordance - balance, all - in_line, all - in_column]
+            });
+            let pairs = cells.collect();
+            pass_half(&mut balances);
+            pairs
+        })
+    }
+}
+
+fn add_counted(sums: &mut [i128; 4], line: &[[i64; 4]], counts: &[u64]) {
+    for (pairs, &count) in line.iter().zip(counts) {
+        for (sum, &pairs) in sums.iter_mut().zip(pairs) {
+            *sum += i128::from(pairs) * i128::from(count as i64);
+        }
+    }
+}

@@ -7,7 +7,6 @@ import argparse
 import json
 import logging
 import re
-import resource
 import subprocess
 import sys
 import time
@@ -120,7 +119,8 @@ def files_of(make, rows, folder):
 
 
 def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    """Unlike `getrusage`, this is not inherited from the parent."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) >> 10
 
 
 def run_here(job, path):

@@ -175,7 +175,7 @@ def test_files_of_a_glob_are_matched_by_name(tmp_path):
     for text, message in [
         ("g,x\n1,2\n1,3\n1,?!\n", r"d\.csv: row 4, column 'x'"),
         ("g,y\n1,2\n", r"d\.csv: there is no column 'x'"),
-        ("g,x,z\n1,2,3\n", r"d\.csv: it has a column 'z', which .*a\.csv lacks"),
+        ("g,x,z\n1,2,3\n", r"d\.csv: it has a column 'z', which the first file lacks"),
     ]:
         (tmp_path / "d.csv").write_text(text)
         with pytest.raises(ValueError, match=message):

@@ -20,7 +20,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Commands load late, so that --help is quick and needs no extra.
         outcome = importlib.import_module(f"fidcore.cli._{options.command}").run(options)
     except ModuleNotFoundError as error:
-        return _fail(f"the command line needs {error.name}; install fidcore with its [cli] extra")
+        user, extra = (
+            ("--scheduler", "dask") if error.name == "dask" else ("the command line", "cli")
+        )
+        return _fail(f"{user} needs {error.name}; install fidcore with its [{extra}] extra")
     except (ValueError, MemoryError) as error:
         return _fail(str(error) or "out of memory")
     except KeyboardInterrupt:

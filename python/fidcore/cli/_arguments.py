@@ -165,6 +165,7 @@ def _add_fit_flags(fit: ArgumentParser) -> None:
     fit.add_argument("--seed", type=int, default=0, help="of samples and random folds (default: 0)")
     fit.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the model as JSON")
     _add_page_flag(fit)
+    _add_scheduler_flag(fit)
     _add_file_flags(fit)
 
 
@@ -189,7 +190,16 @@ def _add_columns(
 def _add_space_flags(command: ArgumentParser) -> None:
     _add_columns(command, "--maximize", "an objective where more is better")
     _add_columns(command, "--by", "labels that split the rows into design spaces")
+    _add_scheduler_flag(command)
     _add_file_flags(command)
+
+
+def _add_scheduler_flag(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="work on this Dask cluster, or with 'local' on a new one, for data larger than memory",
+    )
 
 
 def _add_file_flags(command: ArgumentParser) -> None:

@@ -1,6 +1,8 @@
 """Picks the features of a fit out of a file, and says why it leaves the others."""
 
 from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, NamedTuple
@@ -12,9 +14,11 @@ from numpy.typing import NDArray
 from fidcore._names import find_name, is_name, positions_matching
 from fidcore._term_syntax import Syntax, without_repeats
 from fidcore._terms import Term, columns_of, evaluate, plain
-from fidcore._words import listed
+from fidcore._words import counted, listed
 from fidcore.io._cells import holds_labels, present
-from fidcore.io._table import Kind, Reader
+from fidcore.io._table import Kind, Opener
+
+_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,17 @@ class Counters:
     skipped: dict[str, str]
     """The reason for each feature that was picked in vain."""
 
+    def notes(self, omitted: int) -> Iterator[str]:
+        """On the columns that were skipped, and the rows that a fit `omitted`."""
+        by_reason: dict[str, list[str]] = defaultdict(list)
+        for name, reason in self.skipped.items():
+            by_reason[reason].append(name)
+        for reason, names in by_reason.items():
+            yield f"skipped {counted(len(names), 'column')} ({reason}): {listed(names, _LISTED)}"
+        if omitted:
+            needed = "the target" + ", the weight" * (self.weights is not None)
+            yield f"left out {counted(omitted, 'row')} for lack of {needed} or a feature"
+
 
 class _Picks(NamedTuple):
     terms: tuple[Term, ...]
@@ -42,10 +57,10 @@ class _Picks(NamedTuple):
     skipped: dict[str, str]
 
 
-def read_counters(options: Namespace) -> Counters:
+def read_counters(options: Namespace, opener: Opener) -> Counters:
     given = {"the target": options.target, "the group": options.group, "the weight": options.weight}
     given = {role: name for role, name in given.items() if name}
-    reader = Reader(options.files, [*given.values(), *options.feature], options.sheet)
+    reader = opener([*given.values(), *options.feature])
     header = reader.header
     with reader.naming():
         roles = {role: header[find_name(name, header)] for role, name in given.items()}

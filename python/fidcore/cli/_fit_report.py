@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fidcore import CoefficientIntervals, CrossValidation
+from fidcore import CoefficientIntervals, CrossValidation, LinearModel
 from fidcore._display import Sheet
 from fidcore._terms import columns_of
 from fidcore._types import Method
 from fidcore._words import counted, group_name, listed, percent
 from fidcore.cli import _fit_sheets as sheets
+from fidcore.cli._counters import Counters
 from fidcore.cli._output import Outcome, as_json, for_people, for_programs, line_for_people
 from fidcore.cli._study import Chosen, Study
 from fidcore.io._cells import present
@@ -35,7 +36,7 @@ class Report:
             return Outcome(as_json(self._document()), notes)
         coefficients = sheets.coefficients(study)
         if style == "csv":
-            columns = pl.DataFrame(sheets.coefficient_columns(study))
+            columns = pl.DataFrame(sheets.coefficient_columns(study.model, study.intervals))
             summary = [coefficients.title, *self.choice(), self.set_aside(), *self._summaries()]
             return Outcome(for_programs(style, columns.columns, columns), summary + notes)
         parts = [coefficients, *self.choice(), self.set_aside(), sheets.held_out(study)]
@@ -122,13 +123,7 @@ class Report:
             names = "confidence groups resamples intercept_low intercept_high"
             intervals = {name: getattr(study.intervals, name) for name in names.split()}
         return {
-            "method": model.method,
-            "target": model.target_name,
-            "intercept": model.intercept,
-            "features": _records(sheets.coefficient_columns(study))[1:],
-            "exact": model.exact,
-            "skipped": counters.skipped,
-            "rows": len(counters.rows),
+            **_model_document(model, study.intervals, counters),
             "omitted": counters.rows[~study.usable].tolist(),
             "set_aside": self._outliers(),
             "cross_validation": [_entry(*pair) for pair in study.outcomes.items()],
@@ -139,14 +134,7 @@ class Report:
 
     def notes(self) -> Iterator[str]:
         study, model = self.study, self.study.model
-        by_reason: dict[str, list[str]] = defaultdict(list)
-        for name, reason in study.counters.skipped.items():
-            by_reason[reason].append(name)
-        for reason, names in by_reason.items():
-            yield f"skipped {counted(len(names), 'column')} ({reason}): {listed(names, _LISTED)}"
-        if model.omitted:
-            needed = "the target" + ", the weight" * (study.counters.weights is not None)
-            yield f"left out {counted(model.omitted, 'row')} for lack of {needed} or a feature"
+        yield from study.counters.notes(model.omitted)
         if weightless := int(np.count_nonzero(~study.usable)) - model.omitted:
             yield f"left out {counted(weightless, 'row')} of weight 0"
         if study.chosen and (unjudged := study.chosen.unjudged).any():
@@ -171,6 +159,35 @@ class Report:
                     f"most rows of {listed(lost, _LISTED)} were set aside; if they are sound, "
                     "the model does not hold for workloads like that"
                 )
+
+
+def show_model_alone(model: LinearModel, counters: Counters, style: str) -> Outcome:
+    """For a fit on a cluster, which has no held-out errors and does not list rows."""
+    sheet, notes = sheets.coefficients_of(model), list(counters.notes(model.omitted))
+    counts = f"It keeps {model.n_inliers:,} of {counted(model.n_rows, 'row')}."
+    if style == "json":
+        document = _model_document(model, None, counters)
+        return Outcome(
+            as_json(document | {"n_inliers": model.n_inliers, "n_omitted": model.omitted}), notes
+        )
+    if style == "csv":
+        columns = pl.DataFrame(sheets.coefficient_columns(model, None))
+        return Outcome(for_programs(style, columns.columns, columns), [sheet.title, counts, *notes])
+    return Outcome(f"{for_people(style, sheet)}\n\n{counts}", notes)
+
+
+def _model_document(
+    model: LinearModel, intervals: CoefficientIntervals | str | None, counters: Counters
+) -> dict[str, Any]:
+    return {
+        "method": model.method,
+        "target": model.target_name,
+        "intercept": model.intercept,
+        "features": _records(sheets.coefficient_columns(model, intervals))[1:],
+        "exact": model.exact,
+        "skipped": counters.skipped,
+        "rows": model.n_rows,
+    }
 
 
 def _records(columns: dict[str, list[Any]], **renamed: str) -> list[dict[str, Any]]:

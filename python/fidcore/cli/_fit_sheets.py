@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fidcore import CoefficientIntervals, CrossValidation, GroupSummary
+from fidcore import CoefficientIntervals, CrossValidation, GroupSummary, LinearModel
 from fidcore._display import Sheet
 from fidcore._words import counted, group_name, listed, percent, share
 from fidcore.cli._study import Study
@@ -13,9 +13,10 @@ from fidcore.cli._study import Study
 METHOD_NAMES = {"robust": "Robust", "aodm": "AODM", "odm": "ODM", "ols": "OLS"}
 
 
-def coefficient_columns(study: Study) -> dict[str, list[Any]]:
+def coefficient_columns(
+    model: LinearModel, intervals: CoefficientIntervals | str | None
+) -> dict[str, list[Any]]:
     """With the intercept first."""
-    model, intervals = study.model, study.intervals
     columns: dict[str, list[Any]] = {
         "feature": ["(intercept)", *(model.feature_names or ())],
         "coef": [model.intercept, *model.coef.tolist()],
@@ -30,26 +31,32 @@ def coefficient_columns(study: Study) -> dict[str, list[Any]]:
 
 
 def coefficients(study: Study) -> Sheet:
-    model, intervals, values = study.model, study.intervals, coefficient_columns(study)
+    if not isinstance(intervals := study.intervals, CoefficientIntervals):
+        return coefficients_of(study.model)
+    units = counted(intervals.groups, "row" if study.counters.groups is None else "whole group")
+    given = ", and take the choice of counters as given" * (study.chosen is not None)
+    legend = [f"Intervals are from {intervals.resamples:,} resamples of {units}{given}."]
+    return coefficients_of(study.model, intervals)._replace(legend=legend)
+
+
+def coefficients_of(model: LinearModel, intervals: CoefficientIntervals | None = None) -> Sheet:
+    values = coefficient_columns(model, intervals)
 
     def cells(name: str, spec: str) -> list[str]:
         return ["" if each is None else format(each, spec) for each in values[name]]
 
-    columns, legend = {"feature": cells("feature", ""), "coefficient": cells("coef", "z.6g")}, []
-    if isinstance(intervals, CoefficientIntervals):
+    columns = {"feature": cells("feature", ""), "coefficient": cells("coef", "z.6g")}
+    if intervals:
         ends = zip(cells("low", "z.3g"), cells("high", "z.3g"), strict=True)
         columns[f"{100 * intervals.confidence:g}% interval"] = list(map(" to ".join, ends))
-        units = counted(intervals.groups, "row" if study.counters.groups is None else "whole group")
-        given = ", and take the choice of counters as given" * (study.chosen is not None)
-        legend.append(f"Intervals are from {intervals.resamples:,} resamples of {units}{given}.")
     columns["inclusion"] = cells("inclusion", ".1%")
     if "standard_error" in values:
         columns["sampling error"] = cells("standard_error", ".1e")
     title = (
         f"{METHOD_NAMES[model.method]} model of {model.target_name} from "
-        f"{counted(len(model.coef), 'feature')}, on {counted(model.inliers.sum(), 'row')}"
+        f"{counted(len(model.coef), 'feature')}, on {counted(model.n_inliers, 'row')}"
     )
-    return Sheet(title, list(columns), list(zip(*columns.values(), strict=True)), [0], legend)
+    return Sheet(title, list(columns), list(zip(*columns.values(), strict=True)), [0])
 
 
 def held_out(study: Study) -> Sheet | None:

@@ -2,12 +2,10 @@
 
 import math
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from fidcore import FidelityTable
 from fidcore._words import METRIC_NAMES, counted, group_name, listed
-from fidcore.io._cells import present
-from fidcore.io._table import Table
 
 
 def check_flags(options: Namespace) -> None:
@@ -20,7 +18,8 @@ def check_flags(options: Namespace) -> None:
         raise ValueError(f"--max-omitted must be 0 or more, not {options.max_omitted}")
 
 
-def failures(result: FidelityTable, table: Table, options: Namespace) -> Iterator[str]:
+def failures(result: FidelityTable, gaps: Mapping[str, int], options: Namespace) -> Iterator[str]:
+    """`gaps` has the count of rows that lack each estimate."""
     least, allowed = options.min_fidelity, options.max_omitted or 0
     if least is None:
         return
@@ -35,7 +34,7 @@ def failures(result: FidelityTable, table: Table, options: Namespace) -> Iterato
         if found:
             metric = METRIC_NAMES[options.metric]
             yield f"{estimate} needs {metric} of at least {least}, and it is {listed(found)}"
-        if (missing := int((~present(table[estimate])).sum())) > allowed:
+        if (missing := gaps[estimate]) > allowed:
             rows = counted(missing, "row")
             yield f"{estimate} is missing on {rows}, and --max-omitted allows {allowed:,}"
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from fidcore import ComparisonTable, Fidelity, Standing
+from fidcore import ComparisonTable, Fidelity, FidelityTable, Standing
 from fidcore._words import counted, group_name, listed
 from fidcore.io._table import Table
 
@@ -17,11 +17,12 @@ _FEW_EFFECTIVE_POINTS = 10
 _OTHER_UNITS = 5
 
 
-def notes_on(result: ComparisonTable, table: Table, options: Namespace) -> Iterator[str]:
+def notes_on(result: FidelityTable, table: Table, options: Namespace) -> Iterator[str]:
     """Each note comes once, and names the groups that it is about."""
     groups_by_note: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     omitted: dict[str, int] = defaultdict(int)
-    for (group, estimate, score), standing in zip(result, result.standings, strict=True):
+    standings = result.standings if isinstance(result, ComparisonTable) else [None] * len(result)
+    for (group, estimate, score), standing in zip(result, standings, strict=True):
         omitted[str(estimate)] += score.omitted
         for note in _notes_on_score(score, standing, str(estimate), options):
             groups_by_note[note][group_name(group)] = None
@@ -44,7 +45,7 @@ def notes_on(result: ComparisonTable, table: Table, options: Namespace) -> Itera
 
 
 def _notes_on_score(
-    score: Fidelity, standing: Standing, estimate: str, options: Namespace
+    score: Fidelity, standing: Standing | None, estimate: str, options: Namespace
 ) -> Iterator[tuple[str, str]]:
     """Findings, each with what follows from it."""
     if score.n < 2:
@@ -72,6 +73,8 @@ def _notes_on_score(
             f"WFM rests on under {_FEW_EFFECTIVE_POINTS} effective points",
             "; that is too few for an interval, and a smaller --s spreads the weight",
         )
+    if standing is None:
+        return
     is_said = options.metric.startswith("w") and score.effective_n < _FEW_EFFECTIVE_POINTS
     if standing.no_interval and standing.rank and not is_said:
         yield f"{estimate} has no interval", f", as {standing.no_interval}"

@@ -1,11 +1,14 @@
-"""The two tables of `fidcore score` that people read."""
+"""The tables of `fidcore score` that people read."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, TypeAlias
 
-from fidcore import ComparisonTable, Fidelity, Standing
+from fidcore import ComparisonTable, Fidelity, FidelityTable, Standing
 from fidcore._display import Sheet
 from fidcore._words import METRIC_NAMES, group_name, percent, share
+
+_Group: TypeAlias = tuple[Any, ...]
 
 
 def standings(result: ComparisonTable, title: str) -> Sheet:
@@ -29,13 +32,34 @@ def standings(result: ComparisonTable, title: str) -> Sheet:
         "Regret is how far the best of the ten best estimates is from the true best.",
     ]
     header += ["ADRS (random)", "front recall", "top-10 regret"]
-    return _sheet(result, title, header, cells, legend)
+    entries = (
+        (group, name, cells(score, standing)) for group, name, score, standing in _ranked(result)
+    )
+    return _sheet(result, title, header, entries, legend)
 
 
 def details(result: ComparisonTable) -> Sheet:
     metrics = [metric for metric in METRIC_NAMES if metric != result.metric]
+    return _figures(result, "Other metrics", metrics, (each[:3] for each in _ranked(result)))
 
-    def cells(score: Fidelity, _: Standing) -> list[str]:
+
+def all_metrics(result: FidelityTable, first: str, title: str) -> Sheet:
+    """For scores without standings."""
+    return _figures(result, title, list(dict.fromkeys([first, *METRIC_NAMES])), result)
+
+
+def _ranked(result: ComparisonTable) -> Iterator[tuple[_Group, Hashable, Fidelity, Standing]]:
+    for at, group in enumerate(result.groups):
+        yield from ((group, *entry) for entry in result.ranking(at))
+
+
+def _figures(
+    result: FidelityTable,
+    title: str,
+    metrics: list[str],
+    scores: Iterable[tuple[_Group, Hashable, Fidelity]],
+) -> Sheet:
+    def cells(score: Fidelity) -> list[str]:
         errors = percent(score.mean_error), percent(score.max_error)
         effective = "-" if math.isnan(score.effective_n) else f"{score.effective_n:,.1f}"
         sizes = f"{score.n:,}", f"{score.front_size:,}", effective
@@ -43,26 +67,22 @@ def details(result: ComparisonTable) -> Sheet:
 
     header = [*map(_heading, metrics), "mean err", "max err", "n", "front", "eff. n"]
     legend = ["FM counts all designs alike. WFM favours the front, and rests on eff. n designs."]
-    return _sheet(result, "Other metrics", header, cells, legend)
+    entries = ((group, name, cells(score)) for group, name, score in scores)
+    return _sheet(result, title, header, entries, legend)
 
 
 def _sheet(
-    result: ComparisonTable,
+    result: FidelityTable,
     title: str,
     header: list[str],
-    cells: Callable[[Fidelity, Standing], list[str]],
+    entries: Iterable[tuple[_Group, Hashable, list[str]]],
     legend: list[str],
 ) -> Sheet:
     is_named = len(result.estimates) > 1
     labels = [*map(str, result.by), *["estimate"] * is_named]
     rows = [
-        [
-            *(group_name((label,)) for label in group),
-            *[str(name)] * is_named,
-            *cells(score, standing),
-        ]
-        for at, group in enumerate(result.groups)
-        for name, score, standing in result.ranking(at)
+        [*(group_name((label,)) for label in group), *[str(name)] * is_named, *cells]
+        for group, name, cells in entries
     ]
     return Sheet(title, [*labels, *header], rows, range(len(labels)), legend)
 

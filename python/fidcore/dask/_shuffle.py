@@ -39,6 +39,8 @@ def received(part: Frame) -> list[Any]:
 
 
 def _packed(task: Callable[..., Iterable[Parcel]], part: Frame, number: int, *others: Any) -> Frame:
+    # Arrow keeps what earlier tasks freed, and Dask would count that against the worker.
+    pa.default_memory_pool().release_unused()
     tasks, contents = [], []
     for parcel in task(part, number, *others):
         tasks.append(parcel.task)
@@ -47,10 +49,14 @@ def _packed(task: Callable[..., Iterable[Parcel]], part: Frame, number: int, *ot
 
 
 def _frame(tasks: list[int], contents: list[bytes], sender: int) -> Frame:
+    # Given a list, Arrow would grow its buffer by doubling.
+    ends = pa.py_buffer(np.cumsum([0, *map(len, contents)], dtype=np.int64))
+    buffers = [None, ends, pa.py_buffer(b"".join(contents))]
+    content = pa.Array.from_buffers(pa.large_binary(), len(contents), buffers)
     return pd.DataFrame(
         {
             "task": np.array(tasks, np.int64),
             "place": (sender << 32) + np.arange(len(tasks)),
-            "content": pd.arrays.ArrowExtensionArray(pa.array(contents, pa.large_binary())),
+            "content": pd.arrays.ArrowExtensionArray(content),
         }
     )

@@ -1,6 +1,7 @@
 """Reads columns of text as numbers or labels, and tells a missing cell from a wrong one."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -155,3 +156,8 @@ def _other(mark: str) -> str:
 def present(column: pl.Series) -> NDArray[np.bool_]:
     flags = column.is_not_nan() if column.dtype.is_float() else column.is_not_null()
     return flags.fill_null(False).to_numpy()
+
+
+def count_gaps(*columns: pl.Series) -> int:
+    """The rows that lack a value in any of these."""
+    return int(np.count_nonzero(~reduce(np.logical_and, map(present, columns))))

@@ -36,13 +36,19 @@ class Parquet(Source):
 
     def __init__(self, data: Path | bytes) -> None:
         self._scan = pl.scan_parquet(data, glob=False, hive_partitioning=False)
-        self.header = self._scan.collect_schema().names()
+        self.header, self._first_row = self._scan.collect_schema().names(), 1
+
+    def count(self) -> int:
+        return int(self._scan.select(pl.len()).collect().item())
+
+    def keep(self, rows: range) -> None:
+        self._scan, self._first_row = self._scan.slice(rows.start, len(rows)), 1 + rows.start
 
     def cells(
         self, positions: Sequence[int], numeric: Collection[int], plain: bool
     ) -> pl.DataFrame:
         chosen = self._scan.select(pl.nth(at).alias(str(at)) for at in positions)
-        return chosen.with_row_index(ROW, offset=1).collect()
+        return chosen.with_row_index(ROW, offset=self._first_row).collect()
 
 
 class Grid(Source):

@@ -1,7 +1,7 @@
 """The one reader of tables, which every command and `read_table` go through."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -42,6 +42,11 @@ class Table:
         return pl.concat(named).alias(ROW)
 
 
+class NoRowsError(ValueError):
+    def __init__(self, message: str = "it has no rows under its header") -> None:
+        super().__init__(message)
+
+
 class Reader:
     """Files whose header is known, for a caller that chooses columns by it."""
 
@@ -52,6 +57,12 @@ class Reader:
         with self.naming():
             self._first = self._files[0].open(*self._options)
         self.header = self._first.header
+
+    def take_piece(self, header: list[str], rows: range | None) -> None:
+        """As a later file of a table with this `header`. Of Parquet, it reads only these `rows`."""
+        self.header = header
+        if rows is not None and isinstance(self._first, Parquet):
+            self._first.keep(rows)
 
     def naming(self) -> AbstractContextManager[None]:
         """For faults of the header, which is the first file's."""
@@ -72,7 +83,7 @@ class Reader:
                 positions = self._positions_in(source, kinds)
                 parts.append(_Part(file.name, source, positions, kinds, decimal))
         if not any(len(part.cells) for part in parts):
-            raise ValueError(f"{parts[0].name}: it has no rows under its header")
+            raise NoRowsError(f"{parts[0].name}: {NoRowsError()}")
         settled = {
             at: _settle(kind, [part.cells[str(at)] for part in parts]) for at, kind in kinds.items()
         }
@@ -95,22 +106,25 @@ class Reader:
         if len(kinds) == len(self.header) and {"either", "untouched"} & set(kinds.values()):
             more = [name for at, name in enumerate(source.header) if name and at not in found]
             if more:
-                raise ValueError(f"it has a column {more[0]!r}, which {self._files[0].name} lacks")
+                raise ValueError(f"it has a column {more[0]!r}, which the first file lacks")
         return found
 
 
+# Opens some files, given the names by which to know their header.
+Opener: TypeAlias = Callable[[list[str]], Reader]
+
+
 def read_named(
-    files: Files,
+    opener: Opener,
     *,
     numbers: Sequence[str],
     labels: Sequence[str] = (),
     finite: Sequence[str] = (),
     whole: bool = False,
     decimal: str | None = None,
-    sheet: str | None = None,
 ) -> Table:
     """With `whole`, the other columns come too, as they are. `finite` ones refuse infinity."""
-    reader = Reader(files, [*numbers, *labels], sheet)
+    reader = opener([*numbers, *labels])
     kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * whole), "untouched")
     with reader.naming():
         positions = {name: find_name(name, reader.header) for name in (*numbers, *labels)}

@@ -26,6 +26,8 @@ def fit(model: LinearModel, X: Values, y: Values, *, ax: Axes | None = None) -> 
     Rows that it set aside are crosses, and those far out are pulled in to the edge, as triangles.
     """
     _axes.expect(model, "model", LinearModel)
+    if model.row_counts:
+        raise ValueError("the model was fitted on Dask, so it does not know which rows it kept")
     target = as_column(y, "y")
     check_alignment(
         matching_columns(X, model.feature_names, len(model.coef), model.terms, "X"), target

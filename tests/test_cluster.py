@@ -1,0 +1,210 @@
+"""`fidcore.dask` and `--scheduler` on worker processes, on loopback."""
+
+import json
+import logging
+import os
+import socket
+import sys
+from unittest import mock
+
+import numpy as np
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+from partitioned import assert_same_model, assert_same_scores, counters, in_parts, sweep
+from support import python
+
+import fidcore
+import fidcore.dask as on_dask
+from fidcore import _core
+from fidcore.cli import _cluster, _pieces
+from fidcore.dask._partitions import tree
+
+NAMES = {"actual": "time", "estimated": "model", "others": "area"}
+SCORE = "score sweep-* --actual Time --estimate model --other area --by app"
+
+# Dask leaves sockets and files for the collector to close.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
+
+
+@pytest.fixture(scope="module")
+def client():
+    # LocalCluster leaves OMP_NUM_THREADS=1 behind, which would slow the other tests.
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        mock.patch.dict(os.environ),
+        LocalCluster(n_workers=2, silence_logs=logging.CRITICAL, **local) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def files(rng, tmp_path, monkeypatch):
+    """A table in pieces of several formats, with gaps, an empty file and columns out of order."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(_pieces, "_PIECE_ROWS", 150)
+    frame = sweep(rng, 900).join(counters(rng, 900)).assign(unit="W", one=1)
+    frame.loc[::50, "model"] = frame.loc[::70, "area"] = frame.loc[::90, "a"] = np.nan
+    frame[:500].to_parquet("sweep-1.parquet")
+    frame[500:].iloc[:, ::-1].to_csv("sweep-2.csv", sep=";", decimal=",", index=False)
+    frame[:0].to_csv("sweep-3.csv", index=False)
+    return frame
+
+
+def shaped(rng, shape):
+    frame, options = sweep(rng, 6000), NAMES | {"nan_policy": "omit"}
+    match shape:
+        case "gaps, maximised":
+            frame = frame.mask(rng.random(frame.shape) < 0.1).assign(late=-frame["area"])
+            options |= {"maximize": "time", "estimated": ["model", "late"], "reverse": "late"}
+        case "heavy ties":
+            frame = frame.round({"time": 0, "area": 0, "model": 1})
+        case "one value in 90%":
+            frame.loc[rng.random(6000) < 0.9, ["time", "area", "model"]] = 1.0
+        case "large and small groups":
+            frame["app"] = frame["app"].mask(frame["app"] == "lu", (frame.index % 60).astype(str))
+            options["by"] = "app"
+    return frame, options
+
+
+@pytest.mark.parametrize(
+    "shape", ["gaps, maximised", "heavy ties", "one value in 90%", "large and small groups"]
+)
+def test_scores_and_fronts(client, rng, shape):
+    frame, options = shaped(rng, shape)
+    table = in_parts(frame, [0, 1, 2500, 2500, 5000])
+    found = on_dask.score_table(table, **options, task_rows=1500)
+    assert_same_scores(found, fidcore.score_table(frame, **options))
+    options = {name: options.get(name, ()) for name in ("by", "maximize", "nan_policy")}
+    on_front = on_dask.front_table(table, objectives=["time", "area"], **options).compute()
+    assert np.array_equal(
+        on_front, fidcore.front_table(frame, objectives=["time", "area"], **options)
+    )
+
+
+def test_fits(client, rng):
+    frame = counters(rng, 3000)
+    found = on_dask.fit_aodm(
+        in_parts(frame, [9, 9, 2000]), target="watts", features=["a", "b", "c"]
+    )
+    assert_same_model(found, fidcore.fit_aodm(frame[["a", "b", "c"]], frame["watts"]))
+
+
+def test_pair_counts_stay_exact_past_64_bits(client):
+    """Tables of counts stand in for 10¹² rows, whose concordant pairs fall just one short."""
+    big, nothing = 2**38, _core.add_partials([])
+    tables = [np.array(each, np.uint64) for each in ([big + 1, big, 0, 0], [0, 0, big, big - 1])]
+    cells = [(2, each.tobytes(), each.astype(float).tobytes(), nothing) for each in tables]
+    sums = tree(client.scatter(cells), _core.join_cells).compute()[3]
+    pairs = [int.from_bytes(sums[at : at + 16], sys.byteorder, signed=True) for at in (0, 16)]
+    assert pairs == [4 * big * big - 1, -1]
+
+
+@pytest.mark.parametrize("share", [0.4, 0.8])
+def test_a_killed_worker_changes_nothing(client, rng, share):
+    frame, killed = sweep(rng, 30_000), []
+    client.wait_for_workers(2)
+
+    def kill(done):
+        if done > share and not killed:
+            killed.append(done)
+            psutil.Process(max(client.run(os.getpid).values())).kill()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fidcore.dask._cluster._POLL_SECONDS", 0.01)
+        table = in_parts(frame, range(3000, 30_000, 3000))
+        found = on_dask.score_table(table, **NAMES, task_rows=2000, progress=kill)
+    assert killed[0] < 1
+    assert_same_scores(found, fidcore.score_table(frame, **NAMES))
+
+
+def test_a_worker_without_fidcore_is_named(client, rng):
+    client.wait_for_workers(2)
+    worker, name = min(client.nthreads()), "fidcore.dask._cluster"
+    client.run(
+        exec,
+        f"import sys, {name}; sys.kept = {name}; sys.modules['{name}'] = None",
+        workers=[worker],
+    )
+    client.run(exec, "import sys, fidcore.dask; del fidcore.dask._cluster", workers=[worker])
+    try:
+        with pytest.raises(ValueError, match=rf"needs fidcore .* but worker {worker} says"):
+            on_dask.score_table(in_parts(sweep(rng, 9), []), **NAMES)
+    finally:
+        restore = f"import sys, fidcore.dask; {name} = sys.modules['{name}'] = sys.kept"
+        client.run(exec, restore, workers=[worker])
+
+
+def test_the_score_command(client, files, cli):
+    arguments = f"{SCORE} --format json --min-fidelity 0"
+    code, output, notes = cli(arguments, "--scheduler", client.scheduler.address)
+    expected = cli(arguments)
+    for found, row in zip(json.loads(output), json.loads(expected[1]), strict=True):
+        assert [found.pop(name) for name in ("app", "estimate")] == [row["app"], "model"]
+        assert found == pytest.approx({name: row[name] for name in found}, rel=1e-12)
+    assert (code, notes.splitlines()[-2:]) == (1, expected[2].splitlines()[-2:])
+    assert "WFM_τ" in cli(SCORE, "--scheduler", client.scheduler.address)[1]
+
+
+@pytest.mark.parametrize("flags", ["", "--by app --maximize area --format csv"])
+def test_the_front_command(client, files, cli, flags):
+    arguments = f"front sweep-* --objective Time --objective area {flags}"
+    assert cli(arguments, "--scheduler", client.scheduler.address)[:2] == cli(arguments)[:2]
+
+
+def test_the_fit_command(client, files, cli):
+    arguments = (
+        "fit sweep-* --target watts --feature [abcuo]* --term a*b --method aodm --weight time"
+    )
+    assert cli(arguments, "-o here.json")[0] == 0
+    code, output, notes = cli(arguments, "-o there.json --scheduler", client.scheduler.address)
+    found, expected = map(fidcore.LinearModel.load, ("there.json", "here.json"))
+    assert_same_model(found, expected)
+    assert (code, f"keeps {found.n_inliers} of 900 rows" in output) == (0, True)
+    assert all(each in notes for each in ("(constant): one", "(not numbers): app and unit"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (f"{SCORE} --estimate guess", "sweep-1.parquet: there is no column 'guess'"),
+        (f"{SCORE} --estimate unit", "column 'unit': 'W' is not a number"),
+        (f"{SCORE} --html a.html", "--html needs the whole table"),
+        ("score sweep-3.csv --actual time --estimate model", "it has no rows"),
+        ("fit sweep-* --target watts --feature a", "pass --method aodm"),
+    ],
+)
+def test_bad_input_to_a_command(client, files, cli, arguments, message):
+    code, _, notes = cli(arguments, "--scheduler", client.scheduler.address)
+    assert (code, message in notes) == (2, True), notes
+
+
+def test_a_wrong_address(client, files, cli, monkeypatch):
+    monkeypatch.setattr(_cluster, "_PATIENCE_SECONDS", 0.5)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        assert "no Dask scheduler answered" in cli(SCORE, "--scheduler", address)[2]
+    assert "no Dask scheduler answered" in cli(SCORE, "--scheduler", address)[2]
+    for address in (min(client.nthreads()), client.dashboard_link.split("/")[2]):
+        assert "no Dask scheduler answered" in cli(SCORE, "--scheduler", address)[2]
+    assert "must be 'local' or an address" in cli(SCORE, "--scheduler a://b")[2]
+
+
+def test_a_local_cluster_listens_on_loopback_alone():
+    program = """
+import psutil, urllib.request, urllib.error, distributed
+from fidcore.cli._cluster import connected
+with connected("local"):
+    ours = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    print(*{c.laddr.ip for each in ours for c in each.net_connections() if c.status == "LISTEN"})
+    try:
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            distributed.get_client().dashboard_link
+        )
+    except urllib.error.HTTPError as error:
+        print(error.code)
+"""
+    assert python(program, FIDCORE_NUM_THREADS="1") == ["127.0.0.1", "404"]

@@ -53,6 +53,11 @@ def counters(rng, rows, _):
     return frame.assign(watts=frame.sum(axis=1) + rng.standard_t(3, rows))
 
 
+def forty_counters(rng, rows, _):
+    frame = pd.DataFrame(rng.lognormal(size=(rows, 40))).add_prefix("c")
+    return frame.assign(watts=frame.sum(axis=1) + rng.standard_t(3, rows))
+
+
 def score(table):
     return on_dask.score_table(table, **NAMES).scores[0].to_dict()
 
@@ -97,6 +102,13 @@ def dask_lstsq(table):
     return da.linalg.lstsq(rows[:, :-1], rows[:, -1])[0].compute()[0]
 
 
+def all_subsets(table):
+    features = [name for name in table.columns if name != "watts"]
+    model = on_dask.fit_aodm(table, target="watts", features=features, subsets="all")
+    sampled = on_dask.fit_aodm(table, target="watts", features=features, subsets=10**6)
+    return (abs(sampled.coef - model.coef) / sampled.standard_error).max()
+
+
 # Each job's input, fidcore's side, the peer, and whether their answers must agree.
 JOBS = {
     "score_table": (continuous, score, bare_shuffle, False),
@@ -126,9 +138,10 @@ def peak_megabytes():
 def run_here(job, path):
     """Prints the time, the answer, and the peak memory of this process and of a worker."""
     logging.getLogger("distributed.shuffle").setLevel(logging.ERROR)
+    limit = None if job == "dask_lstsq" else "1.5GB"  # It does not fit.
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
-        LocalCluster(n_workers=2, memory_limit="1.5GB", **local) as cluster,
+        LocalCluster(n_workers=2, memory_limit=limit, **local) as cluster,
         Client(cluster) as client,
     ):
         first = set(client.nthreads())
@@ -155,6 +168,7 @@ def main():
     parser.add_argument("--rows", type=float, nargs="+", default=[1e7, 1e8])
     parser.add_argument("--jobs", default="", help="a pattern that their names must hold")
     parser.add_argument("--check", action="store_true", help="score each space in memory too")
+    parser.add_argument("--subsets", action="store_true", help="walk all of 40 features instead")
     parser.add_argument("--run", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.run:

@@ -227,6 +227,7 @@ def test_a_model_of_format_version_1_still_loads():
         "target_name": "watts",
         "alpha": 1.0,
         "terms": None,
+        "row_counts": None,
         "exact": False,
     }
     assert model.predict({"misses": [3], "cycles": [1000]}).tolist() == [10.234628921362345]

@@ -65,6 +65,8 @@ def tree(values: Sequence[Delayed], merge: Callable[[Any, Any], Any]) -> Delayed
 
 
 class _Numbered:
+    __name__ = "fidcore"  # What Dask's dashboard and errors call the task.
+
     def __init__(self, task: Callable[..., Any]) -> None:
         self._task = task
 

@@ -65,13 +65,15 @@ def score_table(
     check_cluster()
 
     survey = _survey(table, job, span(progress, 0, _SURVEY))
-    faults, layout = dask.compute(survey.faults, dask.delayed(partial(Layout.of, job))(survey))
+    layout = dask.delayed(partial(Layout.of, job))(survey)
+    faults, longest, layout = dask.compute(survey.faults, survey.longest, layout)
     faults.refuse(nan_policy)
     if faults.rows > MAX_ROWS:
         raise ValueError(f"table has {faults.rows:,} rows, more than the limit of {MAX_ROWS:,}")
     if not faults.rows:
         return FidelityTable(*named.fields(named.call(_core.score, ((s, k), ties, nan_policy))))
 
+    table = job.in_portions(table, longest)
     job, middle = job._replace(large=layout.large), 1 - (1 - _SURVEY) * layout.large_share
     found: list[tuple[list[Key], _Figures]] = []
     if layout.shared:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fidcore.dask._faults import Faults, complete, infinite, missing, missing_labels, numbers_of
 from fidcore.dask._labels import Key, label_hashes, places_among, split
 from fidcore.dask._landmarks import Landmarks, usable_rows
-from fidcore.dask._partitions import Frame
+from fidcore.dask._partitions import DaskFrame, Frame
 
 # With so many sampled rows to a task, the tasks' sizes vary by about 6%.
 _SAMPLED_PER_TASK = 256
@@ -30,6 +30,13 @@ class Job(NamedTuple):
     task_rows: int
     large: Mapping[Key, int]
     """The groups that no task can hold, with the hashes of their labels."""
+
+    def in_portions(self, table: DaskFrame, longest: int) -> DaskFrame:
+        """A shuffle makes several copies of what a task sends, so large partitions are split."""
+        portions = -(-longest // (2 * self.task_rows))
+        return (
+            table.repartition(npartitions=portions * table.npartitions) if portions > 1 else table
+        )
 
     def large_spaces(self, part: Frame) -> Iterator[tuple[int, Frame]]:
         """The number of each large group that has rows here, and those rows."""
@@ -64,6 +71,8 @@ class Sample(NamedTuple):
 
 class Survey(NamedTuple):
     faults: Faults
+    longest: int
+    """The rows of the largest partition."""
     dtypes: list[np.dtype[Any]]
     """For each estimate, one that holds the values of every partition."""
     sample: Sample
@@ -87,7 +96,11 @@ class Survey(NamedTuple):
             spaces[space] = len(rows), Landmarks.of(usable, maximized)
         dtypes = [values.dtype for values, _ in estimates]
         return cls(
-            Faults.of(len(part), checks), dtypes, Sample.of(part, number, job.task_rows), spaces
+            Faults.of(len(part), checks),
+            len(part),
+            dtypes,
+            Sample.of(part, number, job.task_rows),
+            spaces,
         )
 
     def sizes(self) -> dict[int, int]:
@@ -102,6 +115,7 @@ class Survey(NamedTuple):
             spaces[space] = earlier_size + size, earlier.merge(landmarks)
         return Survey(
             self.faults.merge(later.faults),
+            max(self.longest, later.longest),
             list(map(np.result_type, self.dtypes, later.dtypes)),
             self.sample.merge(later.sample),
             spaces,

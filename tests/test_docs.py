@@ -1,68 +1,72 @@
 """The examples in the README and the docs run, and show what they say."""
 
 import json
+import os
 import re
 import runpy
 import shlex
+import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pytest
+from support import python
 
 from fidcore.cli import main
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
+REAL_CHIPS = "## On real chips"
 
 
-def commands_in(text):
-    """The arguments of each, and the output that the page shows."""
-    pattern = r"(?ms)^(?:\$ )?fidcore ((?:score|front|fit|predict|collect) .*?)\n(.*?)```"
-    return [
-        (shlex.split(line), shown) for line, shown in re.findall(pattern, text.replace("\\\n", ""))
-    ]
+def blocks_in(text):
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", text.replace("\\\n", ""))
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/deciding.md", "docs/files.md"]
-)
-def test_python_examples(page, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    blocks = re.findall(r"```python\n(.*?)```", Path(page).read_text("utf-8"), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})
+def output_of(command, capsys):
+    match shlex.split(command, comments=True):
+        case ["fidcore", *arguments] if "--scheduler" in arguments:
+            # A cluster would leave its settings in this process.
+            return "\n".join(python(f"from fidcore.cli import main; assert not main({arguments})"))
+        case ["fidcore", *arguments]:
+            assert main(arguments) == 0
+        case ["python", script, *arguments]:
+            with mock.patch("sys.argv", [script, *arguments]):
+                runpy.run_path(os.path.realpath(script), run_name="__main__")
+        case ["make", *arguments]:
+            # The tests themselves run under make, so it only shows what it would do.
+            subprocess.run(
+                ["make", "--dry-run", *arguments], cwd=ROOT, check=True, capture_output=True
+            )
+        case _:
+            pytest.fail(f"no test runs {command!r}")
+    return capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
-def test_commands(page, monkeypatch, cli):
-    monkeypatch.chdir(ROOT)
-    commands = commands_in(Path(page).read_text("utf-8"))
-    examples = [each for each in commands if any("examples/" in word for word in each[0])]
-    assert examples
-    for arguments, shown in examples:
-        code, output, _ = cli(*arguments)
-        assert code == 0
-        assert all(part in output for part in shown.split("...\n"))
-
-
-def test_from_logs_to_a_power_model(monkeypatch, tmp_path, capsys):
-    text = (ROOT / "docs/power-models.md").read_text("utf-8").split("## Terms")[0]
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_block_runs(page, monkeypatch, tmp_path, capsys):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sys.argv", ["simulate.py", "runs"])
-    runpy.run_path(ROOT / "examples/logs/simulate.py")
-    for arguments, shown in commands_in(text):
-        assert main(arguments) == 0
-        output = capsys.readouterr().out
-        assert all(part in output for part in shown.split("...\n"))
-    assert output.splitlines()[0].endswith("predicted Processor.Runtime Power")
-    assert "Error against counters" in Path("report.html").read_text("utf-8")
-    exec(*re.findall(r"```python\n(.*?)```", text, re.DOTALL), {})
+    text, names = page.read_text("utf-8"), {}
+    for language, code in blocks_in(text.split(REAL_CHIPS)[0]):
+        if language == "python":
+            exec(code, names)
+        elif language == "console":
+            command, shown = code.removeprefix("$ ").split("\n", 1)
+            output = output_of(command, capsys)
+            assert all(part in output for part in shown.split("...\n")), output
+        else:
+            for command in code.splitlines():
+                output_of(command, capsys)
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
 
 
 def test_six_counters_of_real_chips(monkeypatch, data, capsys):
-    text = (ROOT / "docs/power-models.md").read_text("utf-8").split("## On real chips")[1]
+    text = (ROOT / "docs/power-models.md").read_text("utf-8").split(REAL_CHIPS)[1]
     monkeypatch.chdir(data)
-    for arguments, _ in commands_in(text):
-        assert main([*arguments, "--format", "json"]) == 0
-        found = json.loads(capsys.readouterr().out)
+    for _, command in blocks_in(text):
+        found = json.loads(output_of(f"{command} --format json", capsys))
         assert (len(found["selection"]["counters"]), len(found["features"])) == (6, 8)
         assert f"| {found['cross_validation'][0]['normalized_error']:.1f} |" in text
 

@@ -42,6 +42,27 @@ def binary(rng, n):
     return actual, (estimated > 1).astype(np.float64)
 
 
+def factorial(rng, n):
+    """A sweep of four parameters in nested loops, so values repeat in saw teeth of every size."""
+    levels = int(np.ceil(n**0.25))
+    settings = np.unravel_index(np.arange(n), (levels,) * 4)
+    effects = rng.lognormal(0, 0.5, (4, levels))
+    actual = 1000 * np.prod([each[at] for each, at in zip(effects, settings, strict=True)], axis=0)
+    return actual.round(1), (actual * rng.lognormal(0, 0.1, levels)[settings[2]]).round(1)
+
+
+def zipf(rng, n):
+    """A few values in most rows, and a long tail of rare ones."""
+    actual = rng.zipf(1.3, n).astype(np.float64)
+    return actual, np.ceil(actual * rng.lognormal(0, 0.5, n))
+
+
+def nearly_sorted(rng, n):
+    """A search's history: values fall, with noise."""
+    actual = np.linspace(10, 1, n) * rng.lognormal(0, 0.002, n)
+    return actual, actual * rng.lognormal(0, 0.01, n)
+
+
 PAIRS = {
     "continuous": continuous,
     "heavy ties": heavy_ties,
@@ -50,6 +71,9 @@ PAIRS = {
     "reversed": reversed_,
     "clustered": clustered,
     "binary": binary,
+    "factorial": factorial,
+    "zipf": zipf,
+    "nearly sorted": nearly_sorted,
 }
 
 

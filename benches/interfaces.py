@@ -165,11 +165,13 @@ def forward_curve(X, y):
     """Greedy and by least squares, in five folds."""
     X, folds = np.column_stack([np.ones(len(y)), X]), np.arange(len(y)) % 5
     for fold in range(5):
-        A, b, chosen = X[folds != fold], y[folds != fold], [0]
+        rows, b, chosen = X[folds != fold], y[folds != fold], [0]
         for _ in range(3):
             rest = [at for at in range(X.shape[1]) if at not in chosen]
-            chosen += [min(rest, key=lambda at: np.linalg.lstsq(A[:, [*chosen, at]], b)[1].sum())]
-            fits.huber(A[:, chosen[1:]], b)
+            chosen += [
+                min(rest, key=lambda at: np.linalg.lstsq(rows[:, [*chosen, at]], b)[1].sum())
+            ]
+            fits.huber(rows[:, chosen[1:]], b)
 
 
 class Case(NamedTuple):

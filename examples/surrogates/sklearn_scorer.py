@@ -16,7 +16,7 @@ X = np.log(
 
 
 def near_the_front(model, X, y):
-    """WFM_τ, against the front of the held-out designs. The last feature is the area's logarithm."""
+    """WFM_τ, against the front of the held-out designs. The last feature is log(area)."""
     return fidcore.score(y, model.predict(X), others=np.exp(X[:, -1])).wfm_tau
 
 

@@ -4,7 +4,6 @@ from fidcore._bootstrap import CoefficientIntervals, coefficient_intervals
 from fidcore._comparison import Comparison, Difference
 from fidcore._core import VERSION as __version__  # noqa: N811
 from fidcore._decisions import Profile, Selection, Sweep, TopK, top_k
-from fidcore._group_summary import GroupSummary, group_summary
 from fidcore._messages import UndefinedMetricWarning
 from fidcore._metrics import fidelity_error, fm_rho, fm_tau, wfm_rho, wfm_tau
 from fidcore._model import LinearModel
@@ -16,8 +15,8 @@ from fidcore._regression import (
     fit_odm,
     fit_ols,
     fit_robust,
-    inlier_error,
 )
+from fidcore._residuals import GroupSummary, group_summary, inlier_error
 from fidcore._results import Fidelity, FidelityTable
 from fidcore._scoring import score
 from fidcore._selection import FeatureSelection, select_features

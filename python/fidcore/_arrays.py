@@ -6,8 +6,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._core import MAX_ROWS
-from fidcore._frames import as_names, column_names, kind_of, position_of, select
+from fidcore._core import MAX_ROWS, plain_floats
+from fidcore._frames import (
+    as_names,
+    column_names,
+    kind_of,
+    position_of,
+    select,
+    small_frame_columns,
+)
 from fidcore._numbers import Numbers, to_array, to_numbers
 from fidcore._types import Maximize, Table, Values
 
@@ -33,6 +40,8 @@ Coerced: TypeAlias = NDArray[Any] | Columns
 def as_column(values: Values, argument: str) -> Coerced:
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype in _NATIVE:
         return values
+    if type(values) is list and (array := plain_floats(values)) is not None and array.ndim == 1:
+        return array
 
     def check(count: int) -> None:
         if count > 1:
@@ -41,12 +50,26 @@ def as_column(values: Values, argument: str) -> Coerced:
     return as_columns(values, argument, check)
 
 
-def as_mask(values: Values, argument: str) -> Coerced:
+def as_mask(values: Values, argument: str, *beside: Coerced | None) -> NDArray[np.bool_]:
+    """It must be aligned with the columns `beside` it."""
+    kind = kind_of(values)
+    flags = to_array(values, argument) if kind.endswith("series") else values
+    if type(flags) is np.ndarray and flags.dtype == bool and flags.ndim == 1:
+        check_alignment(*beside, index_of(values, argument))
+        return np.ascontiguousarray(flags)
     column = as_column(values, argument)
-    flags, missing = column[0] if isinstance(column, Columns) else (column, None)
-    if (missing is not None and missing.any()) or not ((flags == 0) | (flags == 1)).all():
+    check_alignment(*beside, column)
+    numbers = as_floats(column)
+    if not ((flags := numbers == 1) | (numbers == 0)).all():
         raise ValueError(f"{argument} must be True or False for each row")
-    return column
+    return np.asarray(flags)
+
+
+def index_of(values: Values, label: str) -> Columns | None:
+    """No numbers, only what `check_alignment` needs of a column."""
+    return (
+        _indexed([], [label], 1, [], values.index) if kind_of(values) == "pandas series" else None
+    )
 
 
 def as_columns(
@@ -56,11 +79,15 @@ def as_columns(
 
     `check` may refuse their count, before anything is copied.
     """
+    if type(values) is list and (array := plain_floats(values)) is not None:
+        values = array
     if type(values) is np.ndarray and values.dtype in _NATIVE and 0 < values.size <= MAX_ROWS:
         if values.ndim == 2:
             _check_width(values.shape[1], argument, check)
         if 0 < values.ndim < 3:
             return values
+    if kind_of(values) == "pandas series" and _is_native(own := values.values):
+        return _indexed([(own, None)], [argument], 1, [], values.index)
     names = column_names(values)
     if names is not None:
         _check_width(len(names), argument, check)
@@ -214,14 +241,29 @@ def _same_labels(index: Any, other: Any) -> bool:
 def _named(table: Table, names: Sequence[Hashable], argument: str, prefix: str) -> Columns:
     if not names:
         raise ValueError(f"{argument} has no columns")
-    sources = select(table, names, argument)
     labels = [f"{prefix} {name!r}" for name in names]
+    if (arrays := small_frame_columns(table, names)) is not None:
+        return _indexed([(each, None) for each in arrays], labels, 2, list(names), table.index)
+    sources = select(table, names, argument)
     arrays = [to_array(*pair) for pair in zip(sources, labels, strict=True)]
     for array, label in zip(arrays, labels, strict=True):
         if array.ndim != 1:
             raise ValueError(f"{label} must be one column, not of shape {array.shape}")
     numbers = [to_numbers(*pair) for pair in zip(arrays, labels, strict=True)]
     return bundle(numbers, labels, 2, names=names, sources=sources)
+
+
+def _is_native(array: Any) -> bool:
+    return type(array) is np.ndarray and array.dtype in _NATIVE
+
+
+def _indexed(
+    numbers: list[Numbers], labels: list[str], ndim: int, names: list[Hashable], index: Any
+) -> Columns:
+    columns = Columns(numbers)
+    columns.labels, columns.ndim, columns.names = labels, ndim, names
+    columns.indexes = [(labels[0], index)]
+    return columns
 
 
 def bundle(

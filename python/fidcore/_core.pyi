@@ -23,6 +23,7 @@ __all__ = [
     "fit",
     "fit_reduced",
     "front",
+    "group_errors",
     "inlier_error",
     "instruction_set",
     "interval",
@@ -34,6 +35,7 @@ __all__ = [
     "meet_by_estimate",
     "meet_by_weight",
     "merge_reduced",
+    "number_values",
     "odm_inliers",
     "percent_errors",
     "plain_floats",
@@ -70,6 +72,7 @@ _Method: TypeAlias = tuple[str, float | None, _Sampling]
 _Watcher: TypeAlias = Callable[[float], object] | None
 _Fitted: TypeAlias = tuple[_Floats, float, NDArray[np.bool_], int, _Floats, _Floats | None]
 _Reduced: TypeAlias = tuple[tuple[int, int, int], list[float], float, float, list[float], bytes]
+_Judged: TypeAlias = tuple[_Columns, _Columns, NDArray[np.bool_]]
 _Band: TypeAlias = tuple[list[float], float, float]
 _Part: TypeAlias = tuple[_Columns, _Columns, Sequence[int]]
 _Cuts: TypeAlias = Sequence[list[int]]
@@ -153,9 +156,11 @@ def alpha_sweep(
 def predict(
     features: _Columns, coefficients: Sequence[float], intercept: float, nan_policy: str, /
 ) -> _Floats: ...
-def inlier_error(
-    target: _Columns, predicted: _Columns, inliers: _Columns, nan_policy: str, /
-) -> float: ...
+def inlier_error(judged: _Judged, nan_policy: str, /) -> float: ...
+def group_errors(
+    judged: _Judged, groups: _Groups, nan_policy: str, /
+) -> tuple[list[int], NDArray[np.int64], _Floats, _Floats, _Floats]: ...
+def number_values(labels: NDArray[Any], /) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]: ...
 def odm_inliers(data: _Data, alpha: float, /) -> NDArray[np.bool_]: ...
 def row_digests(data: _Data, seed: int, nan_policy: str, /) -> NDArray[np.uint64]: ...
 def reduce_rows(data: _Data, within: tuple[list[float], list[_Band]] | None, /) -> _Reduced: ...

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._arrays import as_floats, as_mask, check_alignment, row_labels
+from fidcore._arrays import as_floats, as_mask, check_alignment, index_of
 from fidcore._fitting import Data, as_folds
 from fidcore._groups import number_labels
 from fidcore._messages import TooFewRowsError, fault
@@ -44,7 +44,7 @@ def find_units(data: Data, groups: Values, seed: int, nan_policy: NanPolicy, job
         distinct, numbers[usable] = np.unique(digests[usable], return_inverse=True)
         size = len(distinct)
     else:
-        check_alignment(*data.columns, row_labels({"groups": groups}, ["groups"], ""))
+        check_alignment(*data.columns, index_of(groups, "groups"))
         codes, labels = number_labels(groups, "groups", ("y", len(usable)), nan_policy)
         is_used = np.bincount(codes[usable], minlength=len(labels)) > 0
         numbers[usable] = (np.cumsum(is_used) - 1)[codes[usable]]
@@ -85,11 +85,10 @@ class Folds:
         """The usable rows that the user's `scored` picks."""
         counted = self.units.usable
         if scored is not None:
-            mask = as_mask(scored, "scored")
-            check_alignment(*self.data.columns, mask)
-            if len(flags := as_floats(mask)) != len(counted):
+            flags = as_mask(scored, "scored", *self.data.columns)
+            if len(flags) != len(counted):
                 raise fault("length", "scored", len(flags), len(counted), first="y")
-            counted = counted & (flags != 0)
+            counted = counted & flags
         if counted.sum() < 2:
             raise fault("too_few_rows", "scored", counted.sum())
         return counted

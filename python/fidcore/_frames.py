@@ -6,9 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fidcore._types import Names, Table
 
+# For each column that is wanted.
+_SMALL_CELLS = 4000
 _KINDS = {
     "numpy": [("numpy", "ndarray")],
     "mapping": [("collections.abc", "Mapping")],
@@ -16,7 +19,8 @@ _KINDS = {
     "pandas array": [("pandas", "Index"), ("pandas.api.extensions", "ExtensionArray")],
     "polars series": [("polars", "Series")],
     "arrow array": [("pyarrow", "Array"), ("pyarrow", "ChunkedArray")],
-    "frame": [("pandas", "DataFrame"), ("polars", "DataFrame")],
+    "pandas frame": [("pandas", "DataFrame")],
+    "polars frame": [("polars", "DataFrame")],
     "arrow table": [("pyarrow", "Table"), ("pyarrow", "RecordBatch")],
     "lazy frame": [("polars", "LazyFrame")],
     "decimal": [("decimal", "Decimal")],
@@ -47,7 +51,9 @@ def column_names(table: Table) -> list[Hashable] | None:
             return list(table.dtype.names)
         case "mapping":
             return list(table)
-        case "frame":
+        case "pandas frame":
+            return list(table.columns.tolist())
+        case "polars frame":
             return list(table.columns)
         case "arrow table":
             return list(table.column_names)
@@ -67,6 +73,24 @@ def select(table: Table, names: Sequence[Hashable], argument: str) -> list[Any]:
         if len(known) < len(available) or not isinstance(name, Hashable) or name not in known:
             position_of(name, available, argument)  # Raises unless just one column has the name.
     return [table[name] for name in names]
+
+
+def small_frame_columns(table: Table, names: Sequence[Hashable]) -> list[NDArray[Any]] | None:
+    """pandas takes longer to pick one column than to copy a small frame of floats whole."""
+    if len(names) < 2 or kind_of(table) != "pandas frame":
+        return None
+    (rows, count), header = table.shape, table.columns.tolist()
+    if not 0 < rows * count <= _SMALL_CELLS * len(names) or len(set(header)) < count:
+        return None
+    array = table.to_numpy()
+    # Beside floats, large integers would have been rounded.
+    if array.dtype != np.float64 or not np.abs(array).max() < 2.0**52:
+        return None
+    columns = dict(zip(header, array.T, strict=True))
+    try:
+        return [columns[name] for name in names]
+    except (KeyError, TypeError):
+        return None
 
 
 def position_of(

@@ -6,10 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fidcore import _core
 from fidcore._frames import kind_of, select
 from fidcore._messages import fault
-from fidcore._numbers import is_missing
+from fidcore._numbers import is_missing, to_array, to_numbers
 from fidcore._types import NanPolicy, Table
+
+# Up to here, a loop in Python ends before polars has planned its query.
+_SHORT = 2000
 
 
 class Groups(NamedTuple):
@@ -31,16 +35,18 @@ def find_groups(
         if position == 0:
             numbers, keys = codes, [(each,) for each in labels]
         else:
-            pairs, numbers = np.unique(numbers * len(labels) + codes, return_inverse=True)
+            pairs = numbers.astype(np.int64) * len(labels) + codes
+            numbers, examples = _core.number_values(pairs)
             keys = [
-                (*keys[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs.tolist()
+                (*keys[pair // len(labels)], labels[pair % len(labels)])
+                for pair in pairs[examples].tolist()
             ]
-    return Groups(keys, (numbers.astype(np.uint32), len(keys)))
+    return Groups(keys, (numbers, len(keys)))
 
 
 def number_labels(
     column: Any, label: str, first: tuple[str, int], nan_policy: NanPolicy
-) -> tuple[NDArray[np.int64], list[Any]]:
+) -> tuple[NDArray[np.uint32], list[Any]]:
     """Each row's place among the column's sorted labels, and those labels."""
     codes, labels = _sorted_codes(column, label)
     if len(codes) != first[1]:
@@ -51,9 +57,12 @@ def number_labels(
     return codes, labels
 
 
-def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.int64], list[Any]]:
+def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.uint32], list[Any]]:
     if isinstance(column, str):
         raise ValueError(f"{label} must be a label for each row, not the text {column!r}")
+    if (whole := _whole_numbers(column)) is not None:
+        numbers, examples = _core.number_values(to_numbers(whole, label)[0])
+        return numbers, whole[examples].tolist()
     try:
         codes, labels = _codes(column)
         labels = [None if is_missing(each) else each for each in labels]
@@ -66,7 +75,18 @@ def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.int64], list[Any]
         ordered = sorted(present, key=lambda each: (type(each).__name__, str(each)))
     ordered += [None] * (None in labels)
     places = {each: place for place, each in enumerate(ordered)}
-    return np.array([places[each] for each in labels], dtype=np.int64)[codes], ordered
+    return np.array([places[each] for each in labels], dtype=np.uint32)[codes], ordered
+
+
+def _whole_numbers(column: Any) -> NDArray[Any] | None:
+    """If the labels are integers or bools, and none is missing."""
+    kind = kind_of(column)
+    if kind == "pandas series":
+        column = column.values
+    elif kind == "polars series" and column.dtype.is_integer() and not column.null_count():
+        column = to_array(column, "")
+    is_whole = type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "biu"
+    return column if is_whole else None
 
 
 def _codes(column: Any) -> tuple[NDArray[Any], list[Any]]:
@@ -75,7 +95,9 @@ def _codes(column: Any) -> tuple[NDArray[Any], list[Any]]:
     if kind == "pandas series":
         codes, labels = column.factorize(use_na_sentinel=False)
         return codes, labels.tolist()
-    if kind == "polars series":
+    if kind == "polars series" and len(column) <= _SHORT:
+        column = column.to_list()
+    elif kind == "polars series":
         column = column.alias("")  # polars would read some names as patterns.
         labels = column.unique()
         numbers = range(len(labels))
@@ -86,11 +108,9 @@ def _codes(column: Any) -> tuple[NDArray[Any], list[Any]]:
         plain = column.cast(getattr(column.type, "value_type", column.type))
         labels = plain.unique()
         return np.asarray(pyarrow.compute.index_in(plain, labels)), labels.to_pylist()
-    if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "biuf":
+    if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind == "f":
         labels, codes = np.unique(column, return_inverse=True)
         return codes, labels.tolist()
     seen: dict[Any, int] = {}
     items = column.tolist() if isinstance(column, np.ndarray) else column
-    return np.array([seen.setdefault(item, len(seen)) for item in items], dtype=np.int64), list(
-        seen
-    )
+    return np.array([seen.setdefault(item, len(seen)) for item in items], np.int64), list(seen)

@@ -42,7 +42,11 @@ def to_numbers(array: NDArray[Any], label: str) -> Numbers:
     if kind in "OUST":
         items = array.tolist()
         floats = plain_floats(items)
-        return _from_objects(items, mask, label) if floats is None else (floats, mask)
+        return (
+            (floats, mask)
+            if floats is not None and floats.ndim == 1
+            else _from_objects(items, mask, label)
+        )
     if kind not in _WIDE:
         raise ValueError(f"{label} must hold real numbers, not {array.dtype}")
     if array.itemsize > 8:

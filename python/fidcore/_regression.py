@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._arrays import as_column, as_mask, check_alignment, names_of, width
+from fidcore._arrays import as_column, check_alignment, names_of, width
 from fidcore._display import Grid, Tabular
 from fidcore._fitting import as_alpha, as_data, as_sampling, fit
 from fidcore._messages import explain
@@ -108,29 +108,6 @@ def fit_aodm(
     """
     data = as_data(X, y, "aodm", subsets, terms, sample_weight)
     return fit("aodm", data, nan_policy, as_alpha(alpha), subsets, seed, progress)
-
-
-def inlier_error(
-    y: Values, predicted: Values, inliers: Values, *, nan_policy: NanPolicy = "raise"
-) -> float:
-    """Li and Zhou's eq. 14: the norm of the inliers' residuals, over their count.
-
-    `inliers` has a bool for each row, and the other rows may hold anything. The error falls as the
-    count grows, so compare it only under one mask.
-
-    >>> inlier_error([3, 4, 100], [0, 0, 0], [True, True, False])
-    2.5
-    """
-    y, predicted = as_column(y, "y"), as_column(predicted, "predicted")
-    inliers = as_mask(inliers, "inliers")
-    check_alignment(y, predicted, inliers)
-    try:
-        value = _core.inlier_error(y, predicted, inliers, nan_policy)
-    except _core.ColumnError as error:
-        raise explain(error, y=y, predicted=predicted, inliers=inliers) from None
-    if np.isnan(value):
-        raise ValueError("inliers must be True for at least one usable row")
-    return value
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin, clone
-    from sklearn.utils import _safe_indexing, column_or_1d, get_tags, indexable
+    from sklearn.utils import _safe_indexing, check_X_y, column_or_1d, get_tags, indexable
     from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
@@ -19,6 +19,7 @@ except ImportError as error:
 from fidcore import _core
 from fidcore._arrays import as_column
 from fidcore._fitting import as_alpha, as_data, fit, name_of
+from fidcore._frames import kind_of
 from fidcore._messages import TooFewRowsError, explain
 from fidcore._types import Method, Subsets, Values
 
@@ -29,6 +30,16 @@ def _as_weights(sample_weight: Values, y: Values) -> NDArray[np.float64] | None:
     if sample_weight is None:
         return None
     return np.asarray(_check_sample_weight(sample_weight, y), dtype=np.float64)
+
+
+def _plain(values: Values) -> Values:
+    """scikit-learn's own way from a list or a frame to floats takes longer than most fits."""
+    array: Any = None
+    if type(values) is list:
+        array = _core.plain_floats(values)
+    elif kind_of(values) in ("pandas frame", "pandas series", "polars frame", "polars series"):
+        array = values.to_numpy()
+    return array if array is not None and array.dtype == np.float64 else values
 
 
 class _LinearRegressor(RegressorMixin, BaseEstimator):
@@ -47,7 +58,8 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
         seed: int = 0,
     ) -> Self:
         name = name_of(y)
-        X, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
+        validate_data(self, X, y, skip_check_array=True)
+        X, y = check_X_y(_plain(X), _plain(y), y_numeric=True, ensure_min_samples=2, estimator=self)
         data = as_data(X, y, sample_weight=_as_weights(sample_weight, y))
         try:
             model = fit(method, data, "raise", alpha, subsets, seed)

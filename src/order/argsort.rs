@@ -135,17 +135,31 @@ fn settle_collisions<S: Simd>(
 ) -> Result<()> {
     let (len, mut next) = (words.len(), 1);
     // Words before this may hold their dropped bits now, and so collide by chance.
-    let mut settled = 0;
+    let (mut settled, mut keys) = (0, [0; 65]);
     while next < len {
         let (start, end) = (next, len.min(next + 64));
         let mut collisions = collisions_with_previous(simd, &words[start - 1..end], packing);
         next = end;
+        // Looked up together, and ahead of time where they are many, the keys arrive side by side.
+        if collisions.count_ones() > 16 {
+            words[end..len.min(end + 64)]
+                .iter()
+                .for_each(|&word| column.prefetch(packing.row_of(word)));
+        }
+        let mut wanted = collisions | collisions >> 1;
+        if collisions & 1 == 1 {
+            keys[0] = column.key(packing.row_of(words[start - 1]));
+        }
+        while wanted != 0 {
+            let at = wanted.trailing_zeros() as usize;
+            wanted &= wanted - 1;
+            keys[at + 1] = column.key(packing.row_of(words[start + at]));
+        }
         while collisions != 0 {
-            let position = start + collisions.trailing_zeros() as usize;
+            let at = collisions.trailing_zeros() as usize;
             collisions &= collisions - 1;
+            let (position, before, key) = (start + at, keys[at], keys[at + 1]);
             let word = words[position];
-            let (before, key) =
-                (column.key(packing.row_of(words[position - 1])), column.key(packing.row_of(word)));
             if before == key {
                 started(marks, len)?[position] = 0;
             } else if before > key {

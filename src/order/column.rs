@@ -6,7 +6,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use crate::Result;
-use crate::runtime::Context;
+use crate::runtime::{Context, buffer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -71,6 +71,11 @@ impl<'a> Column<'a> {
     #[inline(always)]
     pub fn key(&self, row: usize) -> i64 {
         self.to_key()(self.bits[row * self.stride])
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        buffer::prefetch(self.bits.as_ptr().wrapping_add(row * self.stride));
     }
 
     #[inline(always)]

@@ -74,7 +74,7 @@ pub fn run_sized<T: Send>(
     })
 }
 
-/// Results on their way to becoming Python objects, which PyO3 cannot fail to make gracefully.
+/// Flattens results, and checks that there is room for them as Python objects: PyO3 would panic.
 pub fn for_python<T, U>(parts: Vec<Vec<T>>, convert: impl Fn(T) -> U) -> PyResult<Vec<U>> {
     let items = buffer::flatten(parts, convert)?;
     // A float takes three times its size as an object, and a place in a tuple.

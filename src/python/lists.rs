@@ -1,29 +1,50 @@
 //! Reads the usual list of numbers several times faster than NumPy, which first surveys its types.
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt, PyList};
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
 
 use crate::runtime::buffer;
 
-/// None unless each item is a float, or an integer that a float holds exactly.
+/// From numbers that floats hold exactly, or rows of as many such each. Otherwise None.
 #[pyfunction]
 #[pyo3(signature = (items, /))]
-pub fn plain_floats<'py>(
-    items: &Bound<'py, PyList>,
-) -> PyResult<Option<Bound<'py, PyArray1<f64>>>> {
-    let mut values = buffer::with_capacity(items.len())?;
-    for item in items {
-        if let Ok(float) = item.cast::<PyFloat>() {
-            values.push(float.value());
-        } else if item.is_exact_instance_of::<PyInt>()
-            && let Ok(whole) = item.extract::<i64>()
-            && whole.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS
-        {
-            values.push(whole as f64);
-        } else {
+pub fn plain_floats<'py>(items: &Bound<'py, PyList>) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let (py, first) = (items.py(), items.iter().next());
+    let is_row = |item: &Bound<PyAny>| {
+        item.is_exact_instance_of::<PyList>() || item.is_exact_instance_of::<PyTuple>()
+    };
+    let Some(width) = first.filter(is_row).map(|row| row.len()).transpose()? else {
+        let mut values = buffer::with_capacity(items.len())?;
+        return Ok(read(items.iter(), &mut values).map(|()| values.into_pyarray(py).into_any()));
+    };
+    let mut values = buffer::with_capacity(items.len().saturating_mul(width))?;
+    for row in items {
+        let is_read = match (row.cast_exact::<PyList>(), row.cast_exact::<PyTuple>()) {
+            (Ok(row), _) if row.len() == width => read(row.iter(), &mut values),
+            (_, Ok(row)) if row.len() == width => read(row.iter(), &mut values),
+            _ => None,
+        };
+        if is_read.is_none() {
             return Ok(None);
         }
     }
-    Ok(Some(values.into_pyarray(items.py())))
+    Ok(Some(values.into_pyarray(py).reshape([items.len(), width])?.into_any()))
+}
+
+#[inline(always)]
+fn read<'py>(items: impl Iterator<Item = Bound<'py, PyAny>>, values: &mut Vec<f64>) -> Option<()> {
+    for item in items {
+        values.push(if let Ok(float) = item.cast_exact::<PyFloat>() {
+            float.value()
+        } else if item.is_exact_instance_of::<PyInt>() {
+            let whole = item.extract::<i64>().ok()?;
+            (whole.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS).then_some(whole as f64)?
+        } else if let Ok(flag) = item.cast_exact::<PyBool>() {
+            flag.is_true().into()
+        } else {
+            item.cast::<PyFloat>().ok()?.value()
+        });
+    }
+    Some(())
 }

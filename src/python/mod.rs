@@ -11,6 +11,7 @@ mod options;
 mod pareto;
 mod reduced;
 mod regression;
+mod residuals;
 mod scoring;
 mod slabs;
 mod space;
@@ -34,10 +35,9 @@ mod _core {
         metrics::{measure, percent_errors},
         pareto::{distances, front, layers},
         reduced::{band_of, fit_reduced, merge_reduced, reduce_rows, subset_sums},
-        regression::{
-            alpha_sweep, bootstrap, fit, inlier_error, odm_inliers, predict, row_digests, select,
-        },
-        scoring::score,
+        regression::{alpha_sweep, bootstrap, fit, odm_inliers, predict, row_digests, select},
+        residuals::{group_errors, inlier_error},
+        scoring::{number_values, score},
         slabs::{
             add_partials, deal_rows, finish_partial, join_cells, landmarks, meet_by_actual,
             meet_by_estimate, meet_by_weight, plan_slabs,

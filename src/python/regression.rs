@@ -170,20 +170,6 @@ pub fn predict<'py>(
     Ok(values.into_pyarray(py))
 }
 
-#[pyfunction]
-#[pyo3(signature = (target, predicted, inliers, nan_policy, /))]
-pub fn inlier_error(
-    target: &Bound<PyAny>,
-    predicted: &Bound<PyAny>,
-    inliers: &Bound<PyAny>,
-    nan_policy: NanPolicy,
-) -> PyResult<f64> {
-    let mut columns = columns_of(target, predicted)?;
-    columns.add(inliers)?;
-    let three = columns[..].try_into().map_err(|_| PyValueError::new_err("expected 3 columns"))?;
-    run(target.py(), &columns, Effort::Light, |cx| regression::inlier_error(cx, three, nan_policy))
-}
-
 /// The one feature of `data` holds the predictions.
 #[pyfunction]
 #[pyo3(signature = (data, alpha, /))]

@@ -1,11 +1,11 @@
-use numpy::PyUntypedArray;
+use numpy::{IntoPyArray, PyArray1, PyUntypedArray};
 use pyo3::prelude::*;
 
 use super::columns::{Columns, contiguous};
 use super::options::caveat_name;
 use super::{Effort, for_python, run};
 use crate::metrics::Ties;
-use crate::order::NanPolicy;
+use crate::order::{self, NanPolicy};
 use crate::pareto::Falloff;
 use crate::scoring::{Fidelity, Groups, score_by_group};
 
@@ -19,6 +19,17 @@ pub type Figures =
 pub fn groups_of<'a>(groups: &'a Option<GroupNumbers>, rows: usize) -> PyResult<Groups<'a>> {
     let Some((numbers, count)) = groups else { return Ok(Groups::Whole) };
     Ok(Groups::Numbered { numbers: contiguous(numbers.as_borrowed(), b'u', rows)?, count: *count })
+}
+
+type Numbers<'py> = Bound<'py, PyArray1<u32>>;
+
+/// Each row's place among the distinct labels in rising order, and a row that has each of those.
+#[pyfunction]
+#[pyo3(signature = (labels, /))]
+pub fn number_values<'py>(labels: &Bound<'py, PyAny>) -> PyResult<(Numbers<'py>, Numbers<'py>)> {
+    let (py, columns) = (labels.py(), Columns::objectives(labels, &[])?);
+    let found = run(py, &columns, Effort::Light, |cx| order::number_values(cx, &columns[0]))?;
+    Ok((found.0.into_pyarray(py), found.1.into_pyarray(py)))
 }
 
 pub fn figures(score: Fidelity) -> Figures {

@@ -4,9 +4,9 @@ use super::Fit;
 use super::design::{Design, Tiles};
 use super::least_squares::{Band, EXACT, LeastSquares};
 use super::plane::Plane;
+use super::residuals::norm_over_count;
 use super::scan::map;
 use super::subsets::{self, Average, Subsets};
-use crate::order::{Column, NanPolicy, check_lengths, refuse_missing};
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
@@ -83,33 +83,6 @@ pub fn alpha_sweep(
         Ok(([ols, error(&residuals(&odm.plane)?).0, error(&residuals(&aodm)?).0], count))
     };
     alphas.iter().map(point).collect()
-}
-
-/// Eq. 14. `columns` are the target, the predictions, and a flag that is not 0 for the inliers.
-pub fn inlier_error(cx: &Context, columns: &[Column; 3], policy: NanPolicy) -> Result<f64> {
-    check_lengths(columns, columns[0].len())?;
-    let [target, predicted, flags] = columns;
-    let inliers = || (0..flags.len()).filter(|&row| flags.value(row) != 0.0);
-    cx.poll()?;
-    for column in [target, predicted] {
-        if policy == NanPolicy::Raise {
-            refuse_missing(column, inliers())?;
-        }
-        if let Some(row) = inliers().find(|&row| column.value(row).is_infinite()) {
-            return Err(Error::Infinite { column: column.id, row });
-        }
-    }
-    let present = inliers().filter(|&row| !target.is_missing(row) && !predicted.is_missing(row));
-    // Halving keeps the difference of two huge values finite.
-    let halves = present.map(|row| target.value(row) / 2.0 - predicted.value(row) / 2.0);
-    Ok(2.0 * norm_over_count(halves).0)
-}
-
-fn norm_over_count(residuals: impl Iterator<Item = f64> + Clone) -> (f64, usize) {
-    let widen = |(largest, count): (f64, usize), each: f64| (largest.max(each.abs()), count + 1);
-    let (largest, count) = residuals.clone().fold((f64::MIN_POSITIVE, 0), widen);
-    let squares: f64 = residuals.map(|each| (each / largest).powi(2)).sum();
-    (squares.sqrt() / count as f64 * largest, count)
 }
 
 /// The OLS fit from which ODM measures residuals.

@@ -13,6 +13,7 @@ pub mod regression;
 pub mod runtime;
 pub mod scoring;
 pub mod slabs;
+mod student;
 #[cfg(test)]
 mod testing;
 

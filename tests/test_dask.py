@@ -84,6 +84,29 @@ def test_the_front_is_lazy_and_picks_rows(rng, by):
     assert table[on_front].compute()["time"].tolist() == expected["time"].tolist()
 
 
+@pytest.mark.parametrize("by", [None, "app"])
+@pytest.mark.parametrize(
+    "derive",
+    [
+        lambda table: table,
+        lambda table: table[table["time"] > 1],
+        lambda table: table[table["time"] < 0],
+        lambda table: table.shuffle("model"),
+        lambda table: table.set_index("model", drop=False),
+        lambda table: table.repartition(npartitions=2),
+    ],
+    ids=["as read", "filtered", "emptied", "shuffled", "indexed", "joined"],
+)
+def test_the_front_holds_however_dask_rearranges_the_work(rng, tmp_path, derive, by):
+    frame = sweep(rng, 400).assign(**{f"more{at}": 0.5 for at in range(9)})
+    in_parts(frame, [100, 200, 300]).to_parquet(tmp_path)
+    table, options = derive(dd.read_parquet(tmp_path)), {"objectives": ["time", "area"], "by": by}
+    rows, on_front = table.compute(), on_dask.front_table(table, **options)
+    expected = sorted(rows["model"][fidcore.front_table(rows, **options)])
+    assert sorted(table[on_front]["model"].compute()) == expected
+    assert sorted(table.assign(best=on_front).compute().query("best")["model"]) == expected
+
+
 @pytest.mark.parametrize(
     "labels",
     [

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use crate::metrics::relative_error;
-use crate::order::{Column, NanPolicy, Rows, check_lengths, complete_rows, key_at_rank, shortlist};
+use crate::order::{Column, NanPolicy, Rows, complete_rows, key_at_rank, shortlist};
 use crate::runtime::Context;
 use crate::runtime::sum::BLOCK;
 use crate::{Error, Result};
@@ -21,7 +21,6 @@ pub struct TopK {
 /// Smaller keys are better. A row without an estimate cannot be picked, but may be the best.
 pub fn top_k(cx: &Context, columns: &[Column; 2], count: usize, policy: NanPolicy) -> Result<TopK> {
     let [actual, estimated] = columns;
-    check_lengths(columns, actual.len())?;
     let candidates = complete_rows(cx, columns, policy)?;
     if !(1..=candidates.count()).contains(&count) {
         return Err(Error::TooFewRows { column: estimated.id, rows: candidates.count() });

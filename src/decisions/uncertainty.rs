@@ -9,9 +9,8 @@ use crate::Result;
 use crate::linalg::lanes::{LANES, splat, total};
 use crate::metrics::MetricKind;
 use crate::runtime::Context;
+use crate::student::{MAX_FREEDOM, student};
 
-/// Past this, t is as good as normal, and its distribution function starts to lose digits.
-const MAX_FREEDOM: f64 = 1000.0;
 /// A sample can miss rare designs that a model ranks at random, and then no variance shows them.
 /// So an interval is at least as wide as this share of what the rule of three allows for. More
 /// would make unweighted intervals too wide under Gaussian noise.
@@ -52,7 +51,7 @@ impl Spread {
     }
 
     fn student(self) -> Option<StudentsT> {
-        StudentsT::new(0.0, 1.0, self.freedom).ok().filter(|_| self.standard_error >= 0.0)
+        student(self.freedom).filter(|_| self.standard_error >= 0.0)
     }
 }
 

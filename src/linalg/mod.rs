@@ -14,4 +14,4 @@ pub use cholesky::{Cholesky, add_inverse_forms};
 pub use householder::absorb;
 pub use matrix::Matrix;
 pub use products::{add_products, combine};
-pub use transpose::transpose;
+pub use transpose::{transpose, transposed_square};

@@ -28,20 +28,7 @@ pub fn transpose<S: Simd>(
     let (blocks, len) = (tile.split_mut(variables).0, samples / LANES);
     for block in 0..len {
         for first in (0..variables).step_by(LANES) {
-            let mut square = [splat(simd, 0.0); LANES];
-            for (lane, vector) in square.iter_mut().enumerate() {
-                let start = (block * LANES + lane) * stride + first;
-                prefetch(values.as_ptr().wrapping_add(start + AHEAD));
-                *vector = f64x8::from_slice(simd, &values[start..start + LANES]);
-            }
-            // Three perfect shuffles of the rows transpose eight by eight.
-            for _ in 0..3 {
-                let old = square;
-                for pair in 0..LANES / 2 {
-                    (square[2 * pair], square[2 * pair + 1]) =
-                        old[pair].interleave(old[pair + LANES / 2]);
-                }
-            }
+            let square = transposed_square(simd, values, block * LANES * stride + first, stride);
             for (lane, vector) in square.into_iter().enumerate() {
                 if let Some(out) = blocks.get_mut((first + lane) * len + block) {
                     out.set(vector);
@@ -50,4 +37,28 @@ pub fn transpose<S: Simd>(
         }
     }
     true
+}
+
+/// A vector for each of eight variables, with eight samples from `start` on.
+#[inline(always)]
+pub fn transposed_square<S: Simd>(
+    simd: S,
+    values: &[f64],
+    start: usize,
+    stride: usize,
+) -> [f64x8<S>; LANES] {
+    let mut square = [splat(simd, 0.0); LANES];
+    for (lane, vector) in square.iter_mut().enumerate() {
+        let start = start + lane * stride;
+        prefetch(values.as_ptr().wrapping_add(start + AHEAD));
+        *vector = f64x8::from_slice(simd, &values[start..start + LANES]);
+    }
+    // Three perfect shuffles of the rows transpose eight by eight.
+    for _ in 0..3 {
+        let old = square;
+        for pair in 0..LANES / 2 {
+            (square[2 * pair], square[2 * pair + 1]) = old[pair].interleave(old[pair + LANES / 2]);
+        }
+    }
+    square
 }

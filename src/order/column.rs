@@ -101,6 +101,16 @@ impl<'a> Column<'a> {
         self.decode(values);
     }
 
+    /// As many values as `spare` holds, from row `start` on. Floats in a run are not copied.
+    #[inline(always)]
+    pub fn values<'b>(&'b self, start: usize, spare: &'b mut [f64]) -> &'b [f64] {
+        if self.kind == Kind::Float && self.stride == 1 {
+            return bytemuck::cast_slice(&self.bits[start..start + spare.len()]);
+        }
+        self.read_values(start, spare);
+        spare
+    }
+
     /// If `columns` stand side by side in one array: its words from the first column's row `start`
     /// on, and how many of them make a row. The last row has only its first word there.
     pub fn side_by_side(columns: &[Self], start: usize) -> Option<(&[u64], usize)> {

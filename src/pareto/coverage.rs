@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::Front;
-use super::distance::Scaled;
+use super::distance::{Scaled, in_records};
 use super::nearest::{BATCH, Nearest};
 use super::shapes::{Point, Shape, Shortfall};
 use crate::Result;
@@ -129,19 +129,6 @@ impl<'a> Coverage<'a> {
         };
         Ok(cx.reduce(0..count, &total, &|first, second| first + second)? / count as f64)
     }
-}
-
-/// Row after row.
-fn in_records(
-    rows: &[u32],
-    fields: usize,
-    value: impl Fn(usize, usize) -> f64,
-) -> Result<Vec<f64>> {
-    let mut records = buffer::with_capacity(rows.len() * fields)?;
-    for &row in rows {
-        records.extend((0..fields).map(|field| value(row as usize, field)));
-    }
-    Ok(records)
 }
 
 /// Batch after batch, and within each, field after field.

@@ -58,10 +58,7 @@ pub fn distances(cx: &Context, objectives: &[Column], front: &Front) -> Result<V
     }
     let scaled = objectives.iter().filter_map(|objective| Scaled::new(cx, objective).transpose());
     let scaled: Vec<_> = scaled.collect::<Result<_>>()?;
-    let mut corners = buffer::zeroed(front.corners.len() * scaled.len())?;
-    for (corner, &row) in corners.chunks_exact_mut(scaled.len().max(1)).zip(&front.corners) {
-        corner.iter_mut().zip(&scaled).for_each(|(value, each)| *value = each.value(row as usize));
-    }
+    let corners = in_records(&front.corners, scaled.len(), |row, at| scaled[at].value(row))?;
     if scaled.len() != 2 || front.corners.len() == 1 {
         return measure(
             cx,
@@ -75,6 +72,19 @@ pub fn distances(cx: &Context, objectives: &[Column], front: &Front) -> Result<V
     let segments = buffer::collect(segments)?.into_flattened();
     drop(corners);
     measure(cx, &scaled, front, Nearest::new(cx, Segment, segments)?)
+}
+
+/// Row after row.
+pub(super) fn in_records(
+    rows: &[u32],
+    fields: usize,
+    value: impl Fn(usize, usize) -> f64,
+) -> Result<Vec<f64>> {
+    let mut records = buffer::with_capacity(rows.len() * fields)?;
+    for &row in rows {
+        records.extend((0..fields).map(|field| value(row as usize, field)));
+    }
+    Ok(records)
 }
 
 fn measure(

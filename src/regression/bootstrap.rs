@@ -1,17 +1,16 @@
 //! How far the coefficients move when whole groups of rows are drawn again.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::ContinuousCDF;
 
 use super::design::{Design, Tiles};
 use super::subsets::stream;
 use super::{Method, Plane};
 use crate::runtime::{Context, buffer};
+use crate::student::student;
 use crate::{Error, Result};
 
 /// Up to this many values, fits run side by side. Past it, each has work for every thread.
 const SMALL_VALUES: usize = 1 << 21;
-/// Past this, t is as good as normal, and its distribution function starts to lose digits.
-const MOST_FREEDOM: f64 = 1000.0;
 
 pub struct Resampling<'a> {
     /// For each of the caller's rows, a number under `count`. Each has a usable row.
@@ -64,10 +63,9 @@ pub fn bootstrap(
         let value = |plane: &Plane| *plane.coefficients.get(at).unwrap_or(&plane.intercept);
         widening * deviation(planes.iter().map(value))
     };
-    let student = StudentsT::new(0.0, 1.0, freedom.min(MOST_FREEDOM));
     Ok(Spread {
         standard_errors: (0..design.variables()).map(error).collect(),
-        reach: student.map_or(f64::NAN, |t| t.inverse_cdf(0.5 + how.confidence / 2.0)),
+        reach: student(freedom).map_or(f64::NAN, |t| t.inverse_cdf(0.5 + how.confidence / 2.0)),
         fitted: planes.len(),
     })
 }

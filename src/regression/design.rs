@@ -78,19 +78,14 @@ pub struct Design<'a> {
 }
 
 impl<'a> Design<'a> {
-    /// Every row, whatever it holds.
-    pub fn unchecked(columns: &'a [Column<'a>]) -> Result<Self> {
-        check_lengths(columns, columns[0].len())?;
-        Ok(Self::on(columns, Rows::All(columns[0].len())))
-    }
-
     pub(super) fn on(columns: &'a [Column<'a>], rows: Rows) -> Self {
         Self { columns, rows, omitted: 0, weights: None, units: Vec::new(), largest: Vec::new() }
     }
 
     /// The complete rows, which must be finite, with each column scaled by a power of two.
     pub fn new(cx: &Context, columns: &'a [Column<'a>], nan_policy: NanPolicy) -> Result<Self> {
-        let mut design = Self::unchecked(columns)?;
+        check_lengths(columns, columns[0].len())?;
+        let mut design = Self::on(columns, Rows::All(columns[0].len()));
         let mut largest = design.survey(cx)?;
         if columns.iter().zip(&largest).any(|(each, most)| each.masked.is_some() || most.is_nan()) {
             design.rows = complete_rows(cx, columns, nan_policy)?;

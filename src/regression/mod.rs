@@ -8,6 +8,7 @@ mod fit;
 mod least_squares;
 mod method;
 mod plane;
+mod predict;
 mod published;
 mod reduced;
 mod residuals;

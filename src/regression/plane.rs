@@ -3,10 +3,8 @@
 use fearless_simd::dispatch;
 
 use super::design::{Design, Unit};
-use super::scan::map;
 use crate::linalg::lanes::{Block, LANES};
 use crate::linalg::{Matrix, combine};
-use crate::order::{Column, NanPolicy, Rows};
 use crate::runtime::Context;
 use crate::{Error, Result};
 
@@ -46,25 +44,6 @@ impl Plane {
         self.evaluate(cx, tile);
         let spare = tile.rows() - 1;
         tile[spare - 1].iter().zip(&tile[spare]).map(|(target, fitted)| target - fitted)
-    }
-
-    /// Its value for each row of the features, or NaN for a row that is omitted.
-    pub fn predict(
-        &self,
-        cx: &Context,
-        features: &[Column],
-        policy: NanPolicy,
-    ) -> Result<Vec<f64>> {
-        let design = Design::unchecked(features)?;
-        let values = map(cx, &design, |tile, out| out.copy_from_slice(self.evaluate(cx, tile)))?;
-        // Whatever is missing or infinite shows in the values, so most calls need no search for it.
-        let is_finite = values.iter().fold(true, |all, value| all & value.is_finite());
-        if is_finite && features.iter().all(|column| column.masked.is_none()) {
-            return Ok(values);
-        }
-        let rows = Design::new(cx, features, policy)?.rows;
-        let Rows::Only(present) = &rows else { return Ok(values) };
-        rows.spread(cx.gather(present, |row| values[row])?, values.len(), f64::NAN)
     }
 
     /// The same plane for the caller's own values, from one for a design with these units.

@@ -52,7 +52,9 @@ def connected(address: str) -> Iterator[None]:
                 "one task killed several workers, most likely for lack of memory; give them more, "
                 "or split the largest text files or convert them to Parquet"
             ) from None
-        except (OSError, distributed.CancelledError) as error:
+        except (distributed.comm.CommClosedError, distributed.CancelledError):
+            raise ValueError(f"lost the connection to the cluster at {address}") from None
+        except OSError as error:
             raise ValueError(f"the cluster at {address} failed: {error}") from None
 
 

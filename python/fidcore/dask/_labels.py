@@ -1,7 +1,7 @@
 """Tells the groups of a table apart, in partitions that share nothing but their labels."""
 
-import numbers
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,14 +29,18 @@ def label_hashes(part: Frame, by: Sequence[Hashable]) -> NDArray[np.uint64]:
     return hashes
 
 
+def float_hashes(numbers: NDArray[Any]) -> NDArray[np.uint64]:
+    """The same for equal numbers of any dtype, and for both zeros."""
+    return np.add(numbers, 0.0, dtype=np.float64).view(np.uint64)
+
+
 def _hashes(labels: NDArray[Any]) -> NDArray[np.uint64]:
     if labels.dtype.kind in "biuf":
-        floats = labels.astype(np.float64) + 0.0
-        return np.where(np.isnan(floats), np.uint64(0), pd.util.hash_array(floats))
+        return np.where(np.isnan(labels), np.uint64(0), pd.util.hash_array(float_hashes(labels)))
     items = pd.Index(labels).tolist()
     hashes = pd.util.hash_array(np.array(list(map(str, items)), object), categorize=False)
     if pd.api.types.infer_dtype(labels) != "string":
-        numeric = [at for at, each in enumerate(items) if isinstance(each, numbers.Real)]
+        numeric = [at for at, each in enumerate(items) if isinstance(each, Real)]
         hashes[numeric] = _hashes(np.array([items[at] for at in numeric], np.float64))
     return np.asarray(hashes)
 
@@ -55,8 +59,8 @@ def places_among(
     return places
 
 
-def split(part: Frame, places: NDArray[Any]) -> Iterator[tuple[int, NDArray[np.intp], Frame]]:
-    """Each place but -1, with the positions of its rows, and those rows."""
+def split(part: Frame, places: NDArray[Any]) -> Iterator[tuple[int, Frame]]:
+    """Each place but -1, with its rows."""
     places = places.astype(np.intp) + 1
     sizes = np.bincount(places)
     order = np.argsort(places.astype(np.min_scalar_type(len(sizes))), kind="stable")
@@ -67,4 +71,4 @@ def split(part: Frame, places: NDArray[Any]) -> Iterator[tuple[int, NDArray[np.i
             piece = part.take(rows).reset_index(drop=True)
             for name in categorical:
                 piece[name] = piece[name].cat.remove_unused_categories()
-            yield place, rows, piece
+            yield place, piece

@@ -23,11 +23,7 @@ class Landmarks(NamedTuple):
         if not objectives or not len(objectives[0]):
             return cls([], maximized)
         rows = _core.landmarks(_as_columns(objectives), maximized)
-        if len(rows) > MAX_FRONT + len(objectives):
-            raise ValueError(
-                f"a front has over {MAX_FRONT:,} distinct points, which is the limit on a cluster, "
-                "as every task needs all of it"
-            )
+        check_front_size(len(rows) - len(objectives))
         return cls([values[rows] for values in objectives], maximized)
 
     def merge(self, other: "Landmarks") -> "Landmarks":
@@ -38,6 +34,14 @@ class Landmarks(NamedTuple):
     def after(self, objectives: Sequence[NDArray[Any]]) -> Columns:
         """The rows of `objectives`, and then these."""
         return _as_columns(list(map(np.concatenate, zip(objectives, self.columns, strict=True))))
+
+
+def check_front_size(points: int) -> None:
+    if points > MAX_FRONT:
+        raise ValueError(
+            f"the front has over {MAX_FRONT:,} distinct points, which is the limit on a cluster, "
+            "as every task needs all of them"
+        )
 
 
 def usable_rows(columns: Sequence[Numbers], usable: NDArray[np.bool_]) -> list[NDArray[Any]]:

@@ -67,7 +67,7 @@ def _deal(job: Job, layout: Layout, part: Frame, _: int) -> list[Parcel]:
     tasks = np.where(own < 0, (hashes % layout.shared).astype(np.intp), layout.shared + own)
     if layout.large:
         tasks[places_among(part, job.by, hashes, layout.large) >= 0] = -1
-    return [Parcel(task, rows) for task, _, rows in split(part, tasks)]
+    return [Parcel(*each) for each in split(part, tasks)]
 
 
 def _score(job: Job, part: Frame, _: int) -> list[tuple[list[Key], "_Figures"]]:

@@ -44,8 +44,7 @@ class Job(NamedTuple):
             yield 0, part
         elif self.large:
             hashes = label_hashes(part, self.by)
-            for space, _, rows in split(part, places_among(part, self.by, hashes, self.large)):
-                yield space, rows
+            yield from split(part, places_among(part, self.by, hashes, self.large))
 
 
 class Sample(NamedTuple):

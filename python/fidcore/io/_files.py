@@ -66,6 +66,8 @@ class File(NamedTuple):
         """The content, or a path if it can be read again in parts; and its start."""
         if not isinstance(self.origin, Path):
             content = self.origin.read()
+        elif self.origin.is_dir():
+            raise ValueError(f"it is a folder; name its files, as in '{self.origin}/**/*.parquet'")
         elif not whole and self.origin.is_file():
             with self.origin.open("rb") as file:
                 return self.origin.absolute(), file.read(SAMPLE_BYTES)

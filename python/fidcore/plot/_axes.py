@@ -14,15 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from fidcore._words import printable
 
 # Okabe and Ito's palette, without its yellow.
-BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK = _PALETTE = [
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#000000",
-]
+BLUE, VERMILION, ORANGE, BLACK = "#0072B2", "#D55E00", "#E69F00", "#000000"
+_PALETTE = [BLUE, VERMILION, "#009E73", "#CC79A7", ORANGE, "#56B4E9", BLACK]
 GREY = "#777777"
 _MARKERS = "os^Dv"
 _DASHES = ("-", "--", "-.", ":")

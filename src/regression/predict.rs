@@ -1,0 +1,87 @@
+//! A plane's value at each of the caller's rows, which are read where they lie.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+
+use super::{Design, Plane};
+use crate::Result;
+use crate::linalg::lanes::{LANES, splat};
+use crate::linalg::transposed_square;
+use crate::order::{Column, Kind, NanPolicy, Rows, check_lengths};
+use crate::runtime::Context;
+
+const BLOCK: usize = 512;
+
+impl Plane {
+    /// NaN for a row that is omitted.
+    pub fn predict(
+        &self,
+        cx: &Context,
+        features: &[Column],
+        policy: NanPolicy,
+    ) -> Result<Vec<f64>> {
+        check_lengths(features, features[0].len())?;
+        let is_doubtful = AtomicBool::new(false);
+        let values = cx.build(features[0].len(), |rows, out| {
+            dispatch!(cx.level(), simd => {
+                let done = self.by_rows(simd, features, rows.start, out);
+                self.by_columns(features, rows.start + done, &mut out[done..]);
+                if out.iter().map(|value| u64::from(!value.is_finite())).sum::<u64>() > 0 {
+                    is_doubtful.store(true, Ordering::Relaxed);
+                }
+            })
+        })?;
+        // Whatever is missing or infinite shows in the values, so most calls need no search for it.
+        if !is_doubtful.into_inner() && features.iter().all(|column| column.masked.is_none()) {
+            return Ok(values);
+        }
+        let rows = Design::new(cx, features, policy)?.rows;
+        let Rows::Only(present) = &rows else { return Ok(values) };
+        rows.spread(cx.gather(present, |row| values[row])?, values.len(), f64::NAN)
+    }
+
+    /// For floats that are stored row by row. It gives how many of `out` it could write.
+    #[inline(always)]
+    fn by_rows<S: Simd>(
+        &self,
+        simd: S,
+        features: &[Column],
+        start: usize,
+        out: &mut [f64],
+    ) -> usize {
+        let are_floats = features.iter().all(|column| column.kind() == Kind::Float);
+        let Some((words, stride)) = Column::side_by_side(features, start).filter(|_| are_floats)
+        else {
+            return 0;
+        };
+        let (values, width) = (bytemuck::cast_slice(words), features.len().next_multiple_of(LANES));
+        // Whole vectors are read, and must end within the array.
+        let rows = out.len().min((words.len() + stride).saturating_sub(width) / stride);
+        for (block, out) in out[..rows].chunks_exact_mut(LANES).enumerate() {
+            let mut sum: f64x8<S> = splat(simd, self.intercept);
+            for (at, coefficients) in self.coefficients.chunks(LANES).enumerate() {
+                let square = transposed_square(simd, values, LANES * (block * stride + at), stride);
+                for (lane, variable) in square.into_iter().enumerate() {
+                    if let Some(&coefficient) = coefficients.get(lane) {
+                        sum += variable * coefficient;
+                    }
+                }
+            }
+            sum.store_slice(out);
+        }
+        rows - rows % LANES
+    }
+
+    #[inline(always)]
+    fn by_columns(&self, features: &[Column], start: usize, out: &mut [f64]) {
+        let mut spare = [0.0; BLOCK];
+        for (start, out) in (start..).step_by(BLOCK).zip(out.chunks_mut(BLOCK)) {
+            out.fill(self.intercept);
+            for (column, coefficient) in features.iter().zip(&self.coefficients) {
+                let values = column.values(start, &mut spare[..out.len()]);
+                out.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * coefficient);
+            }
+        }
+    }
+}

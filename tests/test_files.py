@@ -297,7 +297,7 @@ def test_faults_are_named(read, content, message):
     [
         ("absent.csv", {}, r"absent\.csv: No such file"),
         ("*.absent", {}, "no file matches"),
-        (".", {}, "Is a directory"),
+        (".", {}, "is a folder; name its files"),
         ([], {}, "source names no file"),
         (7, {}, "source must be a path"),
         (io.StringIO(CLEAN), {"decimal": ";"}, "decimal must be"),

@@ -31,7 +31,7 @@ def label_hashes(part: Frame, by: Sequence[Hashable]) -> NDArray[np.uint64]:
 
 def float_hashes(numbers: NDArray[Any]) -> NDArray[np.uint64]:
     """The same for equal numbers of any dtype, and for both zeros."""
-    return np.add(numbers, 0.0, dtype=np.float64).view(np.uint64)
+    return np.asarray(np.add(numbers, 0.0, dtype=np.float64)).view(np.uint64)
 
 
 def _hashes(labels: NDArray[Any]) -> NDArray[np.uint64]:

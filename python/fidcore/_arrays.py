@@ -123,8 +123,10 @@ def from_table(table: Table, names: Sequence[Hashable], argument: str) -> Column
     return _named(table, names, argument, "column") if names else bundle([], [], 2)
 
 
-def row_labels(table: Table, names: Sequence[Hashable], argument: str) -> Columns:
+def row_labels(table: Table, names: Sequence[Hashable], argument: str) -> Columns | None:
     """No numbers, only what `check_alignment` needs of these columns."""
+    if not names or kind_of(table) != "mapping":
+        return None  # Only in a mapping can columns have indexes of their own.
     labels = [f"column {name!r}" for name in names]
     return bundle([], labels, 2, sources=select(table, names, argument))
 
@@ -245,12 +247,16 @@ def _named(table: Table, names: Sequence[Hashable], argument: str, prefix: str) 
     if (arrays := small_frame_columns(table, names)) is not None:
         return _indexed([(each, None) for each in arrays], labels, 2, list(names), table.index)
     sources = select(table, names, argument)
-    arrays = [to_array(*pair) for pair in zip(sources, labels, strict=True)]
-    for array, label in zip(arrays, labels, strict=True):
-        if array.ndim != 1:
-            raise ValueError(f"{label} must be one column, not of shape {array.shape}")
-    numbers = [to_numbers(*pair) for pair in zip(arrays, labels, strict=True)]
-    return bundle(numbers, labels, 2, names=names, sources=sources)
+    return bundle(map(_one_column, sources, labels), labels, 2, names, sources)
+
+
+def _one_column(values: Values, label: str) -> Numbers:
+    if _is_native(values) and values.ndim == 1 and len(values) <= MAX_ROWS:
+        return values, None
+    array = to_array(values, label)
+    if array.ndim != 1:
+        raise ValueError(f"{label} must be one column, not of shape {array.shape}")
+    return (array, None) if _is_native(array) else to_numbers(array, label)
 
 
 def _is_native(array: Any) -> bool:
@@ -275,8 +281,8 @@ def bundle(
 ) -> Columns:
     columns = Columns(numbers)
     columns.labels, columns.ndim, columns.names = labels, ndim, list(names)
-    pairs = zip(labels, sources, strict=False)
-    columns.indexes = [
-        (label, each.index) for label, each in pairs if kind_of(each) == "pandas series"
-    ]
+    columns.indexes = []
+    for at, each in enumerate(sources):
+        if type(each) is not np.ndarray and kind_of(each) == "pandas series":
+            columns.indexes.append((labels[at], each.index))
     return columns

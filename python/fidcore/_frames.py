@@ -70,7 +70,11 @@ def select(table: Table, names: Sequence[Hashable], argument: str) -> list[Any]:
         raise ValueError(f"table must be a data frame or a mapping of columns, not {kind}")
     known = set(available)
     for name in names:
-        if len(known) < len(available) or not isinstance(name, Hashable) or name not in known:
+        if (
+            len(known) < len(available)
+            or not (type(name) is str or isinstance(name, Hashable))
+            or name not in known
+        ):
             position_of(name, available, argument)  # Raises unless just one column has the name.
     return [table[name] for name in names]
 
@@ -120,12 +124,14 @@ def as_names(names: Names) -> list[Any]:
     """One name, several or none, as a list."""
     if names is None:
         return []
-    return list(names) if np.iterable(names) and not isinstance(names, str) else [names]
+    return list(names) if not isinstance(names, str) and np.iterable(names) else [names]
 
 
 def as_distinct_names(names: Names, argument: str) -> list[Hashable]:
+    if type(names) is str:
+        return [names]
     listed = as_names(names)
-    if not all(isinstance(name, Hashable) for name in listed):
+    if not all(type(name) is str or isinstance(name, Hashable) for name in listed):
         raise ValueError(f"{argument} must be column names")
     if len(set(listed)) < len(listed):
         repeated = next(name for name in listed if listed.count(name) > 1)

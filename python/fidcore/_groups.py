@@ -63,6 +63,10 @@ def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.uint32], list[Any
     if (whole := _whole_numbers(column)) is not None:
         numbers, examples = _core.number_values(to_numbers(whole, label)[0])
         return numbers, whole[examples].tolist()
+    floats = _core.plain_floats(column) if type(column) is list else None
+    if floats is not None and floats.ndim == 1 and not np.isnan(floats).any():
+        numbers, examples = _core.number_values(floats)
+        return numbers, [column[row] for row in examples.tolist()]
     try:
         codes, labels = _codes(column)
         labels = [None if is_missing(each) else each for each in labels]

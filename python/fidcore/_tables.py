@@ -188,6 +188,8 @@ def _warn_by_group(
     caveats: Sequence[str | None], actual: str, estimates: Sequence[str], groups: Groups
 ) -> None:
     """One warning for each cause, however many groups have it."""
+    if not any(caveats):
+        return
     affected: dict[str, dict[tuple[object, ...], None]] = {}
     for index, caveat in enumerate(caveats):
         if caveat:

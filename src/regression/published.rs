@@ -7,6 +7,7 @@ use super::plane::Plane;
 use super::residuals::norm_over_count;
 use super::scan::map;
 use super::subsets::{self, Average, Subsets};
+use crate::runtime::sum::sums;
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
@@ -68,19 +69,32 @@ pub fn alpha_sweep(
     let (first, power) = (residuals(&start.plane)?, design.units[design.features()].power);
     let point = |&alpha: &f64| {
         let limit = limit(alpha, start.sigma, design);
+        // In the design's units, no square overflows.
         let error = |residuals: &[f64]| {
-            let pairs = residuals.iter().zip(&first).filter(|(_, first)| first.abs() <= limit);
-            let (error, count) = norm_over_count(pairs.map(|(&residual, _)| residual));
-            (error / power, count)
+            let [squares, count] = sums(
+                cx,
+                first.len(),
+                #[inline(always)]
+                |rows, [squares, counts]| {
+                    let pairs = residuals[rows.clone()].iter().zip(&first[rows]);
+                    for ((square, count), (residual, first)) in
+                        squares.iter_mut().zip(counts).zip(pairs)
+                    {
+                        *count = f64::from(first.abs() <= limit);
+                        *square = residual * *count * residual;
+                    }
+                },
+            )?;
+            Result::Ok((squares.sqrt() / count / power, count as usize))
         };
-        let (ols, count) = error(&first);
+        let (ols, count) = error(&first)?;
         let mut odm = match start.refit(cx, design, alpha) {
             Err(Error::Underdetermined { .. }) => return Ok(([ols, f64::NAN, f64::NAN], count)),
             odm => odm?,
         };
         let average = average(cx, design, &mut odm, subsets)?;
         let aodm = odm.standardized.plane(&average.coefficients);
-        Ok(([ols, error(&residuals(&odm.plane)?).0, error(&residuals(&aodm)?).0], count))
+        Ok(([ols, error(&residuals(&odm.plane)?)?.0, error(&residuals(&aodm)?)?.0], count))
     };
     alphas.iter().map(point).collect()
 }

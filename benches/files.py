@@ -1,4 +1,4 @@
-"""Times `fidcore score` on a large file, beside reading it and calling scipy's two correlations.
+"""Times the commands on files, beside the short scripts that they replace.
 
 Each contender is a fresh process, so the times include imports.
 """
@@ -33,6 +33,21 @@ x, y = table["actual"].to_numpy(), table["estimate"].to_numpy()
 print(stats.kendalltau(x, y).statistic, stats.spearmanr(x, y).statistic)
 """
 FIDCORE = ["-m", "fidcore"]
+READ = "import sys, polars as pl; table = pl.read_csv(sys.argv[1]); X = table.select('^knob.$')\n"
+# Each command's arguments, and a script that does its job.
+COMMANDS = {
+    "score {file} --actual actual --estimate estimate --other area": PEER.format(
+        library="polars", kind="csv", option="columns"
+    ),
+    "front {file} --objective actual --objective area --format csv": READ
+    + "import moocore; on_front = moocore.is_nondominated(table['actual', 'area'].to_numpy())\n"
+    "print(table.filter(on_front).write_csv())",
+    "fit {file} --target actual --feature knob* -o {file}.json": READ
+    + "from sklearn import linear_model as m, model_selection as s; y = table['actual']\n"
+    "s.cross_val_predict(m.HuberRegressor(), X, y); m.HuberRegressor().fit(X, y)",
+    "predict {file}.json {file} --format csv": READ
+    + "print(table.with_columns(watts=X.to_numpy() @ [1.5, 2, 3, 4, 5]).write_csv())",
+}
 
 
 def measure(*arguments):
@@ -51,6 +66,25 @@ def best_of(rounds, contenders):
     return {name: min(result[name] for result in results) for name in contenders}
 
 
+def write(file, rows):
+    subprocess.run([sys.executable, "-c", WRITE, file, rows], check=True, cwd=Path(__file__).parent)
+
+
+def time_commands():
+    cells = {command: [] for command in COMMANDS}
+    for rows in ("1000", "1000000"):
+        with tempfile.TemporaryDirectory() as folder:
+            write(file := f"{folder}/table.csv", rows)
+            for command, script in COMMANDS.items():
+                arguments = command.format(file=file).split()
+                contenders = {"fidcore": [*FIDCORE, *arguments], "script": ["-c", script, file]}
+                (ours, _), (theirs, _) = best_of(2, contenders).values()
+                cells[command].append(f"{duration(ours)}, {theirs / ours:.1f}×")
+    print("\n| command | 1,000 rows | 10⁶ rows |\n|---|---|---|")
+    for command, own in cells.items():
+        print(f"| `{command.split()[0]}` |", " | ".join(own), "|", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=float, nargs="?", default=1e7)
@@ -62,9 +96,7 @@ def main():
     for kind in ("csv", "parquet"):
         with tempfile.TemporaryDirectory() as folder:
             file = f"{folder}/table.{kind}"
-            subprocess.run(
-                [sys.executable, "-c", WRITE, file, rows], check=True, cwd=Path(__file__).parent
-            )
+            write(file, rows)
             flags = ["--actual", "actual", "--estimate", "estimate", "--other", "area"]
             contenders = {"fidcore": [*FIDCORE, "score", file, *flags]}
             for library in ("polars", "pandas"):
@@ -76,6 +108,7 @@ def main():
             print(
                 f"| {kind} |", " | ".join(cells), f"| {min(peers)[0] / ours[0]:.1f} |", flush=True
             )
+    time_commands()
     starts = {
         "help": [*FIDCORE, "--help"],
         "numpy": ["-c", "import numpy"],

@@ -5,9 +5,13 @@ A peer converts its input as its user would have to, within its time.
 
 import argparse
 import itertools
+import json
 import re
+import shutil
+import tempfile
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import decisions
@@ -26,6 +30,7 @@ from sklearn.model_selection import cross_val_predict
 from timing import duration, inputs_for, race
 
 import fidcore
+from fidcore.io import read_table
 from fidcore.sklearn import AODMRegressor, ODMRegressor, RobustRegressor
 
 FEATURES = 8
@@ -337,6 +342,14 @@ def shapes():
         lambda: [space.score(y, 0) for y in models.T],
         both,
     )
+    model, folder = fitted(rng, 10**5)[0], Path(tempfile.mkdtemp())
+    plain = {"json": lambda: (folder / "plain").write_text(json.dumps(model.to_dict()))}
+    yield "`model.save`, 10⁵ rows", [], lambda: model.save(folder / "model"), plain
+    plain = {"json": lambda: json.loads((folder / "plain").read_text())}
+    yield "`LinearModel.load`", [], lambda: fidcore.LinearModel.load(folder / "model"), plain
+    pl.DataFrame(*table(rng, 10**6)).write_csv(file := folder / "table.csv")
+    yield "`read_table`, 10⁶ rows of CSV", [file], read_table, {"polars": pl.read_csv}
+    shutil.rmtree(folder)
     for call in ("fm_tau", "fm_rho", "pareto_front", "score", "top_k", "fit_ols", "fit_robust"):
         case = by_call[call]
         n = 10 * case.large

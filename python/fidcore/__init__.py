@@ -17,12 +17,12 @@ from fidcore._regression import (
     fit_robust,
 )
 from fidcore._residuals import GroupSummary, group_summary, inlier_error
-from fidcore._results import Fidelity, FidelityTable
+from fidcore._results import Fidelity, FidelityTable, Standing
 from fidcore._scoring import score
 from fidcore._selection import FeatureSelection, select_features
 from fidcore._selection_curve import SelectionCurve, selection_curve
 from fidcore._space import DesignSpace
-from fidcore._standings import ComparisonTable, Standing
+from fidcore._standings import ComparisonTable
 from fidcore._tables import compare_table, front_table, score_table
 from fidcore._terms import Term
 from fidcore._threads import thread_count, threads

@@ -36,6 +36,32 @@ class Fidelity(Summary, Figures):
     """The largest of those errors, in percent."""
 
 
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Standing(Summary, Figures):
+    """One estimate's place in its group by the chosen metric, and what trusting it loses."""
+
+    rank: int | None
+    """1 for the leader, and None where the metric is undefined."""
+    low: float
+    high: float
+    """The interval of the metric."""
+    no_interval: str | None
+    """Why those are NaN, if they are."""
+    behind: float
+    """The leader's metric less this one's, on the `n_shared` rows that both have."""
+    behind_low: float
+    behind_high: float
+    p_value: float
+    n_shared: int
+    n_picked: int
+    adrs: float
+    random_adrs: float
+    front_recall: float
+    """These four are of `DesignSpace.selection`, with the other objectives as they are."""
+    top10_regret: float
+    """Of `top_k`, for ten picks or as many as there are."""
+
+
 FIELDS = tuple(field.name for field in fields(Fidelity))
 _values = attrgetter(*FIELDS)
 

@@ -6,37 +6,9 @@ from operator import attrgetter
 from typing import Any, ClassVar
 
 from fidcore import _verdict
-from fidcore._display import Grid, Summary
-from fidcore._records import Figures
-from fidcore._results import FIELDS, FidelityTable
+from fidcore._display import Grid
+from fidcore._results import FIELDS, FidelityTable, Standing
 from fidcore._types import Metric
-
-
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
-class Standing(Summary, Figures):
-    """One estimate's place in its group by the chosen metric, and what trusting it loses."""
-
-    rank: int | None
-    """1 for the leader, and None where the metric is undefined."""
-    low: float
-    high: float
-    """The interval of the metric."""
-    no_interval: str | None
-    """Why those are NaN, if they are."""
-    behind: float
-    """The leader's metric less this one's, on the `n_shared` rows that both have."""
-    behind_low: float
-    behind_high: float
-    p_value: float
-    n_shared: int
-    n_picked: int
-    adrs: float
-    random_adrs: float
-    front_recall: float
-    """These four are of `DesignSpace.selection`, with the other objectives as they are."""
-    top10_regret: float
-    """Of `top_k`, for ten picks or as many as there are."""
-
 
 _OWN_FIELDS = tuple(field.name for field in fields(Standing))
 _own_values = attrgetter(*_OWN_FIELDS)

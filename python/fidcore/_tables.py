@@ -20,9 +20,9 @@ from fidcore._frames import as_distinct_names, as_names, position_of
 from fidcore._groups import Groups, find_groups
 from fidcore._messages import WHY_NO_INTERVAL, UndefinedMetricWarning, describe, explain
 from fidcore._options import as_confidence, as_metric, as_seed
-from fidcore._results import Fidelity, FidelityTable
+from fidcore._results import Fidelity, FidelityTable, Standing
 from fidcore._scoring import scored_directions
-from fidcore._standings import ComparisonTable, Standing
+from fidcore._standings import ComparisonTable
 from fidcore._types import Maximize, Metric, Names, NanPolicy, Table, Ties
 
 if TYPE_CHECKING:

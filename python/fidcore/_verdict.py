@@ -3,13 +3,10 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from fidcore._results import Fidelity
+from fidcore._results import Fidelity, Standing
 from fidcore._words import METRIC_NAMES, counted, group_name, listed, share
-
-if TYPE_CHECKING:
-    from fidcore._standings import ComparisonTable, Standing
 
 # Each measure of what the picks cost, with its field and the sign that makes less better.
 _COSTS = {
@@ -19,13 +16,22 @@ _COSTS = {
 }
 
 
+class _Table(Protocol):
+    @property
+    def estimates(self) -> tuple[Hashable, ...]: ...
+    @property
+    def metric(self) -> str: ...
+    @property
+    def confidence(self) -> float: ...
+
+
 class Entry(NamedTuple):
     estimate: Hashable
     fidelity: Fidelity
-    standing: "Standing"
+    standing: Standing
 
 
-def on_group(ranking: list[Entry], table: "ComparisonTable") -> str:
+def on_group(ranking: list[Entry], table: _Table) -> str:
     """`ranking` is best first."""
     scored = _scored(ranking)
     if not scored:
@@ -46,7 +52,7 @@ def on_group(ranking: list[Entry], table: "ComparisonTable") -> str:
     return "; ".join(clauses) + "."
 
 
-def on_groups(rankings: dict[tuple[Any, ...], list[Entry]], table: "ComparisonTable") -> str:
+def on_groups(rankings: dict[tuple[Any, ...], list[Entry]], table: _Table) -> str:
     metric = METRIC_NAMES[table.metric]
     scored = {group: each for group, ranking in rankings.items() if (each := _scored(ranking))}
     if not scored:
@@ -77,7 +83,7 @@ def _named(groups: list[tuple[Any, ...]]) -> str:
     return listed(list(map(group_name, groups)))
 
 
-def _alone(entry: Entry, table: "ComparisonTable") -> str:
+def _alone(entry: Entry, table: _Table) -> str:
     _, score, standing = entry
     interval = (
         f"no interval, as {standing.no_interval}"
@@ -102,11 +108,11 @@ def _closest(rivals: list[Entry]) -> Entry:
     return max(rivals, key=doubt)
 
 
-def _is_significant(rival: Entry, table: "ComparisonTable") -> bool:
+def _is_significant(rival: Entry, table: _Table) -> bool:
     return rival.standing.behind > 0 and rival.standing.p_value < 1 - table.confidence
 
 
-def _lead(leader: Entry, rivals: list[Entry], table: "ComparisonTable") -> str:
+def _lead(leader: Entry, rivals: list[Entry], table: _Table) -> str:
     rival, metric = _closest(rivals), METRIC_NAMES[table.metric]
     gap, p_value, shared = rival.standing.behind, rival.standing.p_value, rival.standing.n_shared
     is_partial = shared < max(leader.fidelity.n, rival.fidelity.n)
@@ -145,7 +151,7 @@ def _no_better_than_random(entry: Entry) -> bool:
     return 0 < entry.standing.random_adrs <= entry.standing.adrs < math.inf
 
 
-def _range(entries: dict[tuple[Any, ...], Entry], table: "ComparisonTable") -> str:
+def _range(entries: dict[tuple[Any, ...], Entry], table: _Table) -> str:
     values = {group: getattr(entry.fidelity, table.metric) for group, entry in entries.items()}
     low, high = (
         f"{values[group]:z.3f} ({group_name(group)})"
@@ -155,7 +161,7 @@ def _range(entries: dict[tuple[Any, ...], Entry], table: "ComparisonTable") -> s
     return f"{table.estimates[0]} has {METRIC_NAMES[table.metric]} {span}"
 
 
-def _tally(rankings: list[list[Entry]], table: "ComparisonTable") -> str:
+def _tally(rankings: list[list[Entry]], table: _Table) -> str:
     leads, sure, alone = Counter[Hashable](), Counter[Hashable](), Counter[Hashable]()
     for leader, *rivals in rankings:
         if not rivals:

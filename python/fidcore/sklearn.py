@@ -12,7 +12,7 @@ try:
     from sklearn.utils import _safe_indexing, check_X_y, column_or_1d, get_tags, indexable
     from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError(
+    raise ModuleNotFoundError(
         "fidcore.sklearn needs scikit-learn 1.6 or later; install fidcore with its [sklearn] extra"
     ) from error
 

@@ -31,8 +31,8 @@ pub enum Line<'a> {
 /// `fields` is spare.
 pub fn parse<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> Line<'a> {
     let line = line.trim_ascii_start();
-    if let record = without_prefix(line)
-        && record.len() < line.len()
+    let record = without_prefix(line);
+    if record.len() < line.len()
         && let count @ Line::Count(_) = parse_record(record, fields)
     {
         return count;

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from fidcore._words import printable
 from fidcore.cli._arguments import build_parser
 
+_FOR_DASK = ("dask", "distributed", "pandas")
 _GATE_FAILED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -21,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         outcome = importlib.import_module(f"fidcore.cli._{options.command}").run(options)
     except ModuleNotFoundError as error:
         user, extra = (
-            ("--scheduler", "dask") if error.name == "dask" else ("the command line", "cli")
+            ("--scheduler", "dask") if error.name in _FOR_DASK else ("the command line", "cli")
         )
         return _fail(f"{user} needs {error.name}; install fidcore with its [{extra}] extra")
     except (ValueError, MemoryError) as error:

@@ -148,8 +148,8 @@ mod tests {
                 let (pair, ties) = ([&columns[x][..], &columns[y]], Ties::Adjusted);
                 for cx in contexts() {
                     let values = |absent| {
-                        of_rows(&cx, pair, absent, |_, sums| {
-                            MetricKind::ALL.map(|k| sums.value(k, ties))
+                        of_rows(&cx, pair, absent, |_, totals| {
+                            MetricKind::ALL.map(|k| totals.sums.value(k, ties))
                         })
                     };
                     let influences = of_rows(&cx, pair, None, |ranked, totals| {

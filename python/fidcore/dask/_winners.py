@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -92,6 +92,11 @@ class Winners:
         self._contest, self._rows = contest, pd.concat(pieces) if pieces else None
         hashes = contest.hashes(self._rows, 0) if pieces else np.zeros(0, np.uint64)
         self._places, self._hashes = pd.Index(hashes).factorize()
+        # pandas fills its hash table on first use, which is not safe on several threads at once.
+        self._hashes.get_indexer(hashes[:1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Winners, (self._contest, [] if self._rows is None else [self._rows])
 
     def include(self, part: Frame, number: int) -> NDArray[np.bool_]:
         """Whether each row has the values of a winner."""

@@ -315,3 +315,10 @@ def test_an_infinite_objective_is_named(cli, tmp_path):
     code, _, error = cli("score", tmp_path / "table.csv", "--actual time --estimate area")
     assert code == 2
     assert "row 4, column 'time': 'inf' is infinite" in error
+
+
+def test_late_cells_can_still_make_a_column_text(tmp_path):
+    rows = [f"{at},{at},x{at},{at}.5" for at in range(1500)]
+    (tmp_path / "a.csv").write_text("\n".join(["id,n,name,time", *rows, "007,1,y,2"]))
+    table = read_table(tmp_path / "a.csv")
+    assert (table.row(0), table.row(-1)) == (("0", 0, "x0", 0.5), ("007", 1, "y", 2))

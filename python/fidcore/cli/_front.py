@@ -2,8 +2,6 @@
 
 from argparse import Namespace
 
-import numpy as np
-
 from fidcore import front_table
 from fidcore._words import counted
 from fidcore.cli._input import read_files
@@ -25,17 +23,15 @@ def run(options: Namespace) -> Outcome:
         from fidcore.cli import _on_cluster  # noqa: PLC0415 (Dask is an extra, and loads slowly)
 
         table, count, omitted = _on_cluster.front(options, wanted, arguments)
-        mask = np.ones(len(table.cells), bool)
+        mask = None
     else:
         table = read_files(options, **wanted)
         mask = front_table(table.named(*objectives, *by), **arguments)
         count, omitted = len(mask), count_gaps(*table.named(*objectives).values())
     columns = table.named(*objectives, *by)
     keys = {columns[name].name: name in options.maximize for name in (*by, *objectives)}
-    front = (
-        typed(table, columns.values())
-        .filter(mask)
-        .sort(list(keys), descending=list(keys.values()), nulls_last=True, maintain_order=True)
+    front = typed(table, columns.values(), mask).sort(
+        list(keys), descending=list(keys.values()), nulls_last=True, maintain_order=True
     )
 
     aims = directions(objectives, options.maximize)

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from fidcore._display import Sheet
 from fidcore.cli._output import Outcome, for_people, for_programs
@@ -14,11 +16,16 @@ _WIDEST_TABLE = 10
 _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9]|\.0)?$"
 
 
-def typed(table: Table, asked: Iterable[pl.Series]) -> pl.DataFrame:
+def typed(
+    table: Table, asked: Iterable[pl.Series], kept: NDArray[np.bool_] | None = None
+) -> pl.DataFrame:
     """`ROW` and all columns: those `asked` for as they were read, others as numbers if plain."""
     read = {column.name for column in asked}
-    columns = (cells if cells.name in read else _as_numbers(cells) for cells in table.cells)
-    return pl.DataFrame([table.rows, *map(whole_if_possible, columns)])
+    rows, *every = (
+        each if kept is None else each.filter(kept) for each in (table.rows, *table.cells)
+    )
+    columns = (cells if cells.name in read else _as_numbers(cells) for cells in every)
+    return pl.DataFrame([rows, *map(whole_if_possible, columns)])
 
 
 def show_rows(

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import polars as pl
 
@@ -11,6 +11,8 @@ from fidcore.io._cells import holds_labels
 
 # Other columns are named by position, since polars would read some of users' names as patterns.
 ROW = "row"
+
+Plain: TypeAlias = bool | Literal["unpadded"]
 
 
 class Source(ABC):
@@ -22,12 +24,12 @@ class Source(ABC):
 
     @abstractmethod
     def cells(
-        self, positions: Sequence[int], numeric: Collection[int], plain: bool
+        self, positions: Sequence[int], numeric: Collection[int], plain: Plain
     ) -> pl.DataFrame:
         """`ROW`, with each row's number in the file, and these columns, without empty rows.
 
         Those in `numeric` are wanted as numbers, but may still come as text. With `plain`, their
-        text is not needed if all of it is numbers as programs write them.
+        text is not needed if all of it is numbers as programs write them, perhaps only unpadded.
         """
 
 
@@ -45,7 +47,7 @@ class Parquet(Source):
         self._scan, self._first_row = self._scan.slice(rows.start, len(rows)), 1 + rows.start
 
     def cells(
-        self, positions: Sequence[int], numeric: Collection[int], plain: bool
+        self, positions: Sequence[int], numeric: Collection[int], plain: Plain
     ) -> pl.DataFrame:
         chosen = self._scan.select(pl.nth(at).alias(str(at)) for at in positions)
         return chosen.with_row_index(ROW, offset=self._first_row).collect()
@@ -59,7 +61,7 @@ class Grid(Source):
         self._rows = {at: row for at, row in rows.items() if any(map(as_text, row))}
 
     def cells(
-        self, positions: Sequence[int], numeric: Collection[int], plain: bool
+        self, positions: Sequence[int], numeric: Collection[int], plain: Plain
     ) -> pl.DataFrame:
         columns = [pl.Series(ROW, list(self._rows), pl.UInt32)]
         for at in positions:

@@ -12,7 +12,7 @@ import polars as pl
 from fidcore._names import find_name
 from fidcore.io._cells import CellError, as_labels, as_numbers, has_leading_zeros, holds_labels
 from fidcore.io._files import Files, find_files, naming
-from fidcore.io._source import ROW, Parquet, Source
+from fidcore.io._source import ROW, Parquet, Plain, Source
 from fidcore.io._totals import end_in_their_sums
 
 # "guess" is numbers unless the column is mostly text, and "either" unless it has leading zeros too.
@@ -81,7 +81,9 @@ class Reader:
             with naming(file.name):
                 source = file.open(*self._options) if number else self._first
                 positions = self._positions_in(source, kinds)
-                parts.append(_Part(file.name, source, positions, kinds, decimal))
+                parts.append(
+                    _Part(file.name, source, positions, kinds, decimal, len(self._files) == 1)
+                )
         if not any(len(part.cells) for part in parts):
             raise NoRowsError(f"{parts[0].name}: {NoRowsError()}")
         settled = {
@@ -166,14 +168,17 @@ class _Part:
         positions: list[int],
         kinds: Mapping[int, Kind],
         decimal: str | None,
+        is_alone: bool,
     ) -> None:
         self.name, self._decimal = name, decimal
         self._is_european, self._may_have_totals = source.is_european, source.is_typed_by_hand
         pairs = zip(positions, kinds.values(), strict=True)
         numeric = [at for at, kind in pairs if kind in ("number", "guess", "either")]
-        self.cells = source.cells(
-            positions, numeric, decimal != "," and "either" not in kinds.values()
-        )
+        plain: Plain = decimal != ","
+        if plain and "either" in kinds.values():
+            # Another file may yet show that a column of digits is text.
+            plain = "unpadded" if is_alone else False
+        self.cells = source.cells(positions, numeric, plain)
         self.cells.columns = [ROW, *map(str, kinds)]
 
     def convert(self, kinds: dict[int, Kind], header: list[str], finite: Collection[int]) -> None:

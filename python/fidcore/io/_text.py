@@ -11,10 +11,16 @@ from pathlib import Path
 import polars as pl
 import polars.selectors as cs
 
-from fidcore.io._cells import MISSING, as_plain_numbers
+from fidcore.io._cells import (
+    LEADING_ZEROS,
+    MISSING,
+    as_plain_numbers,
+    has_leading_zeros,
+    holds_labels,
+)
 from fidcore.io._encoding import decode
 from fidcore.io._header import HEADER_ROWS, Header, find_header
-from fidcore.io._source import ROW, Source
+from fidcore.io._source import ROW, Plain, Source
 from fidcore.io._totals import SUMMARY, refuse_summary
 
 _SEPARATORS = ",;\t|"
@@ -50,11 +56,11 @@ class Text(Source):
             self._decode()
 
     def cells(
-        self, positions: Sequence[int], numeric: Collection[int], plain: bool
+        self, positions: Sequence[int], numeric: Collection[int], plain: Plain
     ) -> pl.DataFrame:
         names = list(map(str, positions))
-        types = self._plain_types(numeric) if plain and not self.is_european else {}
-        rows = self._parse(names, types) if types else None
+        types = self._plain_types(numeric, plain) if plain and not self.is_european else {}
+        rows = self._parse(names, types, plain) if types else None
         if rows is None:
             rows = self._parse(names, {})
         if rows is None and not self._is_decoded:
@@ -65,7 +71,10 @@ class Text(Source):
             raise ValueError(self._find_bad_row())
         whole = self._scan().drop(self._spares()).filter(_IS_FILLED)
         # The other columns are read only if they could change something.
-        if not rows.select(_IS_FILLED.all()).item():
+        has_full_column = any(
+            each.dtype.is_numeric() and not each.has_nulls() for each in rows[:, 1:]
+        )
+        if not (has_full_column or rows.select(_IS_FILLED.all()).item()):
             kept = whole.select(ROW).collect(engine="streaming")
             rows = rows[kept[ROW] - (self._line + 1)]
         if self._may_have_a_summary():
@@ -91,22 +100,31 @@ class Text(Source):
             glob=False,
         ).with_row_index(ROW, offset=self._line + 1)
 
-    def _plain_types(self, numeric: Collection[int]) -> dict[str, pl.DataType]:
+    def _plain_types(self, numeric: Collection[int], plain: Plain) -> dict[str, pl.DataType]:
         """What the top rows suggest, if they are all plain numbers. Later rows may disprove it."""
         with suppress(*_MALFORMED):
             top = self._scan().select(map(str, numeric)).head(_TOP_ROWS).collect()
-            numbers = as_plain_numbers(top.get_columns())
+            columns = top.get_columns()
+            if plain == "unpadded":
+                columns = [
+                    each for each in columns if not (holds_labels(each) or has_leading_zeros(each))
+                ]
+            numbers = as_plain_numbers(columns)
             if numbers and all(each.count() for each in numbers):
                 return {each.name: each.dtype for each in numbers}
         return {}
 
-    def _parse(self, names: list[str], types: dict[str, pl.DataType]) -> pl.DataFrame | None:
+    def _parse(
+        self, names: list[str], types: dict[str, pl.DataType], plain: Plain = True
+    ) -> pl.DataFrame | None:
         """None if a row is malformed, or a cell is not of its column's type."""
         columns = {name: pl.col(name) for name in names}
         faults = [pl.col(self._spares()).str.strip_chars() != ""]
         for name, dtype in types.items():
             columns[name] = pl.col(name).cast(dtype, strict=False)
             faults.append(~pl.when(columns[name].is_null()).then(name).str.contains(MISSING))
+            if plain == "unpadded":
+                faults.append(pl.col(name).str.contains(LEADING_ZEROS))
         try:
             chosen = self._scan().select(ROW, **columns, fault=pl.any_horizontal(faults))
             rows = chosen.collect(engine="streaming")

@@ -173,6 +173,9 @@ def main():
     options = parser.parse_args()
     if options.run:
         return run_here(options.run, options.folder)
+    if options.subsets:
+        seconds, gap, *_ = run_afresh(all_subsets, files_of(forty_counters, 10**5, options.folder))
+        return print(f"{duration(seconds)}; a sample's mean is within {gap:.1f} standard errors")
     print(
         "| job | rows | time | client, worker (MB) | peer | its time |\n|---|---|---|---|---|---|"
     )

@@ -7,15 +7,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import power
 import statsmodels.api as sm
 from sklearn.linear_model import HuberRegressor, LassoCV
 from timing import duration, race, ratios
 
 import fidcore
-from fidcore.sklearn import RobustRegressor
 
 
 def spiked(rng, rows, features):
@@ -79,7 +76,6 @@ class Case(NamedTuple):
     peers: dict
     """Each peer's call and target."""
     make: Callable = spiked
-    convert: Callable = np.asarray
     checked: bool = False
 
     @property
@@ -101,17 +97,13 @@ def cases():
             yield Case("fit_robust", fidcore.fit_robust, shape, both, make)
     for shape in ((2000, 30), (2000, 50), (200, 100), (20_000, 200), (120, 1000), (5000, 1000)):
         yield Case("fit_robust", fidcore.fit_robust, shape, quick | {"LassoCV": (lasso, 2)})
-    for shape in ((2000, 13), (10**5, 13)):
-        for name, frame in (("pandas", pd.DataFrame), ("polars", pl.DataFrame)):
-            yield Case(f"fit_robust, {name}", fidcore.fit_robust, shape, quick, convert=frame)
-        yield Case("RobustRegressor", lambda X, y: RobustRegressor().fit(X, y), shape, quick)
 
 
 def measure(case, seed):
     """A table row, and what went wrong if anything did."""
     (rows, features), rng = case.shape, np.random.default_rng(seed)
     made = (case.make(rng, *case.shape) for _ in range(min(50, max(1, 10**6 // (rows * features)))))
-    inputs = [(case.convert(X), y) for X, y in made]
+    inputs = list(made)
     if case.checked:
         subsets_by_size(features)  # Listing them is not timed.
     calls = {"fidcore": case.ours} | {name: call for name, (call, _) in case.peers.items()}

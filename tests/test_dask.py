@@ -255,3 +255,10 @@ def test_a_model_without_a_mask_is_saved_and_shown(rng, tmp_path):
     assert fidcore.LinearModel.load(tmp_path / "model.json") == model
     assert f"on {model.n_inliers} of 50 rows" in repr(model)
     assert model.predict(frame).shape == (50,)
+
+
+def test_large_integers_stay_exact_beside_a_partition_of_small_ones():
+    time, rising = np.r_[np.arange(20), 2**60 + np.arange(40)], np.arange(60.0)
+    frame = pd.DataFrame({"time": time, "area": -rising, "model": rising})
+    found = on_dask.score_table(in_parts(frame, [20]), **NAMES, task_rows=20)
+    assert_same_scores(found, fidcore.score_table(frame, **NAMES))

@@ -92,9 +92,11 @@ def small_frame_columns(table: Table, names: Sequence[Hashable]) -> list[NDArray
         return None
     columns = dict(zip(header, array.T, strict=True))
     try:
-        return [columns[name] for name in names]
+        chosen = [columns[name] for name in names]
     except (KeyError, TypeError):
         return None
+    # A column of integers must stay one, as other partitions of its table may hold larger ones.
+    return None if any(column.item(0).is_integer() for column in chosen) else chosen
 
 
 def position_of(

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from fidcore import _core
 from fidcore._display import Grid, Tabular
-from fidcore._fitting import Data, as_alpha, as_data, as_method, as_progress, as_recipe, fit
+from fidcore._fitting import Data, as_alpha, as_data, as_method, as_recipe, fit
 from fidcore._folds import find_units
 from fidcore._messages import TooFewRowsError
 from fidcore._model import LinearModel
 from fidcore._options import as_confidence, as_whole
+from fidcore._progress import as_progress
 from fidcore._records import ArrayRecord
 from fidcore._terms import Terms
 from fidcore._types import Method, NanPolicy, Progress, Subsets, Values

@@ -14,11 +14,12 @@ __all__ = [
     "PreparedSpace",
     "add_partials",
     "alpha_sweep",
-    "band_of",
+    "average_reduced",
     "bootstrap",
     "deal_rows",
     "difference",
     "distances",
+    "exact_band",
     "finish_partial",
     "fit",
     "fit_reduced",
@@ -36,6 +37,7 @@ __all__ = [
     "meet_by_weight",
     "merge_reduced",
     "number_values",
+    "odm_band",
     "odm_inliers",
     "percent_errors",
     "plain_floats",
@@ -43,6 +45,7 @@ __all__ = [
     "predict",
     "reduce_rows",
     "row_digests",
+    "sample_reduced",
     "score",
     "select",
     "standings",
@@ -165,9 +168,12 @@ def odm_inliers(data: _Data, alpha: float, /) -> NDArray[np.bool_]: ...
 def row_digests(data: _Data, seed: int, nan_policy: str, /) -> NDArray[np.uint64]: ...
 def reduce_rows(data: _Data, within: tuple[list[float], list[_Band]] | None, /) -> _Reduced: ...
 def merge_reduced(first: _Reduced, second: _Reduced, /) -> _Reduced: ...
-def band_of(reduced: _Reduced, alpha: float | None, /) -> _Band | None: ...
+def odm_band(reduced: _Reduced, alpha: float, /) -> _Band: ...
+def exact_band(reduced: _Reduced, /) -> _Band | None: ...
 def subset_sums(reduced: _Reduced, range: int, bits: int, /) -> _Floats: ...
-def fit_reduced(reduced: _Reduced, sums: list[float] | None, sampling: _Sampling, /) -> _Fitted: ...
+def fit_reduced(reduced: _Reduced, /) -> _Fitted: ...
+def average_reduced(reduced: _Reduced, sums: list[float], /) -> _Fitted: ...
+def sample_reduced(reduced: _Reduced, sampling: _Sampling, /) -> _Fitted: ...
 def landmarks(points: _Columns, maximized: Sequence[int], /) -> NDArray[np.uint32]: ...
 def plan_slabs(
     sample: _Part, falloff: _Falloff, quota: int, /

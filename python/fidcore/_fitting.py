@@ -2,18 +2,22 @@
 
 import math
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from fidcore import _core
 from fidcore._arrays import Coerced, as_column, as_columns, check_alignment, names_of, taken, width
 from fidcore._messages import explain
 from fidcore._model import LinearModel
 from fidcore._options import as_seed, as_whole
+from fidcore._progress import as_progress
 from fidcore._terms import MAX_FEATURES, Term, Terms, evaluate, unless_plain
 from fidcore._types import Method, NanPolicy, Progress, Subsets, Values
+
+if TYPE_CHECKING:
+    from fidcore._core import _Sampling
 
 MAX_AODM_FEATURES = 1000
 MAX_ENUMERATED = 44
@@ -103,7 +107,7 @@ def fit(
 
 def as_recipe(
     method: Method, alpha: float | None, subsets: Subsets, seed: int, data: Data
-) -> tuple[Method, float | None, tuple[int, int] | None]:
+) -> tuple[Method, float | None, "_Sampling"]:
     """A method as the core takes it."""
     sampling = as_sampling(method, subsets, seed, width(data.features))
     return method, alpha if method in ("odm", "aodm") else None, sampling
@@ -127,20 +131,7 @@ def as_folds(folds: int, argument: str = "folds") -> int:
     return as_whole(folds, 2, 10**9, f"{argument} must be a whole number, 2 or more")
 
 
-def as_progress(progress: Progress) -> Progress:
-    if progress is not None and not callable(progress):
-        raise ValueError(f"progress must be a function of the share done, not {progress!r}")
-    return progress
-
-
-def stage(progress: Progress, number: int, count: int) -> Callable[[float], object]:
-    """The progress of one of `count` equal parts of a job."""
-    return lambda share: progress and progress((number + share) / count)
-
-
-def as_sampling(
-    method: Method, subsets: Subsets, seed: int, features: int
-) -> tuple[int, int] | None:
+def as_sampling(method: Method, subsets: Subsets, seed: int, features: int) -> "_Sampling":
     """The count of samples and their seed, or None for all subsets."""
     if method in ("ols", "odm"):
         return None

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from fidcore import _core
 from fidcore._arrays import names_of, width
 from fidcore._display import Grid, Tabular, brief
-from fidcore._fitting import Data, as_data, as_progress, as_sampling, fit
+from fidcore._fitting import Data, as_data, as_sampling, fit
 from fidcore._frames import as_names, position_of
 from fidcore._model import LinearModel
 from fidcore._options import as_whole
+from fidcore._progress import as_progress
 from fidcore._records import ArrayRecord
 from fidcore._terms import Terms
 from fidcore._types import Names, NanPolicy, Progress, Subsets, Values

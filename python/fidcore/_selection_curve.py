@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore._display import Grid, Tabular
-from fidcore._fitting import as_data, as_progress, stage
+from fidcore._fitting import as_data
 from fidcore._folds import Folds
 from fidcore._messages import TooFewRowsError
+from fidcore._progress import as_progress, stage
 from fidcore._records import ArrayRecord
 from fidcore._selection import Candidates, Choice
 from fidcore._terms import Terms

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from fidcore import _core
 from fidcore._arrays import as_floats
 from fidcore._display import Summary
-from fidcore._fitting import as_alpha, as_data, as_method, as_progress, fit, stage
+from fidcore._fitting import as_alpha, as_data, as_method, fit
 from fidcore._folds import Folds
 from fidcore._frames import as_names
 from fidcore._metrics import fm_rho, fm_tau
 from fidcore._model import LinearModel
+from fidcore._progress import as_progress, stage
 from fidcore._records import ArrayRecord
 from fidcore._selection import Candidates, Choice
 from fidcore._terms import Terms
@@ -131,7 +132,8 @@ def validate(
             model = fitter(data, progress=watcher)
         values = _core.predict(data.features, model.coef.tolist(), model.intercept, "omit")
         predicted[held_out] = values[held_out]
-        watcher(1.0)
+        if watcher:
+            watcher(1.0)
     return _summary(model.method, plan, predicted, counted)
 
 

@@ -34,7 +34,10 @@ mod _core {
         logs::LogTable,
         metrics::{measure, percent_errors},
         pareto::{distances, front, layers},
-        reduced::{band_of, fit_reduced, merge_reduced, reduce_rows, subset_sums},
+        reduced::{
+            average_reduced, exact_band, fit_reduced, merge_reduced, odm_band, reduce_rows,
+            sample_reduced, subset_sums,
+        },
         regression::{alpha_sweep, bootstrap, fit, odm_inliers, predict, row_digests, select},
         residuals::{group_errors, inlier_error},
         scoring::{number_values, score},

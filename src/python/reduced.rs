@@ -72,16 +72,18 @@ pub fn merge_reduced<'py>(py: Python<'py>, first: Packed, second: Packed) -> PyR
     pack(py, run_sized(py, work(&first), None, |cx| first.merge(cx, second))?)
 }
 
-/// ODM's cut; or without `alpha`, where the rows lie if they may fit exactly.
 #[pyfunction]
 #[pyo3(signature = (reduced, alpha, /))]
-pub fn band_of(py: Python, reduced: Packed, alpha: Option<f64>) -> PyResult<Option<PackedBand>> {
+pub fn odm_band(py: Python, reduced: Packed, alpha: f64) -> PyResult<PackedBand> {
     let reduced = unpack(reduced)?;
-    let band = run_sized(py, work(&reduced), None, |cx| match alpha {
-        Some(alpha) => reduced.cut(cx, alpha).map(Some),
-        None => reduced.exact_band(cx),
-    })?;
-    Ok(band.map(pack_band))
+    run_sized(py, work(&reduced), None, |cx| reduced.cut(cx, alpha)).map(pack_band)
+}
+
+#[pyfunction]
+#[pyo3(signature = (reduced, /))]
+pub fn exact_band(py: Python, reduced: Packed) -> PyResult<Option<PackedBand>> {
+    let reduced = unpack(reduced)?;
+    Ok(run_sized(py, work(&reduced), None, |cx| reduced.exact_band(cx))?.map(pack_band))
 }
 
 #[pyfunction]
@@ -97,20 +99,35 @@ pub fn subset_sums<'py>(
     Ok(sums.into_pyarray(py))
 }
 
-/// Least squares; or AODM, from the `sums` of all subsets or from a `sampling` of them.
 #[pyfunction]
-#[pyo3(signature = (reduced, sums, sampling, /))]
-pub fn fit_reduced<'py>(
+#[pyo3(signature = (reduced, /))]
+pub fn fit_reduced<'py>(py: Python<'py>, reduced: Packed) -> PyResult<Fitted<'py>> {
+    finish(py, reduced, Averaging::None)
+}
+
+/// AODM, from the `sums` of all subsets.
+#[pyfunction]
+#[pyo3(signature = (reduced, sums, /))]
+pub fn average_reduced<'py>(
     py: Python<'py>,
     reduced: Packed,
-    sums: Option<Vec<f64>>,
+    sums: Vec<f64>,
+) -> PyResult<Fitted<'py>> {
+    finish(py, reduced, Averaging::Summed(&sums))
+}
+
+#[pyfunction]
+#[pyo3(signature = (reduced, sampling, /))]
+pub fn sample_reduced<'py>(
+    py: Python<'py>,
+    reduced: Packed,
     sampling: Subsets,
 ) -> PyResult<Fitted<'py>> {
+    finish(py, reduced, Averaging::Here(sampling))
+}
+
+fn finish<'py>(py: Python<'py>, reduced: Packed, averaging: Averaging) -> PyResult<Fitted<'py>> {
     let reduced = unpack(reduced)?;
-    let (averaging, work) = match (&sums, sampling) {
-        (Some(sums), _) => (Averaging::Summed(sums), work(&reduced)),
-        (None, Subsets::All) => (Averaging::None, work(&reduced)),
-        (None, sampled) => (Averaging::Here(sampled), usize::MAX),
-    };
+    let work = if let Averaging::Here(_) = averaging { usize::MAX } else { work(&reduced) };
     Ok(fitted(py, run_sized(py, work, None, |cx| reduced.fit(cx, averaging))?))
 }

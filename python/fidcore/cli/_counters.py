@@ -18,7 +18,7 @@ from fidcore._words import counted, listed
 from fidcore.io._cells import holds_labels, present
 from fidcore.io._table import Kind, Opener
 
-_LISTED = 12
+LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Counters:
         for name, reason in self.skipped.items():
             by_reason[reason].append(name)
         for reason, names in by_reason.items():
-            yield f"skipped {counted(len(names), 'column')} ({reason}): {listed(names, _LISTED)}"
+            yield f"skipped {counted(len(names), 'column')} ({reason}): {listed(names, LISTED)}"
         if omitted:
             needed = "the target" + ", the weight" * (self.weights is not None)
             yield f"left out {counted(omitted, 'row')} for lack of {needed} or a feature"

@@ -14,12 +14,11 @@ from fidcore._terms import columns_of
 from fidcore._types import Method
 from fidcore._words import counted, group_name, listed, percent
 from fidcore.cli import _fit_sheets as sheets
-from fidcore.cli._counters import Counters
+from fidcore.cli._counters import LISTED, Counters
 from fidcore.cli._output import Outcome, as_json, for_people, for_programs, line_for_people
 from fidcore.cli._study import Chosen, Study
 from fidcore.io._cells import present
 
-_LISTED = 12
 # A group that loses more than this share of its rows is as good as discarded.
 _DISCARDED = 0.5
 # No measured power is predicted to within this many percent.
@@ -41,7 +40,7 @@ class Report:
             return Outcome(for_programs(style, columns.columns, columns), summary + notes)
         parts = [coefficients, *self.choice(), self.set_aside(), sheets.held_out(study)]
         parts += [*self.failures(), sheets.curve(study)]
-        parts += [sheets.by_group(study.by_group, _LISTED)] if study.by_group else []
+        parts += [sheets.by_group(study.by_group, LISTED)] if study.by_group else []
         texts = (
             for_people(style, each) if isinstance(each, Sheet) else line_for_people(style, each)
             for each in parts
@@ -82,10 +81,10 @@ class Report:
             else "A greedy search, with too many subsets to try, chose"
         )
         text = (
-            f"{start} {len(names):,} of {counted(chosen.of, 'counter')}: {listed(names, _LISTED)}."
+            f"{start} {len(names):,} of {counted(chosen.of, 'counter')}: {listed(names, LISTED)}."
         )
         if scales := list(map(str, chosen.scales)):
-            text += f" Not counted, as they scale other columns: {listed(scales, _LISTED)}."
+            text += f" Not counted, as they scale other columns: {listed(scales, LISTED)}."
         return [text]
 
     def _outliers(self) -> list[int | str]:
@@ -97,7 +96,7 @@ class Report:
         if not rows:
             return "No row was set aside."
         share = len(rows) / self.study.usable.sum()
-        numbers = listed(list(map(str, rows)), _LISTED)
+        numbers = listed(list(map(str, rows)), LISTED)
         count = counted(len(rows), "row")
         return f"Set aside {count} ({share:.1%}), by number in the file: {numbers}."
 
@@ -142,7 +141,7 @@ class Report:
             gappy = [name for name in used if not present(table[name])[unjudged].all()]
             yield (
                 f"the choice of counters and the held-out errors leave out "
-                f"{counted(unjudged.sum(), 'row')} for lack of {listed(gappy, _LISTED) or 'a term'}"
+                f"{counted(unjudged.sum(), 'row')} for lack of {listed(gappy, LISTED) or 'a term'}"
                 "; leave that out, with --exclude if a glob picked it, to judge by all rows"
             )
         own = study.outcomes[model.method]
@@ -156,7 +155,7 @@ class Report:
             shares = zip(study.by_group.groups, study.by_group.set_aside, strict=True)
             if lost := [group_name((label,)) for label, share in shares if share > _DISCARDED]:
                 yield (
-                    f"most rows of {listed(lost, _LISTED)} were set aside; if they are sound, "
+                    f"most rows of {listed(lost, LISTED)} were set aside; if they are sound, "
                     "the model does not hold for workloads like that"
                 )
 

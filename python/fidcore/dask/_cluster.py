@@ -68,8 +68,3 @@ def _tasks_left(key: Any, dask_scheduler: Any) -> int:
         seen.update(tasks)
         tasks = [earlier for task in tasks for earlier in task.dependencies]
     return len(seen)
-
-
-def span(progress: Progress, start: float, end: float) -> Progress:
-    """The progress of the part of a job that lies between these shares."""
-    return progress and (lambda share: progress(start + share * (end - start)))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fidcore import _core
 from fidcore.dask._cluster import settled
-from fidcore.dask._partitions import DaskFrame, Delayed, Frame, summaries, tree, with_columns
+from fidcore.dask._partitions import DaskFrame, Delayed, Frame, summary, with_columns
 from fidcore.dask._plans import BY_ACTUAL, BY_ESTIMATE, BY_WEIGHT, Plans, Reader
 from fidcore.dask._shuffle import Parcel, received, send
 from fidcore.dask._survey import Job
@@ -70,7 +70,7 @@ def score_large_spaces(table: DaskFrame, job: Job, survey: Delayed, estimate: in
     table = send(table, _deal, tasks[BY_ACTUAL], plans, reader)
     table = send(table, _meet_by_actual, tasks[BY_ESTIMATE], plans)
     table = send(table, _meet_by_estimate, tasks[BY_WEIGHT], plans)
-    return tree(summaries(table, _meet_by_weight, plans), _Found.merge).totals()
+    return summary(table, _meet_by_weight, _Found.merge, plans).totals()
 
 
 def _deal(part: Frame, number: int, plans: Plans, reader: Reader) -> Iterator[Parcel]:

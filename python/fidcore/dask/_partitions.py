@@ -46,13 +46,9 @@ def summary(
     table: DaskFrame, task: Callable[..., Any], merge: Callable[[Any, Any], Any], *others: Any
 ) -> Delayed:
     """`task` of each partition, merged in their order."""
-    return tree(summaries(table, task, *others), merge)
-
-
-def summaries(table: DaskFrame, task: Callable[..., Any], *others: Any) -> list[Delayed]:
     # As one step with the reading, the task leaves no partition waiting in memory for a later pass.
     boxes = each_partition(table, partial(_boxed, task), *others, meta=pd.Series(dtype=object))
-    return list(boxes.to_delayed())
+    return tree(boxes.to_delayed(), merge)
 
 
 def tree(values: Sequence[Delayed], merge: Callable[[Any, Any], Any]) -> Delayed:

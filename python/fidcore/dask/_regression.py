@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import dask
 
 from fidcore import _core
-from fidcore._fitting import Data, as_alpha, as_progress, as_sampling, check_features
+from fidcore._fitting import Data, as_alpha, as_sampling, check_features
 from fidcore._messages import fault
 from fidcore._model import LinearModel
+from fidcore._progress import as_progress, span
 from fidcore._terms import Terms
 from fidcore._types import Method, Names, NanPolicy, Progress, Subsets
-from fidcore.dask._cluster import check_cluster, computed, span
+from fidcore.dask._cluster import check_cluster, computed
 from fidcore.dask._partitions import DaskFrame, outline_of, summary, tree, with_columns
 from fidcore.dask._reduction import Reduction, Variables
 
@@ -126,20 +127,20 @@ class _Fit:
         if self._weights and _kept(reduced) < 2:
             raise fault("too_few_weights", self._weights.labels[0], _kept(reduced))
         if alpha is None:
-            return reduced, _core.fit_reduced(reduced, None, None)
+            return reduced, _core.fit_reduced(reduced)
         largest, done = reduced[1], 2 * self._pass_share
-        bands = [*filter(None, [_core.band_of(reduced, alpha)])]
+        bands = [_core.odm_band(reduced, alpha)]
         reduced = self._pass((largest, bands), span(self._progress, self._pass_share, done))
         if self._method == "odm" or (
-            (exact := _core.band_of(reduced, None))
+            (exact := _core.exact_band(reduced))
             and _kept(self._pass((largest, [*bands, exact]), None)) == _kept(reduced)
         ):
-            return reduced, _core.fit_reduced(reduced, None, None)
+            return reduced, _core.fit_reduced(reduced)
         progress = span(self._progress, done, 1)
         if sampling:
-            on_a_worker = dask.delayed(partial(_core.fit_reduced, reduced, None, sampling))
+            on_a_worker = dask.delayed(partial(_core.sample_reduced, reduced, sampling))
             return reduced, computed(on_a_worker(), progress)
-        return reduced, _core.fit_reduced(reduced, self._subset_sums(reduced, progress), None)
+        return reduced, _core.average_reduced(reduced, self._subset_sums(reduced, progress))
 
     def _pass(
         self, within: "tuple[list[float], list[_Band]] | None", progress: Progress

@@ -8,13 +8,13 @@ import dask
 import numpy as np
 
 from fidcore import _core
-from fidcore._fitting import as_progress
-from fidcore._groups import find_groups
+from fidcore._groups import Groups, find_groups
 from fidcore._options import as_whole
+from fidcore._progress import as_progress, span, stage
 from fidcore._results import FidelityTable
 from fidcore._tables import Named
 from fidcore._types import Maximize, Names, NanPolicy, Progress, Ties
-from fidcore.dask._cluster import check_cluster, computed, settled, span
+from fidcore.dask._cluster import check_cluster, computed, settled
 from fidcore.dask._labels import Key
 from fidcore.dask._large_spaces import score_large_spaces
 from fidcore.dask._partitions import DaskFrame, Delayed, outline_of, summary, with_columns
@@ -80,7 +80,8 @@ def score_table(
         found = computed(score_small_groups(table, job, layout), span(progress, _SURVEY, middle))
     if job.large:
         found += _score_large(table, job, survey, span(progress, middle, 1))
-    return FidelityTable(*named.fields(_in_order(named, found)))
+    named.groups, figures = _in_order(named.by, found)
+    return FidelityTable(*named.fields(figures))
 
 
 def _survey(table: DaskFrame, job: Job, progress: Progress) -> Delayed:
@@ -99,9 +100,7 @@ def _score_large(
     sizes, count = survey.sizes().compute(), len(job.estimates)
     # One estimate at a time, so that neither memory nor disk grows with their number.
     totals = [
-        computed(
-            score_large_spaces(table, job, survey, at), span(progress, at / count, (at + 1) / count)
-        )
+        computed(score_large_spaces(table, job, survey, at), stage(progress, at, count))
         for at in range(count)
     ]
     nothing, first = _core.add_partials([]), len(job.objectives)
@@ -117,14 +116,16 @@ def _score_large(
         )
 
 
-def _in_order(named: Named, found: list[tuple[list[Key], "_Figures"]]) -> "_Figures":
-    """The figures by sorted group. Those groups become the ones of `named`."""
+def _in_order(
+    by: list[Hashable], found: list[tuple[list[Key], "_Figures"]]
+) -> tuple[Groups, "_Figures"]:
+    """The groups sorted, and their figures."""
     keys = [key for some, _ in found for key in some]
     figures = [each for _, some in found for each in some]
-    labels = dict(zip(named.by, map(list, zip(*keys, strict=True)), strict=True))
-    named.groups = find_groups(labels, named.by, ("the groups", len(keys)), "omit")
-    if named.groups.numbering is None:
-        return figures
-    count = len(named.names)
-    starts = np.argsort(named.groups.numbering[0]) * count
-    return [each for start in starts.tolist() for each in figures[start : start + count]]
+    labels = dict(zip(by, map(list, zip(*keys, strict=True)), strict=True))
+    groups = find_groups(labels, by, ("the groups", len(keys)), "omit")
+    if groups.numbering is None:
+        return groups, figures
+    count = len(figures) // len(keys)
+    starts = np.argsort(groups.numbering[0]) * count
+    return groups, [each for start in starts.tolist() for each in figures[start : start + count]]

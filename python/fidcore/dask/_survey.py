@@ -90,8 +90,8 @@ class Survey(NamedTuple):
         ]
         maximized, spaces = [at for at in job.descending if at < len(objectives)], {}
         for space, rows in job.large_spaces(part):
-            own = numbers_of(rows, number, job.objectives)
-            usable = usable_rows(own, complete(missing(own)))
+            own = objectives if rows is part else numbers_of(rows, number, job.objectives)
+            usable = usable_rows(own, complete(gaps if rows is part else missing(own)))
             spaces[space] = len(rows), Landmarks.of(usable, maximized)
         dtypes = [values.dtype for values, _ in estimates]
         return cls(

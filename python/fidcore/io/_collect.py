@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fidcore._fitting import as_progress
 from fidcore._options import as_whole
+from fidcore._progress import as_progress
 from fidcore._types import Progress
 from fidcore._words import counted, distinct, listed
 from fidcore.io._files import File, Files

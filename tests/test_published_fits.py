@@ -83,6 +83,13 @@ def test_many_features_merge_across_tasks(rng):
     assert_same_model(fidcore.fit_ols(X, y), X, y, expected[:-1], expected[-1])
 
 
+@pytest.mark.parametrize("features", [32, 33, 34, 35, 70])
+def test_dependent_features_among_many(rng, features):
+    X, y = rng.normal(size=(300, features)), rng.normal(size=300)
+    X[:, 1], X[:, 3], X[:, 6], X[:256, 8:12] = 7, X[:, 2], X[:, 0] - X[:, 5], 0
+    assert_same_model(fidcore.fit_ols(X, y), X, y, *reference.least_squares(X, y)[:2])
+
+
 def test_enumeration_adds_up_across_tasks(rng):
     # Among uncorrelated features each coefficient is the same in every subset that has it.
     X = np.linalg.qr(np.c_[np.ones(60), rng.normal(size=(60, 18))])[0][:, 1:]

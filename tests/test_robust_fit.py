@@ -200,6 +200,21 @@ def test_sampling_errors_match_the_distance_from_the_exact_mean(rng):
     assert 0.85 < np.sqrt(np.mean(np.square(scores))) < 1.3
 
 
+@pytest.mark.parametrize("copies", [0, 6])
+def test_automatic_sampling_adds_little_to_the_error(rng, copies):
+    added, claimed, whole = np.zeros(3)
+    for _ in range(6):
+        X, coef = rng.normal(size=(300, 32)), np.r_[rng.normal(size=20), np.zeros(12)]
+        X[:, 20 : 20 + copies] = X[:, :copies] + rng.normal(0, 0.01, (300, copies))
+        y = X @ coef + rng.normal(size=300)
+        exact, sampled = fit_robust(X, y, subsets="all"), fit_robust(X, y)
+        added += np.sum((sampled.coef - exact.coef) ** 2)
+        claimed += np.sum(sampled.standard_error**2)
+        whole += np.sum((exact.coef - coef) ** 2)
+    assert added < 0.02 * whole
+    assert 0.3 < added / claimed < 3
+
+
 def test_more_features_than_rows(rng):
     X = rng.normal(size=(80, 400))
     y = X[:, :4] @ [3, -2, 2, 1] + rng.normal(0, 0.3, 80)

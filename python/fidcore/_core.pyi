@@ -69,7 +69,7 @@ _Four: TypeAlias = tuple[float, float, float, float]
 _Placed: TypeAlias = tuple[
     int | None, tuple[float, float], str | None, _Four, tuple[int, int, float, float, float, float]
 ]
-_Sampling: TypeAlias = tuple[int, int] | None
+_Sampling: TypeAlias = tuple[int, int, bool] | None
 _Data: TypeAlias = tuple[_Columns, _Columns, _Columns | None]
 _Method: TypeAlias = tuple[str, float | None, _Sampling]
 _Watcher: TypeAlias = Callable[[float], object] | None

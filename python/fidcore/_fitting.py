@@ -132,7 +132,7 @@ def as_folds(folds: int, argument: str = "folds") -> int:
 
 
 def as_sampling(method: Method, subsets: Subsets, seed: int, features: int) -> "_Sampling":
-    """The count of samples and their seed, or None for all subsets."""
+    """The count of samples, their seed and whether fewer may do; or None for all subsets."""
     if method in ("ols", "odm"):
         return None
     seed, word = as_seed(seed), subsets if isinstance(subsets, str) else None
@@ -151,6 +151,6 @@ def as_sampling(method: Method, subsets: Subsets, seed: int, features: int) -> "
     if word == "auto":
         # A sample of AODM's costs the cube of the features.
         count = _CHAIN_STEPS if method == "robust" else min(2**17, max(256, 2**34 // features**3))
-        return count, seed
+        return count, seed, True
     rule = f"subsets must be 'auto', 'all' or a whole number from 1 to {MAX_SAMPLES:,}"
-    return as_whole(subsets, 1, MAX_SAMPLES, rule), seed
+    return as_whole(subsets, 1, MAX_SAMPLES, rule), seed, False

@@ -1,40 +1,99 @@
 //! Folds samples into the triangular factor of a QR decomposition.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::Matrix;
 use super::lanes::{Block, dot, splat, total};
+use super::products::{SIDE, dots, square_side};
+use super::{Matrix, combine};
+use crate::Result;
+use crate::runtime::Context;
 
 /// Less than this of a variable is left only after rounding, or past the rank of few samples.
 const NEGLIGIBLE_SQUARE: f64 = 1e-290;
-/// Variables that share one reading of a reflector.
-const GROUP: usize = 4;
+/// With more variables to go than this, reflections are worth applying a panel at a time.
+const FEW_VARIABLES: usize = 32;
 
 /// Makes upper triangular `root` the factor of its own rows and the tile's samples together, by
 /// one Householder reflection for each variable. The tile is used up.
+pub fn absorb(cx: &Context, root: &mut Matrix, tile: &mut Matrix) -> Result<()> {
+    let (variables, mut first) = (root.rows(), 0);
+    while variables - first > FEW_VARIABLES {
+        cx.poll()?;
+        dispatch!(cx.level(), simd => absorb_panel(simd, root, tile, first));
+        first += SIDE;
+    }
+    dispatch!(cx.level(), simd => for variable in first..variables {
+        reflect(simd, root, tile, variable, variables);
+    });
+    Ok(())
+}
+
+/// Folds in one variable, and reflects the later ones up to `end`. Gives its `head` and `scale`.
+#[inline(always)]
+fn reflect<S: Simd>(
+    simd: S,
+    root: &mut Matrix,
+    tile: &mut Matrix,
+    variable: usize,
+    end: usize,
+) -> (f64, f64) {
+    let len = tile.stride();
+    let (done, rest) = tile.split_mut(variable + 1);
+    let reflector = &done[variable * len..];
+    let square = dot(simd, reflector, reflector);
+    if square < NEGLIGIBLE_SQUARE {
+        return (0.0, 0.0);
+    }
+    let (diagonal, row) = root[variable][variable..end].split_first_mut().expect("square");
+    let norm = (*diagonal * *diagonal + square).sqrt().copysign(*diagonal);
+    let head = *diagonal + norm;
+    *diagonal = -norm;
+    let reflection = Reflection { reflector, head, scale: 1.0 / (head * norm) };
+    let (groups, singles) = row.as_chunks_mut::<SIDE>();
+    let (grouped, rest) = rest.split_at_mut(groups.len() * SIDE * len);
+    for (heads, variables) in groups.iter_mut().zip(grouped.chunks_mut(SIDE * len)) {
+        reflection.apply(simd, heads, variables);
+    }
+    for (head, variable) in singles.iter_mut().zip(rest.chunks_mut(len)) {
+        reflection.apply(simd, std::array::from_mut(head), variable);
+    }
+    (head, reflection.scale)
+}
+
+/// Folds in `SIDE` variables with one pass over the later ones. A variable's product with each
+/// reflector is taken beforehand, and corrected by how that overlaps the earlier reflectors.
 #[simd]
-pub fn absorb<S: Simd>(simd: S, root: &mut Matrix, tile: &mut Matrix) {
-    let len = tile.blocks(0).len();
-    for variable in 0..root.rows() {
-        let (done, rest) = tile.split_mut(variable + 1);
-        let reflector = &done[variable * len..];
-        let square = dot(simd, reflector, reflector);
-        if square < NEGLIGIBLE_SQUARE {
-            continue;
+fn absorb_panel<S: Simd>(simd: S, root: &mut Matrix, tile: &mut Matrix, first: usize) {
+    let (len, end, mut reflections) = (tile.stride(), first + SIDE, [(0.0, 0.0); SIDE]);
+    for (at, reflection) in reflections.iter_mut().enumerate() {
+        *reflection = reflect(simd, root, tile, first + at, end);
+    }
+    if reflections.iter().all(|&(_, scale)| scale == 0.0) {
+        return;
+    }
+    let (done, rest) = tile.split_mut(end);
+    let (panel, later) = (&done[first * len..], &mut rest[..(root.rows() - end) * len]);
+    let reflectors = square_side(panel, len, 0, len);
+    let overlaps = dots(simd, reflectors, reflectors);
+    for (start, group) in (end..).step_by(SIDE).zip(later.chunks_mut(SIDE * len)) {
+        let mut steps = dots(simd, square_side(group, len, 0, len), reflectors);
+        for (at, (head, scale)) in reflections.into_iter().enumerate() {
+            for (steps, entry) in steps.iter_mut().zip(&mut root[first + at][start..]) {
+                let earlier = steps[..at].iter().zip(&overlaps[at]);
+                let product = earlier.fold(steps[at], |sum, (step, overlap)| sum + step * overlap);
+                steps[at] = -(product + head * *entry) * scale;
+                *entry += steps[at] * head;
+            }
         }
-        let (diagonal, row) = root[variable][variable..].split_first_mut().expect("square");
-        let norm = (*diagonal * *diagonal + square).sqrt().copysign(*diagonal);
-        let head = *diagonal + norm;
-        *diagonal = -norm;
-        let reflection = Reflection { reflector, head, scale: 1.0 / (head * norm) };
-        let (groups, singles) = row.as_chunks_mut::<GROUP>();
-        let (grouped, rest) = rest.split_at_mut(groups.len() * GROUP * len);
-        for (heads, variables) in groups.iter_mut().zip(grouped.chunks_mut(GROUP * len)) {
-            reflection.apply(simd, heads, variables);
-        }
-        for (head, variable) in singles.iter_mut().zip(rest.chunks_mut(len)) {
-            reflection.apply(simd, std::array::from_mut(head), variable);
+        let steps = steps.each_ref().map(|steps| &steps[..]);
+        if group.len() == SIDE * len {
+            combine(simd, panel, steps, group);
+        } else {
+            group
+                .chunks_mut(len)
+                .zip(steps)
+                .for_each(|(row, own)| combine(simd, panel, [own], row));
         }
     }
 }

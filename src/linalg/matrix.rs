@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::lanes::{Block, LANES};
+use super::products::{SIDE, square_side};
 use crate::Result;
 use crate::runtime::buffer;
 
@@ -45,12 +46,37 @@ impl Matrix {
         self.columns
     }
 
+    /// The blocks in a row.
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
     /// Keeps the storage, which must be large enough, and leaves every entry to be written.
     pub fn set_columns(&mut self, columns: usize) {
         (self.columns, self.stride) = (columns, columns.div_ceil(LANES));
         if !columns.is_multiple_of(LANES) {
             (1..=self.rows).for_each(|row| self.blocks[row * self.stride - 1] = Block::default());
         }
+    }
+
+    pub fn push_row(&mut self, row: &[Block]) -> Result<()> {
+        buffer::extend(&mut self.blocks, row.iter().copied())?;
+        self.rows += 1;
+        Ok(())
+    }
+
+    /// The last row takes its place.
+    pub fn remove_row(&mut self, row: usize) {
+        self.rows -= 1;
+        self.blocks.copy_within(self.rows * self.stride.., row * self.stride);
+        self.blocks.truncate(self.rows * self.stride);
+    }
+
+    pub fn reverse_rows(&mut self) {
+        let stride = self.stride;
+        let blocks = self.split_mut(0).1;
+        blocks.reverse();
+        blocks.chunks_exact_mut(stride).for_each(<[Block]>::reverse);
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -70,6 +96,16 @@ impl Matrix {
     #[inline(always)]
     pub fn blocks_mut(&mut self, row: usize) -> &mut [Block] {
         &mut self.blocks[row * self.stride..][..self.stride]
+    }
+
+    #[inline(always)]
+    pub fn all_blocks(&self) -> &[Block] {
+        &self.blocks[..self.rows * self.stride]
+    }
+
+    #[inline(always)]
+    pub fn square_side(&self, first: usize, len: usize) -> [&[Block]; SIDE] {
+        square_side(self.all_blocks(), self.stride, first, len)
     }
 
     /// The blocks of the rows before `row`, and those of the rest.

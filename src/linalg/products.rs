@@ -1,55 +1,115 @@
 //! Products of a tile's rows with each other, and with coefficients.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::Matrix;
-use super::lanes::{Block, splat, total};
+use super::lanes::{Block, LANES, splat, total};
+use crate::Result;
+use crate::runtime::Context;
 
-/// Adds the dot product of each pair of the tile's rows to the lower triangle of `sums`.
+/// The rows that a kernel takes at once, so that it loads each value once for as many products.
+pub const SIDE: usize = 4;
+/// The rows of a result that one task writes.
+pub const BAND: usize = 32;
+/// So many multiplications take about as long as sorting one row.
+pub const PRODUCTS_PER_ROW: usize = 256;
+
+/// Adds to the lower triangle of `sums` the dot product of each pair of the tile's rows, with a
+/// weight for each sample.
+pub fn add_products(cx: &Context, tile: &Matrix, weights: &[f64], sums: &mut Matrix) -> Result<()> {
+    let (rows, stride) = (sums.rows(), sums.stride());
+    let work = rows * rows * tile.columns() / (2 * PRODUCTS_PER_ROW);
+    cx.for_chunks(sums.split_mut(0).1, BAND * stride, work, |number, band| {
+        let (first, band) = (number * BAND, bytemuck::cast_slice_mut(band));
+        dispatch!(cx.level(), simd => add_band(simd, tile, weights, first, band, stride * LANES))
+    })
+}
+
+/// For the rows of the sums from `first` on, which lie `stride` apart in `band`.
 #[simd]
-pub fn add_products<S: Simd>(simd: S, tile: &Matrix, sums: &mut Matrix) {
-    // As many running sums as the registers hold.
-    if S::f64s::LEN == 8 {
-        in_squares::<S, 4>(simd, tile, sums)
+fn add_band<S: Simd>(
+    simd: S,
+    tile: &Matrix,
+    weights: &[f64],
+    first: usize,
+    band: &mut [f64],
+    stride: usize,
+) {
+    let (len, count) = (tile.stride(), band.len() / stride);
+    let mut weighted = vec![Block::default(); count * len];
+    for (row, out) in weighted.chunks_exact_mut(len).enumerate() {
+        let terms = tile[first + row].iter().zip(weights);
+        for (out, (value, weight)) in bytemuck::cast_slice_mut::<_, f64>(out).iter_mut().zip(terms)
+        {
+            *out = value * weight;
+        }
+    }
+    for left in (0..first + count).step_by(SIDE) {
+        let across = tile.square_side(left, len);
+        for top in (left.saturating_sub(first)..count).step_by(SIDE) {
+            let square = dots(simd, square_side(&weighted, len, top, len), across);
+            for (row, totals) in (top..count).zip(square) {
+                let sums = &mut band[row * stride..][left..=first + row];
+                sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum += total);
+            }
+        }
+    }
+}
+
+/// The first `len` blocks of the rows from `first` on. Past the last row it repeats that.
+#[inline(always)]
+pub fn square_side(rows: &[Block], stride: usize, first: usize, len: usize) -> [&[Block]; SIDE] {
+    let mut side: [&[Block]; SIDE] = [&[]; SIDE];
+    for (at, row) in side.iter_mut().enumerate() {
+        *row = &rows[((first + at) * stride).min(rows.len() - stride)..][..len];
+    }
+    side
+}
+
+/// The dot product of each of `down` with each of `across`.
+#[inline(always)]
+pub fn dots<S: Simd>(
+    simd: S,
+    down: [&[Block]; SIDE],
+    across: [&[Block]; SIDE],
+) -> [[f64; SIDE]; SIDE] {
+    // As many running sums at a time as the registers hold.
+    if S::f64s::LEN == LANES {
+        dots_in_parts::<S, SIDE>(simd, down, across)
     } else {
-        in_squares::<S, 2>(simd, tile, sums)
+        dots_in_parts::<S, 2>(simd, down, across)
     }
 }
 
 #[inline(always)]
-fn in_squares<S: Simd, const SIDE: usize>(simd: S, tile: &Matrix, sums: &mut Matrix) {
-    let (rows, len) = (tile.rows(), tile.blocks(0).len());
-    for top in (0..rows).step_by(SIDE) {
-        for left in (0..=top).step_by(SIDE) {
-            // Past the last row a square repeats it, and those sums are dropped.
-            let (mut down, mut across): ([&[Block]; SIDE], [&[Block]; SIDE]) =
-                ([&[]; SIDE], [&[]; SIDE]);
-            for at in 0..SIDE {
-                down[at] = &tile.blocks((top + at).min(rows - 1))[..len];
-                across[at] = &tile.blocks((left + at).min(rows - 1))[..len];
-            }
-            let mut square = [[splat(simd, 0.0); SIDE]; SIDE];
+fn dots_in_parts<S: Simd, const PART: usize>(
+    simd: S,
+    mut down: [&[Block]; SIDE],
+    mut across: [&[Block]; SIDE],
+) -> [[f64; SIDE]; SIDE] {
+    let (len, mut totals) = (down[0].len(), [[0.0; SIDE]; SIDE]);
+    for at in 0..SIDE {
+        (down[at], across[at]) = (&down[at][..len], &across[at][..len]);
+    }
+    for top in (0..SIDE).step_by(PART) {
+        for left in (0..SIDE).step_by(PART) {
+            let mut part = [[splat(simd, 0.0); PART]; PART];
             for block in 0..len {
-                for (sums, down) in square.iter_mut().zip(down) {
-                    for (sum, across) in sums.iter_mut().zip(across) {
+                for (sums, down) in part.iter_mut().zip(&down[top..]) {
+                    for (sum, across) in sums.iter_mut().zip(&across[left..]) {
                         *sum += down[block].get(simd) * across[block].get(simd);
                     }
                 }
             }
-            let mut totals = [[0.0; SIDE]; SIDE];
-            for (totals, sums) in totals.iter_mut().zip(square) {
-                for (out, sum) in totals.iter_mut().zip(sums) {
+            for (totals, sums) in totals[top..].iter_mut().zip(part) {
+                for (out, sum) in totals[left..].iter_mut().zip(sums) {
                     *out = total(sum);
-                }
-            }
-            for (row, totals) in (top..rows).zip(totals) {
-                for (sum, total) in sums[row][left..=row].iter_mut().zip(totals) {
-                    *sum += total;
                 }
             }
         }
     }
+    totals
 }
 
 /// Adds to each of the `N` rows in `out` the rows in `rows`, each times that row's coefficient.

@@ -18,13 +18,17 @@ type Flags<'py> = Bound<'py, PyArray1<bool>>;
 /// The coefficients, intercept, inliers, omitted rows, inclusion and standard errors.
 pub type Fitted<'py> = (Floats<'py>, f64, Flags<'py>, usize, Floats<'py>, Option<Floats<'py>>);
 
-/// From None for all subsets, or the count of samples and their seed.
+/// From None for all subsets, or the fields of a sampling.
 impl FromPyObject<'_, '_> for Subsets {
     type Error = PyErr;
 
     fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
         let sampling: Option<_> = value.extract()?;
-        Ok(sampling.map_or(Self::All, |(count, seed)| Self::Sampled { count, seed }))
+        Ok(sampling.map_or(Self::All, |(count, seed, may_stop)| Self::Sampled {
+            count,
+            seed,
+            may_stop,
+        }))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-use super::scan::reduce;
+use super::scan::{Cost, reduce};
 use crate::linalg::{Matrix, transpose};
 use crate::order::{Column, NanPolicy, Rows, check_lengths, complete_rows};
 use crate::runtime::{Context, buffer};
@@ -45,6 +45,9 @@ pub trait Tiles: Sync {
 
     /// The values of one variable, from sample `start` on.
     fn read(&self, cx: &Context, variable: usize, start: usize, values: &mut [f64]);
+
+    /// Those of the given samples.
+    fn pick(&self, variable: usize, samples: &[u32], values: &mut [f64]);
 
     /// What each sample counts for in least squares, unless all count alike.
     fn weights(&self) -> Option<&[f64]> {
@@ -146,12 +149,14 @@ impl<'a> Design<'a> {
         let widest = reduce(
             cx,
             self,
+            Cost::Linear,
             || Ok(vec![0; self.columns.len()]),
             |widest, _, tile| {
                 dispatch!(cx.level(), _ => for (variable, widest) in widest.iter_mut().enumerate() {
                     let bits = tile[variable].iter().map(|value| value.abs().to_bits());
                     *widest = bits.fold(*widest, u64::max);
-                })
+                });
+                Ok(())
             },
             |first, second| Ok(first.into_iter().zip(second).map(|(a, b)| a.max(b)).collect()),
         )?;
@@ -187,6 +192,14 @@ impl Tiles for Design<'_> {
         })
     }
 
+    fn pick(&self, variable: usize, samples: &[u32], values: &mut [f64]) {
+        let column = &self.columns[variable];
+        for (value, &sample) in values.iter_mut().zip(samples) {
+            *value = column.value(self.rows.row(sample as usize));
+        }
+        self.rescale(variable, values);
+    }
+
     fn load(&self, cx: &Context, start: usize, tile: &mut Matrix) {
         // The last column is the target, which is mostly an array of its own.
         let together = &self.columns[..self.features()];
@@ -220,5 +233,32 @@ impl Tiles for Matrix {
 
     fn read(&self, _: &Context, variable: usize, start: usize, values: &mut [f64]) {
         values.copy_from_slice(&self[variable][start..][..values.len()]);
+    }
+
+    fn pick(&self, variable: usize, samples: &[u32], values: &mut [f64]) {
+        let row = &self[variable];
+        values.iter_mut().zip(samples).for_each(|(value, &sample)| *value = row[sample as usize]);
+    }
+}
+
+/// Some samples of other tiles.
+pub struct Picked<'a>(pub &'a dyn Tiles, pub &'a [u32]);
+
+impl Tiles for Picked<'_> {
+    fn samples(&self) -> usize {
+        self.1.len()
+    }
+
+    fn variables(&self) -> usize {
+        self.0.variables()
+    }
+
+    fn read(&self, _: &Context, variable: usize, start: usize, values: &mut [f64]) {
+        self.0.pick(variable, &self.1[start..], values);
+    }
+
+    fn pick(&self, variable: usize, samples: &[u32], values: &mut [f64]) {
+        let samples: Vec<_> = samples.iter().map(|&sample| self.1[sample as usize]).collect();
+        self.0.pick(variable, &samples, values);
     }
 }

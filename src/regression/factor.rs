@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::design::{TILE, Tiles};
-use super::scan::scan;
+use super::scan::{Cost, scan};
 use crate::Result;
 use crate::linalg::lanes::dot;
 use crate::linalg::{Matrix, absorb};
@@ -34,13 +34,19 @@ impl Factor {
         };
         let visit = |factor: &mut Self, rows, tile: &mut Matrix, kept: &mut [bool]| {
             choose(tile, kept);
-            factor.add(cx, tile, kept, tiles.weights().map(|weights| &weights[rows]));
+            factor.add(cx, tile, kept, tiles.weights().map(|weights| &weights[rows]))
         };
-        scan(cx, tiles, kept, empty, visit, |first, second| first.merge(cx, &second))
+        scan(cx, tiles, Cost::Square, kept, empty, visit, |first, second| first.merge(cx, &second))
     }
 
-    fn add(&mut self, cx: &Context, tile: &mut Matrix, kept: &[bool], weights: Option<&[f64]>) {
-        let Some(pilot) = kept.iter().position(|&kept| kept) else { return };
+    fn add(
+        &mut self,
+        cx: &Context,
+        tile: &mut Matrix,
+        kept: &[bool],
+        weights: Option<&[f64]>,
+    ) -> Result<()> {
+        let Some(pilot) = kept.iter().position(|&kept| kept) else { return Ok(()) };
         let (variables, count) = (self.means.len(), kept.iter().filter(|&&kept| kept).count());
         let (mut roots, mut weight) = ([0.0; TILE], count as f64);
         roots.iter_mut().zip(kept).for_each(|(root, &kept)| *root = f64::from(kept));
@@ -68,10 +74,10 @@ impl Factor {
                 }
                 *earlier += share * gap;
             }
-            absorb(simd, &mut self.root, tile);
         });
         self.samples += count;
         self.weight += weight;
+        absorb(cx, &mut self.root, tile)
     }
 
     pub fn merge(mut self, cx: &Context, other: &Self) -> Result<Self> {
@@ -81,15 +87,16 @@ impl Factor {
         let variables = self.means.len();
         let share = other.weight / (self.weight + other.weight);
         let gap_weight = (self.weight * share).sqrt();
-        // The other's rows count as samples, and so does the gap between the means.
+        // The gap between the means counts as a sample, and so do the other's rows. Later ones
+        // start with zeros, which cost nothing.
         for first in (0..=variables).step_by(TILE) {
             cx.poll()?;
             let len = TILE.min(variables + 1 - first);
             let mut tile = Matrix::from_fn(variables, len, |variable, row| match first + row {
-                row if row < variables => other.root[row][variable],
-                _ => gap_weight * (other.means[variable] - self.means[variable]),
+                0 => gap_weight * (other.means[variable] - self.means[variable]),
+                row => other.root[row - 1][variable],
             })?;
-            dispatch!(cx.level(), simd => absorb(simd, &mut self.root, &mut tile));
+            absorb(cx, &mut self.root, &mut tile)?;
         }
         for (mean, other) in self.means.iter_mut().zip(&other.means) {
             *mean += share * (other - *mean);

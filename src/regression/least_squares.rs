@@ -3,7 +3,7 @@
 use super::design::{Design, Tiles};
 use super::factor::Factor;
 use super::plane::Plane;
-use super::scan::scan;
+use super::scan::{Cost, scan};
 use super::subsets::Average;
 use super::triangle::Triangle;
 use super::{Fit, Standardized};
@@ -100,8 +100,17 @@ impl LeastSquares {
         let visit = |all: &mut bool, _, tile: &mut Matrix, kept: &mut [bool]| {
             let mut residuals = self.plane.residuals(cx, tile).zip(&*kept);
             *all &= residuals.all(|(residual, kept)| !kept || residual.abs() <= tolerance);
+            Ok(())
         };
-        scan(cx, design, &mut self.kept, || Ok(true), visit, |first, second| Ok(first && second))
+        scan(
+            cx,
+            design,
+            Cost::Linear,
+            &mut self.kept,
+            || Ok(true),
+            visit,
+            |first, second| Ok(first && second),
+        )
     }
 
     pub fn into_fit(self, design: &Design) -> Result<Fit> {

@@ -10,19 +10,31 @@ use crate::runtime::{Context, buffer};
 /// Values that a task reads, at the least, to be worth its own tile and summary.
 const TASK_VALUES: usize = 1 << 16;
 
+/// How the work on a sample, and the size of a summary, grow with the count of variables.
+#[derive(Clone, Copy)]
+pub enum Cost {
+    Linear,
+    Square,
+}
+
 /// Visits each tile, with its samples' numbers and their part of `out`, and merges the summaries
 /// that the visits build. A visit may overwrite the tile, which has one spare row.
 pub fn scan<Item: Send, Summary: Send>(
     cx: &Context,
     tiles: &dyn Tiles,
+    cost: Cost,
     out: &mut [Item],
     start: impl Fn() -> Result<Summary> + Sync,
-    visit: impl Fn(&mut Summary, Range<usize>, &mut Matrix, &mut [Item]) + Sync,
+    visit: impl Fn(&mut Summary, Range<usize>, &mut Matrix, &mut [Item]) -> Result<()> + Sync,
     merge: impl Fn(Summary, Summary) -> Result<Summary> + Sync,
 ) -> Result<Summary> {
     let variables = tiles.variables();
-    // With many variables, a shorter tile stays in cache.
-    let tile_len = (TASK_VALUES / variables).next_power_of_two().clamp(TILE / 4, TILE);
+    let (tile_len, least) = match cost {
+        // With many variables, a shorter tile stays in cache.
+        Cost::Linear => ((TASK_VALUES / variables).next_power_of_two().clamp(TILE / 4, TILE), 0),
+        // Merging two factors costs as much as absorbing a sample for each variable.
+        Cost::Square => (TILE, 4 * variables),
+    };
     let task = |first: usize, out: &mut [Item]| {
         let mut summary = start()?;
         let mut tile = Matrix::zeros(variables + 1, tile_len.min(out.len()))?;
@@ -30,12 +42,11 @@ pub fn scan<Item: Send, Summary: Send>(
             cx.poll()?;
             tile.set_columns(out.len());
             tiles.load(cx, first, &mut tile);
-            visit(&mut summary, first..first + out.len(), &mut tile, out);
+            visit(&mut summary, first..first + out.len(), &mut tile, out)?;
         }
         Ok(summary)
     };
-    // Merging two factors costs as much as absorbing a sample for each variable.
-    let longest = (2 * TASK_VALUES / variables).max(4 * variables).max(2 * TILE);
+    let longest = (2 * TASK_VALUES / variables).max(least).max(2 * TILE);
     split(cx, 0, out, longest, &task, &merge)
 }
 
@@ -43,12 +54,21 @@ pub fn scan<Item: Send, Summary: Send>(
 pub fn reduce<Summary: Send>(
     cx: &Context,
     tiles: &dyn Tiles,
+    cost: Cost,
     start: impl Fn() -> Result<Summary> + Sync,
-    visit: impl Fn(&mut Summary, Range<usize>, &mut Matrix) + Sync,
+    visit: impl Fn(&mut Summary, Range<usize>, &mut Matrix) -> Result<()> + Sync,
     merge: impl Fn(Summary, Summary) -> Result<Summary> + Sync,
 ) -> Result<Summary> {
     let nothing = &mut vec![(); tiles.samples()];
-    scan(cx, tiles, nothing, start, |summary, rows, tile, _| visit(summary, rows, tile), merge)
+    scan(
+        cx,
+        tiles,
+        cost,
+        nothing,
+        start,
+        |summary, rows, tile, _| visit(summary, rows, tile),
+        merge,
+    )
 }
 
 /// A pass that only writes an item for each sample.
@@ -58,7 +78,11 @@ pub fn map<Item: Send + bytemuck::Zeroable>(
     visit: impl Fn(&mut Matrix, &mut [Item]) + Sync,
 ) -> Result<Vec<Item>> {
     let mut out = buffer::zeroed(tiles.samples())?;
-    scan(cx, tiles, &mut out, || Ok(()), |(), _, tile, out| visit(tile, out), |(), ()| Ok(()))?;
+    let visit = |(): &mut (), _, tile: &mut Matrix, out: &mut [Item]| {
+        visit(tile, out);
+        Ok(())
+    };
+    scan(cx, tiles, Cost::Linear, &mut out, || Ok(()), visit, |(), ()| Ok(()))?;
     Ok(out)
 }
 

@@ -116,14 +116,14 @@ impl Triangle {
         let rows: Vec<_> = (0..variables).filter(|&row| self.row(row)[0] > 0.0).collect();
         let mut gram = Matrix::zeros(variables, variables)?;
         for rows in rows.chunks(TILE) {
-            cx.poll()?;
             let mut tile = Matrix::zeros(variables, rows.len())?;
             for (sample, &row) in rows.iter().enumerate() {
-                let (own, root) = (self.row(row), self.row(row)[0].sqrt());
-                tile[row][sample] = root;
-                (1..own.len()).for_each(|later| tile[row + later][sample] = root * own[later]);
+                let own = self.row(row);
+                tile[row][sample] = 1.0;
+                (1..own.len()).for_each(|later| tile[row + later][sample] = own[later]);
             }
-            dispatch!(cx.level(), simd => add_products(simd, &tile, &mut gram));
+            let pivots: Vec<_> = rows.iter().map(|&row| self.row(row)[0]).collect();
+            add_products(cx, &tile, &pivots, &mut gram)?;
         }
         Ok(gram)
     }

@@ -137,6 +137,22 @@ impl Context {
         Ok(results)
     }
 
+    /// Hands each `len` of `items` to `task`, with their number. Together they cover `rows` rows.
+    pub fn for_chunks<T: Send>(
+        &self,
+        items: &mut [T],
+        len: usize,
+        rows: usize,
+        task: impl Fn(usize, &mut [T]) + Sync,
+    ) -> Result<()> {
+        let task = |(number, chunk)| self.poll().map(|()| task(number, chunk));
+        if self.threaded && items.len() > len && rows > CHUNK {
+            items.par_chunks_mut(len).enumerate().try_for_each(task)
+        } else {
+            items.chunks_mut(len).enumerate().try_for_each(task)
+        }
+    }
+
     /// Summarises each chunk of `rows`, and combines the summaries pairwise, in order.
     pub fn reduce<T: Send>(
         &self,

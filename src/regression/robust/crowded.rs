@@ -1,7 +1,5 @@
 //! Tables with nearly as many features as rows, or more.
 
-use fearless_simd::dispatch;
-
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix, add_products};
 use crate::regression::Fit;
@@ -25,20 +23,16 @@ pub fn likely_features(cx: &Context, tiles: &dyn Tiles, model: &Fit) -> Result<O
 /// As many features as samples, with the same inner products. A ridge cannot tell them apart.
 pub fn narrowed(cx: &Context, wide: &Matrix) -> Result<Matrix> {
     let (samples, features) = (wide.columns(), wide.rows() - 1);
-    let scale = |values: &[f64]| {
-        let squares: f64 = values.iter().map(|value| value * value).sum();
-        (samples as f64 / squares.max(1e-200)).sqrt()
+    // Each feature is brought to one length. Fewer get a weaker ridge, which this makes up for.
+    let weight = |feature: usize| {
+        let squares: f64 = wide[feature].iter().map(|value| value * value).sum();
+        (samples * samples) as f64 / features as f64 / squares.max(1e-200)
     };
-    // Fewer features get a weaker ridge, which this makes up for.
-    let share = (samples as f64 / features as f64).sqrt();
-    let scales: Vec<_> = (0..features).map(|feature| share * scale(&wide[feature])).collect();
+    let weights: Vec<_> = (0..features).map(weight).collect();
     let mut products = Matrix::zeros(samples, samples)?;
-    for (first, scales) in (0..).step_by(TILE).zip(scales.chunks(TILE)) {
-        cx.poll()?;
-        let tile = Matrix::from_fn(samples, scales.len(), |sample, at| {
-            wide[first + at][sample] * scales[at]
-        })?;
-        dispatch!(cx.level(), simd => add_products(simd, &tile, &mut products));
+    for (first, weights) in (0..).step_by(TILE).zip(weights.chunks(TILE)) {
+        let tile = Matrix::from_fn(samples, weights.len(), |sample, at| wide[first + at][sample])?;
+        add_products(cx, &tile, weights, &mut products)?;
     }
     let Cholesky { lower } = Cholesky::new(cx, &products, samples, |_| 1e-12 * samples as f64)?;
     Matrix::from_fn(samples + 1, samples, |variable, sample| {

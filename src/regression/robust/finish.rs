@@ -2,7 +2,7 @@
 
 use super::dependence::design_effect;
 use super::huber::{Huber, times};
-use super::moments::Moments;
+use super::moments::Tally;
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix};
 use crate::regression::design::{Design, Tiles};
@@ -11,16 +11,16 @@ use crate::regression::subsets::posterior_average;
 use crate::regression::{Fit, Subsets};
 use crate::runtime::{Context, buffer};
 
-/// Averages over subsets under the weights of `fit`. `tiles` hold the design, or a copy of it.
+/// Averages over subsets under the weights of `fit`. `tally` is of the design, or a copy of it.
 pub fn finish(
     cx: &Context,
     design: &Design,
-    tiles: &dyn Tiles,
+    tally: &mut Tally,
     fit: &Huber,
     subsets: Subsets,
 ) -> Result<Fit> {
     let weights = times(&fit.weights, design.weights())?;
-    let (standardized, correlations) = Moments::new(cx, tiles, &weights)?.correlations()?;
+    let (standardized, correlations) = tally.moments(cx, &weights)?.correlations()?;
     drop(weights);
     if design.variables() <= design.samples()
         && is_nearly_exact(cx, &correlations)?
@@ -31,8 +31,8 @@ pub fn finish(
     // Counting every row would trust each quirk of the workloads at hand.
     let kept = fit.kept.iter().filter(|&&kept| kept).count() as f64;
     let effective = design.weights().map_or(kept, |weights| effective_count(weights, &fit.kept));
-    let worth =
-        (effective / design_effect(cx, tiles, fit)?).max(kept.min(4.0 * design.features() as f64));
+    let worth = (effective / design_effect(cx, tally.tiles, fit)?)
+        .max(kept.min(4.0 * design.features() as f64));
     let average = posterior_average(cx, &correlations, worth, subsets)?;
     Fit::new(design, &standardized, average, buffer::copy(&fit.kept)?)
 }

@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use fearless_simd::dispatch;
 
 use super::crowded::is_crowded;
-use super::moments::Moments;
+use super::leverage::Leverages;
+use super::moments::Tally;
 use super::noise::{scale_of, weighted_scale_of};
 use crate::Result;
-use crate::linalg::lanes::{Block, LANES};
-use crate::linalg::{Cholesky, Matrix, add_inverse_forms};
-use crate::regression::design::{TILE, Tiles};
+use crate::linalg::{Cholesky, Matrix};
+use crate::regression::design::Tiles;
 use crate::regression::plane::Plane;
-use crate::regression::scan::{map, scan};
+use crate::regression::scan::{Cost, scan};
 use crate::runtime::{Context, buffer};
 
 /// Errors past this many standard deviations pull no harder. It costs 5% efficiency.
@@ -35,6 +35,8 @@ pub fn times<'a>(weights: &'a [f64], shares: Option<&[f64]>) -> Result<Cow<'a, [
 /// Variables must be about centred, and about 1 in spread.
 pub struct Huber<'a> {
     pub tiles: &'a dyn Tiles,
+    pub tally: Tally<'a>,
+    leverages: Leverages,
     /// The ridge, over the variance of the noise.
     stiffness: f64,
     pub target: Vec<f64>,
@@ -70,6 +72,8 @@ impl<'a> Huber<'a> {
         let weights = buffer::collect(kept.iter().map(|&kept| f64::from(kept)))?;
         Ok(Self {
             tiles,
+            tally: Tally::new(tiles),
+            leverages: Leverages::default(),
             stiffness,
             target,
             shares,
@@ -133,12 +137,12 @@ impl<'a> Huber<'a> {
     pub fn fit(&mut self, cx: &Context, extrapolates: bool) -> Result<f64> {
         let (samples, features) = (self.tiles.samples(), self.tiles.variables() - 1);
         let weights = times(&self.weights, self.shares)?;
-        let moments = Moments::new(cx, self.tiles, &weights)?;
+        let moments = self.tally.moments(cx, &weights)?;
         // The second term covers the rounding of the products.
         let square =
             |at: usize| moments.products[at][at] + moments.weight * moments.means[at].powi(2);
-        let ridge =
-            |at| (self.stiffness * self.scale.min(1.0).powi(2)).max(1e-60) + 1e-12 * square(at);
+        let shared = (self.stiffness * self.scale.min(1.0).powi(2)).max(1e-60);
+        let ridge = |at| shared + 1e-12 * square(at);
         let factor = Cholesky::new(cx, &moments.products, features, ridge)?;
         let mut coefficients = moments.products[features][..features].to_vec();
         factor.solve(&mut coefficients);
@@ -153,39 +157,21 @@ impl<'a> Huber<'a> {
                 sums[1] += f64::from(kept);
                 *old = fresh;
             }
+            Ok(())
         };
         let add = |a: [f64; 2], b: [f64; 2]| Ok([a[0] + b[0], a[1] + b[1]]);
-        let [squares, count] = scan(cx, self.tiles, &mut self.fitted, || Ok([0.0; 2]), visit, add)?;
+        let [squares, count] =
+            scan(cx, self.tiles, Cost::Linear, &mut self.fitted, || Ok([0.0; 2]), visit, add)?;
         cx.update(&mut self.errors, |rows, errors| {
             let rows = self.target[rows.clone()].iter().zip(&self.fitted[rows]);
             errors.iter_mut().zip(rows).for_each(|(error, (target, fit))| *error = target - fit);
         })?;
         if extrapolates || samples < ROWS_THAT_HIDE_LEVERAGE * (features + 1) {
-            let leverages = leverages(cx, self.tiles, &moments, &factor)?;
-            for ((error, weight), leverage) in self.errors.iter_mut().zip(&*weights).zip(leverages)
-            {
-                let others = (1.0 - weight * leverage).max(1e-9);
-                *error /= (others * (others + leverage)).sqrt();
+            if extrapolates || self.leverages.are_stale(&weights, &factor) {
+                self.leverages = Leverages::new(cx, self.tiles, &weights, &moments, factor)?;
             }
+            self.leverages.standardize(&mut self.errors, &weights);
         }
         Ok((squares / count).sqrt())
     }
-}
-
-fn leverages(
-    cx: &Context,
-    tiles: &dyn Tiles,
-    moments: &Moments,
-    factor: &Cholesky,
-) -> Result<Vec<f64>> {
-    map(cx, tiles, |tile, out| {
-        let mut sums = [Block([1.0 / moments.weight; LANES]); TILE / LANES];
-        dispatch!(cx.level(), simd => {
-            for (variable, mean) in moments.means.iter().enumerate() {
-                tile[variable].iter_mut().for_each(|value| *value -= mean);
-            }
-            add_inverse_forms(simd, factor, tile, &mut sums);
-        });
-        out.copy_from_slice(&bytemuck::cast_slice(&sums)[..out.len()]);
-    })
 }

@@ -6,6 +6,7 @@ mod crowded;
 mod dependence;
 mod finish;
 mod huber;
+mod leverage;
 mod moments;
 mod noise;
 mod profile;
@@ -16,6 +17,7 @@ mod suspects;
 use self::copies::merge_copies;
 use self::crowded::{is_crowded, likely_features, narrowed};
 use self::finish::finish;
+use self::moments::Tally;
 use self::noise::quantile;
 use self::profile::Profile;
 use self::screen::screen;
@@ -44,8 +46,11 @@ pub fn fit_robust(cx: &Context, design: Design, subsets: Subsets) -> Result<Fit>
 /// The `inliers` of [`fit_robust`].
 pub fn robust_inliers(cx: &Context, design: Design, subsets: Subsets) -> Result<Vec<bool>> {
     // Only among crowded features does the average have a say in them.
-    let subsets =
-        if is_crowded(&design) { subsets } else { Subsets::Sampled { count: 1, seed: 0 } };
+    let subsets = if is_crowded(&design) {
+        subsets
+    } else {
+        Subsets::Sampled { count: 1, seed: 0, may_stop: false }
+    };
     Ok(fit_robust(cx, design, subsets)?.inliers)
 }
 
@@ -65,15 +70,20 @@ fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fi
         .transpose()?;
     let tiles: &dyn Tiles = copy.as_ref().map_or(&design, |copy| copy);
     let narrow = copy.as_ref().filter(|_| is_wide).map(|copy| narrowed(cx, copy)).transpose()?;
-    let fit = screen(cx, narrow.as_ref().map_or(tiles, |narrow| narrow), shares, &suspects)?;
-    let mut model = finish(cx, &design, tiles, &fit, subsets)?;
+    let mut fit = screen(cx, narrow.as_ref().map_or(tiles, |narrow| narrow), shares, &suspects)?;
+    let mut tally = if is_wide {
+        Tally::new(tiles)
+    } else {
+        std::mem::replace(&mut fit.tally, Tally::new(tiles))
+    };
+    let mut model = finish(cx, &design, &mut tally, &fit, subsets)?;
 
     // Outliers hide among crowded features, but not among the few that turn out to matter.
     let mut kept = fit.kept;
     for _ in 0..if is_crowded(tiles) { MOST_SECOND_LOOKS } else { 0 } {
         let Some(few) = likely_features(cx, tiles, &model)? else { break };
         let fit = screen(cx, &few, shares, &suspects)?;
-        model = finish(cx, &design, tiles, &fit, subsets)?;
+        model = finish(cx, &design, &mut tally, &fit, subsets)?;
         if kept.iter().zip(&fit.kept).all(|(&before, &now)| now || !before) {
             break;
         }

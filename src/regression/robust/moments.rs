@@ -1,16 +1,90 @@
 //! Weighted means and sums of products: quicker than a QR factor, and enough under a ridge.
 
-use fearless_simd::dispatch;
-
 use crate::Result;
 use crate::linalg::{Matrix, add_products};
 use crate::regression::Standardized;
-use crate::regression::design::Tiles;
-use crate::regression::scan::reduce;
-use crate::runtime::Context;
+use crate::regression::design::{Picked, Tiles};
+use crate::regression::scan::{Cost, reduce};
+use crate::runtime::{Context, buffer};
 
 /// Centring leaves a constant this share of its sum of squares, by rounding.
 const CONSTANT: f64 = 1e-13;
+/// With fewer variables, picking out some samples takes as long as the products of all.
+const LEAST_MENDED: usize = 12;
+/// A sum that has fallen to this share of its peak holds too much of that one's rounding.
+const CANCELLED: f64 = 0.25;
+
+/// The moments of some tiles under one set of weights after another.
+///
+/// Most rows keep their weight from one fit to the next, so only the others are read again.
+pub struct Tally<'a> {
+    pub tiles: &'a dyn Tiles,
+    last: Option<Sums>,
+}
+
+struct Sums {
+    weights: Vec<f64>,
+    products: Matrix,
+    /// The most that each entry of the diagonal has been.
+    peaks: Vec<f64>,
+}
+
+impl<'a> Tally<'a> {
+    /// The variables must be about centred.
+    pub fn new(tiles: &'a dyn Tiles) -> Self {
+        Self { tiles, last: None }
+    }
+
+    pub fn moments(&mut self, cx: &Context, weights: &[f64]) -> Result<Moments> {
+        if self.tiles.variables() < LEAST_MENDED {
+            return Ok(Moments::new(products(cx, self.tiles, weights)?));
+        }
+        let mended = self.last.take().map(|last| self.mended(cx, last, weights)).transpose()?;
+        let (products, mut peaks) = match mended.flatten() {
+            Some(mended) => mended,
+            None => (products(cx, self.tiles, weights)?, vec![0.0; self.tiles.variables() + 1]),
+        };
+        peaks.iter_mut().enumerate().for_each(|(at, peak)| *peak = peak.max(products[at][at]));
+        let moments = Moments::new(products.try_clone()?);
+        self.last = Some(Sums { weights: buffer::copy(weights)?, products, peaks });
+        Ok(moments)
+    }
+
+    /// The products and their earlier peaks, unless it is better to start afresh.
+    fn mended(
+        &self,
+        cx: &Context,
+        mut last: Sums,
+        weights: &[f64],
+    ) -> Result<Option<(Matrix, Vec<f64>)>> {
+        let (mut samples, mut count) = (buffer::zeroed(weights.len())?, 0);
+        for (sample, weight) in weights.iter().enumerate() {
+            let change = weight - last.weights[sample];
+            (samples[count], last.weights[count]) = (sample as u32, change);
+            count += usize::from(change != 0.0);
+        }
+        if 2 * count > weights.len() {
+            return Ok(None);
+        }
+        last.products.add(&products(cx, &Picked(self.tiles, &samples[..count]), &last.weights)?);
+        let is_sound = |(at, peak): (usize, &f64)| last.products[at][at] >= CANCELLED * peak;
+        Ok(last.peaks.iter().enumerate().all(is_sound).then_some((last.products, last.peaks)))
+    }
+}
+
+/// The lower triangle of the weighted products of the variables, and of a last one that is 1.
+fn products(cx: &Context, tiles: &dyn Tiles, weights: &[f64]) -> Result<Matrix> {
+    let ones = tiles.variables();
+    let visit = |products: &mut Matrix, rows, tile: &mut Matrix| {
+        tile[ones].fill(1.0);
+        add_products(cx, tile, &weights[rows], products)
+    };
+    let merge = |mut first: Matrix, second| {
+        first.add(&second);
+        Ok(first)
+    };
+    reduce(cx, tiles, Cost::Square, || Matrix::zeros(ones + 1, ones + 1), visit, merge)
+}
 
 pub struct Moments {
     pub weight: f64,
@@ -20,32 +94,8 @@ pub struct Moments {
 }
 
 impl Moments {
-    /// The variables must be about centred already.
-    pub fn new(cx: &Context, tiles: &dyn Tiles, weights: &[f64]) -> Result<Self> {
-        let ones = tiles.variables();
-        let mut products = reduce(
-            cx,
-            tiles,
-            || Matrix::zeros(ones + 1, ones + 1),
-            |products, rows, tile| {
-                dispatch!(cx.level(), simd => {
-                    for (root, weight) in tile[ones].iter_mut().zip(&weights[rows]) {
-                        *root = weight.sqrt();
-                    }
-                    let (variables, roots) = tile.split_mut(ones);
-                    for variable in variables.chunks_exact_mut(roots.len()) {
-                        for (block, root) in variable.iter_mut().zip(&*roots) {
-                            block.set(block.get(simd) * root.get(simd));
-                        }
-                    }
-                    add_products(simd, tile, products);
-                })
-            },
-            |mut first, second| {
-                first.add(&second);
-                Ok(first)
-            },
-        )?;
+    fn new(mut products: Matrix) -> Self {
+        let ones = products.rows() - 1;
         let weight = products[ones][ones].max(f64::MIN_POSITIVE);
         let means: Vec<_> = products[ones][..ones].iter().map(|sum| sum / weight).collect();
         for (variable, mean) in means.iter().enumerate() {
@@ -56,7 +106,7 @@ impl Moments {
                 row[variable] = 0.0;
             }
         }
-        Ok(Self { weight, means, products })
+        Self { weight, means, products }
     }
 
     /// The whole symmetric matrix of correlations.
@@ -70,5 +120,33 @@ impl Moments {
             (products[later][earlier] * scales[later] * scales[earlier]).clamp(-1.0, 1.0)
         })?;
         Ok((standardized, correlations))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::contexts;
+
+    #[test]
+    fn mended_moments_match_the_plain_sums_even_after_a_huge_row_leaves() {
+        let (variables, samples, mut rng) = (37, 700, fastrand::Rng::with_seed(0));
+        let mut values = Matrix::zeros(variables, samples).unwrap();
+        (0..variables).for_each(|at| values[at].fill_with(|| rng.f64() - 0.5));
+        values[3][0] = 1e9;
+        for cx in contexts() {
+            let (mut tally, mut weights) = (Tally::new(&values), vec![1.0; samples]);
+            for step in 0..6 {
+                weights[1..].iter_mut().step_by(3 + step).for_each(|weight| *weight = rng.f64());
+                weights[0] = f64::from(step < 3);
+                let Moments { means, products, .. } = tally.moments(&cx, &weights).unwrap();
+                let deviation = |at: usize, sample: usize| values[at][sample] - means[at];
+                for (a, b) in (0..variables).flat_map(|a| (0..=a).map(move |b| (a, b))) {
+                    let term = |at: usize| weights[at] * deviation(a, at) * deviation(b, at);
+                    let error = products[a][b] - (0..samples).map(term).sum::<f64>();
+                    assert!(error.abs() < 1e-12 * (products[a][a] * products[b][b]).sqrt());
+                }
+            }
+        }
     }
 }

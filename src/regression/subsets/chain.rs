@@ -7,8 +7,8 @@ use fearless_simd::dispatch;
 
 use super::weights::Posterior;
 use crate::Result;
-use crate::linalg::Matrix;
-use crate::linalg::lanes::add_multiple;
+use crate::linalg::lanes::{Block, LANES, add_multiple};
+use crate::linalg::{Cholesky, Matrix, combine};
 use crate::runtime::Context;
 
 /// A gain in log likelihood that no prior outweighs.
@@ -17,13 +17,16 @@ const CERTAIN: f64 = 60.0;
 const LEAST_SQUARES: f64 = 1e-12;
 /// Taking out a near copy of the other members would cancel entries as large as its pivot.
 const LARGEST_CANCELLED: f64 = 1e5;
+/// The rows that one task of a change updates.
+const BAND: usize = 64;
 
 pub struct Chain<'a> {
     /// Symmetric, with the target last, and without the ridge.
     gram: &'a Matrix,
     pub posterior: Posterior,
-    /// The target's row, and then that of each included feature, in the order of `members`.
-    swept: Vec<Matrix>,
+    /// The row of each included feature, in the order of `members`.
+    swept: Matrix,
+    target: Matrix,
     members: Vec<usize>,
     /// Positive for a feature that is out, and negative for one that is in.
     diagonal: Vec<f64>,
@@ -38,18 +41,42 @@ impl<'a> Chain<'a> {
         posterior: Posterior,
         members: &[usize],
     ) -> Result<Self> {
-        let target = gram.rows() - 1;
-        let diagonal = (0..target).map(|at| gram[at][at] + posterior.ridge).collect();
-        let swept = vec![Matrix::from_fn(1, target + 1, |_, at| gram[target][at])?];
-        let mut chain = Self { gram, posterior, swept, members: Vec::new(), diagonal, flips: 0 };
-        members.iter().try_for_each(|&feature| chain.flip(cx, feature))?;
-        chain.flips = 0;
-        Ok(chain)
+        let (target, count, ridge) = (gram.rows() - 1, members.len(), posterior.ridge);
+        let mut is_in = vec![false; target + 1];
+        members.iter().for_each(|&member| is_in[member] = true);
+        let own = Matrix::from_fn(count, count, |a, b| gram[members[a]][members[b]])?;
+        let side = |row: usize, at: usize| {
+            if is_in[at] { -f64::from(members[row] == at) } else { gram[members[row]][at] }
+        };
+        let factor = Cholesky::new(cx, &own, count, |_| ridge)?;
+        let (swept, forms) = factor.solve_all(cx, target + 1, side)?;
+        let pivot = |at: usize| {
+            if is_in[at] { -forms[at] } else { (gram[at][at] - forms[at]).max(0.0) + ridge }
+        };
+        let mut row = row_of_outsider(cx, gram, members, &swept, target)?;
+        row[0][target] = gram[target][target] - forms[target];
+        let (members, diagonal) = (members.to_vec(), (0..target).map(pivot).collect());
+        Ok(Self { gram, posterior, swept, target: row, members, diagonal, flips: 0 })
     }
 
     pub fn try_clone(&self) -> Result<Self> {
-        let swept = self.swept.iter().map(Matrix::try_clone).collect::<Result<_>>()?;
-        Ok(Self { swept, members: self.members.clone(), diagonal: self.diagonal.clone(), ..*self })
+        Ok(Self {
+            swept: self.swept.try_clone()?,
+            target: self.target.try_clone()?,
+            members: self.members.clone(),
+            diagonal: self.diagonal.clone(),
+            ..*self
+        })
+    }
+
+    pub fn features(&self) -> usize {
+        self.diagonal.len()
+    }
+
+    /// The variances that the noise gives the members' coefficients, added up.
+    pub fn variance(&self) -> f64 {
+        let inverses: f64 = self.members.iter().map(|&member| -self.diagonal[member]).sum();
+        inverses * self.squares() / (2.0 * self.posterior.exponent)
     }
 
     pub fn members(&self) -> &[usize] {
@@ -57,7 +84,7 @@ impl<'a> Chain<'a> {
     }
 
     pub fn coefficient(&self, member: usize) -> f64 {
-        self.swept[0][0][member]
+        self.target[0][member]
     }
 
     /// The share of a member's coefficient that the ridge leaves to the data.
@@ -67,12 +94,12 @@ impl<'a> Chain<'a> {
 
     /// The residual sum of squares, with the ridge's penalty.
     pub fn squares(&self) -> f64 {
-        self.swept[0][0][self.diagonal.len()].max(LEAST_SQUARES)
+        self.target[0][self.diagonal.len()].max(LEAST_SQUARES)
     }
 
     /// The log odds that a feature is in, given the others.
     pub fn log_odds(&self, feature: usize) -> f64 {
-        let (pivot, entry) = (self.diagonal[feature], self.swept[0][0][feature]);
+        let (pivot, entry) = (self.diagonal[feature], self.target[0][feature]);
         let change = (-entry * entry / pivot / self.squares()).max(f64::EPSILON - 1.0);
         let gain = self.posterior.exponent * change.ln_1p();
         if pivot > 0.0 {
@@ -84,7 +111,7 @@ impl<'a> Chain<'a> {
 
     fn chance(&self, feature: usize) -> f64 {
         // Most members are beyond doubt, which takes no logarithm to see.
-        let (pivot, entry) = (self.diagonal[feature], self.swept[0][0][feature]);
+        let (pivot, entry) = (self.diagonal[feature], self.target[0][feature]);
         let rise = -entry * entry / pivot;
         if pivot < 0.0 && self.posterior.exponent * rise > CERTAIN * (self.squares() + rise) {
             return 1.0;
@@ -94,10 +121,13 @@ impl<'a> Chain<'a> {
 
     /// Adds `factor` times what the coefficients gain when a feature is in rather than out.
     pub fn add_effect(&self, feature: usize, factor: f64, coefficients: &mut [f64]) {
-        let (pivot, entry) = (self.diagonal[feature], self.swept[0][0][feature]);
+        let (pivot, entry) = (self.diagonal[feature], self.target[0][feature]);
         let step = factor * entry / pivot.abs();
-        for (&member, row) in self.members.iter().zip(&self.swept[1..]) {
-            coefficients[member] -= if member == feature { 0.0 } else { step * row[0][feature] };
+        let rows = bytemuck::cast_slice::<_, f64>(self.swept.all_blocks());
+        for (&member, row) in
+            self.members.iter().zip(rows.chunks_exact(self.swept.stride() * LANES))
+        {
+            coefficients[member] -= if member == feature { 0.0 } else { step * row[feature] };
         }
         coefficients[feature] += if pivot > 0.0 { step } else { factor * entry };
     }
@@ -126,7 +156,6 @@ impl<'a> Chain<'a> {
     }
 
     fn flip(&mut self, cx: &Context, feature: usize) -> Result<()> {
-        cx.poll()?;
         let (pivot, ridge) = (self.diagonal[feature], self.posterior.ridge);
         let mut row = match self.members.iter().position(|&member| member == feature) {
             Some(place) => {
@@ -135,17 +164,25 @@ impl<'a> Chain<'a> {
                     *self = Self::new(cx, self.gram, self.posterior, &self.members)?;
                     return Ok(());
                 }
-                self.swept.swap_remove(place + 1)
+                let mut row = Matrix::zeros(1, self.swept.columns())?;
+                row.blocks_mut(0).copy_from_slice(self.swept.blocks(place));
+                self.swept.remove_row(place);
+                row
             }
-            None => self.row_of_outsider(cx, feature)?,
+            None => row_of_outsider(cx, self.gram, &self.members, &self.swept, feature)?,
         };
-        let inverse = 1.0 / pivot;
-        dispatch!(cx.level(), simd => {
-            for other in &mut self.swept {
-                let entry = other[0][feature];
-                add_multiple(simd, other.blocks_mut(0), -entry * inverse, row.blocks(0));
-                other[0][feature] = entry * inverse.abs();
-            }
+        let (inverse, stride) = (1.0 / pivot, row.stride());
+        let update = |_, rows: &mut [Block]| {
+            dispatch!(cx.level(), simd => for other in rows.chunks_exact_mut(stride) {
+                let entry = other[feature / LANES].0[feature % LANES];
+                add_multiple(simd, other, -entry * inverse, row.blocks(0));
+                other[feature / LANES].0[feature % LANES] = entry * inverse.abs();
+            })
+        };
+        update(0, self.target.blocks_mut(0));
+        let rows = self.swept.split_mut(0).1;
+        cx.for_chunks(rows, BAND * stride, rows.len() / 8, update)?;
+        dispatch!(cx.level(), _ => {
             // A remainder lies between the ridge and the whole column with it.
             let least_inverse = -1.0 / (1.0 + ridge);
             for (diagonal, entry) in self.diagonal.iter_mut().zip(&row[0]) {
@@ -158,21 +195,31 @@ impl<'a> Chain<'a> {
         if pivot > 0.0 {
             row[0].iter_mut().for_each(|entry| *entry *= inverse);
             self.members.push(feature);
-            self.swept.push(row);
+            self.swept.push_row(row.blocks(0))?;
         }
         self.flips += 1;
         Ok(())
     }
+}
 
-    fn row_of_outsider(&self, cx: &Context, feature: usize) -> Result<Matrix> {
-        let plain = &self.gram[feature];
-        let mut row = Matrix::zeros(1, plain.len())?;
-        row[0].copy_from_slice(plain);
-        let members = || self.members.iter().zip(&self.swept[1..]);
-        dispatch!(cx.level(), simd => for (&member, swept) in members() {
-            add_multiple(simd, row.blocks_mut(0), -plain[member], swept.blocks(0));
-        });
-        members().for_each(|(&member, swept)| row[0][member] = swept[0][feature]);
-        Ok(row)
+/// The row that a variable would have beside the `swept` ones of `members`.
+fn row_of_outsider(
+    cx: &Context,
+    gram: &Matrix,
+    members: &[usize],
+    swept: &Matrix,
+    variable: usize,
+) -> Result<Matrix> {
+    let mut row = Matrix::zeros(1, gram.columns())?;
+    row.blocks_mut(0).copy_from_slice(gram.blocks(variable));
+    let factors: Vec<_> = members.iter().map(|&member| -gram[variable][member]).collect();
+    // A few rows at a time, since the CPU can read ahead in only so many.
+    let bands = swept.all_blocks().chunks(LANES * row.stride()).zip(factors.chunks(LANES));
+    dispatch!(cx.level(), simd => for (rows, factors) in bands {
+        combine(simd, rows, [factors], row.blocks_mut(0));
+    });
+    for (place, &member) in members.iter().enumerate() {
+        row[0][member] = swept[place][variable];
     }
+    Ok(row)
 }

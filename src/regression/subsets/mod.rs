@@ -2,6 +2,7 @@
 
 mod chain;
 mod enumerate;
+mod gibbs;
 mod posterior;
 mod prior;
 mod sample;
@@ -18,7 +19,12 @@ use crate::runtime::Context;
 #[derive(Clone, Copy)]
 pub enum Subsets {
     All,
-    Sampled { count: u64, seed: u64 },
+    /// With `may_stop`, a method that can tell when fewer are enough takes only those.
+    Sampled {
+        count: u64,
+        seed: u64,
+        may_stop: bool,
+    },
 }
 
 /// For standardised columns.
@@ -40,7 +46,7 @@ impl Average {
 pub fn published_average(cx: &Context, triangle: &Triangle, subsets: Subsets) -> Result<Average> {
     match subsets {
         Subsets::All => enumerate::average(cx, triangle, weights::Published),
-        Subsets::Sampled { count, seed } => sample::average(cx, triangle, count, seed),
+        Subsets::Sampled { count, seed, .. } => sample::average(cx, triangle, count, seed),
     }
 }
 
@@ -54,10 +60,12 @@ pub fn published_sums(
     enumerate::range_sums(cx, triangle, weights::Published, range, bits)
 }
 
-/// Adds up the sums of `count` tasks pairwise, in an order that no thread count changes.
+/// Adds up the sums of `count` tasks pairwise, in an order that no thread count changes. They are
+/// `share` of the job.
 fn add_up(
     cx: &Context,
     count: u64,
+    share: f64,
     task: impl Fn(u64) -> Result<Vec<f64>> + Sync,
 ) -> Result<Vec<f64>> {
     fn halve(
@@ -71,7 +79,7 @@ fn add_up(
         }
         add_both(cx, || halve(cx, tasks.start..middle, task), || halve(cx, middle..tasks.end, task))
     }
-    halve(cx, 0..count, &|index| task(index).inspect(|_| cx.advance(1.0 / count as f64)))
+    halve(cx, 0..count, &|index| task(index).inspect(|_| cx.advance(share / count as f64)))
 }
 
 fn add_both(

@@ -1,17 +1,16 @@
 //! The Bayesian mean over subsets, with a prior that is learnt from the data.
 
 use super::chain::Chain;
+use super::gibbs::{CHAINS, Plan};
 use super::prior::learn_prior;
-use super::{Average, Subsets, add_up, enumerate, stream};
+use super::{Average, Subsets, enumerate};
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix};
 use crate::regression::triangle::Triangle;
 use crate::runtime::Context;
 
-const CHAINS: u64 = 16;
 /// With more features than rows, this many times as many as a likely subset has stay in.
 const SHORTLIST: f64 = 5.0;
-const WARM_UP_STEPS: u64 = 8;
 
 /// `gram` is symmetric, of unit columns with the target last, and worth `samples` independent rows.
 pub fn posterior_average(
@@ -28,10 +27,14 @@ pub fn posterior_average(
     let pilot = learn_prior(cx, gram, samples)?;
     let average = match subsets {
         Subsets::All => exact(cx, gram, &pilot),
-        Subsets::Sampled { count, seed } if order.len() as f64 > samples => {
-            shortlisted(cx, gram, &pilot, count, seed)
+        Subsets::Sampled { count, seed, may_stop } => {
+            let plan = Plan { steps: count.div_ceil(CHAINS), seed, may_stop };
+            if order.len() as f64 > samples {
+                shortlisted(cx, gram, &pilot, plan)
+            } else {
+                plan.sample(cx, &pilot)
+            }
         }
-        Subsets::Sampled { count, seed } => sampled(cx, gram, &pilot, count, seed),
     };
     Ok(restored(average?, &order, target))
 }
@@ -59,52 +62,16 @@ fn exact(cx: &Context, gram: &Matrix, pilot: &Chain) -> Result<Average> {
 ///
 /// Each of hundreds of unlikely features would keep a sliver of a coefficient. On a new workload
 /// one of them is thousands of standard deviations out, and that sliver decides the prediction.
-fn shortlisted(
-    cx: &Context,
-    gram: &Matrix,
-    pilot: &Chain,
-    count: u64,
-    seed: u64,
-) -> Result<Average> {
+fn shortlisted(cx: &Context, gram: &Matrix, pilot: &Chain, plan: Plan) -> Result<Average> {
     let features = gram.rows() - 1;
-    let inclusion = sampled(cx, gram, pilot, count, seed)?.inclusion;
+    // A shorter run lets chance put such a feature on the list, as real counters showed.
+    let inclusion = Plan { may_stop: false, ..plan }.sample(cx, pilot)?.inclusion;
     let mut shortlist = ranked(features, |feature| inclusion[feature]);
     shortlist.truncate((SHORTLIST * (inclusion.iter().sum::<f64>() + 1.0)) as usize);
     let gram = &reordered(gram, &shortlist)?;
     let likely = shortlist.iter().take_while(|&&feature| inclusion[feature] > 0.5).count();
     let start = Chain::new(cx, gram, pilot.posterior, &Vec::from_iter(0..likely))?;
-    Ok(restored(sampled(cx, gram, &start, count, seed)?, &shortlist, features))
-}
-
-/// The spread between the means of separate chains gives the error.
-fn sampled(cx: &Context, gram: &Matrix, pilot: &Chain, count: u64, seed: u64) -> Result<Average> {
-    let (features, steps) = (gram.rows() - 1, count.div_ceil(CHAINS));
-    // Three runs of sums: of the chains' coefficients, of their squares, and of the chances.
-    let sums = add_up(cx, CHAINS, |task| {
-        let mut chain = pilot.try_clone()?;
-        let (mut rng, mut sums) = (stream(seed, task), vec![0.0; 3 * features]);
-        (0..WARM_UP_STEPS).try_for_each(|_| chain.step(cx, &mut rng, |_, _, _, _| ()))?;
-        for _ in 0..steps {
-            chain.step(cx, &mut rng, |chain, feature, chance, is_in| {
-                sums[2 * features + feature] += chance;
-                // This has mean 0, and takes the luck of the draw back out of the coefficients.
-                if chance < 1.0 {
-                    chain.add_effect(feature, chance - f64::from(is_in), &mut sums[..features]);
-                }
-            })?;
-            chain.members().iter().for_each(|&member| sums[member] += chain.coefficient(member));
-        }
-        sums.iter_mut().for_each(|sum| *sum /= steps as f64);
-        (0..features).for_each(|at| sums[features + at] = sums[at] * sums[at]);
-        Ok(sums)
-    })?;
-    let mean = |at: usize| sums[at] / CHAINS as f64;
-    let variance = |at| (mean(features + at) - mean(at).powi(2)).max(0.0) / (CHAINS - 1) as f64;
-    Ok(Average {
-        coefficients: (0..features).map(mean).collect(),
-        inclusion: (2 * features..3 * features).map(mean).collect(),
-        standard_errors: Some((0..features).map(|at| variance(at).sqrt()).collect()),
-    })
+    Ok(restored(plan.sample(cx, &start)?, &shortlist, features))
 }
 
 /// The features by falling `merit`, which is compared coarsely so that rounding breaks no ties.

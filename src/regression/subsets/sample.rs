@@ -24,7 +24,7 @@ pub fn average(cx: &Context, triangle: &Triangle, count: u64, seed: u64) -> Resu
     let chances = chances(cx, triangle)?;
     let (len, weight_at) = (sums_len(triangle.features), 2 * triangle.features);
     // Three runs of sums: of each term, of it times the weight, and of its square.
-    let sums = add_up(cx, count.div_ceil(TASK_SAMPLES), |task| {
+    let sums = add_up(cx, count.div_ceil(TASK_SAMPLES), 1.0, |task| {
         let (mut rng, mut sums) = (stream(seed, task), vec![0.0; 3 * len]);
         for _ in 0..TASK_SAMPLES / LANES as u64 {
             let coins: [usize; LANES] = std::array::from_fn(|_| rng.u8(..COINS as u8).into());

@@ -193,10 +193,11 @@ def test_a_wrong_address(client, files, cli, monkeypatch):
     assert "must be 'local' or an address" in cli(SCORE, "--scheduler a://b")[2]
 
 
-def test_a_local_cluster_listens_on_loopback_alone():
+def test_a_local_cluster_listens_on_loopback_alone_and_is_spared_ctrl_c():
     program = """
-import psutil, urllib.request, urllib.error, distributed
+import psutil, signal, urllib.request, urllib.error, distributed
 from fidcore.cli._cluster import connected
+signal.signal(signal.SIGINT, signal.default_int_handler)
 with connected("local"):
     ours = [psutil.Process(), *psutil.Process().children(recursive=True)]
     print(*{c.laddr.ip for each in ours for c in each.net_connections() if c.status == "LISTEN"})
@@ -206,5 +207,8 @@ with connected("local"):
         )
     except urllib.error.HTTPError as error:
         print(error.code)
+    on_workers = distributed.get_client().run(signal.getsignal, signal.SIGINT).values()
+    print(*(each.name for each in on_workers), signal.getsignal(signal.SIGINT).__name__)
 """
-    assert python(program, FIDCORE_NUM_THREADS="1") == ["127.0.0.1", "404"]
+    found = python(program, FIDCORE_NUM_THREADS="1")
+    assert found == ["127.0.0.1", "404", "SIG_IGN", "default_int_handler"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import signal
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -36,8 +37,9 @@ def refuse_flags(options: Namespace, *flags: str) -> None:
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    # Dask logs each shuffle as a warning, and each fault in the input with its traceback.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    # Dask logs each shuffle as a warning, and each fault or interruption with its traceback.
+    for logger in ("distributed", "tornado", "asyncio"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         if address.lower() == "local":
             stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
@@ -59,14 +61,20 @@ def connected(address: str) -> Iterator[None]:
 
 
 def _local_cluster() -> Any:
-    return distributed.LocalCluster(
-        n_workers=thread_count(),
-        threads_per_worker=1,
-        host=_LOOPBACK,
-        dashboard_address=f"{_LOOPBACK}:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-    )
+    # Workers inherit this, so Ctrl-C reaches only the command, which then stops them in order.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        return distributed.LocalCluster(
+            n_workers=thread_count(),
+            threads_per_worker=1,
+            host=_LOOPBACK,
+            dashboard_address=f"{_LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+            death_timeout=6 * _PATIENCE_SECONDS,
+        )
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _client_of(address: str) -> Any:

@@ -20,6 +20,7 @@ def inputs_for(make, n, seed):
 
 
 def once(call, arguments):
+    wait_until_idle()
     start = time.perf_counter()
     result = call(*arguments)
     return time.perf_counter() - start, result
@@ -46,6 +47,15 @@ def worth_racing(peers, make, n):
     return {name: call for name, call in peers.items() if seconds[name] <= limit}
 
 
+def wait_until_idle():
+    """OpenBLAS's threads spin for a while after a call, on a core that the next contender needs."""
+    for _ in range(100):
+        start = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - start < 0.002:
+            return
+
+
 def race(calls, inputs):
     """Each call's best mean time, and its answer for the first input."""
     first = {name: once(call, inputs[0]) for name, call in calls.items()}
@@ -57,6 +67,7 @@ def race(calls, inputs):
             if seconds * turn > 10 * SECONDS:
                 continue
             batch = list(itertools.islice(upcoming, math.ceil(SECONDS / ROUNDS / seconds)))
+            wait_until_idle()
             start = time.perf_counter()
             for arguments in batch:
                 call(*arguments)

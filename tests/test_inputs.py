@@ -11,7 +11,7 @@ import pytest
 from support import assert_close
 
 import fidcore
-from fidcore import DesignSpace, fm_tau, pareto_distance, score
+from fidcore import DesignSpace, _arrays, _frames, fm_tau, pareto_distance, score
 
 X, Y, Z = [3, 1, 4, 1, 5, 9, 2, 6], [2, 7, 1, 8, 2, 8, 1, 9], [9, 7, 5, 8, 3, 1, 7, 4]
 EXPECTED = score(*(np.array(values, float) for values in (X, Y, Z)))
@@ -120,6 +120,14 @@ def test_booleans_are_numbers(column):
 def test_a_frame_keeps_each_columns_own_type():
     frame = pd.DataFrame({"big": [2**53 + 1, 2**53], "small": [0.5, 0.5]})
     assert fidcore.pareto_front(frame).tolist() == [False, True]
+
+
+def test_pandas_is_read_without_its_private_names_too(monkeypatch):
+    frame = pd.DataFrame({"time": [3.5, 1.5, 2.5], "area": [1, 2, 3]})
+    monkeypatch.setattr(_frames, "hasattr", lambda *_: False, raising=False)
+    monkeypatch.setattr(_arrays, "unwrapped", lambda series: series)
+    assert fidcore.pareto_front(frame).tolist() == [True, True, False]
+    assert fidcore.fm_rho(frame["time"], frame["area"]) == -0.5
 
 
 def test_inputs_are_not_changed(tmp_path, rng):

@@ -108,6 +108,14 @@ def test_an_empty_table_has_no_groups(frame):
     )
 
 
+def test_periods_and_floats_label_groups():
+    months = pd.period_range("2020-01", periods=2, freq="M").repeat(2)
+    table = pd.DataFrame({"month": months, "volts": [1.1, 1.1, 0.9, 0.9], "time": [1, 2, 3, 4]})
+    for by, groups in (("month", list(months[::2])), ("volts", [0.9, 1.1])):
+        found = score_table(table, actual="time", estimated="time", by=by)
+        assert [label for (label,) in found.groups] == groups
+
+
 def test_a_short_group_gets_nan_and_one_warning():
     with pytest.warns(
         UndefinedMetricWarning, match="in group 5, 6, column 'model' has fewer than two"

@@ -1,19 +1,22 @@
 """The one place that turns users' arguments into the columns that the core reads."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._core import MAX_ROWS, plain_floats
+from fidcore._core import MAX_ROWS
 from fidcore._frames import (
+    Finder,
+    Index,
     as_names,
     column_names,
+    indexes_of,
     kind_of,
     position_of,
-    select,
-    small_frame_columns,
+    unwrapped,
 )
 from fidcore._numbers import Numbers, to_array, to_numbers
 from fidcore._types import Maximize, Table, Values
@@ -29,8 +32,7 @@ class Columns(tuple[Numbers, ...]):
     ndim: int
     labels: list[str]
     names: list[Hashable]
-    # The pandas row labels that came with the columns, each with the label of its column.
-    indexes: list[tuple[str, Any]]
+    indexes: Sequence[Index]
 
 
 # An array that the core can read as it is stays as it is: small calls have no time for more.
@@ -38,38 +40,40 @@ Coerced: TypeAlias = NDArray[Any] | Columns
 
 
 def as_column(values: Values, argument: str) -> Coerced:
+    if type(values) is list:
+        values = to_array(values, argument)
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype in _NATIVE:
         return values
-    if type(values) is list and (array := plain_floats(values)) is not None and array.ndim == 1:
-        return array
+    if kind_of(values) == "pandas series":
+        return _from_series(values, argument)
+    return as_columns(values, argument, partial(_check_one, argument))
 
-    def check(count: int) -> None:
-        if count > 1:
-            raise ValueError(f"{argument} must be one column, not {count}")
 
-    return as_columns(values, argument, check)
+def _check_one(argument: str, count: int) -> None:
+    if count > 1:
+        raise ValueError(f"{argument} must be one column, not {count}")
 
 
 def as_mask(values: Values, argument: str, *beside: Coerced | None) -> NDArray[np.bool_]:
     """It must be aligned with the columns `beside` it."""
-    kind = kind_of(values)
-    flags = to_array(values, argument) if kind.endswith("series") else values
+    flags = values
+    if type(values) is not np.ndarray and kind_of(values).endswith("series"):
+        flags = to_array(unwrapped(values), argument)
     if type(flags) is np.ndarray and flags.dtype == bool and flags.ndim == 1:
         check_alignment(*beside, index_of(values, argument))
         return np.ascontiguousarray(flags)
     column = as_column(values, argument)
     check_alignment(*beside, column)
     numbers = as_floats(column)
-    if not ((flags := numbers == 1) | (numbers == 0)).all():
+    if np.count_nonzero((flags := numbers.astype(bool)) != numbers):
         raise ValueError(f"{argument} must be True or False for each row")
     return np.asarray(flags)
 
 
 def index_of(values: Values, label: str) -> Columns | None:
     """No numbers, only what `check_alignment` needs of a column."""
-    return (
-        _indexed([], [label], 1, [], values.index) if kind_of(values) == "pandas series" else None
-    )
+    indexes = indexes_of((values,), (label,))
+    return bundle([], [], 1, (), indexes) if indexes else None
 
 
 def as_columns(
@@ -79,25 +83,26 @@ def as_columns(
 
     `check` may refuse their count, before anything is copied.
     """
-    if type(values) is list and (array := plain_floats(values)) is not None:
-        values = array
+    if type(values) is list:
+        values = to_array(values, argument)
     if type(values) is np.ndarray and values.dtype in _NATIVE and 0 < values.size <= MAX_ROWS:
+        if values.ndim == 1:
+            return values
         if values.ndim == 2:
             _check_width(values.shape[1], argument, check)
-        if 0 < values.ndim < 3:
             return values
-    if kind_of(values) == "pandas series" and _is_native(own := values.values):
-        return _indexed([(own, None)], [argument], 1, [], values.index)
-    names = column_names(values)
-    if names is not None:
+    kind = kind_of(values)
+    if kind == "pandas series":
+        return _from_series(values, argument)
+    if kind != "polars series" and (names := column_names(values)) is not None:
         _check_width(len(names), argument, check)
-        return _named(values, names, argument, f"{argument} column")
+        if not names:
+            raise ValueError(f"{argument} has no columns")
+        return find_columns(Finder(values, names), names, argument, f"{argument} column")
     array = to_array(values, argument)
     if array.ndim == 1:
-        numbers = to_numbers(array, argument)
-        if numbers[1] is None and kind_of(values) != "pandas series":
-            return numbers[0]
-        return bundle([numbers], [argument], 1, sources=[values])
+        numbers = _one_column(array, argument)
+        return numbers[0] if numbers[1] is None else bundle([numbers], [argument], 1)
     if array.ndim != 2:
         found = f"{array.ndim}-dimensional" if array.ndim else f"a single {type(values).__name__}"
         raise ValueError(f"{argument} must be a column or a table of numbers, not {found}")
@@ -120,15 +125,18 @@ def _check_width(count: int, argument: str, check: Callable[[int], object] | Non
 
 
 def from_table(table: Table, names: Sequence[Hashable], argument: str) -> Columns:
-    return _named(table, names, argument, "column") if names else bundle([], [], 2)
+    return find_columns(Finder(table), names, argument)
 
 
-def row_labels(table: Table, names: Sequence[Hashable], argument: str) -> Columns | None:
-    """No numbers, only what `check_alignment` needs of these columns."""
-    if not names or kind_of(table) != "mapping":
-        return None  # Only in a mapping can columns have indexes of their own.
-    labels = [f"column {name!r}" for name in names]
-    return bundle([], labels, 2, sources=select(table, names, argument))
+def find_columns(
+    finder: Finder, names: Sequence[Hashable], argument: str, prefix: str = "column"
+) -> Columns:
+    sources, labels, numbers = [], [], []
+    for name in names:
+        sources.append(source := finder.column(name, argument))
+        labels.append(label := f"{prefix} {name!r}")
+        numbers.append(_one_column(source, label))
+    return bundle(numbers, labels, 2, names, finder.indexes(sources, labels) if names else ())
 
 
 def as_objectives(points: Values, maximize: Maximize) -> tuple[Coerced, Sequence[int]]:
@@ -152,6 +160,8 @@ def check_objectives(count: int) -> int:
 
 def maximized(maximize: Maximize, count: int, names: Sequence[Hashable]) -> list[int]:
     """The numbers of the objectives that one bool, a bool for each, or their names pick out."""
+    if type(maximize) is tuple and not maximize:
+        return []
     if isinstance(maximize, bool | np.bool_):
         return list(range(count)) if maximize else []
     if kind_of(maximize) == "mapping":
@@ -168,9 +178,11 @@ def maximized(maximize: Maximize, count: int, names: Sequence[Hashable]) -> list
 
 def check_alignment(*arguments: Coerced | None) -> None:
     """Refuses pandas objects that hold the same rows in different orders."""
-    seen: list[tuple[str, Any]] = []
+    seen: list[Index] = []
     for argument in arguments:
-        for label, index in argument.indexes if type(argument) is Columns else ():
+        if type(argument) is not Columns:
+            continue
+        for label, index in argument.indexes:
             for other_label, other in seen:
                 if index is other or index.equals(other):
                     break
@@ -240,36 +252,17 @@ def _same_labels(index: Any, other: Any) -> bool:
     return bool(alike and index.isin(other).all() and other.isin(index).all())
 
 
-def _named(table: Table, names: Sequence[Hashable], argument: str, prefix: str) -> Columns:
-    if not names:
-        raise ValueError(f"{argument} has no columns")
-    labels = [f"{prefix} {name!r}" for name in names]
-    if (arrays := small_frame_columns(table, names)) is not None:
-        return _indexed([(each, None) for each in arrays], labels, 2, list(names), table.index)
-    sources = select(table, names, argument)
-    return bundle(map(_one_column, sources, labels), labels, 2, names, sources)
+def _from_series(series: Any, label: str) -> Columns:
+    return bundle([_one_column(unwrapped(series), label)], [label], 1, (), [(label, series.index)])
 
 
 def _one_column(values: Values, label: str) -> Numbers:
-    if _is_native(values) and values.ndim == 1 and len(values) <= MAX_ROWS:
-        return values, None
-    array = to_array(values, label)
+    is_ready = type(values) is np.ndarray and values.size <= MAX_ROWS
+    array = values if is_ready else to_array(values, label)
     if array.ndim != 1:
         raise ValueError(f"{label} must be one column, not of shape {array.shape}")
-    return (array, None) if _is_native(array) else to_numbers(array, label)
-
-
-def _is_native(array: Any) -> bool:
-    return type(array) is np.ndarray and array.dtype in _NATIVE
-
-
-def _indexed(
-    numbers: list[Numbers], labels: list[str], ndim: int, names: list[Hashable], index: Any
-) -> Columns:
-    columns = Columns(numbers)
-    columns.labels, columns.ndim, columns.names = labels, ndim, names
-    columns.indexes = [(labels[0], index)]
-    return columns
+    is_native = type(array) is np.ndarray and array.dtype in _NATIVE
+    return (array, None) if is_native else to_numbers(array, label)
 
 
 def bundle(
@@ -277,12 +270,9 @@ def bundle(
     labels: list[str],
     ndim: int,
     names: Sequence[Hashable] = (),
-    sources: Sequence[Any] = (),
+    indexes: Sequence[Index] = (),
 ) -> Columns:
     columns = Columns(numbers)
     columns.labels, columns.ndim, columns.names = labels, ndim, list(names)
-    columns.indexes = []
-    for at, each in enumerate(sources):
-        if type(each) is not np.ndarray and kind_of(each) == "pandas series":
-            columns.indexes.append((labels[at], each.index))
+    columns.indexes = indexes
     return columns

@@ -1,17 +1,21 @@
-"""Finds named columns in mappings, record arrays and pandas, polars and Arrow frames."""
+"""Finds named columns in mappings, record arrays and pandas, polars and Arrow frames.
+
+pandas' public ways to a column's array take longer than most small calls do. Its private ones are
+used where it has them, for plain numbers only.
+"""
 
 import sys
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fidcore._types import Names, Table
 
-# For each column that is wanted.
-_SMALL_CELLS = 4000
+# The label of a column, and the pandas row labels that came with it.
+Index: TypeAlias = tuple[str, Any]
+
 _KINDS = {
     "numpy": [("numpy", "ndarray")],
     "mapping": [("collections.abc", "Mapping")],
@@ -62,41 +66,56 @@ def column_names(table: Table) -> list[Hashable] | None:
     return None
 
 
-def select(table: Table, names: Sequence[Hashable], argument: str) -> list[Any]:
-    """The columns with these names. `argument` is where the user gave the names."""
-    available = column_names(table)
-    if available is None:
-        kind = type(table).__name__
-        raise ValueError(f"table must be a data frame or a mapping of columns, not {kind}")
-    known = set(available)
-    for name in names:
-        if (
-            len(known) < len(available)
-            or not (type(name) is str or isinstance(name, Hashable))
-            or name not in known
-        ):
-            position_of(name, available, argument)  # Raises unless just one column has the name.
-    return [table[name] for name in names]
+class Finder:
+    """Finds columns by name in one table, whose header it reads only once."""
+
+    __slots__ = ("_kind", "_places", "_table", "names")
+
+    def __init__(self, table: Table, names: list[Hashable] | None = None) -> None:
+        """`names` are its `column_names`, if the caller has them."""
+        if (names := names or column_names(table)) is None:
+            kind = type(table).__name__
+            raise ValueError(f"table must be a data frame or a mapping of columns, not {kind}")
+        self._table, self._kind, self.names = table, kind_of(table), names
+        places = {name: place for place, name in enumerate(names)}
+        self._places = places if len(places) == len(names) else {}
+
+    def column(self, name: Hashable, argument: str) -> Any:
+        """`argument` is where the user gave the name."""
+        try:
+            place = self._places[name]
+        except (KeyError, TypeError):
+            place = position_of(name, self.names, argument)
+        if self._kind == "pandas frame" and hasattr(self._table, "_get_column_array"):
+            if is_numeric(array := self._table._get_column_array(place)):
+                return array
+        elif self._kind == "polars frame":
+            column = self._table.to_series(place)
+            return column.to_numpy() if type(column.dtype).__name__ == "Float64" else column
+        return self._table[name]
+
+    def indexes(self, columns: Sequence[Any], labels: Sequence[str]) -> list[Index]:
+        """Those that came with some of its columns."""
+        if self._kind == "pandas frame":
+            return [(labels[0], self._table.index)]
+        return indexes_of(columns, labels) if self._kind == "mapping" else []
 
 
-def small_frame_columns(table: Table, names: Sequence[Hashable]) -> list[NDArray[Any]] | None:
-    """pandas takes longer to pick one column than to copy a small frame of floats whole."""
-    if len(names) < 2 or kind_of(table) != "pandas frame":
-        return None
-    (rows, count), header = table.shape, table.columns.tolist()
-    if not 0 < rows * count <= _SMALL_CELLS * len(names) or len(set(header)) < count:
-        return None
-    array = table.to_numpy()
-    # Beside floats, large integers would have been rounded.
-    if array.dtype != np.float64 or not np.abs(array).max() < 2.0**52:
-        return None
-    columns = dict(zip(header, array.T, strict=True))
-    try:
-        chosen = [columns[name] for name in names]
-    except (KeyError, TypeError):
-        return None
-    # A column of integers must stay one, as other partitions of its table may hold larger ones.
-    return None if any(column.item(0).is_integer() for column in chosen) else chosen
+def is_numeric(array: Any) -> bool:
+    return type(array) is np.ndarray and array.dtype.kind in "biuf"
+
+
+def unwrapped(series: Any) -> Any:
+    """The NumPy array of numbers that a pandas Series holds, or else the Series."""
+    return array if is_numeric(array := getattr(series, "_values", None)) else series
+
+
+def indexes_of(columns: Sequence[Any], labels: Sequence[str]) -> list[Index]:
+    found = []
+    for at, each in enumerate(columns):
+        if type(each) is not np.ndarray and kind_of(each) == "pandas series":
+            found.append((labels[at], each.index))
+    return found
 
 
 def position_of(
@@ -124,18 +143,22 @@ def describe_unknown(name: object, available: Sequence[Hashable], noun: str = "c
 
 def as_names(names: Names) -> list[Any]:
     """One name, several or none, as a list."""
-    if names is None:
-        return []
-    return list(names) if not isinstance(names, str) and np.iterable(names) else [names]
+    if isinstance(names, str):
+        return [names]
+    if isinstance(names, (list, tuple)) or np.iterable(names):
+        return list(names)
+    return [] if names is None else [names]
 
 
 def as_distinct_names(names: Names, argument: str) -> list[Hashable]:
     if type(names) is str:
         return [names]
     listed = as_names(names)
-    if not all(type(name) is str or isinstance(name, Hashable) for name in listed):
-        raise ValueError(f"{argument} must be column names")
-    if len(set(listed)) < len(listed):
+    try:
+        count = len(set(listed))
+    except TypeError:
+        raise ValueError(f"{argument} must be column names") from None
+    if count < len(listed):
         repeated = next(name for name in listed if listed.count(name) > 1)
         raise ValueError(f"{argument} names {repeated!r} more than once")
     return listed

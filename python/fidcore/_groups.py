@@ -1,16 +1,16 @@
 """Numbers the groups that a table's `by` columns make."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._frames import kind_of, select
+from fidcore._frames import is_numeric, kind_of, unwrapped
 from fidcore._messages import fault
 from fidcore._numbers import is_missing, to_array, to_numbers
-from fidcore._types import NanPolicy, Table
+from fidcore._types import NanPolicy
 
 # Up to here, a loop in Python ends before polars has planned its query.
 _SHORT = 2000
@@ -23,17 +23,15 @@ class Groups(NamedTuple):
     """Each row's place in `keys`, and the length of `keys`; None if the table is one group."""
 
 
-def find_groups(
-    table: Table, by: Sequence[Hashable], first: tuple[str, int], nan_policy: NanPolicy
-) -> Groups:
+def find_groups(by: Mapping[Any, Any], first: tuple[str, int], nan_policy: NanPolicy) -> Groups:
     """`first` is the label and the length of a column that the `by` columns must match."""
     if not by:
         return Groups([()], None)
     keys: list[tuple[Any, ...]] = []
-    for position, (name, column) in enumerate(zip(by, select(table, by, "by"), strict=True)):
+    for position, (name, column) in enumerate(by.items()):
         codes, labels = number_labels(column, f"column {name!r}", first, nan_policy)
         if position == 0:
-            numbers, keys = codes, [(each,) for each in labels]
+            numbers, keys = codes, list(zip(labels))
         else:
             pairs = numbers.astype(np.int64) * len(labels) + codes
             numbers, examples = _core.number_values(pairs)
@@ -60,11 +58,11 @@ def number_labels(
 def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.uint32], list[Any]]:
     if isinstance(column, str):
         raise ValueError(f"{label} must be a label for each row, not the text {column!r}")
-    if (whole := _whole_numbers(column)) is not None:
-        numbers, examples = _core.number_values(to_numbers(whole, label)[0])
-        return numbers, whole[examples].tolist()
+    if (plain := _plain_numbers(column)) is not None:
+        numbers, examples = _core.number_values(to_numbers(plain, label)[0])
+        return numbers, plain.take(examples).tolist()
     floats = _core.plain_floats(column) if type(column) is list else None
-    if floats is not None and floats.ndim == 1 and not np.isnan(floats).any():
+    if floats is not None and floats.ndim == 1 and not _has_nan(floats):
         numbers, examples = _core.number_values(floats)
         return numbers, [column[row] for row in examples.tolist()]
     try:
@@ -82,15 +80,19 @@ def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.uint32], list[Any
     return np.array([places[each] for each in labels], dtype=np.uint32)[codes], ordered
 
 
-def _whole_numbers(column: Any) -> NDArray[Any] | None:
-    """If the labels are integers or bools, and none is missing."""
-    kind = kind_of(column)
+def _plain_numbers(column: Any) -> NDArray[Any] | None:
+    """If the labels are an array of numbers, and none is missing."""
+    kind = "" if type(column) is np.ndarray else kind_of(column)
     if kind == "pandas series":
-        column = column.values
+        column = unwrapped(column)
     elif kind == "polars series" and column.dtype.is_integer() and not column.null_count():
         column = to_array(column, "")
-    is_whole = type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "biu"
-    return column if is_whole else None
+    is_plain = is_numeric(column) and column.ndim == 1
+    return column if is_plain and not (column.dtype.kind == "f" and _has_nan(column)) else None
+
+
+def _has_nan(floats: NDArray[Any]) -> bool:
+    return bool(np.count_nonzero(np.isnan(floats)))
 
 
 def _codes(column: Any) -> tuple[NDArray[Any], list[Any]]:

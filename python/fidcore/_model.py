@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._arrays import Coerced, as_columns, check_alignment, from_table, width
+from fidcore._arrays import Coerced, Columns, as_columns, check_alignment, find_columns, width
 from fidcore._display import Grid, Tabular, brief
-from fidcore._frames import column_names
+from fidcore._frames import Finder, column_names
 from fidcore._messages import explain
 from fidcore._records import ArrayRecord
 from fidcore._terms import Term, columns_of, evaluate
@@ -74,9 +74,10 @@ class LinearModel(Tabular, ArrayRecord):
         If it has `terms`, it makes them from those columns.
         """
         features = matching_columns(X, self.feature_names, len(self.coef), self.terms, "X")
-        check_alignment(features)
+        if type(features) is Columns:
+            check_alignment(features)
         try:
-            return _core.predict(features, self.coef.tolist(), self.intercept, nan_policy)
+            return _core.predict(features, self.coef, self.intercept, nan_policy)
         except _core.ColumnError as error:
             raise explain(error, X=features) from None
 
@@ -117,8 +118,8 @@ def matching_columns(
     """The columns of `X` that stand for a model's `count` features, which may have `names`."""
     if terms:
         return evaluate(terms, X, argument)
-    if names and column_names(X) is not None:
-        return from_table(X, names, argument)
+    if names and (header := column_names(X)) is not None:
+        return find_columns(Finder(X, header), names, argument)
     features = as_columns(X, argument)
     if width(features) != count:
         hint = "; a single row needs the shape (1, features)" if features.ndim == 1 else ""

@@ -21,6 +21,8 @@ def to_array(values: Any, label: str) -> NDArray[Any]:
     """An array, masked if need be, in which no value has been rounded or turned into text."""
     if (rows := length_hint(values)) > MAX_ROWS:
         raise ValueError(f"{label} has {rows:,} rows, more than the limit of {MAX_ROWS:,}")
+    if type(values) is list and (array := plain_floats(values)) is not None:
+        return array
     match kind_of(values):
         case "numpy":
             is_plain = type(values) is np.ndarray or not isinstance(values, np.ma.MaskedArray)
@@ -63,8 +65,7 @@ def is_missing(value: Any) -> bool:
 def _from_pandas(values: Any) -> NDArray[Any]:
     dtype = values.dtype
     if isinstance(dtype, np.dtype):
-        # Several times quicker than to_numpy(), and the same for these dtypes.
-        return np.asarray(getattr(values, "values", values))
+        return np.asarray(values.to_numpy())
     kind = dtype.kind
     if kind not in _WIDE:
         return np.asarray(values.astype(object))
@@ -73,10 +74,10 @@ def _from_pandas(values: Any) -> NDArray[Any]:
 
 
 def _from_polars(values: Any) -> NDArray[Any]:
-    dtype = values.dtype
-    if type(dtype).__name__ in ("Int128", "UInt128"):
+    dtype = type(values.dtype).__name__
+    if dtype in ("Int128", "UInt128"):
         return np.array(values.to_list(), dtype=object)
-    if values.null_count() and dtype.is_integer():
+    if "Int" in dtype and values.null_count():
         return _with_nulls_masked(values)
     return np.asarray(values.to_numpy())
 
@@ -94,8 +95,6 @@ def _with_nulls_masked(values: Any) -> NDArray[Any]:
 
 
 def _from_sequence(values: Any, label: str) -> NDArray[Any]:
-    if type(values) is list and (array := plain_floats(values)) is not None:
-        return array
     try:
         array = np.asarray(values)
     except ValueError:

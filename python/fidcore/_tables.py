@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Hashable, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -12,11 +13,11 @@ from fidcore._arrays import (
     Columns,
     check_alignment,
     check_objectives,
-    from_table,
+    find_columns,
+    index_of,
     maximized,
-    row_labels,
 )
-from fidcore._frames import as_distinct_names, as_names, position_of
+from fidcore._frames import Finder, as_distinct_names, as_names, position_of
 from fidcore._groups import Groups, find_groups
 from fidcore._messages import WHY_NO_INTERVAL, UndefinedMetricWarning, describe, explain
 from fidcore._options import as_confidence, as_metric, as_seed
@@ -121,18 +122,17 @@ class Named:
         self.by = as_distinct_names(by, "by")
         if not self.names:
             raise ValueError("estimated names no column")
-        self.actual = from_table(table, [actual], "actual")
-        self.others = from_table(table, others, "others")
+        finder = Finder(table)
+        self.actual = find_columns(finder, [actual], "actual")
+        self.others = find_columns(finder, others, "others")
         if actual in others:
             raise ValueError(f"others names {actual!r}, which is the scored objective already")
-        self.estimates = from_table(table, self.names, "estimated")
-        check_alignment(self.actual, self.others, self.estimates, row_labels(table, self.by, "by"))
+        self.estimates = find_columns(finder, self.names, "estimated")
         count = check_objectives(1 + len(others))
-        self.descending = scored_directions(maximize, count, (actual, *others)) + [
-            count + position_of(name, self.names, "reverse", "estimate")
-            for name in as_names(reverse)
-        ]
-        self.groups = _groups_beside(self.actual, table, self.by, nan_policy)
+        self.descending = scored_directions(maximize, count, (actual, *others))
+        for name in as_names(reverse):
+            self.descending.append(count + position_of(name, self.names, "reverse", "estimate"))
+        self.groups = _groups(finder, self.by, nan_policy, self.actual, self.others, self.estimates)
 
     def call(self, kernel: Callable[..., _Result], *options: Any) -> _Result:
         table = self.actual, self.others, self.estimates, self.descending
@@ -145,9 +145,10 @@ class Named:
 
     def fields(self, figures: "_Figures") -> tuple[Any, Any, Any, tuple[Fidelity, ...]]:
         """Those of a `FidelityTable`. It warns of undefined metrics."""
-        caveats = [caveat for _, caveat in figures]
-        _warn_by_group(caveats, self.actual.labels[0], self.estimates.labels, self.groups)
-        scores = tuple(Fidelity(*fields) for fields, _ in figures)
+        fields, caveats = zip(*figures, strict=True) if figures else ((), ())
+        if any(caveats):
+            _warn_by_group(caveats, self.actual.labels[0], self.estimates.labels, self.groups)
+        scores = tuple(starmap(Fidelity, fields))
         return tuple(self.by), tuple(self.groups.keys), tuple(self.names), scores
 
 
@@ -168,28 +169,32 @@ def front_table(
     objectives, by = as_distinct_names(objectives, "objectives"), as_distinct_names(by, "by")
     if not objectives:
         raise ValueError("objectives names no column")
-    points = from_table(table, objectives, "objectives")
-    check_alignment(points, row_labels(table, by, "by"))
+    finder = Finder(table)
+    points = find_columns(finder, objectives, "objectives")
     descending = maximized(maximize, check_objectives(len(points)), objectives)
-    groups = _groups_beside(points, table, by, nan_policy)
+    groups = _groups(finder, by, nan_policy, points)
     try:
         return _core.front(points, descending, nan_policy, groups.numbering)
     except _core.ColumnError as error:
         raise explain(error, points=points) from None
 
 
-def _groups_beside(
-    columns: Columns, table: Table, by: Sequence[Hashable], nan_policy: NanPolicy
+def _groups(
+    finder: Finder, by: Sequence[Hashable], nan_policy: NanPolicy, *beside: Columns
 ) -> Groups:
-    return find_groups(table, by, (columns.labels[0], len(columns[0][0])), nan_policy)
+    """They must be aligned with the columns `beside` them, as those must with each other."""
+    columns, indexes = {}, []
+    for name in by:
+        columns[name] = column = finder.column(name, "by")
+        indexes.append(index_of(column, f"column {name!r}"))
+    check_alignment(*beside, *indexes)
+    return find_groups(columns, (beside[0].labels[0], len(beside[0][0][0])), nan_policy)
 
 
 def _warn_by_group(
     caveats: Sequence[str | None], actual: str, estimates: Sequence[str], groups: Groups
 ) -> None:
     """One warning for each cause, however many groups have it."""
-    if not any(caveats):
-        return
     affected: dict[str, dict[tuple[object, ...], None]] = {}
     for index, caveat in enumerate(caveats):
         if caveat:

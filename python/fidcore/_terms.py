@@ -126,7 +126,6 @@ def evaluate(terms: Sequence[Term], table: Table, argument: str) -> Columns:
     names = distinct(list(map(str, terms)))
     labels = [f"{'column' if term.is_plain else 'term'} {str(term)!r}" for term in terms]
     with np.errstate(all="ignore"):
-        features = bundle(map(made, terms), labels, 2, names)
+        features = bundle(map(made, terms), labels, 2, names, raw.indexes)
     product.cache_clear()
-    features.indexes = raw.indexes
     return features

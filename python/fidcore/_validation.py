@@ -130,7 +130,7 @@ def validate(
         with plan.without(fold) as training:
             data = training if choices is None else training.only(choices[fold].features)
             model = fitter(data, progress=watcher)
-        values = _core.predict(data.features, model.coef.tolist(), model.intercept, "omit")
+        values = _core.predict(data.features, model.coef, model.intercept, "omit")
         predicted[held_out] = values[held_out]
         if watcher:
             watcher(1.0)

@@ -69,6 +69,7 @@ impl<'a> Columns<'a> {
             }
             _ => return Err(PyValueError::new_err("expected one or more columns")),
         };
+        buffer::reserve(&mut self.0, count)?;
         for index in 0..count as isize {
             let start = data(array).wrapping_offset(index * column_step).cast();
             let id = self.0.len();
@@ -78,7 +79,7 @@ impl<'a> Columns<'a> {
             // SAFETY: these are the array's own shape and strides, and it is borrowed for `'a`.
             let mut column = unsafe { view(kind, start, rows, row_step) }?;
             column.id = id;
-            buffer::push(&mut self.0, column)?;
+            self.0.push(column);
         }
         Ok(())
     }

@@ -160,11 +160,12 @@ pub fn alpha_sweep(
 #[pyo3(signature = (features, coefficients, intercept, nan_policy, /))]
 pub fn predict<'py>(
     features: &Bound<'py, PyAny>,
-    coefficients: Vec<f64>,
+    coefficients: &Bound<PyAny>,
     intercept: f64,
     nan_policy: NanPolicy,
 ) -> PyResult<Floats<'py>> {
-    let mut columns = Columns::default();
+    let (mut columns, slopes) = (Columns::default(), Columns::objectives(coefficients, &[])?);
+    let coefficients: Vec<_> = (0..slopes[0].len()).map(|at| slopes[0].value(at)).collect();
     if columns.add(features)? != coefficients.len() {
         return Err(PyValueError::new_err("expected a coefficient for each feature"));
     }

@@ -11,7 +11,9 @@ use crate::linalg::transposed_square;
 use crate::order::{Column, Kind, NanPolicy, Rows, check_lengths};
 use crate::runtime::Context;
 
-const BLOCK: usize = 512;
+const BLOCK: usize = 128;
+/// The columns that share one pass over the sums.
+const GROUP: usize = 4;
 
 impl Plane {
     /// NaN for a row that is omitted.
@@ -75,13 +77,34 @@ impl Plane {
 
     #[inline(always)]
     fn by_columns(&self, features: &[Column], start: usize, out: &mut [f64]) {
-        let mut spare = [0.0; BLOCK];
+        let mut spares = [[0.0; BLOCK]; GROUP];
         for (start, out) in (start..).step_by(BLOCK).zip(out.chunks_mut(BLOCK)) {
             out.fill(self.intercept);
-            for (column, coefficient) in features.iter().zip(&self.coefficients) {
-                let values = column.values(start, &mut spare[..out.len()]);
-                out.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * coefficient);
+            let (groups, singles) = features.as_chunks::<GROUP>();
+            let (grouped, rest) = self.coefficients.as_chunks::<GROUP>();
+            for (columns, slopes) in groups.iter().zip(grouped) {
+                add_terms(columns, slopes, start, &mut spares, out);
+            }
+            for (column, &slope) in singles.iter().zip(rest) {
+                add_terms(std::array::from_ref(column), &[slope], start, &mut spares, out);
             }
         }
+    }
+}
+
+#[inline(always)]
+fn add_terms<const N: usize>(
+    columns: &[Column; N],
+    slopes: &[f64; N],
+    start: usize,
+    spares: &mut [[f64; BLOCK]],
+    out: &mut [f64],
+) {
+    let mut values: [&[f64]; N] = [&[]; N];
+    for ((values, column), spare) in values.iter_mut().zip(columns).zip(spares) {
+        *values = &column.values(start, &mut spare[..out.len()])[..out.len()];
+    }
+    for (row, sum) in out.iter_mut().enumerate() {
+        *sum = (0..N).fold(*sum, |sum, at| sum + values[at][row] * slopes[at]);
     }
 }

@@ -98,12 +98,18 @@ pub fn extend_once<T>(buffer: &mut Vec<T>, items: impl ExactSizeIterator<Item = 
 
 #[inline]
 pub fn extend<T>(buffer: &mut Vec<T>, items: impl ExactSizeIterator<Item = T>) -> Result<()> {
-    if buffer.capacity() - buffer.len() < items.len() {
-        let len = buffer.len() + items.len();
-        buffer.try_reserve(items.len()).map_err(|_| out_of_memory::<T>(len))?;
+    reserve(buffer, items.len())?;
+    buffer.extend(items);
+    Ok(())
+}
+
+#[inline]
+pub fn reserve<T>(buffer: &mut Vec<T>, more: usize) -> Result<()> {
+    if buffer.capacity() - buffer.len() < more {
+        let len = buffer.len() + more;
+        buffer.try_reserve(more).map_err(|_| out_of_memory::<T>(len))?;
         account(buffer.capacity() * size_of::<T>())?;
     }
-    buffer.extend(items);
     Ok(())
 }
 

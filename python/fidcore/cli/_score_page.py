@@ -52,7 +52,7 @@ def page(
 
 def _spaces(result: ComparisonTable, table: Table, options: Namespace) -> Iterator[Section]:
     whole = table.named(options.actual, *options.other, *options.estimate, *options.by)
-    numbering = find_groups(whole, result.by, ("", len(table.cells)), "omit").numbering
+    numbering = find_groups(table.named(*options.by), ("", len(table.cells)), "omit").numbering
     leaders = (result.ranking(at)[0].fidelity for at in range(len(result.groups)))
     worst_first = np.argsort([getattr(each, result.metric) for each in leaders], kind="stable")
     if len(worst_first) > _MOST_GROUPS:

@@ -15,7 +15,7 @@ Key: TypeAlias = tuple[Any, ...]
 
 
 def groups_in(part: Frame, by: Sequence[Hashable]) -> Groups:
-    return find_groups(part, by, ("the table", len(part)), "omit")
+    return find_groups({name: part[name] for name in by}, ("the table", len(part)), "omit")
 
 
 def label_hashes(part: Frame, by: Sequence[Hashable]) -> NDArray[np.uint64]:

@@ -123,7 +123,7 @@ def _in_order(
     keys = [key for some, _ in found for key in some]
     figures = [each for _, some in found for each in some]
     labels = dict(zip(by, map(list, zip(*keys, strict=True)), strict=True))
-    groups = find_groups(labels, by, ("the groups", len(keys)), "omit")
+    groups = find_groups(labels, ("the groups", len(keys)), "omit")
     if groups.numbering is None:
         return groups, figures
     count = len(figures) // len(keys)

@@ -322,3 +322,17 @@ def test_late_cells_can_still_make_a_column_text(tmp_path):
     (tmp_path / "a.csv").write_text("\n".join(["id,n,name,time", *rows, "007,1,y,2"]))
     table = read_table(tmp_path / "a.csv")
     assert (table.row(0), table.row(-1)) == (("0", 0, "x0", 0.5), ("007", 1, "y", 2))
+
+
+@pytest.mark.parametrize("options", [{}, {"columns": [], "numbers": "a"}])
+def test_rows_far_below_plain_ones_are_checked_as_closely(tmp_path, options):
+    def with_last(row):
+        (path := tmp_path / "long.csv").write_text("a,b,c\n" + "1,2.5,x\n" * 3000 + row + "\n")
+        return read_table(path, **options)["a"][-1]
+
+    for row, value in (("7,2,y,,", 7), ("n/a,2,y", None), (" 7 ,2,y", 7), ("7.5,2,y", 7.5)):
+        assert with_last(row) == value
+    assert with_last("007,2,y") == (7 if options else "007")
+    for row in ("7,2,y,z", "7,2,y,,z", "7,2,y,,,,z"):
+        with pytest.raises(ValueError, match=r"row 3002 has \d cells"):
+            with_last(row)

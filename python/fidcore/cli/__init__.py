@@ -31,8 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _INTERRUPTED
     code = _GATE_FAILED if outcome.failures else 0
     try:
-        # Files and pipes get UTF-8 whatever the locale, so that no label is lost.
-        sys.stdout.buffer.write(outcome.output.encode() + b"\n" * bool(outcome.output))
+        sys.stdout.buffer.write(outcome.encoded())
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -40,7 +40,6 @@ def run(options: Namespace) -> Outcome:
         except ValueError as error:
             raise ValueError(str(error).replace("dump=", "--dump ")) from None
 
-    content: str | bytes
     if style == "parquet":
         table.write_parquet(buffer := io.BytesIO())
         content = buffer.getvalue()
@@ -49,7 +48,7 @@ def run(options: Namespace) -> Outcome:
         notes += outcome.notes
         if not options.output:
             return Outcome(outcome.output, notes)
-        content = outcome.output + "\n"
+        content = outcome.encoded()
     with naming(options.output):
         replace_file(options.output, content)
     return Outcome("", [*notes, f"wrote the table to {options.output}"])

@@ -30,7 +30,7 @@ def run(options: Namespace) -> Outcome:
         count, omitted = len(mask), count_gaps(*table.named(*objectives).values())
     columns = table.named(*objectives, *by)
     keys = {columns[name].name: name in options.maximize for name in (*by, *objectives)}
-    front = typed(table, columns.values(), mask).sort(
+    front = typed(table, columns.values(), options.format, mask).sort(
         list(keys), descending=list(keys.values()), nulls_last=True, maintain_order=True
     )
 

@@ -1,5 +1,6 @@
 """Writes rows as a table for people, or as CSV or JSON for programs."""
 
+import io
 import json
 import math
 import re
@@ -8,23 +9,31 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
+import polars.selectors as cs
 
 from fidcore._display import Sheet, padded
 from fidcore._words import distinct, printable
-from fidcore.cli._text import for_markdown, for_spreadsheet
+from fidcore.cli._text import NUMBER, for_markdown, for_spreadsheet
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 _UNSAFE_IN_CSV = rf"^\s*[=+@-]|{_CONTROLS}"
 
 
 class Outcome(NamedTuple):
-    output: str
+    output: str | bytes
+    """Text for people, or what `for_programs` gives."""
     notes: list[str]
     failures: Sequence[str] = ()
     """Why a gate was not passed."""
 
+    def encoded(self) -> bytes:
+        """In UTF-8 whatever the locale, so that no label is lost."""
+        if isinstance(self.output, bytes):
+            return self.output
+        return self.output.encode() + b"\n" * bool(self.output)
 
-def for_programs(style: str, header: Sequence[str], columns: Iterable[pl.Series]) -> str:
+
+def for_programs(style: str, header: Sequence[str], columns: Iterable[pl.Series]) -> bytes:
     """Numbers keep all their digits. In JSON those that are not finite are null."""
     frame = pl.DataFrame([_plain(column).alias(str(at)) for at, column in enumerate(columns)])
     if style == "json":
@@ -32,10 +41,12 @@ def for_programs(style: str, header: Sequence[str], columns: Iterable[pl.Series]
         lines = frame.write_ndjson().removesuffix("\n").replace("\n", ",\n")
         if not lines.isascii() or "\x7f" in lines:
             lines = re.sub(r"[^\x00-\x7e]", lambda each: json.dumps(each[0])[1:-1], lines)
-        return f"[\n{lines}\n]" if lines else "[\n]"
+        return (f"[\n{lines}\n]\n" if lines else "[\n]\n").encode()
     names = pl.DataFrame({str(at): [name] for at, name in enumerate(distinct(header))})
-    parts = (pl.DataFrame(list(map(_for_csv, part))) for part in (names, frame))
-    return "".join(part.write_csv(include_header=False) for part in parts).removesuffix("\n")
+    content = io.BytesIO()
+    for part in (names, frame):
+        _for_csv(part).write_csv(content, include_header=False)
+    return content.getvalue()
 
 
 def for_people(style: str, sheet: Sheet) -> str:
@@ -92,9 +103,11 @@ def _plain(column: pl.Series) -> pl.Series:
     )
 
 
-def _for_csv(column: pl.Series) -> pl.Series:
-    if column.dtype != pl.String:
-        return column
-    unsafe = column.filter(column.str.contains(_UNSAFE_IN_CSV)).unique().to_list()
-    spelt = (re.sub(_CONTROLS, lambda control: printable(control[0]), text) for text in unsafe)
-    return column.replace(unsafe, list(map(for_spreadsheet, spelt))) if unsafe else column
+def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
+    suspects = cs.string().filter(cs.string().str.contains(_UNSAFE_IN_CSV))
+    for found in frame.select(suspects.implode()):
+        if unsafe := found[0].filter(~found[0].str.contains(f"^({NUMBER})$")).unique().to_list():
+            spelt = (re.sub(_CONTROLS, lambda each: printable(each[0]), text) for text in unsafe)
+            safe = frame[found.name].replace(unsafe, list(map(for_spreadsheet, spelt)))
+            frame = frame.with_columns(safe)
+    return frame

@@ -40,7 +40,7 @@ def run(options: Namespace) -> Outcome:
     header = [*table.header, f"predicted {target}" if target else "predicted"]
     title = f"{target or 'Target'} by the {model.method} model, for {counted(len(values), 'row')}"
     needed = [at for at, name in enumerate(header) if name in (target, header[-1])]
-    rows = typed(table, table.named(*names).values()).with_columns(predicted)
+    rows = typed(table, table.named(*names).values(), options.format).with_columns(predicted)
     outcome = show_rows(options.format, title, header, rows, needed)
     if blank := int(np.isnan(values).sum()):
         outcome.notes.append(f"left {counted(blank, 'row')} blank for lack of a finite feature")

@@ -17,10 +17,13 @@ _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9]|\.0)?$"
 
 
 def typed(
-    table: Table, asked: Iterable[pl.Series], kept: NDArray[np.bool_] | None = None
+    table: Table, asked: Iterable[pl.Series], style: str, kept: NDArray[np.bool_] | None = None
 ) -> pl.DataFrame:
-    """`ROW` and all columns: those `asked` for as they were read, others as numbers if plain."""
-    read = {column.name for column in asked}
+    """`ROW` and all columns: those `asked` for as they were read, others as numbers if plain.
+
+    CSV has no types, so there the others keep their spelling.
+    """
+    read = {column.name for column in (table.cells if style == "csv" else asked)}
     rows, *every = (
         each if kept is None else each.filter(kept) for each in (table.rows, *table.cells)
     )

@@ -4,7 +4,7 @@ import re
 
 from fidcore._words import printable
 
-_NUMBER = re.compile(r"[+-]?([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+NUMBER = r"[+-]?([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
 
 
 def for_markdown(text: str) -> str:
@@ -15,7 +15,6 @@ def for_markdown(text: str) -> str:
 
 def for_spreadsheet(text: str) -> str:
     """With an apostrophe before anything that would be run as a formula."""
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(
-        text.strip()
-    )
+    bare = text.strip()
+    is_formula = bare.startswith(("=", "+", "-", "@")) and not re.fullmatch(NUMBER, bare)
     return f"'{text}" if is_formula else text

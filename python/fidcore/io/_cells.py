@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 MISSING = r"(?i)^(|-+|–|—|\?|n\.?/?a\.?|<na>|nan|null|nil|none|missing|#[a-z/0]+[!?]?|\\N)$"
-LEADING_ZEROS = r"^\s*0[0-9]+\s*$"
+_LEADING_ZEROS = r"^\s*0[0-9]+\s*$"
 _GAP = r"[ '\u2019_\u00a0\u2009\u202f]"
 _POINT, _COMMA = ".", ","
 _SAMPLE = 10_000
@@ -52,7 +52,7 @@ def as_plain_numbers(columns: Sequence[pl.Series]) -> list[pl.Series] | None:
 
 
 def has_leading_zeros(cells: pl.Series) -> bool:
-    return cells.dtype == pl.String and cells.str.contains(LEADING_ZEROS).any()
+    return cells.dtype == pl.String and cells.str.contains(_LEADING_ZEROS).any()
 
 
 def holds_labels(cells: pl.Series) -> bool:

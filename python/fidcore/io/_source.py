@@ -12,7 +12,9 @@ from fidcore.io._cells import holds_labels
 # Other columns are named by position, since polars would read some of users' names as patterns.
 ROW = "row"
 
-Plain: TypeAlias = bool | Literal["unpadded"]
+# When the text of a column is not needed: never, if all its cells are numbers as programs write
+# them, or only if none of those has leading zeros either.
+Plain: TypeAlias = Literal["never", "numbers", "unpadded"]
 
 
 class Source(ABC):
@@ -28,8 +30,7 @@ class Source(ABC):
     ) -> pl.DataFrame:
         """`ROW`, with each row's number in the file, and these columns, without empty rows.
 
-        Those in `numeric` are wanted as numbers, but may still come as text. With `plain`, their
-        text is not needed if all of it is numbers as programs write them, perhaps only unpadded.
+        Those in `numeric` are wanted as numbers, but may still come as text.
         """
 
 

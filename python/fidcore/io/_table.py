@@ -174,10 +174,10 @@ class _Part:
         self._is_european, self._may_have_totals = source.is_european, source.is_typed_by_hand
         pairs = zip(positions, kinds.values(), strict=True)
         numeric = [at for at, kind in pairs if kind in ("number", "guess", "either")]
-        plain: Plain = decimal != ","
-        if plain and "either" in kinds.values():
+        plain: Plain = "never" if decimal == "," else "numbers"
+        if plain == "numbers" and "either" in kinds.values():
             # Another file may yet show that a column of digits is text.
-            plain = "unpadded" if is_alone else False
+            plain = "unpadded" if is_alone else "never"
         self.cells = source.cells(positions, numeric, plain)
         self.cells.columns = [ROW, *map(str, kinds)]
 

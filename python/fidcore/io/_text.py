@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -12,7 +11,6 @@ import polars as pl
 import polars.selectors as cs
 
 from fidcore.io._cells import (
-    LEADING_ZEROS,
     MISSING,
     as_plain_numbers,
     has_leading_zeros,
@@ -28,6 +26,8 @@ _SEPARATORS = ",;\t|"
 _SPARES = 4
 _TAIL_BYTES = 1 << 16
 _TOP_ROWS = 1000
+# Text from the first of these to the second starts with a 0 and another digit.
+_PADDED = pl.lit("00"), pl.lit("0:")
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9.]+,([0-9]{1,2}|[0-9]{4,})")
 _MALFORMED = (pl.exceptions.ComputeError, pl.exceptions.SchemaError)
 _IS_FILLED = pl.any_horizontal(
@@ -48,7 +48,7 @@ class Text(Source):
         cells = (cell for row in top if row.separator == self._separator for cell in row.names)
         self.is_european = self._separator == ";" or any(map(_DECIMAL_COMMA.fullmatch, cells))
         self._top = "".join(lines[self._line :])
-        self._data = data
+        self._data, self._start = data, "\n".join(text.split("\n", _TOP_ROWS)[:-1]).encode()
         # UTF-8 with ordinary line ends is parsed where it lies, a few columns at a time.
         as_written = start.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip(b"\r")
         self._is_decoded = False
@@ -59,17 +59,18 @@ class Text(Source):
         self, positions: Sequence[int], numeric: Collection[int], plain: Plain
     ) -> pl.DataFrame:
         names = list(map(str, positions))
-        types = self._plain_types(numeric, plain) if plain and not self.is_european else {}
-        rows = self._parse(names, types, plain) if types else None
+        rows = None
+        if plain != "never" and not self.is_european:
+            rows = self._parse_plain(names, numeric, plain)
         if rows is None:
-            rows = self._parse(names, {})
+            rows = self._parse(self._scan(), names)
         if rows is None and not self._is_decoded:
             # Further down, the encoding or the line ends may not be what the start showed.
             self._decode()
-            rows = self._parse(names, {})
+            rows = self._parse(self._scan(), names)
         if rows is None:
             raise ValueError(self._find_bad_row())
-        whole = self._scan().drop(self._spares()).filter(_IS_FILLED)
+        whole = self._scan().select(ROW, *map(str, range(len(self.header)))).filter(_IS_FILLED)
         # The other columns are read only if they could change something.
         has_full_column = any(
             each.dtype.is_numeric() and not each.has_nulls() for each in rows[:, 1:]
@@ -85,48 +86,61 @@ class Text(Source):
         content = self._data if isinstance(self._data, bytes) else self._data.read_bytes()
         self._data, self._is_decoded = decode(content).encode(), True
 
-    def _spares(self) -> list[str]:
-        return [str(len(self.header) + spare) for spare in range(_SPARES)]
-
-    def _scan(self) -> pl.LazyFrame:
+    def _scan(
+        self, types: Mapping[str, pl.DataType] = {}, spares: int = _SPARES, data: bytes = b""
+    ) -> pl.LazyFrame:
+        names = map(str, range(len(self.header) + spares))
         return pl.scan_csv(
-            self._data,
+            data or self._data,
             has_header=False,
             separator=self._separator,
             skip_lines=self._line,
-            schema={str(at): pl.String for at in range(len(self.header) + _SPARES)},
+            schema={name: types.get(name, pl.String) for name in names},
             missing_columns="insert",
             raise_if_empty=False,
             glob=False,
         ).with_row_index(ROW, offset=self._line + 1)
 
-    def _plain_types(self, numeric: Collection[int], plain: Plain) -> dict[str, pl.DataType]:
-        """What the top rows suggest, if they are all plain numbers. Later rows may disprove it."""
-        with suppress(*_MALFORMED):
-            top = self._scan().select(map(str, numeric)).head(_TOP_ROWS).collect()
-            columns = top.get_columns()
+    def _parse_plain(
+        self, names: list[str], numeric: Collection[int], plain: Plain
+    ) -> pl.DataFrame | None:
+        """If the top rows are plain numbers, and no later row disproves that."""
+        top = self._parse(self._scan(data=self._start), list(map(str, numeric)))
+        columns = [] if top is None else top.get_columns()[1:]
+        if plain == "unpadded":
+            columns = [
+                each for each in columns if not (holds_labels(each) or has_leading_zeros(each))
+            ]
+        numbers = as_plain_numbers(columns)
+        if not (numbers and all(each.count() for each in numbers)):
+            return None
+        types = {each.name: each.dtype for each in numbers}
+        # Where it reads every column, polars itself refuses a row that is too long.
+        spares = 1 if len(names) == len(self.header) else _SPARES
+        if plain == "numbers":
+            # Its own parser is the quickest, but sees no padding and takes only blanks for gaps.
+            rows = self._parse(self._scan(types, spares), names)
+            if rows is not None:
+                return rows
+        casts, faults = [pl.col(name).cast(types[name], strict=False) for name in types], []
+        for name, cast in zip(types, casts, strict=True):
+            faults.append(~pl.when(cast.is_null()).then(name).str.contains(MISSING))
             if plain == "unpadded":
-                columns = [
-                    each for each in columns if not (holds_labels(each) or has_leading_zeros(each))
-                ]
-            numbers = as_plain_numbers(columns)
-            if numbers and all(each.count() for each in numbers):
-                return {each.name: each.dtype for each in numbers}
-        return {}
+                faults.append(pl.col(name).is_between(*_PADDED))
+        return self._parse(self._scan(spares=spares), names, casts, faults)
 
     def _parse(
-        self, names: list[str], types: dict[str, pl.DataType], plain: Plain = True
+        self,
+        scan: pl.LazyFrame,
+        names: list[str],
+        casts: Sequence[pl.Expr] = (),
+        faults: Sequence[pl.Expr] = (),
     ) -> pl.DataFrame | None:
-        """None if a row is malformed, or a cell is not of its column's type."""
-        columns = {name: pl.col(name) for name in names}
-        faults = [pl.col(self._spares()).str.strip_chars() != ""]
-        for name, dtype in types.items():
-            columns[name] = pl.col(name).cast(dtype, strict=False)
-            faults.append(~pl.when(columns[name].is_null()).then(name).str.contains(MISSING))
-            if plain == "unpadded":
-                faults.append(pl.col(name).str.contains(LEADING_ZEROS))
+        """None if a row is malformed, or has any of the `faults`."""
+        spares = pl.col(scan.collect_schema().names()[1 + len(self.header) :])
+        fault = pl.any_horizontal(spares.str.strip_chars() != "", *faults)
         try:
-            chosen = self._scan().select(ROW, **columns, fault=pl.any_horizontal(faults))
+            chosen = scan.with_columns(*casts, fault=fault).select(ROW, *names, "fault")
             rows = chosen.collect(engine="streaming")
         except _MALFORMED:
             return None
@@ -138,7 +152,7 @@ class Text(Source):
             file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES))
             ends = self._top + file.read().decode(errors="replace")
         cells = set(re.split(f'[{_SEPARATORS}"\r\n]', ends))
-        return any(re.match(SUMMARY, cell) for cell in cells)
+        return any(map(re.compile(SUMMARY).match, cells))
 
     def _find_bad_row(self) -> str:
         assert isinstance(self._data, bytes)

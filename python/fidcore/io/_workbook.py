@@ -36,7 +36,7 @@ def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> G
         raise ValueError("it is empty")
     _, header, rows = _choose(sheets, wanted)
     grid = Grid(header.names, dict(enumerate(rows[header.line :], start=header.line + 1)))
-    refuse_summary(grid.cells(range(len(header.names)), (), plain=False).lazy())
+    refuse_summary(grid.cells(range(len(header.names)), (), plain="never").lazy())
     return grid
 
 

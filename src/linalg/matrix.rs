@@ -3,9 +3,9 @@
 use std::ops::{Index, IndexMut};
 
 use super::lanes::{Block, LANES};
-use super::products::{SIDE, square_side};
+use super::products::{BAND, SIDE, square_side};
 use crate::Result;
-use crate::runtime::buffer;
+use crate::runtime::{Context, buffer};
 
 pub struct Matrix {
     blocks: Vec<Block>,
@@ -31,6 +31,23 @@ impl Matrix {
                 *value = entry(row, column);
             }
         }
+        Ok(matrix)
+    }
+
+    /// For one that may be large enough to share out. `fill` writes a row, given its number.
+    pub fn from_rows(
+        cx: &Context,
+        rows: usize,
+        columns: usize,
+        fill: impl Fn(usize, &mut [f64]) + Sync,
+    ) -> Result<Self> {
+        let mut matrix = Self::zeros(rows, columns)?;
+        let stride = matrix.stride;
+        cx.for_chunks(&mut matrix.blocks, BAND * stride, rows * stride, |band, blocks| {
+            for (row, blocks) in (band * BAND..).zip(blocks.chunks_mut(stride)) {
+                fill(row, &mut bytemuck::cast_slice_mut(blocks)[..columns]);
+            }
+        })?;
         Ok(matrix)
     }
 

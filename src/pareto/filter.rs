@@ -40,9 +40,7 @@ fn undominated_by(cx: &Context, pivots: &[i64], objectives: &[Column]) -> Result
         let mut survivors = Vec::new();
         for start in rows.clone().step_by(BLOCK) {
             block.load(cx, objectives, start..rows.end.min(start + BLOCK));
-            dispatch!(cx.level(), simd => for pivot in pivots.chunks_exact(objectives.len()) {
-                drop_dominated(simd, &mut block, pivot);
-            });
+            block.drop_dominated(cx, pivots.chunks_exact(objectives.len()));
             buffer::extend(&mut survivors, block.rows().iter().map(|&row| row as u32))?;
         }
         Ok(survivors)
@@ -84,7 +82,7 @@ fn choose_pivots(cx: &Context, objectives: &[Column]) -> Result<Vec<i64>> {
             strongest_as_good(simd, &block, &pivots[start..], &strength)
         });
         pivots.splice(start.., keys_of(row));
-        dispatch!(cx.level(), simd => drop_dominated(simd, &mut block, &pivots[start..]));
+        block.drop_dominated(cx, [&pivots[start..]]);
         if block.len == standing {
             pivots.truncate(start);
             (misses, next) = (misses + 1, next + 1);
@@ -118,6 +116,16 @@ impl Block {
             }
             numbers.iter_mut().zip(rows).for_each(|(number, row)| *number = row as i64);
         });
+    }
+
+    fn drop_dominated<'a>(&mut self, cx: &Context, pivots: impl IntoIterator<Item = &'a [i64]>) {
+        if cx.prefers_partitions() {
+            dispatch!(cx.level(), simd => for pivot in pivots {
+                drop_by_vectors(simd, self, pivot);
+            });
+        } else {
+            pivots.into_iter().for_each(|pivot| drop_by_rows(self, pivot));
+        }
     }
 
     /// Which lanes at `offset` beat `point` somewhere, trail it somewhere, and hold rows.
@@ -166,7 +174,7 @@ fn strongest_as_good<S: Simd>(simd: S, block: &Block, point: &[i64], strength: &
 }
 
 #[simd]
-fn drop_dominated<S: Simd>(simd: S, block: &mut Block, pivot: &[i64]) {
+fn drop_by_vectors<S: Simd>(simd: S, block: &mut Block, pivot: &[i64]) {
     let (lanes, mut kept) = (S::i64s::LEN, 0);
     for offset in (0..block.len).step_by(lanes) {
         let (better, worse, present) = block.compare(simd, offset, pivot);
@@ -177,6 +185,25 @@ fn drop_dominated<S: Simd>(simd: S, block: &mut Block, pivot: &[i64]) {
             items.compress(keep).store_slice(&mut column[kept..][..lanes]);
         }
         kept += keep.to_bitmask().count_ones() as usize;
+    }
+    block.len = kept;
+}
+
+/// The portable twin, which branches on no key.
+fn drop_by_rows(block: &mut Block, pivot: &[i64]) {
+    const WORSE: u8 = 2;
+    let (mut standings, mut kept) = (vec![0; block.len], 0);
+    for (keys, pivot) in block.columns.chunks_exact(block.capacity).zip(pivot) {
+        for (standing, key) in standings.iter_mut().zip(keys) {
+            *standing |= u8::from(key < pivot) + WORSE * u8::from(key > pivot);
+        }
+    }
+    for column in block.columns.chunks_exact_mut(block.capacity) {
+        kept = 0;
+        for (row, &standing) in standings.iter().enumerate() {
+            column[kept] = column[row];
+            kept += usize::from(standing != WORSE);
+        }
     }
     block.len = kept;
 }

@@ -54,7 +54,7 @@ impl Point {
         let mut sum = first * first;
         for objective in 1..self.objectives {
             let gap = gap(objective);
-            sum = gap.mul_add_precise(gap, sum);
+            sum += gap * gap;
         }
         sum
     }
@@ -197,9 +197,9 @@ impl Shape for Segment {
     #[inline(always)]
     fn cost<S: Simd>(self, query: impl Fields<S>, site: impl Fields<S>) -> f64x8<S> {
         let (x, y) = (query(0) - site(0), query(1) - site(1));
-        let along = x.mul_add_precise(site(4), y * site(5)).max(0.0).min(1.0);
-        let (x, y) = (along.mul_sub_precise(site(2), x), along.mul_sub_precise(site(3), y));
-        x.mul_add_precise(x, y * y)
+        let along = (x * site(4) + y * site(5)).max(0.0).min(1.0);
+        let (x, y) = (along * site(2) - x, along * site(3) - y);
+        x * x + y * y
     }
 
     #[inline(always)]

@@ -20,7 +20,7 @@ pub fn finish(
     subsets: Subsets,
 ) -> Result<Fit> {
     let weights = times(&fit.weights, design.weights())?;
-    let (standardized, correlations) = tally.moments(cx, &weights)?.correlations()?;
+    let (standardized, correlations) = tally.moments(cx, &weights)?.correlations(cx)?;
     drop(weights);
     if design.variables() <= design.samples()
         && is_nearly_exact(cx, &correlations)?

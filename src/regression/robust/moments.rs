@@ -9,7 +9,8 @@ use crate::runtime::{Context, buffer};
 
 /// Centring leaves a constant this share of its sum of squares, by rounding.
 const CONSTANT: f64 = 1e-13;
-/// With fewer variables, picking out some samples takes as long as the products of all.
+/// With fewer variables, picking out some samples takes as long as the products of all. With more
+/// variables than samples, keeping the sums does.
 const LEAST_MENDED: usize = 12;
 /// A sum that has fallen to this share of its peak holds too much of that one's rounding.
 const CANCELLED: f64 = 0.25;
@@ -36,7 +37,7 @@ impl<'a> Tally<'a> {
     }
 
     pub fn moments(&mut self, cx: &Context, weights: &[f64]) -> Result<Moments> {
-        if self.tiles.variables() < LEAST_MENDED {
+        if !(LEAST_MENDED..=self.tiles.samples()).contains(&self.tiles.variables()) {
             return Ok(Moments::new(products(cx, self.tiles, weights)?));
         }
         let mended = self.last.take().map(|last| self.mended(cx, last, weights)).transpose()?;
@@ -110,14 +111,16 @@ impl Moments {
     }
 
     /// The whole symmetric matrix of correlations.
-    pub fn correlations(self) -> Result<(Standardized, Matrix)> {
+    pub fn correlations(self, cx: &Context) -> Result<(Standardized, Matrix)> {
         let (Self { means, products, .. }, size) = (&self, self.means.len());
         let squares = (0..size).map(|at| products[at][at]).collect();
         let standardized = Standardized::new(means.clone(), squares);
         let scales = &standardized.scales;
-        let correlations = Matrix::from_fn(size, size, |row, column| {
-            let (later, earlier) = (row.max(column), row.min(column));
-            (products[later][earlier] * scales[later] * scales[earlier]).clamp(-1.0, 1.0)
+        let correlations = Matrix::from_rows(cx, size, size, |row, entries| {
+            for (column, entry) in entries.iter_mut().enumerate() {
+                let product = products[row.max(column)][row.min(column)];
+                *entry = (product * (scales[row] * scales[column])).clamp(-1.0, 1.0);
+            }
         })?;
         Ok((standardized, correlations))
     }

@@ -3,15 +3,15 @@
 //! Only the rows of the included features are kept swept, with the diagonal and the target's row.
 //! So weighing a change costs nothing, and making it costs one pass over those rows.
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::weights::Posterior;
+use super::weights::{Posterior, Weigh};
 use crate::Result;
-use crate::linalg::lanes::{Block, LANES, add_multiple};
+use crate::linalg::lanes::{Block, LANES, add_multiple, exp, ln, splat};
 use crate::linalg::{Cholesky, Matrix, combine};
 use crate::runtime::Context;
 
-/// A gain in log likelihood that no prior outweighs.
+/// Log odds past which a chance rounds to 1, or is never drawn.
 const CERTAIN: f64 = 60.0;
 /// Under any ridge in use, no fit of a unit target leaves less, whatever rounding says.
 const LEAST_SQUARES: f64 = 1e-12;
@@ -29,7 +29,7 @@ pub struct Chain<'a> {
     target: Matrix,
     members: Vec<usize>,
     /// Positive for a feature that is out, and negative for one that is in.
-    diagonal: Vec<f64>,
+    diagonal: Matrix,
     /// Since the rows were last worked out afresh.
     flips: usize,
 }
@@ -55,7 +55,8 @@ impl<'a> Chain<'a> {
         };
         let mut row = row_of_outsider(cx, gram, members, &swept, target)?;
         row[0][target] = gram[target][target] - forms[target];
-        let (members, diagonal) = (members.to_vec(), (0..target).map(pivot).collect());
+        let (members, diagonal) =
+            (members.to_vec(), Matrix::from_fn(1, target, |_, at| pivot(at))?);
         Ok(Self { gram, posterior, swept, target: row, members, diagonal, flips: 0 })
     }
 
@@ -64,18 +65,18 @@ impl<'a> Chain<'a> {
             swept: self.swept.try_clone()?,
             target: self.target.try_clone()?,
             members: self.members.clone(),
-            diagonal: self.diagonal.clone(),
+            diagonal: self.diagonal.try_clone()?,
             ..*self
         })
     }
 
     pub fn features(&self) -> usize {
-        self.diagonal.len()
+        self.diagonal.columns()
     }
 
     /// The variances that the noise gives the members' coefficients, added up.
     pub fn variance(&self) -> f64 {
-        let inverses: f64 = self.members.iter().map(|&member| -self.diagonal[member]).sum();
+        let inverses: f64 = self.members.iter().map(|&member| -self.diagonal[0][member]).sum();
         inverses * self.squares() / (2.0 * self.posterior.exponent)
     }
 
@@ -89,39 +90,39 @@ impl<'a> Chain<'a> {
 
     /// The share of a member's coefficient that the ridge leaves to the data.
     pub fn freedom(&self, member: usize) -> f64 {
-        (1.0 + self.posterior.ridge * self.diagonal[member]).max(0.0)
+        (1.0 + self.posterior.ridge * self.diagonal[0][member]).max(0.0)
     }
 
     /// The residual sum of squares, with the ridge's penalty.
     pub fn squares(&self) -> f64 {
-        self.target[0][self.diagonal.len()].max(LEAST_SQUARES)
+        self.target[0][self.diagonal.columns()].max(LEAST_SQUARES)
     }
 
     /// The log odds that a feature is in, given the others.
-    pub fn log_odds(&self, feature: usize) -> f64 {
-        let (pivot, entry) = (self.diagonal[feature], self.target[0][feature]);
-        let change = (-entry * entry / pivot / self.squares()).max(f64::EPSILON - 1.0);
-        let gain = self.posterior.exponent * change.ln_1p();
-        if pivot > 0.0 {
-            self.posterior.log_step(pivot) - gain
-        } else {
-            self.posterior.log_step(-1.0 / pivot) + gain
-        }
+    pub fn log_odds(&self, cx: &Context, feature: usize) -> f64 {
+        dispatch!(cx.level(), simd => self.block_odds(simd, feature / LANES)[feature % LANES])
     }
 
-    fn chance(&self, feature: usize) -> f64 {
-        // Most members are beyond doubt, which takes no logarithm to see.
-        let (pivot, entry) = (self.diagonal[feature], self.target[0][feature]);
-        let rise = -entry * entry / pivot;
-        if pivot < 0.0 && self.posterior.exponent * rise > CERTAIN * (self.squares() + rise) {
-            return 1.0;
-        }
-        1.0 / (1.0 + (-self.log_odds(feature)).exp())
+    #[inline(always)]
+    fn block_odds<S: Simd>(&self, simd: S, block: usize) -> f64x8<S> {
+        let [pivot, entry] = [&self.diagonal, &self.target].map(|row| row.blocks(0)[block]);
+        let (pivot, entry) = (pivot.get(simd), entry.get(simd));
+        let (is_out, inverse) = (pivot.simd_gt(0.0), splat(simd, 1.0) / pivot);
+        let left = entry * entry * inverse * (-1.0 / self.squares()) + 1.0;
+        let gain = ln(simd, left.max(f64::EPSILON)) * self.posterior.exponent;
+        self.posterior.step(simd, is_out.select(pivot, -inverse)) + is_out.select(-gain, gain)
+    }
+
+    fn chances(&self, cx: &Context, block: usize) -> [f64; LANES] {
+        dispatch!(cx.level(), simd => {
+            let odds = exp(simd, self.block_odds(simd, block).max(-CERTAIN).min(CERTAIN));
+            *(odds / (odds + 1.0))
+        })
     }
 
     /// Adds `factor` times what the coefficients gain when a feature is in rather than out.
     pub fn add_effect(&self, feature: usize, factor: f64, coefficients: &mut [f64]) {
-        let (pivot, entry) = (self.diagonal[feature], self.target[0][feature]);
+        let (pivot, entry) = (self.diagonal[0][feature], self.target[0][feature]);
         let step = factor * entry / pivot.abs();
         let rows = bytemuck::cast_slice::<_, f64>(self.swept.all_blocks());
         for (&member, row) in
@@ -144,19 +145,23 @@ impl<'a> Chain<'a> {
         if self.flips > 8 * self.members.len() + 32 {
             *self = Self::new(cx, self.gram, self.posterior, &self.members)?;
         }
-        for feature in 0..self.diagonal.len() {
-            let chance = self.chance(feature);
+        let mut chances = None;
+        for feature in 0..self.features() {
+            let known = chances.filter(|_| feature % LANES > 0);
+            let chance = chances.insert(known.unwrap_or_else(|| self.chances(cx, feature / LANES)))
+                [feature % LANES];
             let is_in = rng.f64() < chance;
             observe(self, feature, chance, is_in);
-            if is_in != (self.diagonal[feature] < 0.0) {
+            if is_in != (self.diagonal[0][feature] < 0.0) {
                 self.flip(cx, feature)?;
+                chances = None;
             }
         }
         Ok(())
     }
 
     fn flip(&mut self, cx: &Context, feature: usize) -> Result<()> {
-        let (pivot, ridge) = (self.diagonal[feature], self.posterior.ridge);
+        let (pivot, ridge) = (self.diagonal[0][feature], self.posterior.ridge);
         let mut row = match self.members.iter().position(|&member| member == feature) {
             Some(place) => {
                 self.members.swap_remove(place);
@@ -185,13 +190,13 @@ impl<'a> Chain<'a> {
         dispatch!(cx.level(), _ => {
             // A remainder lies between the ridge and the whole column with it.
             let least_inverse = -1.0 / (1.0 + ridge);
-            for (diagonal, entry) in self.diagonal.iter_mut().zip(&row[0]) {
+            for (diagonal, entry) in self.diagonal[0].iter_mut().zip(&row[0]) {
                 let changed = *diagonal - entry * entry * inverse;
                 let is_out = *diagonal > 0.0;
                 *diagonal = if is_out { changed.max(ridge) } else { changed.min(least_inverse) };
             }
         });
-        self.diagonal[feature] = -inverse;
+        self.diagonal[0][feature] = -inverse;
         if pivot > 0.0 {
             row[0].iter_mut().for_each(|entry| *entry *= inverse);
             self.members.push(feature);

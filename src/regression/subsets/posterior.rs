@@ -23,7 +23,7 @@ pub fn posterior_average(
     let target = gram.rows() - 1;
     let mut order = ranked(target, |feature| gram[target][feature].abs());
     order.retain(|&feature| gram[feature][feature] > 0.0);
-    let gram = &reordered(gram, &order)?;
+    let gram = &reordered(cx, gram, &order)?;
     let pilot = learn_prior(cx, gram, samples)?;
     let average = match subsets {
         Subsets::All => exact(cx, gram, &pilot),
@@ -43,10 +43,10 @@ fn exact(cx: &Context, gram: &Matrix, pilot: &Chain) -> Result<Average> {
     let (features, mut posterior) = (gram.rows() - 1, pilot.posterior);
     // The surest features come early, where leaving one out ends the walk soonest. Only the three
     // that are shared out between the lanes, which all run as long as any, come before them.
-    let mut order = ranked(features, |feature| pilot.log_odds(feature));
+    let mut order = ranked(features, |feature| pilot.log_odds(cx, feature));
     order.rotate_right(features.min(enumerate::LANE_CHOICES.len()));
     let ridge = |at| if at < features { posterior.ridge } else { f64::MIN_POSITIVE };
-    let factor = Cholesky::new(cx, &reordered(gram, &order)?, features + 1, ridge)?;
+    let factor = Cholesky::new(cx, &reordered(cx, gram, &order)?, features + 1, ridge)?;
     let triangle = Triangle::from_cholesky(&factor)?;
 
     // The best subset of leading features. None beats the full one by more than floats can hold.
@@ -64,11 +64,10 @@ fn exact(cx: &Context, gram: &Matrix, pilot: &Chain) -> Result<Average> {
 /// one of them is thousands of standard deviations out, and that sliver decides the prediction.
 fn shortlisted(cx: &Context, gram: &Matrix, pilot: &Chain, plan: Plan) -> Result<Average> {
     let features = gram.rows() - 1;
-    // A shorter run lets chance put such a feature on the list, as real counters showed.
-    let inclusion = Plan { may_stop: false, ..plan }.sample(cx, pilot)?.inclusion;
+    let inclusion = plan.inclusion(cx, pilot)?;
     let mut shortlist = ranked(features, |feature| inclusion[feature]);
     shortlist.truncate((SHORTLIST * (inclusion.iter().sum::<f64>() + 1.0)) as usize);
-    let gram = &reordered(gram, &shortlist)?;
+    let gram = &reordered(cx, gram, &shortlist)?;
     let likely = shortlist.iter().take_while(|&&feature| inclusion[feature] > 0.5).count();
     let start = Chain::new(cx, gram, pilot.posterior, &Vec::from_iter(0..likely))?;
     Ok(restored(plan.sample(cx, &start)?, &shortlist, features))
@@ -81,10 +80,11 @@ fn ranked(features: usize, merit: impl Fn(usize) -> f64) -> Vec<usize> {
     order
 }
 
-fn reordered(gram: &Matrix, order: &[usize]) -> Result<Matrix> {
-    let source = |at: usize| order.get(at).copied().unwrap_or(gram.rows() - 1);
-    Matrix::from_fn(order.len() + 1, order.len() + 1, |row, column| {
-        gram[source(row)][source(column)]
+fn reordered(cx: &Context, gram: &Matrix, order: &[usize]) -> Result<Matrix> {
+    let sources: Vec<_> = order.iter().copied().chain([gram.rows() - 1]).collect();
+    Matrix::from_rows(cx, sources.len(), sources.len(), |row, entries| {
+        let row = &gram[sources[row]];
+        entries.iter_mut().zip(&sources).for_each(|(entry, &source)| *entry = row[source]);
     })
 }
 

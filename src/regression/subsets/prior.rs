@@ -1,5 +1,7 @@
 //! Learns how many features matter, and how large their coefficients are.
 
+use fearless_simd::dispatch;
+
 use super::chain::Chain;
 use super::stream;
 use super::weights::Posterior;
@@ -49,7 +51,7 @@ pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<C
         chain.posterior.odds = odds_of(size);
         chain.step(cx, &mut rng, |_, _, _, _| ())?;
     }
-    let (mut learnt, crowding) = (chain.posterior, crowding(gram, samples));
+    let (mut learnt, crowding) = (chain.posterior, crowding(cx, gram, samples));
     if crowding < 0.01 {
         return Ok(chain);
     }
@@ -62,12 +64,14 @@ pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<C
 ///
 /// Such tables come from a few designs and workloads, so some feature fits any quirk of theirs and
 /// then runs wild on the next. Leaving a near copy out, on the other hand, costs little.
-fn crowding(gram: &Matrix, samples: f64) -> f64 {
+fn crowding(cx: &Context, gram: &Matrix, samples: f64) -> f64 {
     let features = gram.rows() - 1;
     let likeness = |feature: usize| {
-        let earlier = gram[feature][..feature].iter();
-        let others = earlier.chain(&gram[feature][feature + 1..features]);
-        others.fold(0.0, |most: f64, correlation| most.max(correlation.abs())).powi(4)
+        // The bits of floats order as they do, and their maximum turns into vector code.
+        let most =
+            |others: &[f64]| others.iter().map(|each| each.abs().to_bits()).fold(0, u64::max);
+        let (earlier, later) = gram[feature][..features].split_at(feature);
+        f64::from_bits(dispatch!(cx.level(), _ => most(earlier).max(most(&later[1..])))).powi(4)
     };
     (0..features).map(likeness).sum::<f64>() / (samples / 2.0).max(features as f64)
 }

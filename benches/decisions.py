@@ -1,18 +1,15 @@
 """The calls that help to choose between models, beside the code that they replace."""
 
-import io
 from collections.abc import Callable
 from typing import NamedTuple
 
 import moocore
 import numpy as np
 import patterns
-from matplotlib.figure import Figure
 from scipy import spatial, stats
 from timing import duration, inputs_for, race, ratios
 
 import fidcore
-from fidcore import plot
 
 
 def with_space(pair):
@@ -86,15 +83,6 @@ def two_arcs(rng, n):
     return points * scales, points / scales
 
 
-def drawn(draw):
-    def call(space, actual, estimated, other):
-        figure = Figure()
-        draw(figure.add_subplot(), space, actual, estimated, other)
-        figure.savefig(io.BytesIO(), format="png")
-
-    return call
-
-
 class Case(NamedTuple):
     call: str
     pattern: str
@@ -136,13 +124,6 @@ def cases():
         # Here scipy's tree takes quadratic time.
         peers = {"moocore and scipy": (numpy_selection, 2)} if n < 10**6 else {}
         yield Case("selection, 2 obj.", "two arcs", n, two_arcs, selection, peers, True)
-    scatter = drawn(lambda ax, space, x, _, other: ax.scatter(x, other, 2, space.weights))
-    for name, draw in (
-        ("design_space", lambda ax, space, *_: plot.design_space(space, ax=ax)),
-        ("ranks", lambda ax, space, _, y, __: plot.ranks(space, y, 0, ax=ax)),
-    ):
-        make, peers = with_space(patterns.continuous), {"`scatter`": (scatter, 1)}
-        yield Case(f"plot.{name}", "continuous", 10**6, make, drawn(draw), peers)
     for pattern in ("continuous", "heavy ties", "reversed"):
         for n in (100, 10**4, 10**6):
             make, peers = patterns.PAIRS[pattern], {"NumPy": (numpy_top_k, 2)}

@@ -4,7 +4,10 @@ The logs are copies of the public samples, with other numbers in each `stats.txt
 """
 
 import argparse
+import inspect
 import re
+import subprocess
+import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -50,6 +53,24 @@ def perf_loop(path):
     return rows
 
 
+def in_a_process(*arguments):
+    """The lines that it prints."""
+    found = subprocess.run([sys.executable, *arguments], capture_output=True, check=True)
+    return found.stdout.splitlines()
+
+
+def collect_command(folder):
+    return in_a_process("-m", "fidcore", "collect", "--gem5", folder, "--format", "csv")
+
+
+def collect_script(folder):
+    program = (
+        f"{inspect.getsource(gem5_loop)}\nimport pathlib, sys, polars as pl\n"
+        "pl.DataFrame(gem5_loop(pathlib.Path(sys.argv[1]))).write_csv(sys.stdout)"
+    )
+    return in_a_process("-c", program, folder)
+
+
 def write_logs(data, folder):
     rng, report = np.random.default_rng(0), (data / "mcpat/xeon.txt").read_text()
     samples = [path.read_text() for path in sorted(data.glob("archpower/runs/*/stats.txt"))]
@@ -83,6 +104,7 @@ def main():
                 folder,
             ),
             ("a million lines of perf", io.read_perf, perf_loop, folder / "perf.txt"),
+            ("`fidcore collect` on the `stats.txt`", collect_command, collect_script, folder),
         ]:
             times, answers = race({"fidcore": ours, "loop": loop}, [(path,)])
             assert len(answers["fidcore"]) == len(answers["loop"])

@@ -10,6 +10,7 @@ from pathlib import Path
 import decisions
 import fits
 import numpy as np
+import plots
 from cases import SIZES, cases
 from timing import duration, inputs_for, race, worth_racing
 
@@ -67,17 +68,17 @@ def time_metrics(options):
     return faults
 
 
-def time_rows(topic, size, options):
+def time_rows(cases, measure, size, options):
     chosen = [
         case
-        for case in topic.cases()
+        for case in cases
         if re.search(options.only, case.call) and options.smallest <= case.n <= options.largest
     ]
     if chosen:
         print(f"\n| call | input | {size} | time | times faster |\n" + "|---" * 5 + "|")
     faults = []
     for case in chosen:
-        cells, found = topic.measure(case, options.seed)
+        cells, found = measure(case, options.seed)
         faults += found
         print("|", " | ".join(cells), "|", flush=True)
     return faults
@@ -95,8 +96,8 @@ def main():
 
     print(describe_machine())
     faults = time_metrics(options)
-    faults += time_rows(decisions, "points", options)
-    faults += time_rows(fits, "rows × features", options)
+    faults += time_rows([*decisions.cases(), *plots.cases()], decisions.measure, "points", options)
+    faults += time_rows(fits.cases(), fits.measure, "rows × features", options)
     print("", *faults or ["All answers agree, and all targets are met."], sep="\n")
     return any("disagrees" in fault for fault in faults)
 

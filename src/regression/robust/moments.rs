@@ -13,7 +13,7 @@ const CONSTANT: f64 = 1e-13;
 /// variables than samples, keeping the sums does.
 const LEAST_MENDED: usize = 12;
 /// A sum that has fallen to this share of its peak holds too much of that one's rounding.
-const CANCELLED: f64 = 0.25;
+const CANCELLED: f64 = 0.04;
 
 /// The moments of some tiles under one set of weights after another.
 ///

@@ -57,6 +57,6 @@ def run(options: Namespace) -> Outcome:
 def _shown(table: pl.DataFrame, style: str, files: int) -> Outcome:
     size = f"{counted(table.height, 'row')} and {counted(table.width, 'column')}"
     title = f"Collected {size} from {counted(files, 'file')}"
-    rows = pl.DataFrame({str(at): whole_if_possible(each) for at, each in enumerate(table)})
+    rows = whole_if_possible(pl.DataFrame({str(at): each for at, each in enumerate(table)}))
     first = range(min(6, table.width))
     return show_rows(style, title, table.columns, rows.with_row_index(ROW, 1), first)

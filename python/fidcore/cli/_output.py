@@ -42,10 +42,10 @@ def for_programs(style: str, header: Sequence[str], columns: Iterable[pl.Series]
         if not lines.isascii() or "\x7f" in lines:
             lines = re.sub(r"[^\x00-\x7e]", lambda each: json.dumps(each[0])[1:-1], lines)
         return (f"[\n{lines}\n]\n" if lines else "[\n]\n").encode()
-    names = pl.DataFrame({str(at): [name] for at, name in enumerate(distinct(header))})
-    content = io.BytesIO()
-    for part in (names, frame):
-        _for_csv(part).write_csv(content, include_header=False)
+    frame, content = _for_csv(frame), io.BytesIO()
+    names = pl.DataFrame({"name": header}, {"name": pl.String})
+    frame.columns = distinct(_for_csv(names)["name"].to_list())
+    frame.write_csv(content)
     return content.getvalue()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from numpy.typing import NDArray
 
 from fidcore._display import Sheet
@@ -28,7 +29,7 @@ def typed(
         each if kept is None else each.filter(kept) for each in (table.rows, *table.cells)
     )
     columns = (cells if cells.name in read else _as_numbers(cells) for cells in every)
-    return pl.DataFrame([rows, *map(whole_if_possible, columns)])
+    return whole_if_possible(pl.DataFrame([rows, *columns]))
 
 
 def show_rows(
@@ -53,8 +54,7 @@ def _as_numbers(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.Float64) if is_numeric else cells
 
 
-def whole_if_possible(column: pl.Series) -> pl.Series:
-    is_whole = (
-        column.dtype.is_float() and ((column == column.round()) & (column.abs() < 2.0**53)).all()
-    )
-    return column.cast(pl.Int64) if is_whole else column
+def whole_if_possible(frame: pl.DataFrame) -> pl.DataFrame:
+    floats = cs.float()
+    flags = frame.select(((floats == floats.round()) & (floats.abs() < 2.0**53)).all())
+    return frame.cast({each.name: pl.Int64 for each in flags if each.item()})

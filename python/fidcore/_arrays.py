@@ -13,7 +13,6 @@ from fidcore._frames import (
     Index,
     as_names,
     column_names,
-    indexes_of,
     kind_of,
     position_of,
     unwrapped,
@@ -72,8 +71,9 @@ def as_mask(values: Values, argument: str, *beside: Coerced | None) -> NDArray[n
 
 def index_of(values: Values, label: str) -> Columns | None:
     """No numbers, only what `check_alignment` needs of a column."""
-    indexes = indexes_of((values,), (label,))
-    return bundle([], [], 1, (), indexes) if indexes else None
+    if type(values) is np.ndarray or kind_of(values) != "pandas series":
+        return None
+    return bundle([], [], 1, (), [(label, values.index)])
 
 
 def as_columns(

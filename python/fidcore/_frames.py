@@ -98,7 +98,11 @@ class Finder:
         """Those that came with some of its columns."""
         if self._kind == "pandas frame":
             return [(labels[0], self._table.index)]
-        return indexes_of(columns, labels) if self._kind == "mapping" else []
+        found = []
+        for at, each in enumerate(columns if self._kind == "mapping" else ()):
+            if type(each) is not np.ndarray and kind_of(each) == "pandas series":
+                found.append((labels[at], each.index))
+        return found
 
 
 def is_numeric(array: Any) -> bool:
@@ -108,14 +112,6 @@ def is_numeric(array: Any) -> bool:
 def unwrapped(series: Any) -> Any:
     """The NumPy array of numbers that a pandas Series holds, or else the Series."""
     return array if is_numeric(array := getattr(series, "_values", None)) else series
-
-
-def indexes_of(columns: Sequence[Any], labels: Sequence[str]) -> list[Index]:
-    found = []
-    for at, each in enumerate(columns):
-        if type(each) is not np.ndarray and kind_of(each) == "pandas series":
-            found.append((labels[at], each.index))
-    return found
 
 
 def position_of(

@@ -56,11 +56,11 @@ def number_labels(
 
 
 def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.uint32], list[Any]]:
-    if isinstance(column, str):
-        raise ValueError(f"{label} must be a label for each row, not the text {column!r}")
     if (plain := _plain_numbers(column)) is not None:
         numbers, examples = _core.number_values(to_numbers(plain, label)[0])
         return numbers, plain.take(examples).tolist()
+    if isinstance(column, str):
+        raise ValueError(f"{label} must be a label for each row, not the text {column!r}")
     floats = _core.plain_floats(column) if type(column) is list else None
     if floats is not None and floats.ndim == 1 and not _has_nan(floats):
         numbers, examples = _core.number_values(floats)
@@ -69,7 +69,7 @@ def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.uint32], list[Any
         codes, labels = _codes(column)
         labels = [None if is_missing(each) else each for each in labels]
         present = set(labels) - {None}
-    except TypeError:
+    except (TypeError, NotImplementedError):
         raise ValueError(f"{label} must be one column of labels, such as text or numbers") from None
     try:
         ordered = sorted(present)

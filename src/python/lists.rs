@@ -1,6 +1,7 @@
 //! Reads the usual list of numbers several times faster than NumPy, which first surveys its types.
 
 use numpy::{IntoPyArray, PyArrayMethods};
+use pyo3::ffi::PyList_GetItem;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
 
@@ -16,13 +17,15 @@ pub fn plain_floats<'py>(items: &Bound<'py, PyList>) -> PyResult<Option<Bound<'p
     };
     let Some(width) = first.filter(is_row).map(|row| row.len()).transpose()? else {
         let mut values = buffer::with_capacity(items.len())?;
-        return Ok(read(items.iter(), &mut values).map(|()| values.into_pyarray(py).into_any()));
+        return Ok(
+            read(borrowed_items(items), &mut values).map(|()| values.into_pyarray(py).into_any())
+        );
     };
     let mut values = buffer::with_capacity(items.len().saturating_mul(width))?;
     for row in items {
         let is_read = match (row.cast_exact::<PyList>(), row.cast_exact::<PyTuple>()) {
-            (Ok(row), _) if row.len() == width => read(row.iter(), &mut values),
-            (_, Ok(row)) if row.len() == width => read(row.iter(), &mut values),
+            (Ok(row), _) if row.len() == width => read(borrowed_items(row), &mut values),
+            (_, Ok(row)) if row.len() == width => read(row.iter_borrowed(), &mut values),
             _ => None,
         };
         if is_read.is_none() {
@@ -32,8 +35,21 @@ pub fn plain_floats<'py>(items: &Bound<'py, PyList>) -> PyResult<Option<Bound<'p
     Ok(Some(values.into_pyarray(py).reshape([items.len(), width])?.into_any()))
 }
 
+/// Counting a reference to each item would take longer than reading it. Only for [`read`].
+fn borrowed_items<'a, 'py>(
+    list: &'a Bound<'py, PyList>,
+) -> impl Iterator<Item = Borrowed<'a, 'py, PyAny>> {
+    // SAFETY: the GIL is held, and `read` runs no Python code before it gives up. So the list keeps
+    // its length, and its references to the items.
+    (0..list.len() as isize)
+        .map(|at| unsafe { Borrowed::from_ptr(list.py(), PyList_GetItem(list.as_ptr(), at)) })
+}
+
 #[inline(always)]
-fn read<'py>(items: impl Iterator<Item = Bound<'py, PyAny>>, values: &mut Vec<f64>) -> Option<()> {
+fn read<'a, 'py>(
+    items: impl Iterator<Item = Borrowed<'a, 'py, PyAny>>,
+    values: &mut Vec<f64>,
+) -> Option<()> {
     for item in items {
         values.push(if let Ok(float) = item.cast_exact::<PyFloat>() {
             float.value()

@@ -74,10 +74,10 @@ impl<'a> Chain<'a> {
         self.diagonal.columns()
     }
 
-    /// The variances that the noise gives the members' coefficients, added up.
+    /// The variances that the noise gives the members' coefficients, added up; at least that of one.
     pub fn variance(&self) -> f64 {
         let inverses: f64 = self.members.iter().map(|&member| -self.diagonal[0][member]).sum();
-        inverses * self.squares() / (2.0 * self.posterior.exponent)
+        inverses.max(1.0) * self.squares() / (2.0 * self.posterior.exponent)
     }
 
     pub fn members(&self) -> &[usize] {

@@ -10,7 +10,10 @@ const WARM_UP_STEPS: u64 = 8;
 /// Of a first run, and as many again to warm up.
 const BRIEF_STEPS: u64 = 2;
 /// The share that sampling may add to the variance that the noise gives the coefficients.
-const PRECISE: f64 = 0.01;
+const COEFFICIENT_SHARE: f64 = 0.01;
+/// And to the squares of the features' chances. It is strict enough that real counters get every
+/// step: with fewer, some that run wild on new workloads were ranked too high by chance.
+const CHANCE_SHARE: f64 = 0.001;
 
 #[derive(Clone, Copy)]
 pub struct Plan {
@@ -20,81 +23,89 @@ pub struct Plan {
     pub may_stop: bool,
 }
 
+/// Over the chains, whose spread gives the variance of each mean.
+struct Estimates {
+    means: Vec<f64>,
+    variances: Vec<f64>,
+}
+
 impl Plan {
-    /// Each feature's chance of being in. It takes all steps: after fewer, real counters that run
-    /// wild on new workloads were ranked too high by chance.
+    /// Each feature's chance of being in.
     pub fn inclusion(self, cx: &Context, pilot: &Chain) -> Result<Vec<f64>> {
-        let draws = (CHAINS * self.steps) as f64;
-        self.add_up(cx, pilot, 1.0, |chain, rng| {
-            let mut sums = vec![0.0; pilot.features()];
-            for _ in 0..self.steps {
-                chain.step(cx, rng, |_, feature, chance, _| sums[feature] += chance / draws)?;
-            }
-            Ok(sums)
+        let step = |chain: &mut Chain, rng: &mut _, sums: &mut [f64]| {
+            chain.step(cx, rng, |_, feature, chance, _| sums[feature] += chance)
+        };
+        let imprecision = |Estimates { means, variances }: &Estimates| {
+            let squares: f64 = means.iter().map(|mean| mean * mean).sum();
+            variances.iter().sum::<f64>() / (CHANCE_SHARE * squares)
+        };
+        Ok(self.estimate(cx, pilot, pilot.features(), step, imprecision)?.means)
+    }
+
+    pub fn average(self, cx: &Context, pilot: &Chain) -> Result<Average> {
+        let features = pilot.features();
+        let step = |chain: &mut Chain, rng: &mut _, sums: &mut [f64]| {
+            let (coefficients, chances) = sums.split_at_mut(features);
+            chain.step(cx, rng, |chain, feature, chance, is_in| {
+                chances[feature] += chance;
+                // This has mean 0, and takes the luck of the draw back out of the coefficients.
+                if chance < 1.0 {
+                    chain.add_effect(feature, chance - f64::from(is_in), coefficients);
+                }
+            })?;
+            chain.members().iter().for_each(|&at| coefficients[at] += chain.coefficient(at));
+            Ok(())
+        };
+        let imprecision = |found: &Estimates| {
+            found.variances[..features].iter().sum::<f64>() / (COEFFICIENT_SHARE * pilot.variance())
+        };
+        let Estimates { mut means, variances } =
+            self.estimate(cx, pilot, 2 * features, step, imprecision)?;
+        Ok(Average {
+            inclusion: means.split_off(features),
+            coefficients: means,
+            standard_errors: Some(variances[..features].iter().map(|each| each.sqrt()).collect()),
         })
     }
 
-    pub fn sample(self, cx: &Context, pilot: &Chain) -> Result<Average> {
-        if !self.may_stop {
-            return self.run(cx, pilot, 1.0);
-        }
-        let share = BRIEF_STEPS as f64 / self.steps as f64;
-        let brief = Self { steps: BRIEF_STEPS, ..self }.run(cx, pilot, share)?;
-        let variance: f64 = brief.standard_errors.iter().flatten().map(|error| error * error).sum();
-        let excess = variance / (PRECISE * pilot.variance()).max(f64::MIN_POSITIVE);
-        if excess <= 1.0 {
-            return Ok(brief);
-        }
-        let steps = (2.0 * excess * BRIEF_STEPS as f64).min(self.steps as f64);
-        Self { steps: steps as u64, ..self }.run(cx, pilot, 1.0 - share)
-    }
-
-    /// `task` of each chain, once that has warmed up. They are `share` of the job.
-    fn add_up(
+    /// Of the `len` figures that each `step` adds to. A brief run shows how many steps they need, by
+    /// its `imprecision`: its variance over what is allowed.
+    fn estimate(
         self,
         cx: &Context,
         pilot: &Chain,
-        share: f64,
-        task: impl Fn(&mut Chain, &mut fastrand::Rng) -> Result<Vec<f64>> + Sync,
-    ) -> Result<Vec<f64>> {
-        add_up(cx, CHAINS, share, |number| {
-            let (mut chain, mut rng) = (pilot.try_clone()?, stream(self.seed, number));
-            for _ in 0..self.steps.min(WARM_UP_STEPS) {
-                chain.step(cx, &mut rng, |_, _, _, _| ())?;
+        len: usize,
+        step: impl Fn(&mut Chain, &mut fastrand::Rng, &mut [f64]) -> Result<()> + Sync,
+        imprecision: impl Fn(&Estimates) -> f64,
+    ) -> Result<Estimates> {
+        let run = |steps: u64, share: f64| {
+            let sums = add_up(cx, CHAINS, share, |number| {
+                let (mut chain, mut rng) = (pilot.try_clone()?, stream(self.seed, number));
+                for _ in 0..steps.min(WARM_UP_STEPS) {
+                    chain.step(cx, &mut rng, |_, _, _, _| ())?;
+                }
+                let mut sums = vec![0.0; len];
+                (0..steps).try_for_each(|_| step(&mut chain, &mut rng, &mut sums))?;
+                let means = sums.iter().map(|sum| sum / steps as f64);
+                Ok(means.clone().chain(means.map(|mean| mean * mean)).collect())
+            })?;
+            let mean = |at: usize| sums[at] / CHAINS as f64;
+            let variance = |at| (mean(len + at) - mean(at).powi(2)).max(0.0) / (CHAINS - 1) as f64;
+            let (means, variances) =
+                ((0..len).map(mean).collect(), (0..len).map(variance).collect());
+            Ok(Estimates { means, variances })
+        };
+        if !self.may_stop {
+            return run(self.steps, 1.0);
+        }
+        let share = BRIEF_STEPS as f64 / self.steps as f64;
+        let brief = run(BRIEF_STEPS, share)?;
+        match imprecision(&brief) {
+            // Twice what that suggests, since so few steps are a rough guide.
+            excess if excess > 1.0 => {
+                run(self.steps.min((2.0 * excess * BRIEF_STEPS as f64) as u64), 1.0 - share)
             }
-            task(&mut chain, &mut rng)
-        })
-    }
-
-    /// The spread between the means of separate chains gives the error.
-    fn run(self, cx: &Context, pilot: &Chain, share: f64) -> Result<Average> {
-        let (features, steps) = (pilot.features(), self.steps);
-        // Three runs of sums: of the chains' coefficients, of their squares, and of the chances.
-        let sums = self.add_up(cx, pilot, share, |chain, rng| {
-            let mut sums = vec![0.0; 3 * features];
-            for _ in 0..steps {
-                chain.step(cx, rng, |chain, feature, chance, is_in| {
-                    sums[2 * features + feature] += chance;
-                    // This has mean 0, and takes the luck of the draw back out of the coefficients.
-                    if chance < 1.0 {
-                        chain.add_effect(feature, chance - f64::from(is_in), &mut sums[..features]);
-                    }
-                })?;
-                chain
-                    .members()
-                    .iter()
-                    .for_each(|&member| sums[member] += chain.coefficient(member));
-            }
-            sums.iter_mut().for_each(|sum| *sum /= steps as f64);
-            (0..features).for_each(|at| sums[features + at] = sums[at] * sums[at]);
-            Ok(sums)
-        })?;
-        let mean = |at: usize| sums[at] / CHAINS as f64;
-        let variance = |at| (mean(features + at) - mean(at).powi(2)).max(0.0) / (CHAINS - 1) as f64;
-        Ok(Average {
-            coefficients: (0..features).map(mean).collect(),
-            inclusion: (2 * features..3 * features).map(mean).collect(),
-            standard_errors: Some((0..features).map(|at| variance(at).sqrt()).collect()),
-        })
+            _ => Ok(brief),
+        }
     }
 }

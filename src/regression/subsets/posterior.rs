@@ -32,7 +32,7 @@ pub fn posterior_average(
             if order.len() as f64 > samples {
                 shortlisted(cx, gram, &pilot, plan)
             } else {
-                plan.sample(cx, &pilot)
+                plan.average(cx, &pilot)
             }
         }
     };
@@ -70,7 +70,7 @@ fn shortlisted(cx: &Context, gram: &Matrix, pilot: &Chain, plan: Plan) -> Result
     let gram = &reordered(cx, gram, &shortlist)?;
     let likely = shortlist.iter().take_while(|&&feature| inclusion[feature] > 0.5).count();
     let start = Chain::new(cx, gram, pilot.posterior, &Vec::from_iter(0..likely))?;
-    Ok(restored(plan.sample(cx, &start)?, &shortlist, features))
+    Ok(restored(plan.average(cx, &start)?, &shortlist, features))
 }
 
 /// The features by falling `merit`, which is compared coarsely so that rounding breaks no ties.

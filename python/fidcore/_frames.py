@@ -69,14 +69,14 @@ def column_names(table: Table) -> list[Hashable] | None:
 class Finder:
     """Finds columns by name in one table, whose header it reads only once."""
 
-    __slots__ = ("_kind", "_places", "_table", "names")
+    __slots__ = ("_kind", "_names", "_places", "_table")
 
     def __init__(self, table: Table, names: list[Hashable] | None = None) -> None:
         """`names` are its `column_names`, if the caller has them."""
         if (names := names or column_names(table)) is None:
             kind = type(table).__name__
             raise ValueError(f"table must be a data frame or a mapping of columns, not {kind}")
-        self._table, self._kind, self.names = table, kind_of(table), names
+        self._table, self._kind, self._names = table, kind_of(table), names
         places = {name: place for place, name in enumerate(names)}
         self._places = places if len(places) == len(names) else {}
 
@@ -85,7 +85,7 @@ class Finder:
         try:
             place = self._places[name]
         except (KeyError, TypeError):
-            place = position_of(name, self.names, argument)
+            place = position_of(name, self._names, argument)
         if self._kind == "pandas frame" and hasattr(self._table, "_get_column_array"):
             if is_numeric(array := self._table._get_column_array(place)):
                 return array

@@ -4,8 +4,8 @@ use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::lanes::{Block, dot, splat, total};
-use super::products::{SIDE, dots, square_side};
-use super::{Matrix, combine};
+use super::matrix::{Matrix, SIDE, square_side};
+use super::products::{combine, dots};
 use crate::Result;
 use crate::runtime::Context;
 

@@ -3,9 +3,13 @@
 use std::ops::{Index, IndexMut};
 
 use super::lanes::{Block, LANES};
-use super::products::{BAND, SIDE, square_side};
 use crate::Result;
 use crate::runtime::{Context, buffer};
+
+/// The rows that a kernel takes at once, so that it loads each value once for as many products.
+pub const SIDE: usize = 4;
+/// The rows of a result that one task writes.
+pub const BAND: usize = 32;
 
 pub struct Matrix {
     blocks: Vec<Block>,
@@ -130,6 +134,16 @@ impl Matrix {
     pub fn split_mut(&mut self, row: usize) -> (&mut [Block], &mut [Block]) {
         self.blocks[..self.rows * self.stride].split_at_mut(row * self.stride)
     }
+}
+
+/// The first `len` blocks of the rows from `first` on. Past the last row it repeats that.
+#[inline(always)]
+pub fn square_side(rows: &[Block], stride: usize, first: usize, len: usize) -> [&[Block]; SIDE] {
+    let mut side: [&[Block]; SIDE] = [&[]; SIDE];
+    for (at, row) in side.iter_mut().enumerate() {
+        *row = &rows[((first + at) * stride).min(rows.len() - stride)..][..len];
+    }
+    side
 }
 
 impl Index<usize> for Matrix {

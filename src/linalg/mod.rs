@@ -8,10 +8,12 @@ mod householder;
 pub mod lanes;
 mod matrix;
 mod products;
+mod substitution;
 mod transpose;
 
-pub use cholesky::{Cholesky, add_inverse_forms};
+pub use cholesky::Cholesky;
 pub use householder::absorb;
 pub use matrix::Matrix;
 pub use products::{add_products, combine};
+pub use substitution::add_inverse_forms;
 pub use transpose::{transpose, transposed_square};

@@ -3,15 +3,11 @@
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::Matrix;
 use super::lanes::{Block, LANES, splat, total};
+use super::matrix::{BAND, Matrix, SIDE, square_side};
 use crate::Result;
 use crate::runtime::Context;
 
-/// The rows that a kernel takes at once, so that it loads each value once for as many products.
-pub const SIDE: usize = 4;
-/// The rows of a result that one task writes.
-pub const BAND: usize = 32;
 /// So many multiplications take about as long as sorting one row.
 pub const PRODUCTS_PER_ROW: usize = 256;
 
@@ -55,16 +51,6 @@ fn add_band<S: Simd>(
             }
         }
     }
-}
-
-/// The first `len` blocks of the rows from `first` on. Past the last row it repeats that.
-#[inline(always)]
-pub fn square_side(rows: &[Block], stride: usize, first: usize, len: usize) -> [&[Block]; SIDE] {
-    let mut side: [&[Block]; SIDE] = [&[]; SIDE];
-    for (at, row) in side.iter_mut().enumerate() {
-        *row = &rows[((first + at) * stride).min(rows.len() - stride)..][..len];
-    }
-    side
 }
 
 /// The dot product of each of `down` with each of `across`.

@@ -2,8 +2,9 @@
 
 use statrs::distribution::ContinuousCDF;
 
-use super::design::{Design, Tiles};
+use super::design::Design;
 use super::subsets::stream;
+use super::tiles::Tiles;
 use super::{Method, Plane};
 use crate::runtime::{Context, buffer};
 use crate::student::student;

@@ -2,8 +2,8 @@
 
 use fearless_simd::dispatch;
 
-use super::design::{TILE, Tiles};
 use super::scan::{Cost, scan};
+use super::tiles::{TILE, Tiles};
 use crate::Result;
 use crate::linalg::lanes::dot;
 use crate::linalg::{Matrix, absorb};
@@ -53,7 +53,8 @@ impl Factor {
         tile[variables].copy_from_slice(&roots[..kept.len()]);
         dispatch!(cx.level(), simd => {
             if let Some(weights) = weights {
-                for ((root, each), weight) in roots.iter_mut().zip(&mut tile[variables]).zip(weights) {
+                let shares = tile[variables].iter_mut().zip(weights);
+                for (root, (each, weight)) in roots.iter_mut().zip(shares) {
                     *each *= weight;
                     *root = each.sqrt();
                 }

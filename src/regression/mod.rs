@@ -16,6 +16,7 @@ mod robust;
 mod scan;
 mod selection;
 mod subsets;
+mod tiles;
 mod triangle;
 mod weighting;
 

@@ -1,12 +1,13 @@
 //! OLS, and Li and Zhou's ODM and AODM.
 
 use super::Fit;
-use super::design::{Design, Tiles};
+use super::design::Design;
 use super::least_squares::{Band, EXACT, LeastSquares};
 use super::plane::Plane;
 use super::residuals::norm_over_count;
 use super::scan::map;
 use super::subsets::{self, Average, Subsets};
+use super::tiles::Tiles;
 use crate::runtime::sum::sums;
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};

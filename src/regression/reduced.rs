@@ -1,9 +1,10 @@
 //! OLS, ODM and AODM for rows that lie on many machines, each of which sends only a factor.
 
-use super::design::{Design, Tiles, power_for};
+use super::design::{Design, power_for};
 use super::least_squares::{Band, LeastSquares};
 use super::published::{limit, tolerance};
 use super::subsets::{self, Average, Subsets};
+use super::tiles::Tiles;
 use super::{Factor, Fit};
 use crate::Result;
 use crate::order::{Column, NanPolicy, Rows};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::design::{TILE, Tiles};
+use super::tiles::{TILE, Tiles};
 use crate::Result;
 use crate::linalg::Matrix;
 use crate::runtime::{Context, buffer};

@@ -5,7 +5,7 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::design::TILE;
+use super::tiles::TILE;
 use crate::Result;
 use crate::linalg::lanes::splat;
 use crate::linalg::{Cholesky, Matrix, add_products};

@@ -1,6 +1,7 @@
 //! Gives the rows of a design weights. A row of weight 0 leaves it.
 
-use super::design::{Design, Tiles};
+use super::design::Design;
+use super::tiles::Tiles;
 use crate::order::{Column, NanPolicy, check_lengths, refuse_missing};
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};

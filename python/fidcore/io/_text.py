@@ -1,4 +1,4 @@
-"""Reads delimited text as a table of text, with no guess at types or comments."""
+"""Reads delimited text. Cells stay text unless they are plainly numbers, and none is a comment."""
 
 import csv
 import io

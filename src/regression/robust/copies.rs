@@ -6,8 +6,9 @@
 use super::crowded::is_crowded;
 use crate::Result;
 use crate::order::{Column, Kind, argsort};
-use crate::regression::design::{Design, Tiles};
+use crate::regression::design::Design;
 use crate::regression::digest::sample_digests;
+use crate::regression::tiles::Tiles;
 use crate::runtime::{Context, buffer};
 
 /// A row of the caller's, and the row that stands for it.

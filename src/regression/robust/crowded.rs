@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix, add_products};
 use crate::regression::Fit;
-use crate::regression::design::{TILE, Tiles};
+use crate::regression::tiles::{TILE, Tiles};
 use crate::runtime::Context;
 
 /// Whether there are so many features that they can fit outliers as well as the rest.

@@ -5,8 +5,8 @@ use fearless_simd::dispatch;
 use super::huber::Huber;
 use crate::Result;
 use crate::order::{Column, Kind, argsort};
-use crate::regression::design::Tiles;
 use crate::regression::scan::map;
+use crate::regression::tiles::Tiles;
 use crate::runtime::Context;
 
 /// How many kept rows are worth one independent row: 1 for a sound model.

@@ -5,9 +5,10 @@ use super::huber::{Huber, times};
 use super::moments::Tally;
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix};
-use crate::regression::design::{Design, Tiles};
+use crate::regression::design::Design;
 use crate::regression::least_squares::{Band, EXACT, LeastSquares};
 use crate::regression::subsets::posterior_average;
+use crate::regression::tiles::Tiles;
 use crate::regression::{Fit, Subsets};
 use crate::runtime::{Context, buffer};
 

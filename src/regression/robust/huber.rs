@@ -10,9 +10,9 @@ use super::moments::Tally;
 use super::noise::{scale_of, weighted_scale_of};
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix};
-use crate::regression::design::Tiles;
 use crate::regression::plane::Plane;
 use crate::regression::scan::{Cost, scan};
+use crate::regression::tiles::Tiles;
 use crate::runtime::{Context, buffer};
 
 /// Errors past this many standard deviations pull no harder. It costs 5% efficiency.

@@ -9,8 +9,8 @@ use super::moments::Moments;
 use crate::Result;
 use crate::linalg::lanes::{Block, LANES};
 use crate::linalg::{Cholesky, add_inverse_forms};
-use crate::regression::design::{TILE, Tiles};
 use crate::regression::scan::map;
+use crate::regression::tiles::{TILE, Tiles};
 use crate::runtime::{Context, buffer};
 
 /// How far the rows may move a fit's variance: any one row in its own direction, and all of them

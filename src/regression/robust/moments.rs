@@ -3,8 +3,8 @@
 use crate::Result;
 use crate::linalg::{Matrix, add_products};
 use crate::regression::Standardized;
-use crate::regression::design::{Picked, Tiles};
 use crate::regression::scan::{Cost, reduce};
+use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
 
 /// Centring leaves a constant this share of its sum of squares, by rounding.

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::order::{Column, Sorted, argsort};
-use crate::regression::design::{Design, Tiles};
+use crate::regression::design::Design;
+use crate::regression::tiles::Tiles;
 use crate::runtime::sum::sums;
 use crate::runtime::{Context, buffer};
 

@@ -12,7 +12,7 @@ use super::huber::Huber;
 use super::noise::{Trend, quantile, those};
 use super::suspects::{Pile, Strays, Suspects};
 use crate::Result;
-use crate::regression::design::Tiles;
+use crate::regression::tiles::Tiles;
 use crate::runtime::{Context, buffer};
 
 /// The share of a pool or a pile that must fit.

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use super::profile::{Band, Profile};
 use super::signatures::{REMOTE, SUBSTANTIAL, differ_elsewhere, glitches, is_sparse};
 use crate::Result;
-use crate::regression::design::{Design, Tiles};
+use crate::regression::design::Design;
+use crate::regression::tiles::Tiles;
 use crate::runtime::{Context, buffer};
 
 /// The most of the rows that may be held back, so that the rest can judge them.

@@ -8,10 +8,11 @@ mod node;
 mod triples;
 
 use self::node::{Best, Node};
-use super::design::{Design, Tiles};
+use super::design::Design;
 use super::least_squares::LeastSquares;
 use super::robust::robust_inliers;
 use super::subsets::Subsets;
+use super::tiles::Tiles;
 use crate::Result;
 use crate::runtime::{Context, buffer};
 

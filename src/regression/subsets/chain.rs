@@ -49,6 +49,7 @@ impl<'a> Chain<'a> {
             if is_in[at] { -f64::from(members[row] == at) } else { gram[members[row]][at] }
         };
         let factor = Cholesky::new(cx, &own, count, |_| ridge)?;
+        drop(own);
         let (swept, forms) = factor.solve_all(cx, target + 1, side)?;
         let pivot = |at: usize| {
             if is_in[at] { -forms[at] } else { (gram[at][at] - forms[at]).max(0.0) + ridge }
@@ -74,7 +75,7 @@ impl<'a> Chain<'a> {
         self.diagonal.columns()
     }
 
-    /// The variances that the noise gives the members' coefficients, added up; at least that of one.
+    /// The variances that the noise gives the members' coefficients, added up: one's at least.
     pub fn variance(&self) -> f64 {
         let inverses: f64 = self.members.iter().map(|&member| -self.diagonal[0][member]).sum();
         inverses.max(1.0) * self.squares() / (2.0 * self.posterior.exponent)

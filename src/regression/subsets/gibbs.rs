@@ -68,8 +68,8 @@ impl Plan {
         })
     }
 
-    /// Of the `len` figures that each `step` adds to. A brief run shows how many steps they need, by
-    /// its `imprecision`: its variance over what is allowed.
+    /// Of the `len` figures that each `step` adds to. A brief run shows how many steps they need,
+    /// by its `imprecision`: its variance over what is allowed.
     fn estimate(
         self,
         cx: &Context,

@@ -1,0 +1,79 @@
+//! Sources of samples, which the kernels read a tile at a time.
+
+use crate::Result;
+use crate::linalg::Matrix;
+use crate::runtime::Context;
+
+/// Rows in a tile.
+pub const TILE: usize = 256;
+
+/// Where tiles come from. A tile has a row for each variable, and the target's comes last.
+pub trait Tiles: Sync {
+    fn samples(&self) -> usize;
+
+    fn variables(&self) -> usize;
+
+    /// The values of one variable, from sample `start` on.
+    fn read(&self, cx: &Context, variable: usize, start: usize, values: &mut [f64]);
+
+    /// Those of the given samples.
+    fn pick(&self, variable: usize, samples: &[u32], values: &mut [f64]);
+
+    /// What each sample counts for in least squares, unless all count alike.
+    fn weights(&self) -> Option<&[f64]> {
+        None
+    }
+
+    fn copy(&self, cx: &Context, variables: &[usize]) -> Result<Matrix> {
+        let mut copy = Matrix::zeros(variables.len(), self.samples())?;
+        variables.iter().enumerate().for_each(|(at, &each)| self.read(cx, each, 0, &mut copy[at]));
+        Ok(copy)
+    }
+
+    /// Writes the samples from `start` on to the tile's first rows, as many as it has columns.
+    fn load(&self, cx: &Context, start: usize, tile: &mut Matrix) {
+        (0..self.variables()).for_each(|at| self.read(cx, at, start, &mut tile[at]));
+    }
+}
+
+/// A copy, with a row for each variable.
+impl Tiles for Matrix {
+    fn samples(&self) -> usize {
+        self.columns()
+    }
+
+    fn variables(&self) -> usize {
+        self.rows()
+    }
+
+    fn read(&self, _: &Context, variable: usize, start: usize, values: &mut [f64]) {
+        values.copy_from_slice(&self[variable][start..][..values.len()]);
+    }
+
+    fn pick(&self, variable: usize, samples: &[u32], values: &mut [f64]) {
+        let row = &self[variable];
+        values.iter_mut().zip(samples).for_each(|(value, &sample)| *value = row[sample as usize]);
+    }
+}
+
+/// Some samples of other tiles.
+pub struct Picked<'a>(pub &'a dyn Tiles, pub &'a [u32]);
+
+impl Tiles for Picked<'_> {
+    fn samples(&self) -> usize {
+        self.1.len()
+    }
+
+    fn variables(&self) -> usize {
+        self.0.variables()
+    }
+
+    fn read(&self, _: &Context, variable: usize, start: usize, values: &mut [f64]) {
+        self.0.pick(variable, &self.1[start..], values);
+    }
+
+    fn pick(&self, variable: usize, samples: &[u32], values: &mut [f64]) {
+        let samples: Vec<_> = samples.iter().map(|&sample| self.1[sample as usize]).collect();
+        self.0.pick(variable, &samples, values);
+    }
+}

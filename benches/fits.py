@@ -102,8 +102,8 @@ def cases():
 def measure(case, seed):
     """A table row, and what went wrong if anything did."""
     (rows, features), rng = case.shape, np.random.default_rng(seed)
-    made = (case.make(rng, *case.shape) for _ in range(min(50, max(1, 10**6 // (rows * features)))))
-    inputs = list(made)
+    count = min(50, max(1, 10**6 // (rows * features)))
+    inputs = [case.make(rng, *case.shape) for _ in range(count)]
     if case.checked:
         subsets_by_size(features)  # Listing them is not timed.
     calls = {"fidcore": case.ours} | {name: call for name, (call, _) in case.peers.items()}

@@ -116,6 +116,12 @@ def test_periods_and_floats_label_groups():
         assert [label for (label,) in found.groups] == groups
 
 
+def test_lists_are_no_labels():
+    table = pa.table({"app": [[1], [2]], "time": [1, 2]})
+    with pytest.raises(ValueError, match="'app' must be one column of labels"):
+        score_table(table, actual="time", estimated="time", by="app")
+
+
 def test_a_short_group_gets_nan_and_one_warning():
     with pytest.warns(
         UndefinedMetricWarning, match="in group 5, 6, column 'model' has fewer than two"

@@ -69,7 +69,7 @@ def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.uint32], list[Any
         codes, labels = _codes(column)
         labels = [None if is_missing(each) else each for each in labels]
         present = set(labels) - {None}
-    except (TypeError, NotImplementedError):
+    except (TypeError, NotImplementedError):  # The second is Arrow's, for a column of lists.
         raise ValueError(f"{label} must be one column of labels, such as text or numbers") from None
     try:
         ordered = sorted(present)

@@ -13,7 +13,7 @@ mod transpose;
 
 pub use cholesky::Cholesky;
 pub use householder::absorb;
-pub use matrix::Matrix;
+pub use matrix::{BAND, Matrix};
 pub use products::{add_products, combine};
 pub use substitution::add_inverse_forms;
 pub use transpose::{transpose, transposed_square};

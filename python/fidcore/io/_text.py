@@ -39,7 +39,8 @@ _IS_FILLED = pl.any_horizontal(
 class Text(Source):
     def __init__(self, data: Path | bytes, start: bytes, text: str, wanted: Sequence[str]) -> None:
         """`start` is the first bytes of `data`, and `text` is what they decode to."""
-        lines = [line + "\n" for line in text.split("\n", HEADER_ROWS)[:HEADER_ROWS]]
+        split = text.split("\n", _TOP_ROWS)
+        lines = [line + "\n" for line in split[:HEADER_ROWS]]
         if not "".join(lines).strip():
             raise ValueError("it is empty")
         top = list(_candidates(lines))
@@ -48,7 +49,7 @@ class Text(Source):
         cells = (cell for row in top if row.separator == self._separator for cell in row.names)
         self.is_european = self._separator == ";" or any(map(_DECIMAL_COMMA.fullmatch, cells))
         self._top = "".join(lines[self._line :])
-        self._data, self._start = data, "\n".join(text.split("\n", _TOP_ROWS)[:-1]).encode()
+        self._data, self._start = data, "\n".join(split[:-1]).encode()
         # UTF-8 with ordinary line ends is parsed where it lies, a few columns at a time.
         as_written = start.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip(b"\r")
         self._is_decoded = False

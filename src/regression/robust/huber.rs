@@ -168,7 +168,7 @@ impl<'a> Huber<'a> {
         })?;
         if extrapolates || samples < ROWS_THAT_HIDE_LEVERAGE * (features + 1) {
             if extrapolates || self.leverages.are_stale(&weights, &factor) {
-                self.leverages = Leverages::new(cx, self.tiles, &weights, &moments, factor)?;
+                self.leverages = Leverages::new(cx, self.tiles, &weights, &moments, &factor)?;
             }
             self.leverages.standardize(&mut self.errors, &weights);
         }

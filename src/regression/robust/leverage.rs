@@ -33,7 +33,7 @@ impl Leverages {
         tiles: &dyn Tiles,
         weights: &[f64],
         moments: &Moments,
-        factor: Cholesky,
+        factor: &Cholesky,
     ) -> Result<Self> {
         let mut doubts = map(cx, tiles, |tile, out: &mut [f64]| {
             let mut sums = [Block([1.0 / moments.weight; LANES]); TILE / LANES];
@@ -41,7 +41,7 @@ impl Leverages {
                 for (variable, mean) in moments.means.iter().enumerate() {
                     tile[variable].iter_mut().for_each(|value| *value -= mean);
                 }
-                add_inverse_forms(simd, &factor, tile, &mut sums);
+                add_inverse_forms(simd, factor, tile, &mut sums);
             });
             out.copy_from_slice(&bytemuck::cast_slice(&sums)[..out.len()]);
         })?;

@@ -8,7 +8,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use super::weights::{Posterior, Weigh};
 use crate::Result;
 use crate::linalg::lanes::{Block, LANES, add_multiple, exp, ln, splat};
-use crate::linalg::{Cholesky, Matrix, combine};
+use crate::linalg::{BAND, Cholesky, Matrix, combine};
 use crate::runtime::Context;
 
 /// Log odds past which a chance rounds to 1, or is never drawn.
@@ -17,8 +17,6 @@ const CERTAIN: f64 = 60.0;
 const LEAST_SQUARES: f64 = 1e-12;
 /// Taking out a near copy of the other members would cancel entries as large as its pivot.
 const LARGEST_CANCELLED: f64 = 1e5;
-/// The rows that one task of a change updates.
-const BAND: usize = 64;
 
 pub struct Chain<'a> {
     /// Symmetric, with the target last, and without the ridge.
@@ -96,7 +94,7 @@ impl<'a> Chain<'a> {
 
     /// The residual sum of squares, with the ridge's penalty.
     pub fn squares(&self) -> f64 {
-        self.target[0][self.diagonal.columns()].max(LEAST_SQUARES)
+        self.target[0][self.features()].max(LEAST_SQUARES)
     }
 
     /// The log odds that a feature is in, given the others.
@@ -146,16 +144,18 @@ impl<'a> Chain<'a> {
         if self.flips > 8 * self.members.len() + 32 {
             *self = Self::new(cx, self.gram, self.posterior, &self.members)?;
         }
-        let mut chances = None;
+        let mut chances = [0.0; LANES];
         for feature in 0..self.features() {
-            let known = chances.filter(|_| feature % LANES > 0);
-            let chance = chances.insert(known.unwrap_or_else(|| self.chances(cx, feature / LANES)))
-                [feature % LANES];
+            let (block, lane) = (feature / LANES, feature % LANES);
+            if lane == 0 {
+                chances = self.chances(cx, block);
+            }
+            let chance = chances[lane];
             let is_in = rng.f64() < chance;
             observe(self, feature, chance, is_in);
             if is_in != (self.diagonal[0][feature] < 0.0) {
                 self.flip(cx, feature)?;
-                chances = None;
+                chances = self.chances(cx, block);
             }
         }
         Ok(())

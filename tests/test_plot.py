@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import subprocess
 import sys
@@ -86,15 +87,34 @@ def test_the_fit_marks_outliers_and_pulls_far_ones_in(rng, ax):
     X = {TIME: rng.random(200), MODEL: rng.random(200)}
     y = 1 + X[TIME] + rng.normal(0, 0.01, 200)
     y[:2] += 0.3, 1e6
-    model = fidcore.fit_robust(X, y)
+    model = dataclasses.replace(fidcore.fit_robust(X, y), inliers=np.arange(200) > 1)
     plot.fit(model, X, y, ax=ax)
     assert marked(ax, "x")[:, 1].tolist() == [y[0]]
     assert len(marked(ax, "^")) == 1
     assert ax.get_ylim()[1] < 3
+    assert "triangles reach 1e+06" in ax.get_ylabel()
 
     bars = plot.inclusion(model, ax=Figure().add_subplot())
     assert [bar.get_width() for bar in bars.patches] == model.inclusion.tolist()
     assert TIME in texts(bars)
+
+
+def test_the_fit_takes_held_out_predictions(ax):
+    x, y = [1, 2, 4, 5], [1, 2, 3, 5]
+    model = fidcore.fit_ols(x, y)
+    plot.fit(model, x, y, held_out=[2, None, -900, 4], ax=ax)
+    assert marked(ax, "o").tolist() == [[2, 1], [-900, 3], [4, 5]]
+    assert ax.get_xlabel() == "held-out prediction of y"
+    with pytest.raises(ValueError, match="held_out has 2 rows"):
+        plot.fit(model, x, y, held_out=[1, 2], ax=ax)
+
+
+def test_what_cannot_be_drawn_is_named(ax):
+    plot.design_space(fidcore.DesignSpace([[1, 3], [2, 2], [1e200, 1]]), ax=ax)
+    assert "sizes up to 1e+200 drawn as 1e+100" in texts(ax)
+    table = {"time": np.arange(9.0), "model": np.arange(9.0) + 1}
+    result = fidcore.compare_table(table, actual="time", estimated="model")
+    assert "2 infinite values not drawn" in texts(plot.comparison(result, ax=Figure().subplots()))
 
 
 def test_sweeps_draw_a_line_for_each_setting(space, table, ax):
@@ -147,6 +167,15 @@ def test_groups(ax):
     plot.groups(fidcore.group_summary([10] * 4, [11, 99, 12, 12], kept, labels), ax=ax)
     ax.figure.savefig(io.BytesIO())
     assert [bar.get_width() for bar in ax.patches] == [50, 0]
+
+
+def test_groups_show_errors_past_100_percent(ax):
+    summary = fidcore.group_summary([100] * 3, [1933, 105, 400], [1, 1, 0], list("abc"))
+    plot.groups(summary, ax=ax)
+    assert marked(ax, "D")[:, 0].tolist() == pytest.approx([300, 1833, 5])
+    assert marked(ax, "o")[1, 0] == pytest.approx(1833)
+    assert ax.get_xlim()[1] > 1833
+    assert "1,833%" in texts(ax)
 
 
 def test_selection_curve(ax, rng):

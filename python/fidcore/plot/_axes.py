@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike, NDArray
 
-from fidcore._words import printable
+from fidcore._words import counted, printable
 
 # Okabe and Ito's palette, without its yellow.
 BLUE, VERMILION, ORANGE, BLACK = "#0072B2", "#D55E00", "#E69F00", "#000000"
@@ -99,6 +99,19 @@ def drawable(values: ArrayLike) -> NDArray[np.float64]:
     return np.where(np.isinf(floats), np.nan, floats.clip(-_HUGE, _HUGE))
 
 
+def admit_undrawable(ax: Axes, values: ArrayLike) -> None:
+    """Says on the plot what `drawable` does to these values, if anything."""
+    sizes = np.abs(np.asarray(values, dtype=np.float64))
+    lines = []
+    if infinite := int(np.isinf(sizes).sum()):
+        lines.append(f"{counted(infinite, 'infinite value')} not drawn")
+    if len(huge := sizes[np.isfinite(sizes) & (sizes > _HUGE)]):
+        lines.append(f"sizes up to {huge.max():.0e} drawn as {_HUGE:.0e}")
+    if lines:
+        style: dict[str, Any] = {"ha": "right", "va": "bottom", "color": VERMILION, "size": "small"}
+        ax.text(0.99, 0.01, "\n".join(lines), transform=ax.transAxes, **style)
+
+
 def dot_size(count: int) -> float:
     return float(np.clip(14 / max(count, 1) ** 0.2, 1.2, 6))
 
@@ -114,6 +127,11 @@ def scale_to(ax: Axes, side: str, values: NDArray[np.float64], ticks: int = 6) -
     else:
         axis.set_major_locator(MaxNLocator(ticks, steps=(1, 2, 2.5, 5, 10)))
     plain_ticks(axis)
+
+
+def percent_ticks(axis: Axis) -> None:
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:z,.6g}%"))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def plain_ticks(axis: Axis) -> None:

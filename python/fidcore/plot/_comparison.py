@@ -66,11 +66,21 @@ def comparison(
     fidelity = (
         f"{METRIC_NAMES[metric]} to {short(actual, 20)},\n{100 * result.confidence:g}% interval"
     )
-    _axes.label(ax, fidelity)
+    _axes.label(ax, fidelity, _what_is_shown(result))
     _axes.label(side, "error in %,\nmean to max")
     if isinstance(result, ComparisonTable) and result.by:
         _axes.legend(ax, lines)
     return ax
+
+
+def _what_is_shown(result: Comparison | ComparisonTable) -> str:
+    """Empty if everything is."""
+    if isinstance(result, Comparison):
+        counts = {"models": len(result.names)}
+    else:
+        counts = {"models": len(result.estimates), "groups": len(result.groups)}
+    cut = (f"{MAX_ROWS} of {count:,} {noun}" for noun, count in counts.items() if count > MAX_ROWS)
+    return ", ".join(cut)
 
 
 def height_for(result: Comparison | ComparisonTable) -> float:
@@ -128,6 +138,7 @@ def _finish(ax: Axes, side: Axes, rows: list[object], series: list[_Series]) -> 
     if low < 0 < high:
         ax.axvline(0, color=GREY, linewidth=0.8, linestyle=":")
     errors = [(score.mean_error, score.max_error) for each in series for score in each.scores]
+    _axes.admit_undrawable(side, errors)
     _axes.scale_to(side, "x", _axes.drawable(errors).ravel(), ticks=3)
     if side.get_xscale() == "linear":
         side.set_xlim(0, 1.06 * max(side.get_xlim()[1], 1e-6))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from fidcore import AlphaSweep, Profile, SelectionCurve, Sweep
 from fidcore._words import METRIC_NAMES
@@ -76,7 +76,9 @@ def alpha_sweep(result: AlphaSweep, *, target: object = None, ax: Axes | None = 
     for number, method in enumerate(("ols", "odm", "aodm")):
         errors = _axes.drawable(getattr(result, method)[order])
         (lines[method.upper()],) = ax.plot(result.alphas[order], errors, **look(number))
-    _axes.scale_to(ax, "y", _axes.drawable([result.ols, result.odm, result.aodm]).ravel())
+    every = [result.ols, result.odm, result.aodm]
+    _axes.admit_undrawable(ax, every)
+    _axes.scale_to(ax, "y", _axes.drawable(every).ravel())
     ax.grid(alpha=0.25)
     subject = "" if target is None else f" in {short(target, 22)}"
     _axes.label(ax, "α, the cut in standard deviations", f"error{subject} on the rows kept")
@@ -101,9 +103,12 @@ def selection_curve(
     _axes.dots(
         ax, counts[counts == chosen], errors[counts == chosen], color=_axes.VERMILION, **ring
     )
-    ax.set_ylim(bottom=0)
+    _axes.admit_undrawable(ax, curve.normalized_error)
+    _axes.scale_to(ax, "y", _axes.drawable(curve.normalized_error))
+    if ax.get_yscale() == "linear":
+        ax.set_ylim(bottom=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.yaxis.set_major_formatter(PercentFormatter())
+    _axes.percent_ticks(ax.yaxis)
     ax.grid(alpha=0.25)
     _axes.label(ax, "counters", "held-out error, of the mean target")
     return ax

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fidcore import DesignSpace, Selection
 from fidcore._fitting import name_of
+from fidcore._ranks import average_ranks
 from fidcore._types import Values
 from fidcore.plot import _axes
 from fidcore.plot._axes import BLACK, VERMILION, dots, short
@@ -37,8 +38,11 @@ def design_space(
     first = 0 if x is None else space._number_of(x, "x")
     second = int(first == 0) if y is None else space._number_of(y, "y")
     is_alone = second == len(space.objectives)
-    across = _axes.drawable(space.values(space.objectives[first]))
-    up = space.weights if is_alone else _axes.drawable(space.values(space.objectives[second]))
+    points = (
+        space.values(space.objectives[first]),
+        space.weights if is_alone else space.values(space.objectives[second]),
+    )
+    across, up = _axes.drawable(points)
     chosen = None
     if picked is not None:
         flags = picked.picked if isinstance(picked, Selection) else picked
@@ -53,6 +57,7 @@ def design_space(
         size = 3 + _axes.dot_size(int(chosen.sum()))
         ring = {"markerfacecolor": "none", "markeredgewidth": 1, "markersize": size, "zorder": 4}
         entries["picked"] = dots(ax, across[chosen], up[chosen], color=VERMILION, **ring)
+    _axes.admit_undrawable(ax, points)
     _axes.scale_to(ax, "x", across)
     _axes.scale_to(ax, "y", up)
     _axes.label(ax, _aim(space, first), "weight" if is_alone else _aim(space, second))
@@ -100,7 +105,9 @@ def _weighted_dots(ax: Axes, x: NDArray[Any], y: NDArray[Any], space: DesignSpac
     for shade in range(_SHADES.N):
         rows = shades == shade
         dots(ax, x[rows], y[rows], color=_SHADES(shade), markersize=size)
-    bar = ax.figure.colorbar(ScalarMappable(norm, _SHADES), ax=ax, aspect=30, pad=0.02)
+    # A pointed end says that the lightest shade stands for smaller weights too.
+    end = "min" if lightest < _LIGHTEST_WEIGHT else "neither"
+    bar = ax.figure.colorbar(ScalarMappable(norm, _SHADES), ax=ax, aspect=30, pad=0.02, extend=end)
     _axes.plain_ticks(bar.ax.yaxis)
     bar.ax.set_title("weight", fontsize="small", loc="left", pad=9)
     bar.ax.tick_params(labelsize="small")
@@ -109,9 +116,8 @@ def _weighted_dots(ax: Axes, x: NDArray[Any], y: NDArray[Any], space: DesignSpac
 
 
 def _average_ranks(values: NDArray[np.float64], rows: NDArray[np.bool_]) -> NDArray[np.float64]:
-    _, places, counts = np.unique(values[rows], return_inverse=True, return_counts=True)
     found = np.full(len(values), np.nan)
-    found[rows] = (np.cumsum(counts) - (counts - 1) / 2)[places]
+    found[rows] = average_ranks(values[rows])
     return found
 
 

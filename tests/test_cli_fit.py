@@ -9,7 +9,7 @@ import pytest
 
 import fidcore
 from fidcore import LinearModel
-from fidcore.cli import _progress
+from fidcore.cli import _progress, _study
 
 
 @pytest.fixture
@@ -53,8 +53,10 @@ def test_the_figures_are_those_of_the_functions(fit, table, tmp_path, method):
     sound = fidcore.fit_robust(X, y).inliers
     for entry in found["cross_validation"]:
         expected = fidcore.cross_validate(
-            X, y, method=entry["method"], groups=table["app"], scored=sound
+            X, y, method=entry["method"], groups=table["app"], scored=sound, splits=5
         )
+        assert (entry["splits"], entry["spread"]) == (5, expected.spread)
+        assert entry["errors"]["kept"]["split_errors"] == expected.split_errors.tolist()
         assert (entry["mean_error"], entry["worst_group"]) == (
             expected.mean_error,
             expected.worst_group,
@@ -67,10 +69,74 @@ def test_the_table_has_the_model_the_outliers_and_the_methods(fit):
     first_words = [line.split()[0] for line in output.splitlines() if line]
     assert code == 0
     assert {"(intercept)", "ev_idle", "robust", "aodm", "odm", "ols"} <= set(first_words)
-    assert "Set aside 2 rows (1.7%), by number in the file: 6 and 52." in output
+    rows = document(fit("--group app --format json"))["set_aside"]
+    assert 52 in rows
+    assert f"Set aside {len(rows)} row" in output
+    assert f"by number in the file: {rows[0]}" in output
+    assert "from 5 splits into 5 folds of whole groups" in output
     assert "worst group" in output
     assert "flatter" not in notes
     assert "random folds flatter" in fit()[2]
+
+
+def test_every_format_leads_with_the_verdict(fit, table):
+    table = table.with_columns(ev_amps=pl.col("watts") / 1.1)
+    verdict = document(fit("--group app --format json", table))["verdict"]
+    assert "ev_amps (τ 1.00) alone all but gives watts away" in verdict
+    for style in ("table", "markdown"):
+        first = fit(f"--group app --format {style}", table)[1].split("\n\n")[0]
+        assert first.split() == verdict.split()
+    assert fit("--group app --format csv", table)[2].startswith(f"note: {verdict}\n")
+
+
+@pytest.mark.parametrize("method", ["robust", "aodm", "odm", "ols"])
+def test_the_verdicts_errors_are_weighted_and_follow_the_models_own_rows(fit, table, method):
+    table = table.with_columns(w=1 + pl.int_range(120) % 7)
+    found = document(fit(f"--method {method} --group app --weight w --format json", table))
+    X, y, weights = table.select("^ev_.*$"), table["watts"], table["w"]
+    kept = getattr(fidcore, f"fit_{method}")(X, y, sample_weight=weights).inliers
+    options = {"method": method, "groups": table["app"], "sample_weight": weights, "splits": 5}
+    errors = found["findings"]["errors"]
+    for name, scored in (("all_rows", None), ("kept", kept)):
+        expected = fidcore.cross_validate(X, y, scored=scored, **options)
+        assert (errors[name]["rows"], errors[name]["error"], errors[name]["spread"]) == (
+            expected.n,
+            expected.normalized_error,
+            expected.spread,
+        )
+        assert f"{expected.normalized_error:.1f}% ± " in found["verdict"]
+    assert errors["set_aside"]["rows"] == len(found["set_aside"])
+    misses = weights * np.abs(expected.split_predictions - y.to_numpy()).mean(axis=0)
+    for entry in found["groups"]:
+        rows = table["app"] == entry["group"]
+        share = misses.filter(rows).sum() / (weights * y).filter(rows).sum()
+        assert entry["error_of_all_rows"] == pytest.approx(100 * share)
+
+
+def test_the_verdict_names_two_hot_workloads(fit, rng):
+    ipc, load = rng.uniform(0.5, 1.5, 400), np.arange(400) // 40
+    watts = (20 + 20 * ipc) * np.where(load >= 8, 1.6, 1) + rng.normal(0, 0.4, 400)
+    table = pl.DataFrame({"app": load, "ev_ipc": ipc, "watts": watts})
+    for method, error in (("robust", 37), ("ols", 33)):
+        found = document(fit(f"--method {method} --group app --format json", table))
+        workloads = found["findings"]["workloads"]
+        named = {each["group"]: each["error"] for each in workloads["discarded"]}
+        named |= {each["group"]: each["error"] for each in workloads["far_off"]}
+        assert named == pytest.approx({8: error, 9: error}, abs=2.5)
+        assert f"8 (off by {named[8]:.1f}%)" in found["verdict"]
+
+
+def test_the_verdict_says_why_there_is_no_spread_or_no_error(fit, table, monkeypatch):
+    def verdict(flags, content=table):
+        return document(fit(f"{flags} --format json", content))["verdict"]
+
+    assert "so few workloads can be split in only one way" in verdict("--group app --folds 6")
+    assert "over 3 splits" in verdict("--select 2")
+    alone = verdict("--group app", table.with_columns(app=pl.lit("a")))
+    assert alone.startswith("The model could not be tested on rows that it had not seen: cross")
+    assert "Of the methods that could, the robust" in verdict("--method ols --folds 2", table[:7])
+    monkeypatch.setattr(_study, "_LARGE_VALUES", 10)
+    assert "a table this large is split only once" in verdict("")
 
 
 def test_csv_has_the_terms(fit):

@@ -35,7 +35,11 @@ def test_it_is_the_functions_together(runs, cli):
         *data, [1, 2, 3, 4], keep="ev_d", scored=model.inliers, **options
     )
     assert [each["mean_error"] for each in found["selection"]["curve"]] == curve.mean_error.tolist()
-    assert found["cross_validation"][0]["mean_error"] == curve.mean_error[2]
+    held_out = fidcore.cross_validate(
+        *data, select=3, keep="ev_d", scored=model.inliers, splits=3, **options
+    )
+    assert found["cross_validation"][0]["mean_error"] == held_out.mean_error
+    assert held_out.split_errors[0] == curve.normalized_error[2]
     intervals = fidcore.coefficient_intervals(*data, **options | {"terms": model.terms})
     assert [each["low"] for each in found["features"]] == intervals.low.tolist()
 
@@ -47,9 +51,9 @@ def test_it_is_the_functions_together(runs, cli):
 
 def test_a_discarded_workload_stands_out(runs, cli):
     runs.with_columns(pl.col("watts") + 30 * (pl.col("load") == "w7")).write_csv("runs.csv")
-    _, output, notes = cli(FIT, "--term ev_**V^2")
-    assert output.split("by group")[1].splitlines()[4].split()[:3] == ["w7", "20", "100.0%"]
-    assert "most rows of w7 were set aside" in notes
+    output = cli(FIT, "--term ev_**V^2")[1]
+    assert output.split("by group")[1].splitlines()[4].split()[:2] == ["w7", "20"]
+    assert "w7 (off by" in " ".join(output.split("\n\n")[0].split())
 
 
 def test_intervals_need_groups_or_asking(runs, cli):
@@ -96,7 +100,10 @@ def test_it_says_what_a_counter_with_gaps_costs_the_choice(runs, cli):
     assert "'ev_d' cannot be fitted: too many" in cli(FIT, "--term ev_* --select 2 --keep ev_d")[2]
 
 
-def test_it_doubts_an_exact_fit(runs, cli):
-    assert "gives the target away" not in cli(FIT, "--feature ev_*")[2]
+def test_it_doubts_an_exact_fit_that_no_one_feature_explains(runs, cli):
+    assert "all but exact" not in cli(FIT, "--feature ev_*")[2]
+    runs.with_columns(watts=pl.col("ev_a") + pl.col("ev_b")).write_csv("runs.csv")
+    assert "all but exact" in cli(FIT, "--feature ev_*")[2]
     runs.with_columns(ev_joules=2 * pl.col("watts")).write_csv("runs.csv")
-    assert "gives the target away" in cli(FIT, "--feature ev_*")[2]
+    _, output, notes = cli(FIT, "--feature ev_*")
+    assert ("The feature ev_joules" in output, "all but exact" in notes) == (True, False)

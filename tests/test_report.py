@@ -56,9 +56,11 @@ def test_the_score_page_opens_with_the_verdict_and_explains_each_picture(report)
 def test_the_fit_page(report):
     flags = "--target watts --feature ev_* --group workload"
     page = report("fit", EXAMPLES / "power/counters.csv", flags)
-    assert "off by 1.6% of the mean watts" in page.text
+    assert page.text.index("does clearly better on all rows") < page.text.index("Held-out error")
+    assert "turns on whether" in page.text
     observed, inclusion, alphas, _ = page.pictures()
     assert "observed watts" in observed
+    assert "held-out prediction of watts" in observed
     assert "ev_cycles" in inclusion
     assert "AODM" in alphas
 

@@ -46,10 +46,45 @@ def test_folds_of_whole_groups_are_balanced():
 def test_the_order_of_rows_does_not_matter(workloads, rng, grouped):
     (X, y, groups), order = workloads, rng.permutation(200)
     plain, shuffled = (
-        cross_validate(X[rows], y[rows], groups=groups[rows] if grouped else None, folds=3)
+        cross_validate(
+            X[rows], y[rows], groups=groups[rows] if grouped else None, folds=3, splits=3
+        )
         for rows in (np.arange(200), order)
     )
-    np.testing.assert_allclose(shuffled.predicted, plain.predicted[order], rtol=1e-10)
+    np.testing.assert_allclose(
+        shuffled.split_predictions, plain.split_predictions[:, order], rtol=1e-10
+    )
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_more_splits_start_with_the_same_one_and_give_a_spread(workloads, grouped):
+    X, y, groups = workloads
+    options, shares = {"method": "ols", "groups": groups if grouped else None, "folds": 3}, []
+    one = cross_validate(X, y, **options)
+    four = cross_validate(X, y, splits=4, progress=shares.append, **options)
+    assert (one.splits, np.isnan(one.spread), four.splits) == (1, True, 4)
+    assert (shares, shares[-1]) == (sorted(shares), 1)
+    np.testing.assert_array_equal([four.predicted, four.errors], [one.predicted, one.errors])
+    misses = np.abs(four.split_predictions - y)
+    errors = 100 * misses.mean(axis=1) / y.mean()
+    assert len(set(errors)) == 4
+    assert four.split_errors == pytest.approx(errors)
+    assert (four.normalized_error, four.spread, four.mean_error, four.max_error) == pytest.approx(
+        (errors.mean(), errors.std(ddof=1), 100 * (misses / y).mean(), 100 * (misses / y).max())
+    )
+    assert four == cross_validate(X, y, splits=4, **options)
+    assert four != cross_validate(X, y, splits=4, seed=1, **options)
+
+
+@pytest.mark.parametrize(("count", "folds", "splits"), [(4, 4, 1), (3, 2, 3), (4, 2, 3)])
+def test_few_groups_allow_few_splits_and_stay_whole(count, folds, splits):
+    # With no feature that varies, a row's prediction is the mean of the other folds.
+    groups = np.repeat(np.arange(count), 5)
+    result = cross_validate(
+        np.ones(len(groups)), 2.0**groups, method="ols", groups=groups, folds=folds, splits=9
+    )
+    assert result.splits == len(np.unique(result.split_predictions.round(9), axis=0)) == splits
+    assert not np.ptp(result.split_predictions.reshape(splits, count, 5), axis=2).any()
 
 
 def test_random_folds_follow_the_seed(workloads):
@@ -78,6 +113,7 @@ def test_omitted_rows_are_neither_fitted_nor_scored(workloads):
         ({"scored": [True]}, "scored has 1 rows"),
         ({"scored": [False] * 200}, "scored leaves 0"),
         ({"folds": 1}, "folds must be"),
+        ({"splits": 0}, "splits must be"),
         ({"groups": ["a"] * 200}, "at least two groups"),
         ({"groups": [1, 2]}, "groups has 2 rows, but y has 200"),
         ({"groups": [None, *range(199)]}, "groups has 1 missing"),

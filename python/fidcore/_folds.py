@@ -1,5 +1,6 @@
 """The units that rows are held out or drawn in, and the folds of a cross-validation."""
 
+import copy
 import heapq
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,8 +14,12 @@ from fidcore._arrays import as_floats, as_mask, check_alignment, index_of
 from fidcore._fitting import Data, as_folds
 from fidcore._groups import number_labels
 from fidcore._messages import TooFewRowsError, fault
-from fidcore._options import as_seed
+from fidcore._options import as_seed, as_whole
 from fidcore._types import NanPolicy, Values
+
+MAX_SPLITS = 100
+# Few groups allow few splits, so the search for new ones ends after this many draws for each.
+_DRAWS_PER_SPLIT = 20
 
 
 class Units(NamedTuple):
@@ -57,18 +62,48 @@ def find_units(data: Data, groups: Values, seed: int, nan_policy: NanPolicy, job
 
 
 class Folds:
+    """One split of the units into folds."""
+
     def __init__(
         self, data: Data, groups: Values, folds: int, seed: int, nan_policy: NanPolicy
     ) -> None:
         folds = as_folds(folds)
         units = find_units(data, groups, seed, nan_policy, "cross-validation")
         self.data, self.units, self.count = data, units, min(folds, units.size)
-        if groups is None:
-            fold_of = units.numbers % folds
-        else:
-            fold_of = _balanced(np.bincount(units.numbers[units.usable]), folds)[units.numbers]
-        self._fold_of = np.where(units.usable, fold_of, -1)
         self.actual = np.where(units.usable, as_floats(data.target), np.nan)
+        self._seed, self._place = as_seed(seed), ""
+        self._assign(self._deal(None))
+
+    def splits(self, count: int) -> list["Folds"]:
+        """This split and others that follow the seed. No two are alike, so there may be fewer."""
+        rule = f"splits must be a whole number from 1 to {MAX_SPLITS}"
+        if (count := as_whole(count, 1, MAX_SPLITS, rule)) == 1 or self.count == self.units.size:
+            return [self]
+        rng, found = np.random.default_rng(self._seed), [self]
+        seen = {_partition(self._deal(None))}
+        for _ in range(_DRAWS_PER_SPLIT * count):
+            fold_of = self._deal(rng)
+            if (partition := _partition(fold_of)) not in seen:
+                seen.add(partition)
+                found.append(other := copy.copy(self))
+                other._assign(fold_of)
+                other._place = f" in split {len(found)}"
+            if len(found) == count:
+                break
+        return found
+
+    def _deal(self, rng: np.random.Generator | None) -> NDArray[np.intp]:
+        """The fold of each unit. Without `rng` it is that of the first split."""
+        units = self.units
+        if not units.labels:
+            return (rng.permutation(units.size) if rng else np.arange(units.size)) % self.count
+        sizes = np.bincount(units.numbers[units.usable])
+        # Large groups still tend to go first, which keeps the folds about equal.
+        priorities = sizes * rng.random(units.size) if rng else sizes
+        return _balanced(sizes, np.argsort(-priorities, kind="stable"), self.count)
+
+    def _assign(self, fold_of: NDArray[np.intp]) -> None:
+        self._fold_of = np.where(self.units.usable, fold_of[self.units.numbers], -1)
 
     def rows_of(self, fold: int) -> NDArray[np.intp]:
         return np.flatnonzero(self._fold_of == fold)
@@ -79,7 +114,8 @@ class Folds:
         try:
             yield self.data._replace(target=np.where(self._fold_of == fold, np.nan, self.actual))
         except TooFewRowsError as error:
-            raise TooFewRowsError(f"without fold {fold + 1} of {self.count}, {error}") from None
+            place = f"fold {fold + 1} of {self.count}{self._place}"
+            raise TooFewRowsError(f"without {place}, {error}") from None
 
     def counted(self, scored: Values) -> NDArray[np.bool_]:
         """The usable rows that the user's `scored` picks."""
@@ -94,10 +130,16 @@ class Folds:
         return counted
 
 
-def _balanced(sizes: NDArray[np.intp], folds: int) -> NDArray[np.intp]:
-    """The fold of each group: from the largest down, whichever has the fewest rows so far."""
-    fold_of, loads = np.zeros_like(sizes), [(0, fold) for fold in range(min(folds, len(sizes)))]
-    for group in np.argsort(-sizes, kind="stable").tolist():
+def _partition(fold_of: NDArray[np.intp]) -> bytes:
+    """The same for two splits that differ only in how their folds are numbered."""
+    first_units = np.unique(fold_of, return_index=True)[1]
+    return first_units[fold_of].tobytes()
+
+
+def _balanced(sizes: NDArray[np.intp], order: NDArray[np.intp], folds: int) -> NDArray[np.intp]:
+    """The fold of each group: taken in `order`, each joins that with the fewest rows so far."""
+    fold_of, loads = np.zeros_like(sizes), [(0, fold) for fold in range(folds)]
+    for group in order.tolist():
         load, fold = loads[0]
         fold_of[group] = fold
         heapq.heapreplace(loads, (load + int(sizes[group]), fold))

@@ -94,7 +94,8 @@ def curve_of(
     points = []
     for number, (whole, choices) in enumerate(zip(overall, in_folds, strict=True)):
         try:
-            found = validate(plan, fitter, counted, choices, stage(progress, number, len(overall)))
+            watcher = stage(progress, number, len(overall))
+            found = validate([plan], fitter, counted, [choices], watcher)
             errors = found.mean_error, found.normalized_error, found.worst_group_error
         except TooFewRowsError:
             errors = np.nan, np.nan, np.nan

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._arrays import as_floats
 from fidcore._display import Summary
 from fidcore._fitting import as_alpha, as_data, as_method, fit
 from fidcore._folds import Folds
 from fidcore._frames import as_names
+from fidcore._held_out import Scorer
 from fidcore._metrics import fm_rho, fm_tau
 from fidcore._model import LinearModel
 from fidcore._progress import as_progress, stage
@@ -27,7 +28,10 @@ Fitter: TypeAlias = Callable[..., LinearModel]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation(Summary, ArrayRecord):
-    """How well a method predicts rows that it has not seen. Errors are in percent."""
+    """How well a method predicts rows that it has not seen. Errors are in percent.
+
+    With several splits, `max_error` is the greatest in any, and the other figures are their means.
+    """
 
     method: Method
     folds: int
@@ -47,9 +51,17 @@ class CrossValidation(Summary, ArrayRecord):
     group_errors: dict[Any, float]
     """Each group's mean error."""
     predicted: NDArray[np.float64]
-    """For each row, by the model that did not see its fold; NaN for an omitted row."""
+    """For each row, by the first split's model that did not see it; NaN for an omitted row."""
     errors: NDArray[np.float64]
     """The percent error of each of those."""
+    splits: int
+    """How many different splits into folds were made."""
+    spread: float
+    """The standard deviation of `normalized_error` over the splits, or NaN if there is one."""
+    split_errors: NDArray[np.float64]
+    """Each split's `normalized_error`."""
+    split_predictions: NDArray[np.float64]
+    """A row like `predicted` for each split."""
 
 
 def cross_validate(
@@ -59,6 +71,7 @@ def cross_validate(
     method: Method = "robust",
     groups: Values = None,
     folds: int = 5,
+    splits: int = 1,
     scored: Values = None,
     select: int | None = None,
     keep: Names = (),
@@ -78,6 +91,10 @@ def cross_validate(
     model's `inliers` does. With `select`, each fold chooses that many counters for itself, as
     `select_features` would. `sample_weight` weighs the fits and the mean errors.
 
+    `splits` repeats it all on that many different splits into folds, and gives the spread of the
+    error. The first split is the same for any count, and the others follow `seed`. Few groups
+    allow fewer splits: with no more groups than folds there is only one.
+
     >>> x = np.arange(1.0, 13.0)
     >>> result = cross_validate(x, x + x**2 / 100, method="ols", groups=list("aaabbbcccddd"))
     >>> result.folds, result.worst_group, result.fm_tau
@@ -88,15 +105,15 @@ def cross_validate(
     data = as_data(X, y, limits, subsets, terms, sample_weight, groups)
     fitter, progress = as_fitter(method, alpha, subsets, seed), as_progress(progress)
     plan = Folds(data, groups, folds, seed, nan_policy)
-    counted = plan.counted(scored)
+    plans, counted = plan.splits(splits), plan.counted(scored)
     if select is None:
         if as_names(keep):
             raise ValueError("keep needs select, the count of counters to choose")
-        return validate(plan, fitter, counted, None, progress)
+        return validate(plans, fitter, counted, None, progress)
     candidates = Candidates(data, keep, subsets, seed)
-    counts = [candidates.as_count(select, "select")]
-    (choices,) = choose_in_folds(plan, candidates, counts, stage(progress, 0, 2))
-    return validate(plan, fitter, counted, choices, stage(progress, 1, 2))
+    count = candidates.as_count(select, "select")
+    choices = choose_in_splits(plans, candidates, count, stage(progress, 0, 2))
+    return validate(plans, fitter, counted, choices, stage(progress, 1, 2))
 
 
 def as_fitter(method: Method, alpha: float, subsets: Subsets, seed: int) -> Fitter:
@@ -117,60 +134,70 @@ def choose_in_folds(
     return list(zip(*by_fold, strict=True))
 
 
+def choose_in_splits(
+    plans: Sequence[Folds], candidates: Candidates, count: int, progress: Progress
+) -> list[Sequence[Choice]]:
+    """For each split, the `count` counters that each of its folds chooses."""
+    return [
+        choose_in_folds(plan, candidates, [count], stage(progress, split, len(plans)))[0]
+        for split, plan in enumerate(plans)
+    ]
+
+
 def validate(
-    plan: Folds,
+    plans: Sequence[Folds],
     fitter: Fitter,
     counted: NDArray[np.bool_],
-    choices: Sequence[Choice] | None,
+    choices: Sequence[Sequence[Choice]] | None,
     progress: Progress,
 ) -> CrossValidation:
-    predicted = np.full(len(counted), np.nan)
-    for fold in range(plan.count):
-        watcher, held_out = stage(progress, fold, plan.count), plan.rows_of(fold)
-        with plan.without(fold) as training:
-            data = training if choices is None else training.only(choices[fold].features)
-            model = fitter(data, progress=watcher)
-        values = _core.predict(data.features, model.coef, model.intercept, "omit")
-        predicted[held_out] = values[held_out]
-        if watcher:
-            watcher(1.0)
-    return _summary(model.method, plan, predicted, counted)
+    """`plans` and `choices` have an entry for each split."""
+    predictions = np.full((len(plans), len(counted)), np.nan)
+    for split, plan in enumerate(plans):
+        for fold in range(plan.count):
+            watcher = stage(progress, split * plan.count + fold, len(plans) * plan.count)
+            with plan.without(fold) as data:
+                if choices is not None:
+                    data = data.only(choices[split][fold].features)
+                model = fitter(data, progress=watcher)
+            values = _core.predict(data.features, model.coef, model.intercept, "omit")
+            held_out = plan.rows_of(fold)
+            predictions[split, held_out] = values[held_out]
+            if watcher:
+                watcher(1.0)
+    return _summary(model.method, plans[0], predictions, counted)
 
 
 def _summary(
-    method: Method, plan: Folds, predicted: NDArray[np.float64], counted: NDArray[np.bool_]
+    method: Method, plan: Folds, predictions: NDArray[np.float64], counted: NDArray[np.bool_]
 ) -> CrossValidation:
-    errors = _core.percent_errors(plan.actual, predicted)
-    scored, y, estimates = errors[counted], plan.actual[counted], predicted[counted]
-    weights = np.ones(len(y))
-    if plan.data.weights is not None:
-        weights = as_floats(plan.data.weights)[counted]
-        weights /= weights.max()
+    scorer, y = Scorer(plan), plan.actual[counted]
+    errors = [_core.percent_errors(plan.actual, each) for each in predictions]
+    mean_errors, normalized = (
+        scorer.percent_errors(predictions),
+        scorer.errors(predictions, counted),
+    )
     by_group = {}
-    if plan.units.labels:
-        groups = plan.units.numbers[counted]
-        sums = (np.bincount(groups, each).tolist() for each in (weights * scored, weights))
-        totals = zip(plan.units.labels, *sums, strict=False)
-        by_group = {label: total / weight for label, total, weight in totals if weight}
+    if scorer.labels:
+        means = zip(scorer.labels, scorer.group_means(mean_errors, counted).tolist(), strict=True)
+        by_group = dict(compress(means, scorer.group_sizes(counted)))
     worst = max(by_group, key=by_group.__getitem__, default=None)
-    weights /= weights.sum()
-    with np.errstate(all="ignore"):
-        mean_error = float((weights * scored).sum())
-        normalized = 100 * float(
-            np.abs(weights * (estimates - y)).sum() / np.abs(weights * y).sum()
-        )
     return CrossValidation(
         method=method,
         folds=plan.count,
         n=len(y),
-        mean_error=mean_error,
-        max_error=float(scored.max()),
-        normalized_error=normalized,
-        fm_tau=fm_tau(y, estimates),
-        fm_rho=fm_rho(y, estimates),
+        mean_error=scorer.mean(mean_errors, counted),
+        max_error=max(float(each[counted].max()) for each in errors),
+        normalized_error=normalized.mean,
+        fm_tau=float(np.mean([fm_tau(y, each[counted]) for each in predictions])),
+        fm_rho=float(np.mean([fm_rho(y, each[counted]) for each in predictions])),
         worst_group=worst,
         worst_group_error=by_group.get(worst, np.nan),
         group_errors=by_group,
-        predicted=predicted,
-        errors=errors,
+        predicted=predictions[0],
+        errors=errors[0],
+        splits=len(predictions),
+        spread=normalized.spread,
+        split_errors=normalized.by_split,
+        split_predictions=predictions,
     )

@@ -38,7 +38,7 @@ def page(report: Report, options: Namespace) -> Page:
     source = f"{name_of(options.files)}, {counted(len(model.inliers), 'row')}"
     source += f", grouped by {options.group}" * bool(options.group)
     source += f", weighted by {options.weight}" * bool(options.weight)
-    return Page(coefficients.title, source, report.verdict(), sections, list(report.notes()))
+    return Page(coefficients.title, source, str(study.verdict), sections, list(report.notes()))
 
 
 def _selection(report: Report) -> Iterator[Section]:
@@ -54,7 +54,10 @@ def _selection(report: Report) -> Iterator[Section]:
 
 def _groups(study: Study) -> Iterator[Section]:
     if study.by_group:
-        meaning = "A long bar is a group that the model has learnt little from."
+        meaning = (
+            "A long bar is a group that the model has learnt little from. Past 100%, the axis is "
+            "logarithmic."
+        )
         height = max(3.0, 1.1 + 0.19 * min(len(study.by_group.groups), MAX_GROUPS))
         picture = Picture(
             "Rows set aside, and error",
@@ -68,12 +71,18 @@ def _groups(study: Study) -> Iterator[Section]:
 
 def _pictures(study: Study, options: Namespace) -> Iterator[Picture]:
     model, X, y = study.model, study.counters.table, study.counters.target
-    yield Picture(
-        "Observed against fitted",
-        "A row on the dashed line is fitted exactly. Crosses were set aside, and so were any "
-        "triangles, which lie beyond the edge.",
-        partial(plot.fit, model, X, y),
-    )
+    marks = "Crosses were set aside, and so were any triangles, which lie beyond the edge."
+    if isinstance(own := study.outcomes[model.method], str):
+        meaning = "With no held-out predictions, these are fitted values, which flatter the model."
+        draw = partial(plot.fit, model, X, y)
+        yield Picture("Observed against fitted", f"{meaning} {marks}", draw)
+    else:
+        meaning = (
+            "Each row is predicted by a model that did not see its fold, in the first split. A row "
+            "on the dashed line is predicted exactly."
+        )
+        draw = partial(plot.fit, model, X, y, held_out=own.predicted)
+        yield Picture("Observed against held-out predictions", f"{meaning} {marks}", draw)
     if model.method in ("robust", "aodm"):
         meaning = (
             "Near 100% the data call for a feature; near 0% the others can do without it."

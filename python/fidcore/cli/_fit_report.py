@@ -1,5 +1,6 @@
 """What `fidcore fit` prints."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,19 +9,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fidcore import CoefficientIntervals, CrossValidation, LinearModel
+from fidcore import CoefficientIntervals, LinearModel
 from fidcore._display import Sheet
+from fidcore._fit_verdict import FitVerdict, with_spread
+from fidcore._held_out import ErrorBreakdown
 from fidcore._terms import columns_of
 from fidcore._types import Method
-from fidcore._words import counted, group_name, listed, percent
+from fidcore._words import counted, listed, percent
 from fidcore.cli import _fit_sheets as sheets
 from fidcore.cli._counters import LISTED, Counters
 from fidcore.cli._output import Outcome, as_json, for_people, for_programs, line_for_people
 from fidcore.cli._study import Chosen, Study
 from fidcore.io._cells import present
 
-# A group that loses more than this share of its rows is as good as discarded.
-_DISCARDED = 0.5
+_LINE_WIDTH = 100
 # No measured power is predicted to within this many percent.
 _TOO_GOOD = 0.05
 
@@ -36,7 +38,8 @@ class Report:
         coefficients = sheets.coefficients(study)
         if style == "csv":
             columns = pl.DataFrame(sheets.coefficient_columns(study.model, study.intervals))
-            summary = [coefficients.title, *self.choice(), self.set_aside(), *self._summaries()]
+            summary = [str(study.verdict), coefficients.title, *self.choice(), self.set_aside()]
+            summary += self._summaries()
             return Outcome(for_programs(style, columns.columns, columns), summary + notes)
         parts = [coefficients, *self.choice(), self.set_aside(), sheets.held_out(study)]
         parts += [*self.failures(), sheets.curve(study)]
@@ -46,30 +49,7 @@ class Report:
             for each in parts
             if each
         )
-        return Outcome("\n\n".join(texts), notes)
-
-    def verdict(self) -> str:
-        study = self.study
-        model, own = study.model, study.outcomes[study.model.method]
-        outliers = len(self._outliers())
-        aside = f"{outliers:,} of {counted(study.usable.sum(), 'row')}"
-        if isinstance(own, str):
-            return f"The model sets aside {aside}, and could not be tested on rows it had not seen."
-        unseen = "rows" if study.counters.groups is None else "groups"
-        # Unlike the mean of percent errors, this one is not blown up by a reading near 0.
-        sentences = [
-            f"On {unseen} that it has not seen, the model is off by "
-            f"{percent(own.normalized_error)} of the mean {model.target_name}"
-        ]
-        rivals = [each for each in study.validated if each is not own]
-        if best := min(rivals, key=lambda each: each.normalized_error, default=None):
-            name, error = sheets.METHOD_NAMES[best.method], percent(best.normalized_error)
-            sentences[0] += f", and the best other method, {name}, by {error}"
-        if study.counters.groups is not None:
-            worst, error = group_name((own.worst_group,)), percent(own.worst_group_error)
-            sentences.append(f"The model's worst group is {worst}, with a mean error of {error}")
-        unscored = ", which these errors leave out" * (model.method == "robust" and bool(outliers))
-        return ". ".join([*sentences, f"It sets aside {aside}{unscored}."])
+        return Outcome("\n\n".join([_paragraph(style, str(study.verdict)), *texts]), notes)
 
     def choice(self) -> list[str]:
         if (chosen := self.study.chosen) is None:
@@ -112,6 +92,9 @@ class Report:
     def _summaries(self) -> Iterator[str]:
         for each in self.study.validated:
             errors = f"{percent(each.mean_error)} mean, {percent(each.max_error)} max"
+            all_rows, _, set_aside = self.study.verdict.methods[each.method]
+            errors += " on the rows that the robust fit kept" * bool(set_aside.rows)
+            errors += f"; {with_spread(all_rows)} of the mean on all rows"
             yield f"held-out error of {each.method}: {errors}"
         yield from self.failures()
 
@@ -122,10 +105,12 @@ class Report:
             names = "confidence groups resamples intercept_low intercept_high"
             intervals = {name: getattr(study.intervals, name) for name in names.split()}
         return {
+            "verdict": str(study.verdict),
+            "findings": _findings(study.verdict),
             **_model_document(model, study.intervals, counters),
             "omitted": counters.rows[~study.usable].tolist(),
             "set_aside": self._outliers(),
-            "cross_validation": [_entry(*pair) for pair in study.outcomes.items()],
+            "cross_validation": [_entry(study, method) for method in study.outcomes],
             "intervals": intervals,
             "selection": study.chosen and _selection(study.chosen),
             "groups": study.by_group and _records(study.by_group.to_dict(), groups="group"),
@@ -144,35 +129,43 @@ class Report:
                 f"{counted(unjudged.sum(), 'row')} for lack of {listed(gappy, LISTED) or 'a term'}"
                 "; leave that out, with --exclude if a glob picked it, to judge by all rows"
             )
-        own = study.outcomes[model.method]
-        if not isinstance(own, str) and own.normalized_error < _TOO_GOOD:
-            yield "the fit is all but exact; check that no feature gives the target away"
+        own = study.verdict.errors
+        if not (study.verdict.giveaways or isinstance(own, str)) and own.kept.mean < _TOO_GOOD:
+            yield (
+                "the fit is all but exact; check that the target is not computed from the "
+                "features, as a total is from its parts"
+            )
         if study.counters.groups is None:
             yield "random folds flatter a model if rows of one workload are alike; pass --group"
         if isinstance(study.intervals, str):
             yield f"the coefficients have no intervals: {study.intervals}"
-        if study.by_group and model.method == "robust":
-            shares = zip(study.by_group.groups, study.by_group.set_aside, strict=True)
-            if lost := [group_name((label,)) for label, share in shares if share > _DISCARDED]:
-                yield (
-                    f"most rows of {listed(lost, LISTED)} were set aside; if they are sound, "
-                    "the model does not hold for workloads like that"
-                )
+
+
+def _paragraph(style: str, text: str) -> str:
+    line = line_for_people(style, text)
+    if style == "markdown":
+        return line  # A name that began a line could be read as a list's mark.
+    # A figure stays on one line with its spread. No name has a NUL by now, since it is spelt out.
+    line = line.replace(" ± ", "\0±\0")
+    lines = textwrap.wrap(line, _LINE_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(lines).replace("\0", " ")
 
 
 def show_model_alone(model: LinearModel, counters: Counters, style: str) -> Outcome:
     """For a fit on a cluster, which has no held-out errors and does not list rows."""
     sheet, notes = sheets.coefficients_of(model), list(counters.notes(model.omitted))
     counts = f"It keeps {model.n_inliers:,} of {counted(model.n_rows, 'row')}."
+    verdict = "A fit on a cluster is not tested on rows that it has not seen."
     if style == "json":
-        document = _model_document(model, None, counters)
+        document = {"verdict": verdict, **_model_document(model, None, counters)}
         return Outcome(
             as_json(document | {"n_inliers": model.n_inliers, "n_omitted": model.omitted}), notes
         )
     if style == "csv":
         columns = pl.DataFrame(sheets.coefficient_columns(model, None))
-        return Outcome(for_programs(style, columns.columns, columns), [sheet.title, counts, *notes])
-    return Outcome(f"{for_people(style, sheet)}\n\n{counts}", notes)
+        summary = [verdict, sheet.title, counts]
+        return Outcome(for_programs(style, columns.columns, columns), summary + notes)
+    return Outcome(f"{verdict}\n\n{for_people(style, sheet)}\n\n{counts}", notes)
 
 
 def _model_document(
@@ -204,14 +197,45 @@ def _selection(chosen: Chosen) -> dict[str, Any]:
     }
 
 
-def _entry(method: Method, outcome: CrossValidation | str) -> dict[str, Any]:
-    if isinstance(outcome, str):
+def _findings(verdict: FitVerdict) -> dict[str, Any]:
+    errors, ranking, workloads = verdict.errors, verdict.ranking, verdict.workloads
+    return {
+        "errors": None if isinstance(errors, str) else _breakdown(errors),
+        "best_method": ranking and ranking._asdict(),
+        "workloads": workloads
+        and {
+            "discarded": [each._asdict() for each in workloads.discarded],
+            "far_off": [each._asdict() for each in workloads.far_off],
+            "median_error": workloads.median_error,
+        },
+        "giveaways": [each._asdict() for each in verdict.giveaways],
+    }
+
+
+def _breakdown(errors: ErrorBreakdown) -> dict[str, Any]:
+    return {
+        name: {
+            "rows": each.rows,
+            "error": each.mean,
+            "spread": each.spread,
+            "split_errors": each.by_split.tolist(),
+        }
+        for name, each in errors._asdict().items()
+    }
+
+
+def _entry(study: Study, method: Method) -> dict[str, Any]:
+    outcome, scorer = study.outcomes[method], study.scorer
+    if isinstance(outcome, str) or scorer is None:
         return {"method": method, "failure": outcome}
     names = (
-        "folds n mean_error max_error normalized_error fm_tau fm_rho worst_group worst_group_error"
+        "folds splits n mean_error max_error normalized_error spread fm_tau fm_rho "
+        "worst_group worst_group_error"
     )
+    percent_errors = scorer.percent_errors(outcome.split_predictions)
     return {
         "method": method,
         **{name: getattr(outcome, name) for name in names.split()},
-        "mean_error_of_all_rows": sheets.error_of_all_rows(outcome),
+        "mean_error_of_all_rows": scorer.mean(percent_errors, scorer.usable),
+        "errors": _breakdown(study.verdict.methods[method]),
     }

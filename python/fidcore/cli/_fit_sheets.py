@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from fidcore import CoefficientIntervals, CrossValidation, GroupSummary, LinearModel
 from fidcore._display import Sheet
+from fidcore._fit_verdict import with_spread
+from fidcore._held_out import ErrorBreakdown
 from fidcore._words import counted, group_name, listed, percent, share
 from fidcore.cli._study import Study
 
@@ -62,35 +62,38 @@ def coefficients_of(model: LinearModel, intervals: CoefficientIntervals | None =
 def held_out(study: Study) -> Sheet | None:
     if not (results := study.validated):
         return None
-    unsound = int(np.count_nonzero(study.usable & ~study.sound))
-    grouped = study.counters.groups is not None
-    header = ["method", "mean err", "max err", "of mean", "FM_τ", "FM_ρ"]
-    header += ["all rows"] * (unsound > 0) + ["worst group"] * grouped
-    rows = [_comparison_row(each, unsound > 0, grouped) for each in results]
-    kind = "folds of whole groups" if grouped else "random folds"
-    legend = [f'"of mean" is the mean absolute error over the mean of {study.model.target_name}.']
+    errors, grouped = study.verdict.methods, study.counters.groups is not None
+    folds, splits = results[0].folds, results[0].splits
+    unsound = errors[results[0].method].set_aside.rows
+    header = ["method", "all rows", *["kept", "set aside"] * (unsound > 0)]
+    header += ["mean err", "max err", "FM_τ", "FM_ρ", *["worst group"] * grouped]
+    rows = [_comparison_row(each, errors[each.method], grouped) for each in results]
+    in_percent = f"in percent of the mean {study.model.target_name}"
+    legend = [f'"all rows" is the mean absolute error, {in_percent}.']
     if unsound:
         count = counted(unsound, "row")
-        legend.append(f'Only "all rows" counts the {count} that the robust fit set aside.')
+        legend.append(f'"set aside" is that on the {count} that the robust fit set aside.')
+        legend.append("The later columns are of the rows kept, with errors in percent of each row.")
+    else:
+        legend.append("The other errors are in percent of each row.")
+    if splits > 1:
+        legend.append("± is the standard deviation over the splits.")
     if study.chosen:
         legend.append("Each fold chose its own counters.")
-    title = f"Held-out error, from {results[0].folds} {kind}"
+    kind = "folds of whole groups" if grouped else "random folds"
+    title = f"Held-out error, from {counted(splits, 'split')} into {folds} {kind}"
     return Sheet(title, header, rows, [0, *[len(header) - 1] * grouped], legend)
 
 
-def _comparison_row(result: CrossValidation, with_all: bool, grouped: bool) -> list[str]:
+def _comparison_row(result: CrossValidation, errors: ErrorBreakdown, grouped: bool) -> list[str]:
     fidelity = [
         "-" if math.isnan(each) else f"{each:z.3f}" for each in (result.fm_tau, result.fm_rho)
     ]
     worst = f"{group_name((result.worst_group,))} ({percent(result.worst_group_error)})"
-    errors = result.mean_error, result.max_error, result.normalized_error
-    row = [result.method, *map(percent, errors), *fidelity]
-    return row + [percent(error_of_all_rows(result))] * with_all + [worst] * grouped
-
-
-def error_of_all_rows(result: CrossValidation) -> float:
-    with np.errstate(over="ignore"):
-        return float(np.nanmean(result.errors))
+    parts = errors if errors.set_aside.rows else [errors.all_rows]
+    row = [result.method, *(with_spread(each, undefined="-") for each in parts)]
+    row += [percent(result.mean_error), percent(result.max_error), *fidelity]
+    return row + [worst] * grouped
 
 
 def curve(study: Study) -> Sheet | None:
@@ -106,7 +109,11 @@ def curve(study: Study) -> Sheet | None:
         agreement = f"{points.agreement[at]:.0%}"
         rows.append([f"{count:,}" + "*" * (not points.exact[at]), *errors, agreement, change])
         before = now
-    legend = ['"agree" is the share of the folds that chose the same counters as all rows did.']
+    legend = [
+        "Errors are from the first split, on the rows that the robust fit kept.",
+        f'"of mean" is the mean absolute error, in percent of the mean {study.model.target_name}.',
+        '"agree" is the share of the folds that chose the same counters as all rows did.',
+    ]
     legend += ["* The search was greedy."] * (not points.exact.all())
     header = ["counters", "mean err", "of mean", "agree", "change"]
     return Sheet("Held-out error against the number of counters", header, rows, [4], legend)

@@ -17,21 +17,29 @@ from fidcore import (
     LinearModel,
     SelectionCurve,
     UndefinedMetricWarning,
-    group_summary,
 )
+from fidcore._arrays import width
 from fidcore._bootstrap import RESAMPLES, intervals_of
+from fidcore._fit_verdict import FitVerdict, judge_fit
 from fidcore._fitting import Data, as_data
 from fidcore._folds import Folds, row_digests
+from fidcore._giveaways import find_giveaways
+from fidcore._held_out import Scorer
 from fidcore._selection import MAX_COUNT, Candidates, Choice
 from fidcore._selection_curve import curve_of
 from fidcore._types import Method
-from fidcore._validation import Fitter, as_fitter, choose_in_folds, validate
+from fidcore._validation import Fitter, as_fitter, choose_in_folds, choose_in_splits, validate
 from fidcore.cli._counters import Counters
 from fidcore.cli._progress import Bar, next_part, progress_bar
 
-# Intervals take hundreds of fits, so a model with more features or values must ask for them.
-_RESAMPLED_FEATURES = 24
-_RESAMPLED_VALUES = 2_000_000
+# Past so many features or values, fits are slow: intervals, which take hundreds of them, must be
+# asked for, and the held-out errors come from fewer splits.
+_LARGE_FEATURES = 24
+_LARGE_VALUES = 2_000_000
+# A table this many times larger still is split only once.
+_HUGE = 10
+_SPLITS = 5
+_SPLITS_IF_SLOW = 3
 _POINTS_ON_CURVE = 12
 
 _T = TypeVar("_T")
@@ -55,12 +63,13 @@ class Study:
     model: LinearModel
     usable: NDArray[np.bool_]
     """The rows that the model could use."""
-    sound: NDArray[np.bool_]
-    """The rows that all methods are scored on."""
     outcomes: dict[Method, CrossValidation | str]
     chosen: Chosen | None
     intervals: CoefficientIntervals | str | None
     by_group: GroupSummary | None
+    verdict: FitVerdict
+    scorer: Scorer | None
+    """None if no folds could be made."""
 
     @property
     def validated(self) -> list[CrossValidation]:
@@ -88,12 +97,14 @@ class _Steps:
         if options.select is not None:
             self._candidates = Candidates(self._all, counters.kept, options.subsets, options.seed)
             self._counts = _counts(self._candidates, options.select)
+        self._splits = _splits_for(self._all, len(counters.rows), options.select is not None)
         # In fits, of which resamples are quick ones.
         searches = 2 * len(self._counts) * options.folds + len(self._counts)
-        bar.total = 2 + len(get_args(Method)) * options.folds + searches + 10
+        searches += (self._splits - 1) * options.folds * bool(self._counts)
+        bar.total = 2 + len(get_args(Method)) * self._splits * options.folds + searches + 10
 
     def study(self) -> Study:
-        data, overall, groups = self._all, [], self._counters.groups
+        data, overall = self._all, []
         if self._candidates:
             watcher = self._part(len(self._counts))
             overall = self._candidates.choose(data, self._counts, "omit", watcher)[0]
@@ -104,66 +115,62 @@ class _Steps:
             fitted = _or_why(lambda: self._fitter("robust")(data, progress=self._part(1)))
             robust = model if isinstance(fitted, str) else fitted
         sound = robust.inliers if robust.method == "robust" else usable
-        outcomes, curve = self._held_out(sound, overall)
+        outcomes, curve, scorer = self._held_out(sound, overall)
         chosen = by_group = None
         if self._candidates:
             choice = overall[self._counts.index(self._options.select)]
             counters, scales = self._candidates.counters, self._candidates.scales
             unjudged = usable & (row_digests(self._all, "omit") == 0)
             chosen = Chosen(choice, len(counters), scales, curve, unjudged)
-        if groups is not None and not isinstance(own := outcomes[model.method], str):
-            target = self._counters.target
-            by_group = group_summary(
-                target, own.predicted, model.inliers, groups, nan_policy="omit"
-            )
+        if scorer and scorer.labels and not isinstance(own := outcomes[model.method], str):
+            by_group = scorer.group_summary(own.split_predictions, model.inliers)
+        giveaways = find_giveaways(self._all)
+        verdict = judge_fit(model, outcomes, scorer, sound, giveaways, self._why_one_split())
         intervals = self._intervals(model, data)
         self._part(10**9)(1)
-        return Study(self._counters, model, usable, sound, outcomes, chosen, intervals, by_group)
+        return Study(
+            self._counters, model, usable, outcomes, chosen, intervals, by_group, verdict, scorer
+        )
+
+    def _why_one_split(self) -> str:
+        if self._splits == 1:
+            return "a table this large is split only once"
+        unit = "rows" if self._counters.groups is None else "workloads"
+        return f"so few {unit} can be split in only one way"
 
     def _fitter(self, method: Method) -> Fitter:
         return as_fitter(method, self._options.alpha, self._options.subsets, self._options.seed)
 
     def _held_out(
         self, sound: NDArray[np.bool_], overall: Sequence[Choice]
-    ) -> tuple[dict[Method, CrossValidation | str], SelectionCurve | None]:
+    ) -> tuple[dict[Method, CrossValidation | str], SelectionCurve | None, Scorer | None]:
         options, choices, curve = self._options, None, None
         try:
             plan = Folds(self._all, self._counters.groups, options.folds, options.seed, "omit")
-            counted, fits = plan.counted(sound), len(self._counts) * options.folds
-            if self._candidates:
-                in_folds = choose_in_folds(plan, self._candidates, self._counts, self._part(fits))
-                choices, fitter = (
-                    in_folds[self._counts.index(options.select)],
-                    self._fitter(options.method),
-                )
+            plans, counted = plan.splits(self._splits), plan.counted(sound)
+            if candidates := self._candidates:
+                # The curve takes a fit for each count, so it keeps to the first split.
+                fits, fitter = len(self._counts) * options.folds, self._fitter(options.method)
+                in_folds = choose_in_folds(plan, candidates, self._counts, self._part(fits))
                 curve = _or_why(
                     lambda: curve_of(plan, fitter, counted, overall, in_folds, self._part(fits))
                 )
+                watcher = self._part((self._splits - 1) * options.folds)
+                choices = [in_folds[self._counts.index(options.select)]]
+                choices += choose_in_splits(plans[1:], candidates, options.select, watcher)
         except ValueError as error:
-            return dict.fromkeys(get_args(Method), _in_flags(error)), None
-        outcomes = {
-            method: _or_why(
-                partial(
-                    validate,
-                    plan,
-                    self._fitter(method),
-                    counted,
-                    choices,
-                    self._part(options.folds),
-                )
-            )
-            for method in get_args(Method)
-        }
-        return outcomes, None if isinstance(curve, str) else curve
+            return dict.fromkeys(get_args(Method), _in_flags(error)), None, None
+        outcomes = {}
+        for method in get_args(Method):
+            fitter, watcher = self._fitter(method), self._part(self._splits * options.folds)
+            outcomes[method] = _or_why(partial(validate, plans, fitter, counted, choices, watcher))
+        return outcomes, None if isinstance(curve, str) else curve, Scorer(plan)
 
     def _intervals(self, model: LinearModel, data: Data) -> CoefficientIntervals | str | None:
         options, groups, features = self._options, self._counters.groups, len(model.coef)
         if options.resamples == 0 or (options.resamples is None and groups is None):
             return None
-        is_large = (
-            features > _RESAMPLED_FEATURES or features * len(model.inliers) > _RESAMPLED_VALUES
-        )
-        if options.resamples is None and is_large:
+        if options.resamples is None and _size(len(model.inliers), features) > 1:
             return f"they would take {RESAMPLES} more fits; pass --resamples {RESAMPLES}"
         draws = options.resamples or RESAMPLES, options.seed, options.confidence
         return _or_why(
@@ -171,6 +178,17 @@ class _Steps:
                 intervals_of, model, data, groups, draws, options.subsets, "omit", self._part(10)
             )
         )
+
+
+def _size(rows: int, features: int) -> float:
+    """Over 1 for a large table."""
+    return max(features / _LARGE_FEATURES, rows * features / _LARGE_VALUES)
+
+
+def _splits_for(data: Data, rows: int, selects: bool) -> int:
+    if (size := _size(rows, width(data.features))) > _HUGE:
+        return 1
+    return _SPLITS_IF_SLOW if selects or size > 1 else _SPLITS
 
 
 def _counts(candidates: Candidates, select: int) -> list[int]:

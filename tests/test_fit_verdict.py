@@ -31,7 +31,7 @@ def judge(misses, set_aside=NONE, own="robust", y=100.0):
         else SimpleNamespace(split_predictions=np.broadcast_to(y + each, (3, 100)))
         for method, each in misses.items()
     }
-    scorer = Scorer(Folds(as_data(ROWS, y), GROUPS, 2, 0, "omit"))
+    scorer = Scorer(Folds(as_data(ROWS, y, groups=GROUPS), 2, 0, "omit"))
     return judge_fit(model, outcomes, scorer, ~set_aside, [], "")
 
 

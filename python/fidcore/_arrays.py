@@ -201,6 +201,10 @@ def width(columns: Coerced) -> int:
     return 1 if columns.ndim == 1 else int(columns.shape[1])
 
 
+def length(columns: Coerced) -> int:
+    return len(columns[0][0] if isinstance(columns, Columns) else columns)
+
+
 def names_of(columns: Coerced) -> list[Hashable]:
     return columns.names if isinstance(columns, Columns) else []
 

@@ -78,10 +78,10 @@ def coefficient_intervals(
     >>> bool(result.low[0] < 2 < result.high[0])
     True
     """
-    data = as_data(X, y, as_method(method), subsets, terms, sample_weight, groups)
+    data = as_data(X, y, as_method(method), subsets, terms, sample_weight, groups, nan_policy)
     draws = as_resamples(resamples), seed, as_confidence(confidence)
     model = fit(method, data, nan_policy, as_alpha(alpha), subsets, seed)
-    return intervals_of(model, data, groups, draws, subsets, nan_policy, as_progress(progress))
+    return intervals_of(model, data, draws, subsets, nan_policy, as_progress(progress))
 
 
 def as_resamples(resamples: int, argument: str = "resamples") -> int:
@@ -92,7 +92,6 @@ def as_resamples(resamples: int, argument: str = "resamples") -> int:
 def intervals_of(
     model: LinearModel,
     data: Data,
-    groups: Values,
     draws: tuple[int, int, float],
     subsets: Subsets,
     nan_policy: NanPolicy,
@@ -100,12 +99,12 @@ def intervals_of(
 ) -> CoefficientIntervals:
     """`draws` are the count of resamples, their seed and the confidence."""
     resamples, seed, confidence = draws
-    units = find_units(data, groups, seed, nan_policy, "resampling")
+    units = find_units(data, seed, nan_policy, "resampling")
     recipe = as_recipe(model.method, model.alpha, subsets, seed, data)
     numbering = units.numbers.astype(np.uint32), units.size
     try:
         errors, reach, fitted = _core.bootstrap(
-            data.columns, recipe, numbering, draws, nan_policy, progress
+            data.for_core, recipe, numbering, draws, nan_policy, progress
         )
     except _core.ColumnError as error:
         raise data.explain(error) from None

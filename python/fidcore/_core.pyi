@@ -70,7 +70,7 @@ _Placed: TypeAlias = tuple[
     int | None, tuple[float, float], str | None, _Four, tuple[int, int, float, float, float, float]
 ]
 _Sampling: TypeAlias = tuple[int, int, bool] | None
-_Data: TypeAlias = tuple[_Columns, _Columns, _Columns | None]
+_Data: TypeAlias = tuple[_Columns, _Columns, _Columns | None, _Groups | None]
 _Method: TypeAlias = tuple[str, float | None, _Sampling]
 _Watcher: TypeAlias = Callable[[float], object] | None
 _Fitted: TypeAlias = tuple[_Floats, float, NDArray[np.bool_], int, _Floats, _Floats | None]

@@ -7,8 +7,12 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fidcore import _core
-from fidcore._arrays import Coerced, as_column, as_columns, check_alignment, names_of, taken, width
+from fidcore._arrays import Coerced, as_column, as_columns, check_alignment, index_of, length, names_of, taken, width
+from fidcore._groups import number_labels
 from fidcore._messages import explain
 from fidcore._model import LinearModel
 from fidcore._options import as_seed, as_whole
@@ -17,13 +21,19 @@ from fidcore._terms import MAX_FEATURES, Term, Terms, evaluate, unless_plain
 from fidcore._types import Method, NanPolicy, Progress, Subsets, Values
 
 if TYPE_CHECKING:
-    from fidcore._core import _Sampling
+    from fidcore._core import _Data, _Sampling
 
 MAX_AODM_FEATURES = 1000
 MAX_ENUMERATED = 44
 MAX_SAMPLES = 10**12
 _AUTO_ENUMERATED = 30
 _CHAIN_STEPS = 384
+
+
+class Workloads(NamedTuple):
+    numbers: NDArray[np.uint32]
+    """Each row's place in `labels`."""
+    labels: list[Any]
 
 
 class Data(NamedTuple):
@@ -33,10 +43,15 @@ class Data(NamedTuple):
     target_name: str | None = None
     terms: tuple[Term, ...] | None = None
     """What each feature is, unless all are plain columns."""
+    groups: Workloads | None = None
 
     @property
     def columns(self) -> tuple[Coerced, Coerced, Coerced | None]:
         return self[:3]
+
+    @property
+    def for_core(self) -> "_Data":
+        return *self.columns, self.groups and (self.groups.numbers, len(self.groups.labels))
 
     def explain(self, error: _core.ColumnError) -> ValueError:
         return explain(error, X=self.features, y=self.target, sample_weight=self.weights)
@@ -55,6 +70,7 @@ def as_data(
     terms: Terms = None,
     sample_weight: Values = None,
     groups: Values = None,
+    nan_policy: NanPolicy = "raise",
 ) -> Data:
     """It refuses more features than `method` takes with those `subsets`, before any copy."""
     check, made = partial(check_features, method, subsets), None
@@ -68,8 +84,11 @@ def as_data(
         features = evaluate(made, X, "X")
     target = as_column(y, "y")
     weights = None if sample_weight is None else as_column(sample_weight, "sample_weight")
-    check_alignment(features, target, weights)
-    return Data(features, target, weights, name_of(y), made and unless_plain(made))
+    check_alignment(features, target, weights, None if groups is None else index_of(groups, "groups"))
+    workloads = None
+    if groups is not None:
+        workloads = Workloads(*number_labels(groups, "groups", ("y", length(target)), nan_policy))
+    return Data(features, target, weights, name_of(y), made and unless_plain(made), workloads)
 
 
 def check_features(method: Method, subsets: Subsets, count: int) -> None:
@@ -98,7 +117,7 @@ def fit(
     """Without `alpha`, ODM and AODM keep every row."""
     recipe = as_recipe(method, alpha, subsets, seed, data)
     try:
-        fitted = _core.fit(data.columns, recipe, nan_policy, as_progress(progress))
+        fitted = _core.fit(data.for_core, recipe, nan_policy, as_progress(progress))
     except _core.ColumnError as error:
         raise data.explain(error) from None
     names = tuple(names_of(data.features)) or None

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._arrays import as_floats, as_mask, check_alignment, index_of
+from fidcore._arrays import as_floats, as_mask
 from fidcore._fitting import Data, as_folds
-from fidcore._groups import number_labels
 from fidcore._messages import TooFewRowsError, fault
 from fidcore._options import as_seed, as_whole
 from fidcore._types import NanPolicy, Values
@@ -36,27 +35,26 @@ class Units(NamedTuple):
 def row_digests(data: Data, nan_policy: NanPolicy, seed: int = 0) -> NDArray[np.uint64]:
     """A hash of each row, which is 0 for one that no fit can use."""
     try:
-        return _core.row_digests(data.columns, as_seed(seed), nan_policy)
+        return _core.row_digests(data.for_core, as_seed(seed), nan_policy)
     except _core.ColumnError as error:
         raise data.explain(error) from None
 
 
-def find_units(data: Data, groups: Values, seed: int, nan_policy: NanPolicy, job: str) -> Units:
+def find_units(data: Data, seed: int, nan_policy: NanPolicy, job: str) -> Units:
     digests = row_digests(data, nan_policy, seed)
     usable, numbers = digests != 0, np.zeros(len(digests), np.intp)
     labels: list[Any] = []
-    if groups is None:
+    if data.groups is None:
         distinct, numbers[usable] = np.unique(digests[usable], return_inverse=True)
         size = len(distinct)
     else:
-        check_alignment(*data.columns, index_of(groups, "groups"))
-        codes, labels = number_labels(groups, "groups", ("y", len(usable)), nan_policy)
+        codes, labels = data.groups
         is_used = np.bincount(codes[usable], minlength=len(labels)) > 0
         numbers[usable] = (np.cumsum(is_used) - 1)[codes[usable]]
         labels = [label for label, used in zip(labels, is_used, strict=True) if used]
         size = len(labels)
     if size < 2:
-        noun = "distinct usable rows" if groups is None else "groups with usable rows"
+        noun = "distinct usable rows" if data.groups is None else "groups with usable rows"
         raise ValueError(f"{job} needs at least two {noun}, not {size}")
     return Units(usable, numbers, size, labels)
 
@@ -65,10 +63,10 @@ class Folds:
     """One split of the units into folds."""
 
     def __init__(
-        self, data: Data, groups: Values, folds: int, seed: int, nan_policy: NanPolicy
+        self, data: Data, folds: int, seed: int, nan_policy: NanPolicy
     ) -> None:
         folds = as_folds(folds)
-        units = find_units(data, groups, seed, nan_policy, "cross-validation")
+        units = find_units(data, seed, nan_policy, "cross-validation")
         self.data, self.units, self.count = data, units, min(folds, units.size)
         self.actual = np.where(units.usable, as_floats(data.target), np.nan)
         self._seed, self._place = as_seed(seed), ""

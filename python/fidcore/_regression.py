@@ -21,6 +21,7 @@ def fit_robust(
     X: Values,
     y: Values,
     *,
+    groups: Values = None,
     terms: Terms = None,
     sample_weight: Values = None,
     subsets: Subsets = "auto",
@@ -41,7 +42,7 @@ def fit_robust(
     >>> round(model.intercept, 9), model.coef.round(9), np.flatnonzero(~model.inliers)
     (3.0, array([2.]), array([4]))
     """
-    data = as_data(X, y, "robust", subsets, terms, sample_weight)
+    data = as_data(X, y, "robust", subsets, terms, sample_weight, groups, nan_policy)
     return fit("robust", data, nan_policy, None, subsets, seed, progress)
 
 
@@ -145,7 +146,7 @@ def alpha_sweep(
     >>> alpha_sweep([0, 1, 2, 3, 4], [0, 1, 9, 3, 4], [0.6, 3]).kept
     array([4, 5])
     """
-    features, target, _, _, made = as_data(X, y, "aodm", subsets, terms)
+    features, target, _, _, made, _ = as_data(X, y, "aodm", subsets, terms)
     if isinstance(alphas, str) or not np.iterable(alphas):
         raise ValueError(f"alphas must be a list of numbers, not {alphas!r}")
     alphas = [as_alpha(alpha, "each of alphas") for alpha in alphas]

@@ -64,6 +64,7 @@ def select_features(
     count: int,
     *,
     keep: Names = (),
+    groups: Values = None,
     terms: Terms = None,
     sample_weight: Values = None,
     subsets: Subsets = "auto",
@@ -82,7 +83,7 @@ def select_features(
     >>> select_features(X, X[:, 1] - 2 * X[:, 4] + X[:, 5] / 10, 2).features
     (1, 4)
     """
-    data = as_data(X, y, "robust", subsets, terms, sample_weight)
+    data = as_data(X, y, "robust", subsets, terms, sample_weight, groups, nan_policy)
     candidates = Candidates(data, keep, subsets, seed)
     counts = [candidates.as_count(count, "count")]
     (choice,), inliers = candidates.choose(data, counts, nan_policy, as_progress(progress))
@@ -147,11 +148,11 @@ class Candidates:
     ) -> tuple[list[Choice], NDArray[np.bool_]]:
         """A choice for each count, and the rows that they were judged on."""
         given = [*self.kept, *self.scales]
-        groups = self._features_of(given), [self._features[each] for each in self._open]
+        offered = self._features_of(given), [self._features[each] for each in self._open]
         wanted = [count - len(self.kept) for count in counts]
         try:
             found, inliers = _core.select(
-                data.columns, groups, wanted, self._sampling, nan_policy, progress
+                data.for_core, offered, wanted, self._sampling, nan_policy, progress
             )
         except _core.ColumnError as error:
             raise data.explain(error) from None

@@ -68,14 +68,14 @@ def selection_curve(
     >>> selection_curve(X, 1 + X[:, 1] + X[:, 3], [1, 2, 3]).mean_error.round()
     array([15.,  0.,  0.])
     """
-    data = as_data(X, y, "robust", subsets, terms, sample_weight, groups)
+    data = as_data(X, y, "robust", subsets, terms, sample_weight, groups, nan_policy)
     fitter, progress = as_fitter(method, alpha, subsets, seed), as_progress(progress)
     candidates = Candidates(data, keep, subsets, seed)
     if isinstance(counts, str) or not np.iterable(counts):
         raise ValueError(f"counts must be a list of whole numbers, not {counts!r}")
     if not (counts := [candidates.as_count(count, "each of counts") for count in counts]):
         raise ValueError("counts is empty")
-    plan = Folds(data, groups, folds, seed, nan_policy)
+    plan = Folds(data, folds, seed, nan_policy)
     counted = plan.counted(scored)
     overall, _ = candidates.choose(data, counts, nan_policy, None)
     in_folds = choose_in_folds(plan, candidates, counts, stage(progress, 0, 2))

@@ -102,9 +102,9 @@ def cross_validate(
     """
     # A method's limits are on the features that it fits, which may be few.
     limits = "robust" if select else as_method(method)
-    data = as_data(X, y, limits, subsets, terms, sample_weight, groups)
+    data = as_data(X, y, limits, subsets, terms, sample_weight, groups, nan_policy)
     fitter, progress = as_fitter(method, alpha, subsets, seed), as_progress(progress)
-    plan = Folds(data, groups, folds, seed, nan_policy)
+    plan = Folds(data, folds, seed, nan_policy)
     plans, counted = plan.splits(splits), plan.counted(scored)
     if select is None:
         if as_names(keep):

@@ -56,11 +56,12 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
         alpha: float | None,
         subsets: Subsets = "auto",
         seed: int = 0,
+        groups: Values = None,
     ) -> Self:
         name = name_of(y)
         validate_data(self, X, y, skip_check_array=True)
         X, y = check_X_y(_plain(X), _plain(y), y_numeric=True, ensure_min_samples=2, estimator=self)
-        data = as_data(X, y, sample_weight=_as_weights(sample_weight, y))
+        data = as_data(X, y, sample_weight=_as_weights(sample_weight, y), groups=groups)
         try:
             model = fit(method, data, "raise", alpha, subsets, seed)
         except TooFewRowsError as error:
@@ -85,8 +86,9 @@ class RobustRegressor(_LinearRegressor):
         self.subsets = subsets
         self.seed = seed
 
-    def fit(self, X: Values, y: Values, sample_weight: Values = None) -> Self:
-        return self._fit("robust", X, y, sample_weight, None, self.subsets, self.seed)
+    def fit(self, X: Values, y: Values, sample_weight: Values = None, groups: Values = None) -> Self:
+        """`groups` names each row's workload."""
+        return self._fit("robust", X, y, sample_weight, None, self.subsets, self.seed, groups)
 
 
 class AODMRegressor(_LinearRegressor):
@@ -130,7 +132,7 @@ class ODMRegressor(_LinearRegressor):
         first = clone(self.estimator).fit(X, y, **options)
         predicted = as_column(first.predict(X), "the estimator's prediction")
         try:
-            inliers = _core.odm_inliers((predicted, y, weights), alpha)
+            inliers = _core.odm_inliers((predicted, y, weights, None), alpha)
         except _core.ColumnError as error:
             columns = {"the estimator's prediction": predicted, "y": y, "sample_weight": weights}
             raise explain(error, **columns) from None

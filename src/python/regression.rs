@@ -66,24 +66,29 @@ impl FromPyObject<'_, '_> for Method {
     }
 }
 
-/// The features, the target, and the weights or None.
-pub type Arguments<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>);
+/// The features, the target, the weights or None, and the groups or None.
+pub type Arguments<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>, Option<GroupNumbers<'py>>);
 
 pub struct Data<'a> {
     columns: Columns<'a>,
     variables: usize,
+    groups: Option<&'a [u32]>,
     nan_policy: NanPolicy,
 }
 
 impl<'a> Data<'a> {
     pub fn new(
-        (features, target, weights): &'a Arguments,
+        (features, target, weights, groups): &'a Arguments,
         nan_policy: NanPolicy,
     ) -> PyResult<Self> {
         let mut columns = columns_of(features, target)?;
         let variables = columns.len();
         weights.as_ref().map(|weights| columns.add(weights)).transpose()?;
-        Ok(Self { columns, variables, nan_policy })
+        let numbers = |(numbers, _): &'a GroupNumbers| {
+            contiguous(numbers.as_borrowed(), b'u', columns[variables - 1].len())
+        };
+        let groups = groups.as_ref().map(numbers).transpose()?;
+        Ok(Self { columns, variables, groups, nan_policy })
     }
 
     /// The variables, and the weights.
@@ -93,7 +98,7 @@ impl<'a> Data<'a> {
 
     fn design(&self, cx: &Context) -> crate::Result<Design<'_>> {
         let (variables, weights) = self.split();
-        Design::weighted(cx, variables, weights, self.nan_policy)
+        Ok(Design { groups: self.groups, ..Design::weighted(cx, variables, weights, self.nan_policy)? })
     }
 
     pub fn work(&self, method: Method) -> usize {

@@ -44,6 +44,8 @@ pub struct Design<'a> {
     pub omitted: usize,
     /// For each sample, above 0 and at most 1. None if all are equal.
     pub weights: Option<Vec<f64>>,
+    /// For each of the caller's rows, the number of its workload, if those are known.
+    pub groups: Option<&'a [u32]>,
     /// Empty while values are to be read as they are.
     pub units: Vec<Unit>,
     /// Each column's greatest magnitude, after its unit's `power`.
@@ -52,7 +54,7 @@ pub struct Design<'a> {
 
 impl<'a> Design<'a> {
     pub(super) fn on(columns: &'a [Column<'a>], rows: Rows) -> Self {
-        Self { columns, rows, omitted: 0, weights: None, units: Vec::new(), largest: Vec::new() }
+        Self { columns, rows, omitted: 0, weights: None, groups: None, units: Vec::new(), largest: Vec::new() }
     }
 
     /// The complete rows, which must be finite, with each column scaled by a power of two.

@@ -66,7 +66,7 @@ impl<'a> Design<'a> {
         } else {
             self.try_clone()?
         };
-        design.omitted = self.omitted;
+        (design.omitted, design.groups) = (self.omitted, self.groups);
         design.weights = weights.iter().any(|&weight| weight < 1.0).then_some(weights);
         Ok(design)
     }

@@ -91,7 +91,7 @@ class _Steps:
     def __init__(self, counters: Counters, options: Namespace, bar: Bar) -> None:
         self._counters, self._options, self._part = counters, options, partial(next_part, bar)
         self._all = as_data(
-            counters.table, counters.target, terms=counters.terms, sample_weight=counters.weights
+            counters.table, counters.target, terms=counters.terms, sample_weight=counters.weights, groups=counters.groups, nan_policy="omit"
         )
         self._candidates, self._counts = None, []
         if options.select is not None:
@@ -146,7 +146,7 @@ class _Steps:
     ) -> tuple[dict[Method, CrossValidation | str], SelectionCurve | None, Scorer | None]:
         options, choices, curve = self._options, None, None
         try:
-            plan = Folds(self._all, self._counters.groups, options.folds, options.seed, "omit")
+            plan = Folds(self._all, options.folds, options.seed, "omit")
             plans, counted = plan.splits(self._splits), plan.counted(sound)
             if candidates := self._candidates:
                 # The curve takes a fit for each count, so it keeps to the first split.
@@ -175,7 +175,7 @@ class _Steps:
         draws = options.resamples or RESAMPLES, options.seed, options.confidence
         return _or_why(
             partial(
-                intervals_of, model, data, groups, draws, options.subsets, "omit", self._part(10)
+                intervals_of, model, data, draws, options.subsets, "omit", self._part(10)
             )
         )
 

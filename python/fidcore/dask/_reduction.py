@@ -66,7 +66,7 @@ class Variables:
         reduced = None
         # The checks below find any fault again, in a form that knows its row in the whole table.
         with suppress(_core.ColumnError):
-            reduced = _core.reduce_rows((features, target, weights or None), within)
+            reduced = _core.reduce_rows((features, target, weights or None, None), within)
             _, _, omitted = reduced[0]
             if not omitted:
                 return Reduction(Faults(len(part), {}), reduced)

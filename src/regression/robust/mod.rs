@@ -1,27 +1,25 @@
 //! fidcore's own method: set faults aside, then average over subsets of the features.
 
-mod admission;
 mod copies;
 mod crowded;
-mod dependence;
 mod finish;
+mod folds;
 mod huber;
+mod judge;
 mod leverage;
 mod moments;
+mod neighbourhoods;
 mod noise;
-mod profile;
 mod screen;
-mod signatures;
-mod suspects;
 
 use self::copies::merge_copies;
 use self::crowded::{is_crowded, likely_features, narrowed};
 use self::finish::finish;
-use self::moments::Tally;
-use self::noise::quantile;
-use self::profile::Profile;
+use self::folds::Folds;
+use self::huber::{huber_weights, target_of};
+use self::neighbourhoods::survey;
+use self::noise::{at_rank, standardize};
 use self::screen::screen;
-use self::suspects::Suspects;
 use super::design::Design;
 use super::tiles::Tiles;
 use super::{Fit, Subsets};
@@ -33,7 +31,7 @@ use crate::{Error, Result};
 const COPIED_VALUES: usize = 1 << 21;
 const MOST_SECOND_LOOKS: usize = 3;
 /// Rows for each variable that are enough to show up a fault among them.
-const JUDGES: f64 = 10.0;
+const JUDGES: usize = 10;
 
 pub fn fit_robust(cx: &Context, design: Design, subsets: Subsets) -> Result<Fit> {
     let Some((merged, copies)) = merge_copies(cx, &design)? else {
@@ -62,61 +60,66 @@ fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fi
         let column = design.columns.iter().find(has_gaps).map_or(0, |column| column.id);
         return Err(Error::TooFewRows { column, rows: samples });
     }
-    let suspects = find_suspects(cx, &mut design)?;
-    let shares = design.weights().map(|weights| capped(weights, variables)).transpose()?;
-    let shares = shares.as_deref();
+    let least = standardize(cx, &mut design)?;
+    let shares = shares(cx, &design)?;
     let is_wide = variables > samples;
     let copy = (is_wide || samples * variables <= COPIED_VALUES)
         .then(|| design.copy(cx, &Vec::from_iter(0..variables)))
         .transpose()?;
     let tiles: &dyn Tiles = copy.as_ref().map_or(&design, |copy| copy);
-    let narrow = copy.as_ref().filter(|_| is_wide).map(|copy| narrowed(cx, copy)).transpose()?;
-    let mut fit = screen(cx, narrow.as_ref().map_or(tiles, |narrow| narrow), shares, &suspects)?;
-    let mut tally = if is_wide {
-        Tally::new(tiles)
-    } else {
-        std::mem::replace(&mut fit.tally, Tally::new(tiles))
+    let screened = |tiles: &dyn Tiles, least: &[f64]| {
+        let mut survey = survey(cx, tiles, least)?;
+        if 2 * survey.suspects.iter().map(Vec::len).sum::<usize>() >= samples {
+            survey.suspects.clear();
+        }
+        let target = target_of(cx, tiles)?;
+        let known = design.groups.map(|groups| cx.build(samples, |rows, out| rows.zip(out).for_each(|(at, out)| *out = groups[design.rows.row(at)])));
+        let folds = match known.map(|groups| Folds::new(groups?, &target)).transpose()? {
+            Some(folds) if folds.count >= knob("fewest", 4.0) as usize => folds,
+            _ => Folds::new(std::mem::take(&mut survey.stand_ins), &target)?,
+        };
+        Result::Ok((screen(cx, tiles, &shares, &survey, &folds)?, folds))
     };
-    let mut model = finish(cx, &design, &mut tally, &fit, subsets)?;
+    if !is_crowded(tiles) {
+        let (weights, folds) = screened(tiles, &least)?;
+        return finish(cx, &design, tiles, weights, Some(&folds), subsets);
+    }
+    let narrow = copy.as_ref().filter(|_| is_wide).map(|copy| narrowed(cx, copy)).transpose()?;
+    let mut weights = match &narrow {
+        Some(narrow) => huber_weights(cx, narrow, &shares, None)?,
+        None if (samples as f64) < knob("susp", 2.0) * variables as f64 => huber_weights(cx, tiles, &shares, None)?,
+        None => screened(tiles, &least)?.0,
+    };
+    let mut model = finish(cx, &design, tiles, buffer::copy(&weights)?, None, subsets)?;
 
     // Outliers hide among crowded features, but not among the few that turn out to matter.
-    let mut kept = fit.kept;
-    for _ in 0..if is_crowded(tiles) { MOST_SECOND_LOOKS } else { 0 } {
+    for _ in 0..MOST_SECOND_LOOKS {
         let Some(few) = likely_features(cx, tiles, &model)? else { break };
-        let fit = screen(cx, &few, shares, &suspects)?;
-        model = finish(cx, &design, &mut tally, &fit, subsets)?;
-        if kept.iter().zip(&fit.kept).all(|(&before, &now)| now || !before) {
+        let eligible = buffer::collect(shares.iter().zip(&weights).map(|(&share, &weight)| if weight > 0.0 || knob("again", 0.0) > 0.0 { share } else { 0.0 }))?;
+        let again = huber_weights(cx, &few, &eligible, None)?;
+        let is_settled = weights.iter().zip(&again).all(|(&before, &now)| now > 0.0 || before == 0.0);
+        weights = again;
+        model = finish(cx, &design, tiles, buffer::copy(&weights)?, None, subsets)?;
+        if is_settled {
             break;
         }
-        kept = fit.kept;
     }
     Ok(model)
 }
 
 /// Weights to find faults under, with a mean of 1. The heaviest rows are levelled, so that they are
 /// enough to judge each other and no fault can outweigh its judges.
-fn capped(weights: &[f64], variables: usize) -> Result<Vec<f64>> {
-    let (mut capped, samples) = (buffer::copy(weights)?, weights.len() as f64);
-    let levelled = (JUDGES * variables as f64 / samples).min(0.5);
-    let cap = quantile(&mut capped, 1.0 - levelled);
-    let mean = weights.iter().map(|weight| weight.min(cap)).sum::<f64>() / samples;
-    capped.iter_mut().zip(weights).for_each(|(each, weight)| *each = weight.min(cap) / mean);
-    Ok(capped)
+fn shares(cx: &Context, design: &Design) -> Result<Vec<f64>> {
+    let samples = design.samples();
+    let Some(weights) = design.weights() else { return buffer::collect(std::iter::repeat_n(1.0, samples)) };
+    let levelled = (JUDGES * design.variables()).min(samples / 2);
+    let cap = at_rank(cx, weights, samples - 1 - levelled, |weight| weight)?;
+    let mean = weights.iter().map(|weight| weight.min(cap)).sum::<f64>() / samples as f64;
+    buffer::collect(weights.iter().map(|weight| weight.min(cap) / mean))
 }
 
-/// Also centres the design on its medians, and scales it by spreads that no fault inflates much.
-fn find_suspects(cx: &Context, design: &mut Design) -> Result<Suspects> {
-    let (samples, variables) = (design.samples(), design.variables());
-    // A long column's sort has tasks of its own, and too many buffers to hold for several.
-    let shared = if samples > 1 << 16 { 0 } else { samples * variables };
-    let profiles = cx.map(variables, shared, |variable| Profile::new(cx, design, variable))?;
-    let suspects = Suspects::new(cx, design, &profiles)?;
-    for (variable, (unit, profile)) in design.units.iter_mut().zip(profiles).enumerate() {
-        // A feature's far values may be a real workload, so they widen its unit, up to a point.
-        let most = profile.inner_spread * if variable + 1 < variables { 20.0 } else { 1.0 };
-        let spread = if most > 0.0 { profile.spread.min(most) } else { profile.spread };
-        (unit.origin, unit.scale) =
-            (profile.median, if spread > 1e-280 { 1.0 / spread } else { 1.0 });
-    }
-    Ok(suspects)
+pub fn knob(name: &str, default: f64) -> f64 {
+    static ON: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("KNOBS").is_ok());
+    if !*ON { return default; }
+    std::env::var(format!("K_{name}")).map_or(default, |text| text.parse().unwrap())
 }

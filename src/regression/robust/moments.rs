@@ -36,9 +36,9 @@ impl<'a> Tally<'a> {
         Self { tiles, last: None }
     }
 
-    pub fn moments(&mut self, cx: &Context, weights: &[f64]) -> Result<Moments> {
+    pub fn sums(&mut self, cx: &Context, weights: &[f64]) -> Result<Matrix> {
         if !(LEAST_MENDED..=self.tiles.samples()).contains(&self.tiles.variables()) {
-            return Ok(Moments::new(products(cx, self.tiles, weights)?));
+            return products(cx, self.tiles, weights);
         }
         let mended = self.last.take().map(|last| self.mended(cx, last, weights)).transpose()?;
         let (products, mut peaks) = match mended.flatten() {
@@ -46,9 +46,9 @@ impl<'a> Tally<'a> {
             None => (products(cx, self.tiles, weights)?, vec![0.0; self.tiles.variables() + 1]),
         };
         peaks.iter_mut().enumerate().for_each(|(at, peak)| *peak = peak.max(products[at][at]));
-        let moments = Moments::new(products.try_clone()?);
+        let sums = products.try_clone()?;
         self.last = Some(Sums { weights: buffer::copy(weights)?, products, peaks });
-        Ok(moments)
+        Ok(sums)
     }
 
     /// The products and their earlier peaks, unless it is better to start afresh.
@@ -74,7 +74,7 @@ impl<'a> Tally<'a> {
 }
 
 /// The lower triangle of the weighted products of the variables, and of a last one that is 1.
-fn products(cx: &Context, tiles: &dyn Tiles, weights: &[f64]) -> Result<Matrix> {
+pub fn products(cx: &Context, tiles: &dyn Tiles, weights: &[f64]) -> Result<Matrix> {
     let ones = tiles.variables();
     let visit = |products: &mut Matrix, rows, tile: &mut Matrix| {
         tile[ones].fill(1.0);
@@ -95,7 +95,7 @@ pub struct Moments {
 }
 
 impl Moments {
-    fn new(mut products: Matrix) -> Self {
+    pub fn new(mut products: Matrix) -> Self {
         let ones = products.rows() - 1;
         let weight = products[ones][ones].max(f64::MIN_POSITIVE);
         let means: Vec<_> = products[ones][..ones].iter().map(|sum| sum / weight).collect();
@@ -142,7 +142,7 @@ mod tests {
             for step in 0..6 {
                 weights[1..].iter_mut().step_by(3 + step).for_each(|weight| *weight = rng.f64());
                 weights[0] = f64::from(step < 3);
-                let Moments { means, products, .. } = tally.moments(&cx, &weights).unwrap();
+                let Moments { means, products, .. } = Moments::new(tally.sums(&cx, &weights).unwrap());
                 let deviation = |at: usize, sample: usize| values[at][sample] - means[at];
                 for (a, b) in (0..variables).flat_map(|a| (0..=a).map(move |b| (a, b))) {
                     let term = |at: usize| weights[at] * deviation(a, at) * deviation(b, at);

@@ -1,0 +1,51 @@
+//! Deals workloads into the folds that are held out in turn.
+
+use super::moments::products;
+use super::neighbourhoods::{CLUSTERS, squash};
+use crate::Result;
+use crate::linalg::Matrix;
+use crate::regression::tiles::{Picked, Tiles};
+use crate::runtime::{Context, buffer};
+
+pub struct Folds {
+    /// Each sample's workload, as a number under the length of `fold_of`.
+    pub groups: Vec<u32>,
+    pub fold_of: Vec<usize>,
+    pub count: usize,
+}
+
+impl Folds {
+    /// Dealing by mean target makes the folds alike, whatever the order of the rows.
+    pub fn new(groups: Vec<u32>, target: &[f64]) -> Result<Self> {
+        let labels = groups.iter().max().map_or(0, |&last| last as usize + 1);
+        let mut sums = buffer::zeroed::<[f64; 2]>(labels)?;
+        for (&group, &target) in groups.iter().zip(target) {
+            let [sum, size] = &mut sums[group as usize];
+            (*sum, *size) = (*sum + squash(target), *size + 1.0);
+        }
+        let mut order = buffer::collect(0..labels)?;
+        order.retain(|&group| sums[group][1] > 0.0);
+        order.sort_unstable_by_key(|&group| ((1e9 * sums[group][0] / sums[group][1]).round() as i64, group));
+        let mut fold_of = buffer::zeroed(labels)?;
+        order.iter().enumerate().for_each(|(turn, &group)| fold_of[group] = turn % CLUSTERS);
+        Ok(Self { groups, fold_of, count: order.len().min(CLUSTERS) })
+    }
+
+    /// Those of `samples` that are in each fold.
+    pub fn split(&self, samples: impl Iterator<Item = u32>) -> Result<Vec<Vec<u32>>> {
+        let mut folds = vec![Vec::new(); self.count];
+        for sample in samples {
+            buffer::push(&mut folds[self.fold_of[self.groups[sample as usize] as usize]], sample)?;
+        }
+        Ok(folds)
+    }
+
+    /// For each fold, the weighted products of its rows among `samples`.
+    pub fn sums(&self, cx: &Context, tiles: &dyn Tiles, samples: impl Iterator<Item = u32>, weight: impl Fn(usize) -> f64 + Sync) -> Result<Vec<Matrix>> {
+        let folds = self.split(samples.filter(|&sample| weight(sample as usize) > 0.0))?;
+        let values = folds.iter().map(Vec::len).sum::<usize>() * tiles.variables();
+        cx.map(self.count, values, |fold| {
+            products(cx, &Picked(tiles, &folds[fold]), &cx.gather(&folds[fold], &weight)?)
+        })
+    }
+}

@@ -38,11 +38,28 @@ def archpower(folder, name, by):
     return _counters(table.iloc[:, 3:], table["total_power"], table[by] if by else table.index)
 
 
+def measured(folder, name):
+    """One of `TABLES`."""
+    table = pd.read_csv(folder / f"power/{name}.csv")
+    return _counters(table.iloc[:, 2:], table["watts"], table["workload"])
+
+
 def _counters(features, power, labels):
     return Counters(features.to_numpy(float), power.to_numpy(float), labels.factorize()[0])
 
 
 CHIPS = {"armpm-parsec": armpm, "powmon-a15": powmon, "kepler-rapl": kepler}
+TUNING_TABLES = (
+    "opteron-6234",
+    "xeon-2640",
+    "xeon-2650",
+    "cbench-raw",
+    "cbench-1freq",
+    "cbench-v2",
+)
+# No constant of fit_robust may be chosen by these.
+TEST_TABLES = ("titanx-micro", "titanx-real", "specpower")
+TABLES = TUNING_TABLES + TEST_TABLES
 
 
 def training_masks(groups, rng):
@@ -59,72 +76,105 @@ def _some(rng, y, share):
     return rng.choice(len(y), int(share * len(y)), replace=False)
 
 
-def spikes(rng, X, y):
+def spikes(rng, X, y, groups):
     rows = _some(rng, y, 0.1)
     y[rows] += rng.uniform(3, 10, len(rows)) * y.std()
 
 
-def stuck_at_zero(rng, X, y):
+def stuck_at_zero(rng, X, y, groups):
     y[_some(rng, y, 0.1)] = 0
 
 
-def glitches(rng, X, y, sizes=(20, 200)):
+def glitches(rng, X, y, groups, sizes=(20, 200)):
     rows = _some(rng, y, 0.05)
     columns = rng.integers(X.shape[1], size=len(rows))
     X[rows, columns] += rng.uniform(*sizes, len(rows)) * X.std(axis=0)[columns]
 
 
-def stuck_high(rng, X, y):
+def stuck_high(rng, X, y, groups):
     y[_some(rng, y, 0.1)] = np.quantile(y, 0.8)
 
 
-def dips(rng, X, y):
+def dips(rng, X, y, groups):
     rows = _some(rng, y, 0.1)
     y[rows] *= rng.uniform(0, 0.5, len(rows))
 
 
-def milliwatts(rng, X, y):
+def milliwatts(rng, X, y, groups):
     y[_some(rng, y, 0.05)] *= 1000
 
 
-def swapped_readings(rng, X, y):
+def swapped_readings(rng, X, y, groups):
     rows = _some(rng, y, 0.1)
     y[rows] = y[rng.permutation(rows)]
 
 
-def burst(rng, X, y):
+def burst(rng, X, y, groups):
     start = rng.integers(len(y) * 9 // 10)
     y[start : start + len(y) // 12] += 3 * y.std()
 
 
-def wrapped_counter(rng, X, y):
+def wrapped_counter(rng, X, y, groups):
     column = X.mean(axis=0).argmax()
     X[_some(rng, y, 0.05), column] += 4 * X[:, column].max()
 
 
-def blank_counters(rng, X, y):
+def blank_counters(rng, X, y, groups):
     X[_some(rng, y, 0.05)] = 0
 
 
-def inflated_counters(rng, X, y):
+def inflated_counters(rng, X, y, groups):
     X[_some(rng, y, 0.05)] *= 1000
 
 
-def small_glitches(rng, X, y):
-    glitches(rng, X, y, sizes=(5, 20))
+def small_glitches(rng, X, y, groups):
+    glitches(rng, X, y, groups, sizes=(5, 20))
 
 
-def run_of_glitches(rng, X, y):
+def run_of_glitches(rng, X, y, groups):
     start, column, count = rng.integers(len(y) * 9 // 10), rng.integers(X.shape[1]), len(y) // 20
     X[start : start + count, column] += rng.uniform(20, 200, count) * X[:, column].std()
 
 
-def tenfold_counter(rng, X, y):
+def tenfold_counter(rng, X, y, groups):
     rows = _some(rng, y, 0.05)
     X[rows, rng.integers(X.shape[1], size=len(rows))] *= 10
 
 
-def none(rng, X, y):
+def doubled_or_halved_readings(rng, X, y, groups):
+    rows = _some(rng, y, 0.08)
+    y[rows] *= rng.choice([0.5, 2], len(rows))
+
+
+def lost_readings(rng, X, y, groups):
+    y[_some(rng, y, 0.08)] = 0
+
+
+def readings_in_another_unit(rng, X, y, groups):
+    y[_some(rng, y, 0.08)] *= 1000
+
+
+def counter_in_another_unit(rng, X, y, groups, factor=1000):
+    X[_some(rng, y, 0.08), rng.integers(X.shape[1])] *= factor
+
+
+def counter_ten_times_too_high(rng, X, y, groups):
+    counter_in_another_unit(rng, X, y, groups, factor=10)
+
+
+def counter_in_a_larger_unit(rng, X, y, groups):
+    counter_in_another_unit(rng, X, y, groups, factor=1e-3)
+
+
+def lost_counter(rng, X, y, groups):
+    counter_in_another_unit(rng, X, y, groups, factor=0)
+
+
+def hot_workload(rng, X, y, groups):
+    y[groups == rng.choice(np.unique(groups))] *= 1.5
+
+
+def none(rng, X, y, groups):
     pass
 
 
@@ -141,11 +191,22 @@ OTHER_FAULTS = (
     tenfold_counter,
     small_glitches,
 )
+TABLE_FAULTS = (
+    none,
+    doubled_or_halved_readings,
+    lost_readings,
+    readings_in_another_unit,
+    counter_in_another_unit,
+    counter_ten_times_too_high,
+    counter_in_a_larger_unit,
+    lost_counter,
+    hot_workload,
+)
 # fit_robust cannot tell this from a real workload.
 HARD_FAULTS = (run_of_glitches,)
 
 
-def with_fault(fault, rng, X, y):
+def with_fault(fault, rng, X, y, groups=None):
     X, y = X.copy(), y.copy()
-    fault(rng, X, y)
+    fault(rng, X, y, groups)
     return X, y

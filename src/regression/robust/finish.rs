@@ -62,7 +62,7 @@ pub fn finish(cx: &Context, design: &Design, tiles: &dyn Tiles, mut weights: Vec
     let scale = weighted_median(&mut row_sizes) / 0.6745;
     let unit = whole / count;
     let trust = buffer::collect(groups.iter().map(|&[weight, _, squares]| {
-        if squares > 0.0 { (knob("hot", 1.5).powi(2) * (typical * typical + scale * scale * unit / weight) * weight / squares).clamp(1e-9, 1.0) } else { 1.0 }
+        if squares > 0.0 { (knob("hot", 1.5).powi(2) * (typical * typical + scale * scale * unit / weight) * weight / squares).clamp(knob("tfloor", 0.05), 1.0) } else { 1.0 }
     }))?;
     if knob("debug", 0.0) > 0.0 { eprintln!("trust {:.2?} shares {:.2?}", &trust[..trust.len().min(12)], verdict.shares); }
     if trust.iter().any(|&trust| trust < 1.0) {

@@ -101,6 +101,8 @@ pub fn huber_weights(cx: &Context, tiles: &dyn Tiles, shares: &[f64], settled: O
         noise = residuals.noise(cx, shares)?;
         noise.scale = noise.scale.max(least_scale);
         weights = residuals.weights(noise, knob("cut", 8.0), shares)?;
+        if leverages.is_some() { weights.iter_mut().zip(&before).for_each(|(weight, error)| *weight = weight.min(1.345 * noise.scale / error.abs())); }
+        if knob("debug", 0.0) > 1.0 { eprintln!("step {step} scale {} growth {} out {}", noise.scale, noise.growth, weights.iter().filter(|&&w| w == 0.0).count()); }
         if step > 0 && movement < shared.iter().sum::<f64>() * (SETTLED * noise.scale).powi(2) {
             break;
         }

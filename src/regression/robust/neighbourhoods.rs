@@ -81,7 +81,10 @@ pub fn survey(cx: &Context, tiles: &dyn Tiles, least: &[f64]) -> Result<Survey> 
     })?;
     let mut found = found;
     for (turn, &row) in remote.iter().enumerate() {
-        found[row as usize] = [(turn % CLUSTERS) as u32, features as u32 + 1];
+        let mut sizes = Vec::from_iter((0..features).map(|at| { let mut v = [0.0]; tiles.read(cx, at, row as usize, &mut v); (v[0].abs(), at) }));
+        sizes.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let set = if features > 1 && sizes[0].0 > knob("lone", 8.0) * sizes[1].0 { sizes[0].1 } else { features };
+        found[row as usize] = [(turn % CLUSTERS) as u32, set as u32 + 1];
     }
     let mut suspects = vec![Vec::new(); features + 1];
     for (row, &[_, set]) in (0..).zip(&found).filter(|(_, found)| found[1] > 0) {
@@ -167,7 +170,7 @@ impl Clusters {
             let mut values: Vec<_> = self.labels.iter().zip(&sample[feature]).filter(|(each, _)| **each == label).map(|(_, &value)| unsquash(value)).collect();
             if values.is_empty() { return Limits::default(); }
             let half = values.len() / 2;
-            let (middle, below, above) = if knob("free", 1.0) > 0.0 {
+            let (middle, below, above) = if knob("free", 0.0) > 0.0 {
                 let centre = self.centres[feature][label];
                 let deviation = values.iter().map(|&value| (squash(value) - centre).abs()).sum::<f64>() / values.len() as f64;
                 let middle = unsquash(centre);

@@ -1,7 +1,8 @@
 //! Deals workloads into the folds that are held out in turn.
 
 use super::moments::products;
-use super::neighbourhoods::{CLUSTERS, squash};
+use super::clusters::CLUSTERS;
+use super::noise::squash;
 use crate::Result;
 use crate::linalg::Matrix;
 use crate::regression::tiles::{Picked, Tiles};

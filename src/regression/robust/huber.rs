@@ -56,13 +56,13 @@ pub fn target_of(cx: &Context, tiles: &dyn Tiles) -> Result<Vec<f64>> {
 }
 
 /// Rows that are in a fit already, and whose weights stay as they are.
-pub struct Settled<'a> {
-    pub sums: &'a Matrix,
+pub struct Settled {
+    pub sums: Matrix,
     pub scale: f64,
 }
 
 /// The weight of each row, apart from its share.
-pub fn huber_weights(cx: &Context, tiles: &dyn Tiles, shares: &[f64], settled: Option<Settled>) -> Result<Vec<f64>> {
+pub fn huber_weights(cx: &Context, tiles: &dyn Tiles, shares: &[f64], settled: Option<&Settled>) -> Result<Vec<f64>> {
     let (samples, features) = (tiles.samples(), tiles.variables() - 1);
     let (target, mut tally, mut leverages) = (target_of(cx, tiles)?, Tally::new(tiles), None);
     let least_scale = settled.as_ref().map_or(LEAST_SCALE, |settled| settled.scale);
@@ -74,7 +74,7 @@ pub fn huber_weights(cx: &Context, tiles: &dyn Tiles, shares: &[f64], settled: O
     for step in 0..MOST_STEPS {
         let shared = times(&weights, shares)?;
         let mut sums = tally.sums(cx, &shared)?;
-        settled.iter().for_each(|settled| sums.add(settled.sums));
+        settled.iter().for_each(|settled| sums.add(&settled.sums));
         let moments = Moments::new(sums);
         // With as many features as rows, it is as if they shared out the target's variance.
         let crowding = (features as f64 / moments.weight).min(1.0);

@@ -1,5 +1,6 @@
 //! fidcore's own method: set faults aside, then average over subsets of the features.
 
+mod clusters;
 mod copies;
 mod crowded;
 mod finish;
@@ -8,16 +9,16 @@ mod huber;
 mod judge;
 mod leverage;
 mod moments;
-mod neighbourhoods;
 mod noise;
 mod screen;
+mod suspects;
 
 use self::copies::merge_copies;
 use self::crowded::{is_crowded, likely_features, narrowed};
 use self::finish::finish;
 use self::folds::Folds;
 use self::huber::{huber_weights, target_of};
-use self::neighbourhoods::survey;
+use self::suspects::Survey;
 use self::noise::{at_rank, standardize};
 use self::screen::screen;
 use super::design::Design;
@@ -68,10 +69,7 @@ fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fi
         .transpose()?;
     let tiles: &dyn Tiles = copy.as_ref().map_or(&design, |copy| copy);
     let screened = |tiles: &dyn Tiles, least: &[f64]| {
-        let mut survey = survey(cx, tiles, least)?;
-        if 2 * survey.suspects.iter().map(Vec::len).sum::<usize>() >= samples {
-            survey.suspects.clear();
-        }
+        let mut survey = Survey::new(cx, tiles, least)?;
         let target = target_of(cx, tiles)?;
         let known = design.groups.map(|groups| cx.build(samples, |rows, out| rows.zip(out).for_each(|(at, out)| *out = groups[design.rows.row(at)])));
         let folds = match known.map(|groups| Folds::new(groups?, &target)).transpose()? {

@@ -8,6 +8,8 @@ use crate::runtime::{Context, buffer};
 
 /// The median of the absolute value of a standard normal variable.
 pub const MEDIAN_ABSOLUTE: f64 = 0.674_489_75;
+/// A value this many deviations from where it should be is no mere noise.
+pub const GROSS: f64 = 8.0;
 /// Finer than this share of the target's spread, a Gram matrix cannot tell errors apart.
 pub const LEAST_SCALE: f64 = 1e-5;
 
@@ -92,4 +94,10 @@ impl Noise {
     pub fn at(self, level: f64) -> f64 {
         self.scale.max(self.growth * level)
     }
+}
+
+/// Brings a standardised value between -1 and 1, so that no fault outweighs the rest of its row.
+#[inline(always)]
+pub fn squash(value: f64) -> f64 {
+    value / (1.0 + value.abs())
 }

@@ -1,0 +1,160 @@
+//! Finds the cells that are surprising, given the rest of their row. It convicts none.
+
+use fearless_simd::dispatch;
+
+use super::clusters::{CLUSTERS, Clusters};
+use super::knob;
+use super::noise::{GROSS, squash};
+use crate::Result;
+use crate::linalg::Matrix;
+use crate::order::{Column, argsort};
+use crate::regression::scan::{Cost, map, scan};
+use crate::regression::tiles::{Picked, TILE, Tiles};
+use crate::runtime::{Context, buffer};
+
+/// Clusters and their limits are learnt from this many rows at most.
+const SAMPLE: usize = 1024;
+
+pub struct Survey {
+    /// Each row's cluster.
+    pub stand_ins: Vec<u32>,
+    /// For each feature, the rows in which it is far from its value in like rows.
+    pub odd: Vec<Vec<u32>>,
+    /// The rows that are far out in most features, and so have no like rows.
+    pub remote: Vec<u32>,
+    /// The mean and variance of each variable, squashed.
+    typical: Vec<[f64; 2]>,
+}
+
+impl Survey {
+    /// `least` is each variable's least value.
+    pub fn new(cx: &Context, tiles: &dyn Tiles, least: &[f64]) -> Result<Self> {
+        let features = tiles.variables() - 1;
+        let (near, remote) = by_activity(cx, tiles)?;
+        let count = near.len().min(knob("sample", SAMPLE as f64) as usize);
+        let picked = (0..count).map(|at| near[(2 * at + 1) * near.len() / (2 * count)]);
+        let plain = Picked(tiles, &Vec::from_iter(picked)).copy(cx, &Vec::from_iter(0..=features))?;
+        let sample = Matrix::from_fn(features + 1, count, |at, row| squash(plain[at][row]))?;
+        let typical = Vec::from_iter((0..=features).map(|at| {
+            let mean = sample[at].iter().sum::<f64>() / count as f64;
+            [mean, sample[at].iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count as f64]
+        }));
+        let clusters = Clusters::new(cx, &sample, CLUSTERS.min(count))?;
+        let limits = limits(cx, &clusters, &sample, &plain, least)?;
+
+        let mut stand_ins = buffer::zeroed(tiles.samples())?;
+        let visit = |odd: &mut Vec<Vec<u32>>, rows: std::ops::Range<usize>, tile: &mut Matrix, out: &mut [u32]| {
+            dispatch!(cx.level(), _ => {
+                (0..features).for_each(|at| tile[at].iter_mut().for_each(|value| *value = squash(*value)));
+                let distances = clusters.distances(tile);
+                out.iter_mut().zip(clusters.nearest(&distances)).for_each(|(out, label)| *out = label.into());
+                for (feature, (odd, limits)) in odd.iter_mut().zip(&limits).enumerate() {
+                    let labels = clusters.nearest_without(feature, tile, &distances);
+                    for ((row, &value), label) in rows.clone().zip(&tile[feature]).zip(labels) {
+                        let [low, high] = limits[label as usize % CLUSTERS];
+                        if value <= low || value >= high {
+                            buffer::push(odd, row as u32)?;
+                        }
+                    }
+                }
+                Ok(())
+            })
+        };
+        let merge = |mut odd: Vec<Vec<u32>>, later: Vec<Vec<u32>>| {
+            odd.iter_mut().zip(later).try_for_each(|(odd, later)| buffer::extend(odd, later.into_iter()))?;
+            Ok(odd)
+        };
+        let start = || Ok(vec![Vec::new(); features]);
+        let odd = scan(cx, tiles, Cost::Linear, &mut stand_ins, start, visit, merge)?;
+        // In one cluster, they would never be predicted from each other.
+        (0..).zip(&remote).for_each(|(turn, &row)| stand_ins[row as usize] = turn % CLUSTERS as u32);
+        Ok(Self { stand_ins, odd, remote, typical })
+    }
+
+    /// Of the rows that are odd in a feature, those that look struck at random, as by glitches. A
+    /// workload's bursts show in its other variables too. Where both occur, a gap may part them.
+    pub fn random_part(&self, tiles: &dyn Tiles, feature: usize) -> Result<Vec<u32>> {
+        let odd = &self.odd[feature];
+        let mut values = buffer::zeroed(odd.len())?;
+        tiles.pick(feature, odd, &mut values);
+        let mut outermost = buffer::collect(values.iter().map(|value| value.abs()).zip(odd.iter().copied()))?;
+        outermost.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        let mut rows = buffer::collect(outermost.iter().map(|each| each.1))?;
+        let is_end = |len: usize| outermost.get(len).is_none_or(|next| knob("gap", 1.5) * next.0 < outermost[len - 1].0);
+        let mut ends = Vec::from_iter((1..=rows.len()).filter(|&len| is_end(len)));
+        for (variable, [mean, variance]) in self.typical.iter().enumerate().filter(|each| each.0 != feature) {
+            tiles.pick(variable, &rows, &mut values);
+            let mut sum = 0.0;
+            values.iter_mut().for_each(|value| { sum += squash(*value) - mean; *value = sum });
+            ends.retain(|&len| {
+                let (shift, count) = (values[len - 1] / len as f64, len as f64);
+                shift * shift <= (variance + 1e-9) * (knob("tau", 0.3) + knob("chance", 6.0) / count)
+            });
+        }
+        rows.truncate(ends.pop().unwrap_or(0));
+        Ok(rows)
+    }
+}
+
+/// The rows that are not remote, and those that are. Each part is in order of the sum of its
+/// features, so that nothing depends on the order of the table.
+fn by_activity(cx: &Context, tiles: &dyn Tiles) -> Result<(Vec<u32>, Vec<u32>)> {
+    let features = tiles.variables() - 1;
+    let (far, border) = (knob("remote", 5.0), 2.0 * features as f64);
+    let keys = map(cx, tiles, |tile, keys: &mut [f64]| {
+        let mut far_cells = [0.0; TILE];
+        dispatch!(cx.level(), _ => {
+            for feature in 0..features {
+                for ((key, cells), &value) in keys.iter_mut().zip(&mut far_cells).zip(&tile[feature]) {
+                    // The square, and the target below, break ties.
+                    *key += squash(value) * (1.0 + 1e-3 * squash(value));
+                    *cells += f64::from(value.abs() > far);
+                }
+            }
+            for ((key, cells), &target) in keys.iter_mut().zip(far_cells).zip(&tile[features]) {
+                *key += 1e-5 * squash(target) + 2.0 * border * f64::from(2.0 * cells > features as f64);
+            }
+        })
+    })?;
+    let mut order = argsort(cx, &Column::from_floats(&keys))?.order;
+    let near = order.partition_point(|&row| keys[row as usize] < border);
+    let near = if 2 * near < order.len() { order.len() } else { near };
+    let remote = buffer::copy(&order[near..])?;
+    order.truncate(near);
+    Ok((order, remote))
+}
+
+/// For each feature and cluster, the squashed values that sound ones lie between.
+fn limits(cx: &Context, clusters: &Clusters, sample: &Matrix, plain: &Matrix, least: &[f64]) -> Result<Vec<[[f64; 2]; CLUSTERS]>> {
+    let features = sample.variables() - 1;
+    let mut labels = vec![Vec::new(); features];
+    let mut tile = Matrix::zeros(features + 1, TILE.min(sample.samples()))?;
+    for first in (0..sample.samples()).step_by(TILE) {
+        tile.set_columns(TILE.min(sample.samples() - first));
+        sample.load(cx, first, &mut tile);
+        dispatch!(cx.level(), _ => {
+            let distances = clusters.distances(&tile);
+            for (feature, labels) in labels.iter_mut().enumerate() {
+                labels.extend(&clusters.nearest_without(feature, &tile, &distances)[..tile.columns()]);
+            }
+        });
+    }
+    let median = |values: &mut [f64]| *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1;
+    let (reach, fewest) = (knob("reach", GROSS), knob("members", 5.0) as usize);
+    let mut members: [Vec<f64>; CLUSTERS] = Default::default();
+    Ok(Vec::from_iter(labels.iter().enumerate().map(|(feature, labels): (_, &Vec<u8>)| {
+        members.iter_mut().for_each(Vec::clear);
+        labels.iter().zip(&plain[feature]).for_each(|(&label, &value)| members[label as usize].push(value));
+        members.each_mut().map(|values| {
+            if values.len() < fewest {
+                return [-reach, reach].map(squash);
+            }
+            let middle = median(values);
+            values.iter_mut().for_each(|value| *value = (*value - middle).abs());
+            let spread = median(values).max(1.0);
+            // A lost counter reads its least value, which is odd wherever it is not usual.
+            let lost = if least[feature] < middle - spread { least[feature] } else { f64::MIN };
+            [lost.max(middle - reach * spread), middle + reach * spread].map(squash)
+        })
+    })))
+}

@@ -125,7 +125,7 @@ fn shares(mut losses: Vec<Vec<f64>>) -> Vec<f64> {
     let rival = nonnegative.iter().min_by(|a, b| sum(a).total_cmp(&sum(b))).unwrap();
     for losses in free {
         let leads: Vec<_> = losses.iter().zip(rival).map(|(own, rival)| rival - own).collect();
-        let handicap = knob("handicap", 1.5) * mean_and_error(&leads).1;
+        let handicap = knob("handicap", 2.0) * mean_and_error(&leads).1;
         losses.iter_mut().for_each(|loss| *loss += handicap);
     }
     let subsets = (1 << count) - 1;

@@ -36,12 +36,14 @@ pub fn standardize(cx: &Context, design: &mut Design) -> Result<Vec<f64>> {
         let resting = values.iter().filter(|&&value| value == median).count();
         let rank = (samples - 1 + resting) / 2;
         let spread = at_rank(cx, &values, rank, |value| (value - median).abs())?;
-        Ok((median, spread, values.iter().fold(median, |least, &value| if value < least { value } else { least })))
+        let least = values.iter().fold(median, |least, &value| if value < least { value } else { least });
+        let is_repeated = values.iter().filter(|&&value| value == least).count() > 1;
+        Ok((median, spread, is_repeated.then_some(least)))
     })?;
     let columns = design.units.iter_mut().zip(profiles);
     Ok(Vec::from_iter(columns.map(|(unit, (median, spread, least))| {
         (unit.origin, unit.scale) = (median, if spread > 1e-280 { 1.0 / spread } else { 1.0 });
-        unit.apply(least / unit.power)
+        least.map_or(f64::MIN, |least| unit.apply(least / unit.power))
     })))
 }
 

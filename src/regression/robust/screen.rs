@@ -19,31 +19,37 @@ pub fn screen(cx: &Context, tiles: &dyn Tiles, shares: &[f64], survey: &Survey, 
         return huber_weights(cx, tiles, shares, None);
     }
     let mut weights = huber_weights(cx, tiles, &core, None)?;
-    let sums = folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
+    let mut sums = folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
     let verdict = Verdict::new(cx, &sums)?;
     let plane = mixture(verdict.planes.iter().map(|plane| (plane, 1.0 / folds.count as f64)));
-    let residuals = Residuals::new(cx, tiles, &target_of(cx, tiles)?, &plane)?;
+    let target = target_of(cx, tiles)?;
+    let residuals = Residuals::new(cx, tiles, &target, &plane)?;
     let noise = residuals.noise(cx, &core)?;
-    let fits = knob("fits", 2.5);
-    let misfits = |&row: &u32| residuals.errors[row as usize].abs() > fits * noise.at(residuals.levels[row as usize]);
+    let fits = knob("fits", 4.0);
+    let fitting = residuals.weights(noise, fits, shares)?;
+    let misfits = |&row: &u32| fitting[row as usize] == 0.0;
+    let mut suspects = buffer::collect(0..core.len() as u32)?;
+    suspects.retain(|&row| core[row as usize] == 0.0);
+    let witnesses = folds.sums(cx, tiles, suspects.iter().copied(), |row| fitting[row] * shares[row])?;
     let settled = Settled { sums: total(&sums, None)?, scale: noise.scale };
-    let mut court = Court { cx, tiles, shares, folds, settled, candidate: verdict.winner(), verdict, sums, losses: Vec::new() };
+    sums.iter_mut().zip(&witnesses).for_each(|(sums, more)| sums.add(more));
+    let tallest = super::noise::at_rank(cx, &target, ((target.len() - 1) as f64 * knob("wins", 0.99)) as usize, f64::abs)?;
+    let mut court = Court { fitting: &fitting, cx, tiles, shares, folds, settled, candidate: verdict.winner(), verdict, sums, losses: Vec::new() };
     court.losses = court.held_out_losses(None)?;
 
     let mut is_aside = buffer::zeroed::<bool>(core.len())?;
     let random = (0..survey.odd.len()).map(|feature| survey.random_part(tiles, feature));
-    let mut random = random.collect::<Result<Vec<_>>>()?;
-    random.retain(|rows| !rows.is_empty());
+    let random = random.collect::<Result<Vec<_>>>()?;
     // Glitches that strike most features are tried as one, since each alone may do little harm.
     let mut pool = buffer::flatten(random.iter().map(|rows| buffer::copy(rows)).collect::<Result<_>>()?, |row| row)?;
     pool.sort_unstable();
     pool.dedup();
-    if 2 * random.len() > survey.odd.len() && pool.iter().any(misfits) && court.convicts(&pool, 0.0)? {
+    if 2 * random.iter().filter(|rows| !rows.is_empty()).count() > survey.odd.len() && pool.iter().any(misfits) && court.convicts(&pool, 0.0, if random.iter().zip(&plane.coefficients).any(|(rows, &slope)| slope > 0.0 && rows.iter().any(misfits)) { 2.0 } else { 4.0 })? {
         pool.iter().for_each(|&row| is_aside[row as usize] = true);
     } else {
-        for rows in random.iter().filter(|rows| rows.iter().any(misfits)) {
-            if court.convicts(rows, 0.0)? {
-                rows.iter().for_each(|&row| is_aside[row as usize] = true);
+        for (rows, &slope) in random.iter().zip(&plane.coefficients).filter(|(rows, _)| rows.iter().any(misfits)) {
+            if court.convicts(rows, 0.0, if slope < 0.0 { 4.0 } else { 2.0 })? {
+                rows.iter().filter(|row| misfits(row)).for_each(|&row| is_aside[row as usize] = true);
             }
         }
     }
@@ -53,9 +59,9 @@ pub fn screen(cx: &Context, tiles: &dyn Tiles, shares: &[f64], survey: &Survey, 
         for rows in sets {
             let mut rows = buffer::copy(rows)?;
             rows.retain(|&row| !is_aside[row as usize]);
-            let cost = |&row: &u32| shares[row as usize] * residuals.errors[row as usize].abs().min(1e4).ln_1p();
-            let stake = knob("stake", 1.0) * rows.iter().map(cost).sum::<f64>();
-            if rows.iter().any(misfits) && court.convicts(&rows, stake)? {
+            let cost = |&row: &u32| shares[row as usize] * (knob("se", 2.0) * residuals.errors[row as usize].abs().min(1e4).ln_1p() + target[row as usize].abs().min(tallest));
+            let stake = knob("stake", 0.4) * rows.iter().map(cost).sum::<f64>();
+            if rows.iter().any(misfits) && court.convicts(&rows, stake, 2.0)? {
                 rows.retain(misfits);
                 buffer::extend(&mut convicted, rows.into_iter())?;
             }
@@ -75,6 +81,7 @@ struct Court<'a> {
     cx: &'a Context,
     tiles: &'a dyn Tiles,
     shares: &'a [f64],
+    fitting: &'a [f64],
     folds: &'a Folds,
     settled: Settled,
     verdict: Verdict,
@@ -91,16 +98,16 @@ impl Court<'_> {
     }
 
     /// Whether training on these rows too adds more than `stake` to the loss, and not by chance.
-    fn convicts(&mut self, rows: &[u32], stake: f64) -> Result<bool> {
+    fn convicts(&mut self, rows: &[u32], stake: f64, z: f64) -> Result<bool> {
         let mut weights = buffer::zeroed(self.shares.len())?;
         rows.iter().zip(self.weights(rows)?).for_each(|(&row, weight)| weights[row as usize] = weight * self.shares[row as usize]);
-        let more = self.folds.sums(self.cx, self.tiles, rows.iter().copied(), |row| weights[row])?;
+        let more = self.folds.sums(self.cx, self.tiles, rows.iter().copied(), |row| if self.fitting[row] > 0.0 { 0.0 } else { weights[row] })?;
         let losses = self.held_out_losses(Some(more))?;
         let (before, after) = (self.losses.iter().sum::<f64>(), losses.iter().sum::<f64>());
         let ratios = losses.iter().zip(&self.losses).map(|(with, without)| (with / without).ln());
         let (mean, error) = mean_and_error(&Vec::from_iter(ratios));
         if knob("debug", 0.0) > 0.0 { eprintln!("rows {} t {:.2} before {before:.1} after {after:.1} stake {stake:.1}", rows.len(), mean / error); }
-        Ok(mean > knob("z", 2.0) * error && after - before > stake.max(knob("slack", 0.03) * before))
+        Ok(mean > z * error && after - before > stake.max(knob("slack", 0.0) * before))
     }
 
     fn held_out_losses(&mut self, mut more: Option<Vec<Matrix>>) -> Result<Vec<f64>> {

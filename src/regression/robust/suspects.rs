@@ -40,7 +40,9 @@ impl Survey {
             [mean, sample[at].iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count as f64]
         }));
         let clusters = Clusters::new(cx, &sample, CLUSTERS.min(count))?;
-        let limits = limits(cx, &clusters, &sample, &plain, least)?;
+        let wanted = (count / knob("rows", 50.0) as usize).max(1);
+        let coarse = (wanted < CLUSTERS).then(|| Clusters::new(cx, &sample, wanted)).transpose()?;
+        let limits = limits(cx, coarse.as_ref().unwrap_or(&clusters), &sample, &plain, least)?;
 
         let mut stand_ins = buffer::zeroed(tiles.samples())?;
         let visit = |odd: &mut Vec<Vec<u32>>, rows: std::ops::Range<usize>, tile: &mut Matrix, out: &mut [u32]| {
@@ -48,6 +50,10 @@ impl Survey {
                 (0..features).for_each(|at| tile[at].iter_mut().for_each(|value| *value = squash(*value)));
                 let distances = clusters.distances(tile);
                 out.iter_mut().zip(clusters.nearest(&distances)).for_each(|(out, label)| *out = label.into());
+                let (clusters, distances) = match &coarse {
+                    Some(coarse) => (coarse, coarse.distances(tile)),
+                    None => (&clusters, distances),
+                };
                 for (feature, (odd, limits)) in odd.iter_mut().zip(&limits).enumerate() {
                     let labels = clusters.nearest_without(feature, tile, &distances);
                     for ((row, &value), label) in rows.clone().zip(&tile[feature]).zip(labels) {
@@ -140,7 +146,7 @@ fn limits(cx: &Context, clusters: &Clusters, sample: &Matrix, plain: &Matrix, le
         });
     }
     let median = |values: &mut [f64]| *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1;
-    let (reach, fewest) = (knob("reach", GROSS), knob("members", 5.0) as usize);
+    let (reach, fewest) = (knob("reach", GROSS), knob("members", 1.0) as usize);
     let mut members: [Vec<f64>; CLUSTERS] = Default::default();
     Ok(Vec::from_iter(labels.iter().enumerate().map(|(feature, labels): (_, &Vec<u8>)| {
         members.iter_mut().for_each(Vec::clear);

@@ -22,7 +22,9 @@ def test_each_group_is_predicted_by_a_model_that_did_not_see_it(workloads, metho
     result, predicted = cross_validate(X, y, method=method, groups=groups, folds=9), np.zeros(200)
     for group in "abcde":
         held = groups == group
-        predicted[held] = getattr(fidcore, f"fit_{method}")(X[~held], y[~held]).predict(X[held])
+        fit = getattr(fidcore, f"fit_{method}")
+        options = {"groups": groups[~held]} if method == "robust" else {}
+        predicted[held] = fit(X[~held], y[~held], **options).predict(X[held])
     errors = 100 * np.abs(predicted - y) / y
     np.testing.assert_allclose([result.predicted, result.errors], [predicted, errors])
     assert (result.method, result.folds, result.n, result.worst_group) == (method, 5, 200, "d")

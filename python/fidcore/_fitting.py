@@ -165,7 +165,7 @@ def as_sampling(method: Method, subsets: Subsets, seed: int, features: int) -> "
             f"X has {features:,} features, more than AODM's limit of {MAX_AODM_FEATURES:,}; "
             "use fit_robust"
         )
-    if word == "all" or (word == "auto" and features <= _AUTO_ENUMERATED):
+    if word == "all" or (word == "auto" and method == "aodm" and features <= _AUTO_ENUMERATED):
         return None
     if word == "auto":
         # A sample of AODM's costs the cube of the features.

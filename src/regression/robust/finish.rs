@@ -4,16 +4,15 @@ use statrs::distribution::ContinuousCDF;
 
 use super::folds::Folds;
 use super::judge::{Candidate, Training, Verdict, candidates, mean_and_error};
-use super::knob;
-use super::noise::weighted_median;
+use super::moments::products;
+use super::trust::trust;
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix};
 use crate::regression::design::Design;
 use crate::regression::least_squares::{Band, EXACT, LeastSquares};
-use crate::regression::scan::map;
 use crate::regression::subsets::{Average, posterior_average};
-use crate::regression::tiles::{Picked, Tiles};
-use crate::regression::{Fit, Subsets};
+use crate::regression::tiles::Tiles;
+use crate::regression::{Fit, Plane, Subsets};
 use crate::runtime::{Context, buffer};
 use crate::student::student;
 
@@ -21,11 +20,11 @@ use crate::student::student;
 pub fn finish(cx: &Context, design: &Design, tiles: &dyn Tiles, mut weights: Vec<f64>, folds: Option<&Folds>, subsets: Subsets) -> Result<Fit> {
     let kept = buffer::collect(weights.iter().map(|&weight| weight > 0.0))?;
     weights.iter_mut().enumerate().for_each(|(at, weight)| *weight *= design.weight(at));
-    let all = 0..tiles.samples() as u32;
-    let mut sums = match folds {
-        Some(folds) => folds.sums(cx, tiles, all.clone(), |row| weights[row])?,
-        None => vec![super::moments::products(cx, tiles, &weights)?],
+    let sums_under = |weights: &[f64]| match folds {
+        Some(folds) => folds.sums(cx, tiles, 0..weights.len() as u32, |row| weights[row]),
+        None => Ok(vec![products(cx, tiles, weights)?]),
     };
+    let mut sums = sums_under(&weights)?;
     let mut training = Training::new(cx, &sums, None)?;
     if design.variables() <= design.samples()
         && is_nearly_exact(cx, &training.correlations)?
@@ -35,84 +34,67 @@ pub fn finish(cx: &Context, design: &Design, tiles: &dyn Tiles, mut weights: Vec
     }
     let count = kept.iter().filter(|&&kept| kept).count() as f64;
     let effective = design.weights().map_or(count, |weights| effective_count(weights, &kept));
-    let least_worth = count.min(4.0 * design.features() as f64);
+    let samples = effective.max(count.min(4.0 * design.features() as f64));
     let Some(folds) = folds else {
-        let average = posterior_average(cx, &training.correlations, effective.max(least_worth), subsets)?;
+        let average = posterior_average(cx, &training.correlations, samples, subsets)?;
         return Fit::new(design, &training.standardized, average, kept);
     };
+
     let mut verdict = Verdict::new(cx, &sums)?;
-
-    // weight, weighted errors, weighted squares
-    let mut groups = buffer::zeroed::<[f64; 3]>(folds.fold_of.len())?;
-    let mut apart = 0.0;
-    let mut errors = buffer::zeroed(tiles.samples())?;
-    for (rows, plane) in folds.split(all.clone().filter(|&row| kept[row as usize]))?.iter().zip(&verdict.planes) {
-        if rows.is_empty() { continue; }
-        let own = map(cx, &Picked(tiles, rows), |tile, out: &mut [f64]| out.iter_mut().zip(plane.residuals(cx, tile)).for_each(|(out, each)| *out = each))?;
-        for (&row, error) in rows.iter().zip(own) {
-            let (weight, group) = (weights[row as usize], &mut groups[folds.groups[row as usize] as usize]);
-            *group = [group[0] + weight, group[1] + weight * error, group[2] + weight * error * error];
-            errors[row as usize] = error;
-        }
-    }
-    let mut sizes = buffer::collect(groups.iter().map(|&[weight, _, squares]| ((squares / weight.max(1e-300)).sqrt(), f64::from(weight > 0.0))))?;
-    let typical = weighted_median(&mut sizes);
-    let whole: f64 = groups.iter().map(|group| group[0]).sum();
-    let mut row_sizes = buffer::collect(errors.iter().zip(&weights).map(|(e, w): (&f64, _)| (e.abs(), *w)))?;
-    let scale = weighted_median(&mut row_sizes) / 0.6745;
-    let unit = whole / count;
-    let trust = buffer::collect(groups.iter().map(|&[weight, _, squares]| {
-        if squares > 0.0 { (knob("hot", 1.5).powi(2) * (typical * typical + scale * scale * unit / weight) * weight / squares).clamp(knob("tfloor", 0.05), 1.0) } else { 1.0 }
-    }))?;
-    if knob("debug", 0.0) > 0.0 { eprintln!("trust {:.2?} shares {:.2?}", &trust[..trust.len().min(12)], verdict.shares); }
+    let trust = trust(cx, tiles, &weights, folds, &verdict.planes)?;
     if trust.iter().any(|&trust| trust < 1.0) {
-        weights.iter_mut().zip(&folds.groups).for_each(|(weight, &group)| *weight *= trust[group as usize]);
-        sums = folds.sums(cx, tiles, all, |row| weights[row])?;
-        training = Training::new(cx, &sums, None)?;
-        if knob("rejudge", 1.0) > 0.0 { verdict = Verdict::new(cx, &sums)?; }
+        weights.iter_mut().zip(&folds.groups).for_each(|(weight, &at)| *weight *= trust[at as usize]);
+        sums = sums_under(&weights)?;
+        (training, verdict) = (Training::new(cx, &sums, None)?, Verdict::new(cx, &sums)?);
     }
-    errors.iter().zip(&weights).for_each(|(error, weight)| apart += (error * weight).powi(2));
-    let together: f64 = groups.iter().zip(&trust).map(|(group, trust)| (group[1] * trust).powi(2)).sum();
-    let worth = (effective / (together / apart / knob("worth", 1e9)).max(1.0)).max(least_worth);
+    let mut average = judged_average(cx, &training, &verdict, samples, subsets)?;
+    temper(&mut average.inclusion, &verdict.planes);
+    Fit::new(design, &training.standardized, average, kept)
+}
 
-    let features = design.features();
-    let mut mixed = Average { coefficients: vec![0.0; features], inclusion: vec![0.0; features], standard_errors: None };
+/// Mixes two averages over subsets by their wins: of the features whose slopes are over 0 when none
+/// may be under, and of all. Each has the mean ridge of its winners.
+fn judged_average(cx: &Context, training: &Training, verdict: &Verdict, samples: f64, subsets: Subsets) -> Result<Average> {
+    let zeros = vec![0.0; verdict.penalties.len()];
+    let mut mixed = Average { coefficients: zeros.clone(), inclusion: zeros.clone(), standard_errors: None };
     for is_nonnegative in [true, false] {
-        let side = || candidates().zip(&verdict.shares).filter(|(each, _)| each.is_nonnegative == is_nonnegative);
+        let side = || candidates().zip(&verdict.shares).filter(|each| each.0.is_nonnegative == is_nonnegative);
         let share: f64 = side().map(|(_, share)| share).sum();
-        if share == 0.0 { continue; }
-        let ridge = side().map(|(each, share)| each.ridge * share).sum::<f64>() / share;
-        let mut members = verdict.positive.clone();
-        if knob("post", 1.0) == 0.0 {
-            for (each, share) in side() {
-                let slopes = training.solve(cx, each, &verdict.penalties, &mut members)?;
-                mixed.coefficients.iter_mut().zip(slopes).for_each(|(sum, each)| *sum += share * each);
-            }
+        if share == 0.0 {
             continue;
         }
-        training.solve(cx, Candidate { ridge, is_nonnegative }, &verdict.penalties, &mut members)?;
+        let ridge = side().map(|(each, share)| each.ridge * share).sum::<f64>() / share;
+        let mut members = vec![true; zeros.len()];
+        if is_nonnegative {
+            members.clone_from(&verdict.positive);
+            training.solve(cx, Candidate { ridge, is_nonnegative }, &verdict.penalties, &mut members)?;
+        }
         let mut gram = training.correlations.try_clone()?;
-        for at in 0..features {
-            gram[at][at] = if members[at] || !is_nonnegative { gram[at][at] * (1.0 + ridge * verdict.penalties[at]) } else { 0.0 };
+        for (at, penalty) in verdict.penalties.iter().enumerate() {
+            gram[at][at] *= f64::from(members[at]) * (1.0 + ridge * penalty);
         }
-        let average = posterior_average(cx, &gram, worth, subsets)?;
-        for at in 0..features {
-            mixed.coefficients[at] += share * average.coefficients[at];
-            mixed.inclusion[at] += share * average.inclusion[at];
-            if let Some(errors) = &average.standard_errors {
-                let error = &mut mixed.standard_errors.get_or_insert(vec![0.0; features])[at];
-                *error = (error.powi(2) + (share * errors[at]).powi(2)).sqrt();
-            }
-        }
-    }
-    if let Some(student) = student(folds.count as f64 - 1.0).filter(|_| knob("jack", 1.0) > 0.0) {
-        for (at, inclusion) in mixed.inclusion.iter_mut().enumerate() {
-            let (mean, error) = mean_and_error(&Vec::from_iter(verdict.planes.iter().map(|plane| plane.coefficients[at])));
-            let t = mean.abs() / (error * (folds.count - 1) as f64).max(1e-300);
-            *inclusion = inclusion.min(2.0 * student.cdf(t.min(1e9)) - 1.0);
+        let average = posterior_average(cx, &gram, samples, subsets)?;
+        let add = |sums: &mut [f64], more: &[f64]| sums.iter_mut().zip(more).for_each(|(sum, each)| *sum += share * each);
+        add(&mut mixed.coefficients, &average.coefficients);
+        add(&mut mixed.inclusion, &average.inclusion);
+        if let Some(errors) = &average.standard_errors {
+            let sums = mixed.standard_errors.get_or_insert(zeros.clone());
+            sums.iter_mut().zip(errors).for_each(|(sum, each)| *sum = sum.hypot(share * each));
         }
     }
-    Fit::new(design, &training.standardized, mixed, kept)
+    Ok(mixed)
+}
+
+/// The rows of a workload repeat each other, so the posterior is too sure. No feature is surer than
+/// a jackknife over the folds is of its sign.
+fn temper(inclusion: &mut [f64], planes: &[Plane]) {
+    let freedom = planes.len() as f64 - 1.0;
+    let Some(student) = student(freedom) else { return };
+    for (at, inclusion) in inclusion.iter_mut().enumerate() {
+        let (mean, error) = mean_and_error(&Vec::from_iter(planes.iter().map(|plane| plane.coefficients[at])));
+        let t = mean.abs() / (error * freedom).max(f64::MIN_POSITIVE);
+        *inclusion = inclusion.min(2.0 * student.cdf(t.min(1e9)) - 1.0);
+    }
 }
 
 /// Kish's: how many rows of equal weight would say as much as the kept ones.

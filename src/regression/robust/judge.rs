@@ -1,6 +1,5 @@
 //! Tries ways to fit on all folds but one, and scores them on that one.
 
-use super::knob;
 use super::moments::Moments;
 use super::noise::LEAST_SCALE;
 use crate::Result;
@@ -8,6 +7,9 @@ use crate::linalg::{Matrix, solve_among, solve_nonnegative};
 use crate::regression::{Plane, Standardized};
 use crate::runtime::Context;
 
+/// In standard errors: the usual bar for a difference that is not chance.
+pub const SIGNIFICANT: f64 = 2.0;
+/// For unit columns: from none to as strong as the data. Mixtures fill the steps between them.
 const RIDGES: [f64; 4] = [0.0, 0.01, 0.1, 1.0];
 
 #[derive(Clone, Copy)]
@@ -80,6 +82,7 @@ pub struct Verdict {
     pub planes: Vec<Plane>,
     /// How many times the ridge each feature gets.
     pub penalties: Vec<f64>,
+    /// A guess at the slopes that are over 0, if none may be under.
     pub positive: Vec<bool>,
 }
 
@@ -104,7 +107,8 @@ impl Verdict {
     }
 
     pub fn winner(&self) -> Candidate {
-        candidates().zip(&self.shares).max_by(|a, b| a.1.total_cmp(b.1)).unwrap().0
+        let best = candidates().zip(&self.shares).max_by(|a, b| a.1.total_cmp(b.1));
+        best.expect("there are candidates").0
     }
 }
 
@@ -118,14 +122,15 @@ pub fn mixture<'a>(planes: impl Iterator<Item = (&'a Plane, f64)>) -> Plane {
     mixed
 }
 
-/// The share of the subsets of the folds on which each candidate has the least loss.
+/// The share of the subsets of the folds on which each candidate has the least loss. Activity seldom
+/// saves power, so free slopes win only by a lead that is significant.
 fn shares(mut losses: Vec<Vec<f64>>) -> Vec<f64> {
     let (count, sum) = (losses[0].len(), |losses: &Vec<f64>| losses.iter().sum::<f64>());
     let (nonnegative, free) = losses.split_at_mut(RIDGES.len());
-    let rival = nonnegative.iter().min_by(|a, b| sum(a).total_cmp(&sum(b))).unwrap();
+    let rival = nonnegative.iter().min_by(|a, b| sum(a).total_cmp(&sum(b))).expect("there are ridges");
     for losses in free {
         let leads: Vec<_> = losses.iter().zip(rival).map(|(own, rival)| rival - own).collect();
-        let handicap = knob("handicap", 2.0) * mean_and_error(&leads).1;
+        let handicap = SIGNIFICANT * mean_and_error(&leads).1;
         losses.iter_mut().for_each(|loss| *loss += handicap);
     }
     let subsets = (1 << count) - 1;
@@ -133,7 +138,7 @@ fn shares(mut losses: Vec<Vec<f64>>) -> Vec<f64> {
     let mut shares = vec![0.0; losses.len()];
     for subset in 1..=subsets {
         let (rest, fold) = (subset & (subset - 1), subset.trailing_zeros() as usize);
-        let total: [f64; 8] = std::array::from_fn(|at| totals[rest][at] + losses[at][fold]);
+        let total: [f64; 2 * RIDGES.len()] = std::array::from_fn(|at| totals[rest][at] + losses[at][fold]);
         let winner = (1..losses.len()).fold(0, |best, at| if total[at] < total[best] - 1e-9 * total[best].abs() { at } else { best });
         totals[subset] = total;
         shares[winner] += 1.0 / subsets as f64;
@@ -151,7 +156,7 @@ fn penalties(folds: &[Matrix]) -> Result<Vec<f64>> {
             (squares / all.products[at][at]).powi(2) * all.weight / weight(sums)
         };
         let terms = folds.iter().filter(|sums| weight(sums) > 0.0 && all.products[at][at] > 0.0);
-        terms.map(term).sum::<f64>().max(1.0).powf(knob("pen", 1.0))
+        terms.map(term).sum::<f64>().max(1.0)
     };
     Ok((0..ones - 1).map(penalty).collect())
 }

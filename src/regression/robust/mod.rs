@@ -2,6 +2,7 @@
 
 mod clusters;
 mod copies;
+mod court;
 mod crowded;
 mod finish;
 mod folds;
@@ -12,6 +13,7 @@ mod moments;
 mod noise;
 mod screen;
 mod suspects;
+mod trust;
 
 use self::copies::merge_copies;
 use self::crowded::{is_crowded, likely_features, narrowed};

@@ -45,8 +45,11 @@ pub fn select(
 ) -> Result<(Vec<Subset>, Vec<bool>)> {
     cx.nest();
     let inliers = robust_inliers(cx, design.try_clone()?, subsets)?;
-    let kept = buffer::collect((0..design.samples()).map(|at| inliers[design.rows.row(at)]))?;
-    let all = LeastSquares::on_chosen(cx, design, kept, |_, _| ())?;
+    // A huge cell in a row that is set aside must not set its column's unit.
+    let weight = |at| design.weight(at) * f64::from(inliers[design.rows.row(at)]);
+    let kept = design.reweighted(cx, buffer::collect((0..design.samples()).map(weight))?)?;
+    let all = buffer::collect(std::iter::repeat_n(true, kept.samples()))?;
+    let all = LeastSquares::on_chosen(cx, &kept, all, |_, _| ())?;
     let root = Node::new(cx, &all.triangle, candidates)?;
     let most = if root.is_plain() { MOST_SUBSETS } else { MOST_GROUPED_SUBSETS };
     let sizes = counts.iter().map(|&count| subsets_of(root.len(), count).min(most));

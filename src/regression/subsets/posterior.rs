@@ -11,6 +11,12 @@ use crate::runtime::Context;
 
 /// With more features than rows, this many times as many as a likely subset has stay in.
 const SHORTLIST: f64 = 5.0;
+/// The subsets of this many features take about as long as sampling does.
+const MOST_IN_DOUBT: usize = 15;
+/// Past this, the weight of the subsets without a feature is lost in rounding.
+const SURE_LOG_ODDS: f64 = 40.0;
+/// The pilot's guess at what is sure may be wrong, and this bounds the price of that.
+const MOST_ENUMERATED: usize = 24;
 
 /// `gram` is symmetric, of unit columns with the target last, and worth `samples` independent rows.
 pub fn posterior_average(
@@ -27,6 +33,7 @@ pub fn posterior_average(
     let pilot = learn_prior(cx, gram, samples)?;
     let average = match subsets {
         Subsets::All => exact(cx, gram, &pilot),
+        Subsets::Sampled { may_stop: true, .. } if is_quick_to_enumerate(cx, &pilot) => exact(cx, gram, &pilot),
         Subsets::Sampled { count, seed, may_stop } => {
             let plan = Plan { steps: count.div_ceil(CHAINS), seed, may_stop };
             if order.len() as f64 > samples {
@@ -37,6 +44,12 @@ pub fn posterior_average(
         }
     };
     Ok(restored(average?, &order, target))
+}
+
+/// The walk ends at once where it leaves out a sure feature, so only the others double its cost.
+fn is_quick_to_enumerate(cx: &Context, pilot: &Chain) -> bool {
+    let in_doubt = (0..pilot.features()).filter(|&at| pilot.log_odds(cx, at) < SURE_LOG_ODDS);
+    pilot.features() <= MOST_ENUMERATED && in_doubt.count() <= MOST_IN_DOUBT
 }
 
 fn exact(cx: &Context, gram: &Matrix, pilot: &Chain) -> Result<Average> {

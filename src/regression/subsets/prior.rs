@@ -27,7 +27,7 @@ pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<C
         odds.min(1.0).min(0.5 * samples / features)
     };
     // Features that help only together are found from the full model, where the rows allow one.
-    let start: Vec<_> = (0..gram.rows() - 1).filter(|_| samples > 2.0 * features).collect();
+    let start: Vec<_> = (0..gram.rows() - 1).filter(|_| samples > features + 2.0 && (samples > 2.0 * features || super::super::robust::knob("full", 1.0) > 0.0)).collect();
     let (exponent, odds) = ((samples - 1.0) / 2.0, odds_of(start.len() as f64));
     let first = Posterior { ridge: 1.0 / samples, odds, exponent, reference: 0.0 };
     let (mut chain, mut rng) = (Chain::new(cx, gram, first, &start)?, stream(0, u64::MAX));

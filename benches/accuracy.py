@@ -3,6 +3,7 @@
 import argparse
 import warnings
 from pathlib import Path
+from statistics import geometric_mean
 
 import numpy as np
 import power
@@ -26,15 +27,16 @@ METHODS = {
 }
 
 
-def errors(fit, counters, fault, seeds):
+def errors(fit, counters, fault, seeds, with_groups=False):
     """For each seed, the mean over its five splits. All methods meet the same splits and faults."""
     (X, y, groups), means = counters, []
     for rng in map(np.random.default_rng, seeds):
-        masks = power.training_masks(groups, rng)
-        splits = [
-            (fit(*power.with_fault(fault, rng, X[m], y[m])).predict(X[~m]), y[~m]) for m in masks
-        ]
-        means.append(np.mean([power.percent_of_mean(*split) for split in splits]))
+        splits = []
+        for seen in power.training_masks(groups, rng):
+            faulty = power.with_fault(fault, rng, X[seen], y[seen], groups[seen])
+            model = fit(*faulty, groups=groups[seen]) if with_groups else fit(*faulty)
+            splits.append(power.percent_of_mean(model.predict(X[~seen]), y[~seen]))
+        means.append(np.mean(splits))
     return np.array(means)
 
 
@@ -46,14 +48,36 @@ def show(*cells, header=False):
         print("|---" * len(cells) + "|")
 
 
+def clean_peers(counters, seeds):
+    return [errors(METHODS[peer], counters, power.none, seeds) for peer in ("OLS", "Huber")]
+
+
+def on_nine_tables(folder, seeds):
+    """The geometric mean of the tables' ratios, and the worst."""
+    tables = {name: power.measured(folder, name) for name in power.TABLES}
+    best = {name: min(map(np.mean, clean_peers(each, seeds))) for name, each in tables.items()}
+    sets = {"test tables": power.TEST_TABLES, "all nine": power.TABLES}
+    columns = (f"{name}, {given}" for given in ("groups", "none") for name in sets)
+    show("fault", *columns, header=True)
+    for fault in power.TABLE_FAULTS:
+        cells = []
+        for with_groups in (True, False):
+            ratio = {
+                name: errors(fit_robust, counters, fault, seeds, with_groups).mean() / best[name]
+                for name, counters in tables.items()
+            }
+            for names in sets.values():
+                ratios = [ratio[name] for name in names]
+                cells.append(f"{geometric_mean(ratios):.2f} ({max(ratios):.2f})")
+        show(fault.__name__.replace("_", " "), *cells)
+
+
 def under_faults(folder, seeds):
     show("data", "fault", *METHODS, "ratio", "worst", header=True)
     others = {fault: [] for fault in power.OTHER_FAULTS + power.HARD_FAULTS}
     for name, load in power.CHIPS.items():
         counters = load(folder)
-        best = np.minimum(
-            *(errors(METHODS[peer], counters, power.none, seeds) for peer in ("OLS", "Huber"))
-        )
+        best = np.minimum(*clean_peers(counters, seeds))
         for fault in power.MAIN_FAULTS:
             found = [errors(fit, counters, fault, seeds) for fit in METHODS.values()]
             ratios = (f"{each(found[-1] / best):.2f}" for each in (np.mean, np.max))
@@ -114,6 +138,8 @@ def main():
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + 10)
     warnings.simplefilter("ignore")
+    on_nine_tables(options.folder, seeds)
+    print()
     under_faults(options.folder, seeds)
     print()
     with_many_features(options.folder, seeds)

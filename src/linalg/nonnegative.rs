@@ -5,7 +5,12 @@ use crate::Result;
 use crate::runtime::Context;
 
 /// The slopes of the `members`, and 0 for the rest. `gram` is symmetric, with the target last.
-pub fn solve_among(cx: &Context, gram: &Matrix, ridges: &[f64], members: &[bool]) -> Result<Vec<f64>> {
+pub fn solve_among(
+    cx: &Context,
+    gram: &Matrix,
+    ridges: &[f64],
+    members: &[bool],
+) -> Result<Vec<f64>> {
     let chosen: Vec<_> = (0..members.len()).filter(|&at| members[at]).collect();
     let mut slopes = vec![0.0; members.len()];
     if chosen.is_empty() {
@@ -40,14 +45,16 @@ pub fn solve_nonnegative(
         for (at, slope) in slopes.iter().enumerate().filter(|&(at, _)| members[at]) {
             gains.iter_mut().zip(&gram[at]).for_each(|(gain, product)| *gain -= slope * product);
         }
-        let is_wrong = |&at: &usize| if members[at] { slopes[at] < 0.0 } else { gains[at] > ROUNDING };
+        let is_wrong =
+            |&at: &usize| if members[at] { slopes[at] < 0.0 } else { gains[at] > ROUNDING };
         let wrong: Vec<_> = (0..target).filter(is_wrong).collect();
         steps += 1;
         // Only rounding can keep it going so long.
         if wrong.is_empty() || steps > 50 * target {
             return Ok(slopes.into_iter().map(|slope| slope.max(0.0)).collect());
         }
-        (fewest, stalled) = if wrong.len() < fewest { (wrong.len(), 0) } else { (fewest, stalled + 1) };
+        (fewest, stalled) =
+            if wrong.len() < fewest { (wrong.len(), 0) } else { (fewest, stalled + 1) };
         // Exchanging only the last is slower, but cannot go round in circles.
         let first = if stalled > PATIENCE { wrong.len() - 1 } else { 0 };
         wrong[first..].iter().for_each(|&at| members[at] ^= true);

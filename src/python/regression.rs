@@ -67,7 +67,8 @@ impl FromPyObject<'_, '_> for Method {
 }
 
 /// The features, the target, the weights or None, and the groups or None.
-pub type Arguments<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>, Option<GroupNumbers<'py>>);
+pub type Arguments<'py> =
+    (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>, Option<GroupNumbers<'py>>);
 
 pub struct Data<'a> {
     columns: Columns<'a>,
@@ -98,7 +99,10 @@ impl<'a> Data<'a> {
 
     fn design(&self, cx: &Context) -> crate::Result<Design<'_>> {
         let (variables, weights) = self.split();
-        Ok(Design { groups: self.groups, ..Design::weighted(cx, variables, weights, self.nan_policy)? })
+        Ok(Design {
+            groups: self.groups,
+            ..Design::weighted(cx, variables, weights, self.nan_policy)?
+        })
     }
 
     pub fn work(&self, method: Method) -> usize {

@@ -54,7 +54,15 @@ pub struct Design<'a> {
 
 impl<'a> Design<'a> {
     pub(super) fn on(columns: &'a [Column<'a>], rows: Rows) -> Self {
-        Self { columns, rows, omitted: 0, weights: None, groups: None, units: Vec::new(), largest: Vec::new() }
+        Self {
+            columns,
+            rows,
+            omitted: 0,
+            weights: None,
+            groups: None,
+            units: Vec::new(),
+            largest: Vec::new(),
+        }
     }
 
     /// The complete rows, which must be finite, with each column scaled by a power of two.

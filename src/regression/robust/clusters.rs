@@ -36,7 +36,8 @@ impl Clusters {
                 cx.poll()?;
                 tile.set_columns(labels.len());
                 sample.load(cx, first, &mut tile);
-                let nearest = dispatch!(cx.level(), _ => clusters.nearest(&clusters.distances(&tile)));
+                let nearest =
+                    dispatch!(cx.level(), _ => clusters.nearest(&clusters.distances(&tile)));
                 labels.copy_from_slice(&nearest[..labels.len()]);
             }
             clusters.centre(sample, &labels);

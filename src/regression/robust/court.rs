@@ -44,7 +44,8 @@ impl<'a> Court<'a> {
         weights: &[f64],
         suspects: &[u32],
     ) -> Result<Self> {
-        let mut sums = folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
+        let mut sums =
+            folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
         let verdict = Verdict::new(cx, &sums)?;
         let plane = mixture(verdict.planes.iter().map(|plane| (plane, 1.0 / folds.count as f64)));
         let target = target_of(cx, tiles)?;
@@ -52,7 +53,8 @@ impl<'a> Court<'a> {
         let noise = residuals.noise(cx, core)?;
         let core = Settled { sums: total(&sums, None)?, scale: noise.scale };
         let fitting = residuals.weights(noise, GROSS / 2.0, shares)?;
-        let witnesses = folds.sums(cx, tiles, suspects.iter().copied(), |row| fitting[row] * shares[row])?;
+        let witnesses =
+            folds.sums(cx, tiles, suspects.iter().copied(), |row| fitting[row] * shares[row])?;
         sums.iter_mut().zip(&witnesses).for_each(|(sums, more)| sums.add(more));
 
         // A row of garbage must not raise its own stake without limit.
@@ -62,7 +64,19 @@ impl<'a> Court<'a> {
             let error = 2.0 * stakes[row].abs().min(1e4).ln_1p();
             stakes[row] = STAKE * shares[row] * (target[row].abs().min(tallest) + error);
         }
-        Ok(Self { cx, tiles, shares, folds, core, verdict, plane, fitting, stakes, sums, losses: Vec::new() })
+        Ok(Self {
+            cx,
+            tiles,
+            shares,
+            folds,
+            core,
+            verdict,
+            plane,
+            fitting,
+            stakes,
+            sums,
+            losses: Vec::new(),
+        })
     }
 
     pub fn slopes(&self) -> impl Iterator<Item = f64> {
@@ -95,7 +109,9 @@ impl<'a> Court<'a> {
             return Ok(misfits);
         }
         let mut weights = buffer::zeroed(self.shares.len())?;
-        rows.iter().zip(self.weights(rows)?).for_each(|(&row, weight)| weights[row as usize] = weight);
+        rows.iter()
+            .zip(self.weights(rows)?)
+            .for_each(|(&row, weight)| weights[row as usize] = weight);
         let shared = |row: usize| weights[row] * self.shares[row];
         let more = self.folds.sums(self.cx, self.tiles, misfits.iter().copied(), shared)?;
         if self.losses.is_empty() {

@@ -17,7 +17,14 @@ use crate::runtime::{Context, buffer};
 use crate::student::student;
 
 /// `tiles` are the design or a copy of it. Without `folds`, no choice is left to held-out rows.
-pub fn finish(cx: &Context, design: &Design, tiles: &dyn Tiles, mut weights: Vec<f64>, folds: Option<&Folds>, subsets: Subsets) -> Result<Fit> {
+pub fn finish(
+    cx: &Context,
+    design: &Design,
+    tiles: &dyn Tiles,
+    mut weights: Vec<f64>,
+    folds: Option<&Folds>,
+    subsets: Subsets,
+) -> Result<Fit> {
     let kept = buffer::collect(weights.iter().map(|&weight| weight > 0.0))?;
     weights.iter_mut().enumerate().for_each(|(at, weight)| *weight *= design.weight(at));
     let sums_under = |weights: &[f64]| match folds {
@@ -43,7 +50,10 @@ pub fn finish(cx: &Context, design: &Design, tiles: &dyn Tiles, mut weights: Vec
     let mut verdict = Verdict::new(cx, &sums)?;
     let trust = trust(cx, tiles, &weights, folds, &verdict.planes)?;
     if trust.iter().any(|&trust| trust < 1.0) {
-        weights.iter_mut().zip(&folds.groups).for_each(|(weight, &at)| *weight *= trust[at as usize]);
+        weights
+            .iter_mut()
+            .zip(&folds.groups)
+            .for_each(|(weight, &at)| *weight *= trust[at as usize]);
         sums = sums_under(&weights)?;
         (training, verdict) = (Training::new(cx, &sums, None)?, Verdict::new(cx, &sums)?);
     }
@@ -54,11 +64,20 @@ pub fn finish(cx: &Context, design: &Design, tiles: &dyn Tiles, mut weights: Vec
 
 /// Mixes two averages over subsets by their wins: of the features whose slopes are over 0 when none
 /// may be under, and of all. Each has the mean ridge of its winners.
-fn judged_average(cx: &Context, training: &Training, verdict: &Verdict, samples: f64, subsets: Subsets) -> Result<Average> {
+fn judged_average(
+    cx: &Context,
+    training: &Training,
+    verdict: &Verdict,
+    samples: f64,
+    subsets: Subsets,
+) -> Result<Average> {
     let zeros = vec![0.0; verdict.penalties.len()];
-    let mut mixed = Average { coefficients: zeros.clone(), inclusion: zeros.clone(), standard_errors: None };
+    let mut mixed =
+        Average { coefficients: zeros.clone(), inclusion: zeros.clone(), standard_errors: None };
     for is_nonnegative in [true, false] {
-        let side = || candidates().zip(&verdict.shares).filter(|each| each.0.is_nonnegative == is_nonnegative);
+        let side = || {
+            candidates().zip(&verdict.shares).filter(|each| each.0.is_nonnegative == is_nonnegative)
+        };
         let share: f64 = side().map(|(_, share)| share).sum();
         if share == 0.0 {
             continue;
@@ -67,14 +86,21 @@ fn judged_average(cx: &Context, training: &Training, verdict: &Verdict, samples:
         let mut members = vec![true; zeros.len()];
         if is_nonnegative {
             members.clone_from(&verdict.positive);
-            training.solve(cx, Candidate { ridge, is_nonnegative }, &verdict.penalties, &mut members)?;
+            training.solve(
+                cx,
+                Candidate { ridge, is_nonnegative },
+                &verdict.penalties,
+                &mut members,
+            )?;
         }
         let mut gram = training.correlations.try_clone()?;
         for (at, penalty) in verdict.penalties.iter().enumerate() {
             gram[at][at] *= f64::from(members[at]) * (1.0 + ridge * penalty);
         }
         let average = posterior_average(cx, &gram, samples, subsets)?;
-        let add = |sums: &mut [f64], more: &[f64]| sums.iter_mut().zip(more).for_each(|(sum, each)| *sum += share * each);
+        let add = |sums: &mut [f64], more: &[f64]| {
+            sums.iter_mut().zip(more).for_each(|(sum, each)| *sum += share * each)
+        };
         add(&mut mixed.coefficients, &average.coefficients);
         add(&mut mixed.inclusion, &average.inclusion);
         if let Some(errors) = &average.standard_errors {
@@ -91,7 +117,8 @@ fn temper(inclusion: &mut [f64], planes: &[Plane]) {
     let freedom = planes.len() as f64 - 1.0;
     let Some(student) = student(freedom) else { return };
     for (at, inclusion) in inclusion.iter_mut().enumerate() {
-        let (mean, error) = mean_and_error(&Vec::from_iter(planes.iter().map(|plane| plane.coefficients[at])));
+        let (mean, error) =
+            mean_and_error(&Vec::from_iter(planes.iter().map(|plane| plane.coefficients[at])));
         let t = mean.abs() / (error * freedom).max(f64::MIN_POSITIVE);
         *inclusion = inclusion.min(2.0 * student.cdf(t.min(1e9)) - 1.0);
     }

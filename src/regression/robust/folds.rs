@@ -1,12 +1,17 @@
 //! Deals workloads into the folds that are held out in turn.
 
-use super::moments::products;
 use super::clusters::CLUSTERS;
+use super::huber::target_of;
+use super::moments::products;
 use super::noise::squash;
 use crate::Result;
 use crate::linalg::Matrix;
+use crate::regression::design::Design;
 use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
+
+/// With fewer workloads, a t-test over them says too little, and clusters stand in.
+const FEWEST_WORKLOADS: usize = 4;
 
 pub struct Folds {
     /// Each sample's workload, as a number under the length of `fold_of`.
@@ -16,8 +21,25 @@ pub struct Folds {
 }
 
 impl Folds {
+    pub fn new(
+        cx: &Context,
+        design: &Design,
+        tiles: &dyn Tiles,
+        stand_ins: Vec<u32>,
+    ) -> Result<Self> {
+        let target = target_of(cx, tiles)?;
+        if let Some(groups) = design.groups {
+            let groups = buffer::collect((0..target.len()).map(|at| groups[design.rows.row(at)]))?;
+            let folds = Self::dealt(groups, &target)?;
+            if folds.count >= FEWEST_WORKLOADS {
+                return Ok(folds);
+            }
+        }
+        Self::dealt(stand_ins, &target)
+    }
+
     /// Dealing by mean target makes the folds alike, whatever the order of the rows.
-    pub fn new(groups: Vec<u32>, target: &[f64]) -> Result<Self> {
+    fn dealt(groups: Vec<u32>, target: &[f64]) -> Result<Self> {
         let labels = groups.iter().max().map_or(0, |&last| last as usize + 1);
         let mut sums = buffer::zeroed::<[f64; 2]>(labels)?;
         for (&group, &target) in groups.iter().zip(target) {
@@ -26,7 +48,9 @@ impl Folds {
         }
         let mut order = buffer::collect(0..labels)?;
         order.retain(|&group| sums[group][1] > 0.0);
-        order.sort_unstable_by_key(|&group| ((1e9 * sums[group][0] / sums[group][1]).round() as i64, group));
+        order.sort_unstable_by_key(|&group| {
+            ((1e9 * sums[group][0] / sums[group][1]).round() as i64, group)
+        });
         let mut fold_of = buffer::zeroed(labels)?;
         order.iter().enumerate().for_each(|(turn, &group)| fold_of[group] = turn % CLUSTERS);
         Ok(Self { groups, fold_of, count: order.len().min(CLUSTERS) })
@@ -42,7 +66,13 @@ impl Folds {
     }
 
     /// For each fold, the weighted products of its rows among `samples`.
-    pub fn sums(&self, cx: &Context, tiles: &dyn Tiles, samples: impl Iterator<Item = u32>, weight: impl Fn(usize) -> f64 + Sync) -> Result<Vec<Matrix>> {
+    pub fn sums(
+        &self,
+        cx: &Context,
+        tiles: &dyn Tiles,
+        samples: impl Iterator<Item = u32>,
+        weight: impl Fn(usize) -> f64 + Sync,
+    ) -> Result<Vec<Matrix>> {
         let folds = self.split(samples.filter(|&sample| weight(sample as usize) > 0.0))?;
         let values = folds.iter().map(Vec::len).sum::<usize>() * tiles.variables();
         cx.map(self.count, values, |fold| {

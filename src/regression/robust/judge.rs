@@ -19,7 +19,9 @@ pub struct Candidate {
 }
 
 pub fn candidates() -> impl Iterator<Item = Candidate> {
-    [true, false].into_iter().flat_map(|is_nonnegative| RIDGES.map(|ridge| Candidate { ridge, is_nonnegative }))
+    [true, false]
+        .into_iter()
+        .flat_map(|is_nonnegative| RIDGES.map(|ridge| Candidate { ridge, is_nonnegative }))
 }
 
 /// The rows that one fit is trained on.
@@ -30,13 +32,21 @@ pub struct Training {
 
 impl Training {
     pub fn new(cx: &Context, folds: &[Matrix], held_out: Option<usize>) -> Result<Self> {
-        let (standardized, correlations) = Moments::new(total(folds, held_out)?).correlations(cx)?;
+        let (standardized, correlations) =
+            Moments::new(total(folds, held_out)?).correlations(cx)?;
         Ok(Self { standardized, correlations })
     }
 
     /// Standardised slopes. `positive` is a guess at those over 0, if they may not be under.
-    pub fn solve(&self, cx: &Context, candidate: Candidate, penalties: &[f64], positive: &mut [bool]) -> Result<Vec<f64>> {
-        let ridges: Vec<_> = penalties.iter().map(|penalty| 1e-8 + candidate.ridge * penalty).collect();
+    pub fn solve(
+        &self,
+        cx: &Context,
+        candidate: Candidate,
+        penalties: &[f64],
+        positive: &mut [bool],
+    ) -> Result<Vec<f64>> {
+        let ridges: Vec<_> =
+            penalties.iter().map(|penalty| 1e-8 + candidate.ridge * penalty).collect();
         if candidate.is_nonnegative {
             solve_nonnegative(cx, &self.correlations, &ridges, positive)
         } else {
@@ -47,7 +57,9 @@ impl Training {
 
 pub fn total(folds: &[Matrix], held_out: Option<usize>) -> Result<Matrix> {
     let mut total = Matrix::zeros(folds[0].rows(), folds[0].columns())?;
-    (0..folds.len()).filter(|&fold| Some(fold) != held_out).for_each(|fold| total.add(&folds[fold]));
+    (0..folds.len())
+        .filter(|&fold| Some(fold) != held_out)
+        .for_each(|fold| total.add(&folds[fold]));
     Ok(total)
 }
 
@@ -95,14 +107,20 @@ impl Verdict {
             cx.poll()?;
             let training = Training::new(cx, folds, Some(fold))?;
             let fit = |(at, candidate): (usize, _)| {
-                let slopes = training.solve(cx, candidate, &penalties, &mut guesses[at % RIDGES.len()])?;
+                let slopes =
+                    training.solve(cx, candidate, &penalties, &mut guesses[at % RIDGES.len()])?;
                 Ok(training.standardized.plane(&slopes))
             };
             planes.push(candidates().enumerate().map(fit).collect::<Result<Vec<_>>>()?);
         }
-        let losses = |at: usize| Vec::from_iter((0..count).map(|fold| loss(&folds[fold], &planes[fold][at])));
+        let losses = |at: usize| {
+            Vec::from_iter((0..count).map(|fold| loss(&folds[fold], &planes[fold][at])))
+        };
         let shares = shares((0..2 * RIDGES.len()).map(losses).collect());
-        let planes = planes.iter().map(|planes| mixture(planes.iter().zip(shares.iter().copied()))).collect();
+        let planes = planes
+            .iter()
+            .map(|planes| mixture(planes.iter().zip(shares.iter().copied())))
+            .collect();
         Ok(Self { shares, planes, penalties, positive: guesses.swap_remove(0) })
     }
 
@@ -116,7 +134,11 @@ pub fn mixture<'a>(planes: impl Iterator<Item = (&'a Plane, f64)>) -> Plane {
     let mut mixed = Plane { coefficients: Vec::new(), intercept: 0.0 };
     for (plane, share) in planes {
         mixed.coefficients.resize(plane.coefficients.len(), 0.0);
-        mixed.coefficients.iter_mut().zip(&plane.coefficients).for_each(|(sum, each)| *sum += share * each);
+        mixed
+            .coefficients
+            .iter_mut()
+            .zip(&plane.coefficients)
+            .for_each(|(sum, each)| *sum += share * each);
         mixed.intercept += share * plane.intercept;
     }
     mixed
@@ -127,7 +149,8 @@ pub fn mixture<'a>(planes: impl Iterator<Item = (&'a Plane, f64)>) -> Plane {
 fn shares(mut losses: Vec<Vec<f64>>) -> Vec<f64> {
     let (count, sum) = (losses[0].len(), |losses: &Vec<f64>| losses.iter().sum::<f64>());
     let (nonnegative, free) = losses.split_at_mut(RIDGES.len());
-    let rival = nonnegative.iter().min_by(|a, b| sum(a).total_cmp(&sum(b))).expect("there are ridges");
+    let rival =
+        nonnegative.iter().min_by(|a, b| sum(a).total_cmp(&sum(b))).expect("there are ridges");
     for losses in free {
         let leads: Vec<_> = losses.iter().zip(rival).map(|(own, rival)| rival - own).collect();
         let handicap = SIGNIFICANT * mean_and_error(&leads).1;
@@ -138,8 +161,11 @@ fn shares(mut losses: Vec<Vec<f64>>) -> Vec<f64> {
     let mut shares = vec![0.0; losses.len()];
     for subset in 1..=subsets {
         let (rest, fold) = (subset & (subset - 1), subset.trailing_zeros() as usize);
-        let total: [f64; 2 * RIDGES.len()] = std::array::from_fn(|at| totals[rest][at] + losses[at][fold]);
-        let winner = (1..losses.len()).fold(0, |best, at| if total[at] < total[best] - 1e-9 * total[best].abs() { at } else { best });
+        let total: [f64; 2 * RIDGES.len()] =
+            std::array::from_fn(|at| totals[rest][at] + losses[at][fold]);
+        let winner = (1..losses.len()).fold(0, |best, at| {
+            if total[at] < total[best] - 1e-9 * total[best].abs() { at } else { best }
+        });
         totals[subset] = total;
         shares[winner] += 1.0 / subsets as f64;
     }

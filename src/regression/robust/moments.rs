@@ -142,7 +142,8 @@ mod tests {
             for step in 0..6 {
                 weights[1..].iter_mut().step_by(3 + step).for_each(|weight| *weight = rng.f64());
                 weights[0] = f64::from(step < 3);
-                let Moments { means, products, .. } = Moments::new(tally.sums(&cx, &weights).unwrap());
+                let Moments { means, products, .. } =
+                    Moments::new(tally.sums(&cx, &weights).unwrap());
                 let deviation = |at: usize, sample: usize| values[at][sample] - means[at];
                 for (a, b) in (0..variables).flat_map(|a| (0..=a).map(move |b| (a, b))) {
                     let term = |at: usize| weights[at] * deviation(a, at) * deviation(b, at);

@@ -14,7 +14,12 @@ pub const GROSS: f64 = 8.0;
 pub const LEAST_SCALE: f64 = 1e-5;
 
 /// The value of this rank, from 0, among what `convert` makes of the values.
-pub fn at_rank(cx: &Context, values: &[f64], rank: usize, convert: impl Fn(f64) -> f64 + Sync) -> Result<f64> {
+pub fn at_rank(
+    cx: &Context,
+    values: &[f64],
+    rank: usize,
+    convert: impl Fn(f64) -> f64 + Sync,
+) -> Result<f64> {
     let ordered = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
     let key = key_at_rank(cx, values.len(), rank, |start, keys| {
         for (key, &value) in keys.iter_mut().zip(&values[start..]) {
@@ -26,7 +31,7 @@ pub fn at_rank(cx: &Context, values: &[f64], rank: usize, convert: impl Fn(f64) 
 
 /// Measures each column from its median, in units of its median distance from that. Values at the
 /// median do not count, so a counter that mostly rests is scaled by its activity. Returns each
-/// column's least value, in those units.
+/// column's least value in those units, if it is repeated.
 pub fn standardize(cx: &Context, design: &mut Design) -> Result<Vec<f64>> {
     let (samples, variables) = (design.samples(), design.variables());
     let profiles = cx.map(variables, samples * variables, |variable| {
@@ -36,7 +41,8 @@ pub fn standardize(cx: &Context, design: &mut Design) -> Result<Vec<f64>> {
         let resting = values.iter().filter(|&&value| value == median).count();
         let rank = (samples - 1 + resting) / 2;
         let spread = at_rank(cx, &values, rank, |value| (value - median).abs())?;
-        let least = values.iter().fold(median, |least, &value| if value < least { value } else { least });
+        let least =
+            values.iter().fold(median, |least, &value| if value < least { value } else { least });
         let is_repeated = values.iter().filter(|&&value| value == least).count() > 1;
         Ok((median, spread, is_repeated.then_some(least)))
     })?;
@@ -77,19 +83,27 @@ impl Noise {
     pub fn new(cx: &Context, errors: &[f64], levels: &[f64], shares: &[f64]) -> Result<Self> {
         let rows = || errors.iter().zip(levels).zip(shares);
         let scale = if shares.iter().all(|&share| share == 0.0 || share == 1.0) {
-            let size = |((error, _), &share): ((&f64, _), _)| if share > 0.0 { error.abs() } else { f64::MAX };
+            let size = |((error, _), &share): ((&f64, _), _)| {
+                if share > 0.0 { error.abs() } else { f64::MAX }
+            };
             let count = shares.iter().filter(|&&share| share > 0.0).count();
             at_rank(cx, &buffer::collect(rows().map(size))?, count / 2, |size| size)?
         } else {
-            weighted_median(&mut buffer::collect(rows().map(|((error, _), &share)| (error.abs(), share)))?)
+            weighted_median(&mut buffer::collect(
+                rows().map(|((error, _), &share)| (error.abs(), share)),
+            )?)
         };
         let (mut ratios, mut count) = (buffer::zeroed::<[f64; 2]>(errors.len())?, 0);
         for ((error, &level), share) in rows() {
             ratios[count] = [error.abs() / level, level * share];
             count += usize::from(level * share > 0.0);
         }
-        let growth = weighted_median(&mut buffer::collect(ratios[..count].iter().map(|&[a, b]| (a, b)))?);
-        Ok(Self { scale: (scale / MEDIAN_ABSOLUTE).max(LEAST_SCALE), growth: growth / MEDIAN_ABSOLUTE })
+        let growth =
+            weighted_median(&mut buffer::collect(ratios[..count].iter().map(|&[a, b]| (a, b)))?);
+        Ok(Self {
+            scale: (scale / MEDIAN_ABSOLUTE).max(LEAST_SCALE),
+            growth: growth / MEDIAN_ABSOLUTE,
+        })
     }
 
     #[inline(always)]

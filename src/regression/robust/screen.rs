@@ -35,16 +35,26 @@ pub fn screen(
 }
 
 /// Whether each row is convicted. Likely glitches go first, lest the rest take their blame.
-fn hold_trials(cx: &Context, tiles: &dyn Tiles, survey: &Survey, court: &mut Court) -> Result<Vec<bool>> {
+fn hold_trials(
+    cx: &Context,
+    tiles: &dyn Tiles,
+    survey: &Survey,
+    court: &mut Court,
+) -> Result<Vec<bool>> {
     let features = survey.odd.len();
     let work = survey.odd.iter().map(Vec::len).sum::<usize>() * features;
     let random = cx.map(features, work, |feature| survey.random_part(tiles, feature))?;
-    let (mut is_aside, mut is_tried) = (buffer::zeroed(tiles.samples())?, buffer::zeroed(tiles.samples())?);
+    let (mut is_aside, mut is_tried) =
+        (buffer::zeroed(tiles.samples())?, buffer::zeroed(tiles.samples())?);
     random.iter().for_each(|rows| mark(&mut is_tried, rows));
 
     // Activity seldom saves power. A slope under 0 that needs its bursts gone is itself suspect.
-    let proofs = Vec::from_iter(court.slopes().map(|slope| SIGNIFICANT * if slope < 0.0 { 2.0 } else { 1.0 }));
-    let charged = Vec::from_iter((0..features).filter(|&at| random[at].iter().any(|&row| court.misfits(row))));
+    let proofs = Vec::from_iter(
+        court.slopes().map(|slope| SIGNIFICANT * if slope < 0.0 { 2.0 } else { 1.0 }),
+    );
+    let charged = Vec::from_iter(
+        (0..features).filter(|&at| random[at].iter().any(|&row| court.misfits(row))),
+    );
     // Glitches that strike most features are tried as one, since each alone may do little harm.
     let is_widespread = 2 * random.iter().filter(|rows| !rows.is_empty()).count() > features;
     let mut pool = buffer::collect(0..tiles.samples() as u32)?;

@@ -3,8 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::clusters::{CLUSTERS, Clusters};
-use super::knob;
-use super::noise::{GROSS, squash};
+use super::noise::squash;
 use crate::Result;
 use crate::linalg::Matrix;
 use crate::order::{Column, argsort};
@@ -14,6 +13,16 @@ use crate::runtime::{Context, buffer};
 
 /// Clusters and their limits are learnt from this many rows at most.
 const SAMPLE: usize = 1024;
+/// In median deviations. Normal values pass it once in 1,300, and a suspect still gets a trial.
+const FAR: f64 = 5.0;
+/// In a smaller cluster, faults could be the majority.
+const CLUSTER_ROWS: usize = 50;
+/// Values that are this many times apart, with none between, may have different causes.
+const GAP: f64 = 1.5;
+/// Rows look random if no other variable's mean is shifted by much more than half a deviation,
+/// besides what chance gives a few rows: 2.5 standard errors. Both are squared.
+const ALIKE: f64 = 0.3;
+const CHANCE: f64 = 6.0;
 
 pub struct Survey {
     /// Each row's cluster.
@@ -27,25 +36,32 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// `least` is each variable's least value.
+    /// `least` is each variable's least value if that is repeated, as a lost counter's would be.
     pub fn new(cx: &Context, tiles: &dyn Tiles, least: &[f64]) -> Result<Self> {
         let features = tiles.variables() - 1;
         let (near, remote) = by_activity(cx, tiles)?;
-        let count = near.len().min(knob("sample", SAMPLE as f64) as usize);
+        let count = near.len().min(SAMPLE);
         let picked = (0..count).map(|at| near[(2 * at + 1) * near.len() / (2 * count)]);
-        let plain = Picked(tiles, &Vec::from_iter(picked)).copy(cx, &Vec::from_iter(0..=features))?;
+        let plain =
+            Picked(tiles, &Vec::from_iter(picked)).copy(cx, &Vec::from_iter(0..=features))?;
         let sample = Matrix::from_fn(features + 1, count, |at, row| squash(plain[at][row]))?;
         let typical = Vec::from_iter((0..=features).map(|at| {
             let mean = sample[at].iter().sum::<f64>() / count as f64;
-            [mean, sample[at].iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count as f64]
+            [
+                mean,
+                sample[at].iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count as f64,
+            ]
         }));
         let clusters = Clusters::new(cx, &sample, CLUSTERS.min(count))?;
-        let wanted = (count / knob("rows", 50.0) as usize).max(1);
+        let wanted = (count / CLUSTER_ROWS).max(1);
         let coarse = (wanted < CLUSTERS).then(|| Clusters::new(cx, &sample, wanted)).transpose()?;
         let limits = limits(cx, coarse.as_ref().unwrap_or(&clusters), &sample, &plain, least)?;
 
         let mut stand_ins = buffer::zeroed(tiles.samples())?;
-        let visit = |odd: &mut Vec<Vec<u32>>, rows: std::ops::Range<usize>, tile: &mut Matrix, out: &mut [u32]| {
+        let visit = |odd: &mut Vec<Vec<u32>>,
+                     rows: std::ops::Range<usize>,
+                     tile: &mut Matrix,
+                     out: &mut [u32]| {
             dispatch!(cx.level(), _ => {
                 (0..features).for_each(|at| tile[at].iter_mut().for_each(|value| *value = squash(*value)));
                 let distances = clusters.distances(tile);
@@ -67,13 +83,17 @@ impl Survey {
             })
         };
         let merge = |mut odd: Vec<Vec<u32>>, later: Vec<Vec<u32>>| {
-            odd.iter_mut().zip(later).try_for_each(|(odd, later)| buffer::extend(odd, later.into_iter()))?;
+            odd.iter_mut()
+                .zip(later)
+                .try_for_each(|(odd, later)| buffer::extend(odd, later.into_iter()))?;
             Ok(odd)
         };
         let start = || Ok(vec![Vec::new(); features]);
         let odd = scan(cx, tiles, Cost::Linear, &mut stand_ins, start, visit, merge)?;
         // In one cluster, they would never be predicted from each other.
-        (0..).zip(&remote).for_each(|(turn, &row)| stand_ins[row as usize] = turn % CLUSTERS as u32);
+        (0..)
+            .zip(&remote)
+            .for_each(|(turn, &row)| stand_ins[row as usize] = turn % CLUSTERS as u32);
         Ok(Self { stand_ins, odd, remote, typical })
     }
 
@@ -83,18 +103,25 @@ impl Survey {
         let odd = &self.odd[feature];
         let mut values = buffer::zeroed(odd.len())?;
         tiles.pick(feature, odd, &mut values);
-        let mut outermost = buffer::collect(values.iter().map(|value| value.abs()).zip(odd.iter().copied()))?;
+        let mut outermost =
+            buffer::collect(values.iter().map(|value| value.abs()).zip(odd.iter().copied()))?;
         outermost.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         let mut rows = buffer::collect(outermost.iter().map(|each| each.1))?;
-        let is_end = |len: usize| outermost.get(len).is_none_or(|next| knob("gap", 1.5) * next.0 < outermost[len - 1].0);
+        let is_end =
+            |len: usize| outermost.get(len).is_none_or(|next| GAP * next.0 < outermost[len - 1].0);
         let mut ends = Vec::from_iter((1..=rows.len()).filter(|&len| is_end(len)));
-        for (variable, [mean, variance]) in self.typical.iter().enumerate().filter(|each| each.0 != feature) {
+        for (variable, [mean, variance]) in
+            self.typical.iter().enumerate().filter(|each| each.0 != feature)
+        {
             tiles.pick(variable, &rows, &mut values);
             let mut sum = 0.0;
-            values.iter_mut().for_each(|value| { sum += squash(*value) - mean; *value = sum });
+            values.iter_mut().for_each(|value| {
+                sum += squash(*value) - mean;
+                *value = sum
+            });
             ends.retain(|&len| {
                 let (shift, count) = (values[len - 1] / len as f64, len as f64);
-                shift * shift <= (variance + 1e-9) * (knob("tau", 0.3) + knob("chance", 6.0) / count)
+                shift * shift <= (variance + 1e-9) * (ALIKE + CHANCE / count)
             });
         }
         rows.truncate(ends.pop().unwrap_or(0));
@@ -106,7 +133,7 @@ impl Survey {
 /// features, so that nothing depends on the order of the table.
 fn by_activity(cx: &Context, tiles: &dyn Tiles) -> Result<(Vec<u32>, Vec<u32>)> {
     let features = tiles.variables() - 1;
-    let (far, border) = (knob("remote", 5.0), 2.0 * features as f64);
+    let border = 2.0 * features as f64;
     let keys = map(cx, tiles, |tile, keys: &mut [f64]| {
         let mut far_cells = [0.0; TILE];
         dispatch!(cx.level(), _ => {
@@ -114,7 +141,7 @@ fn by_activity(cx: &Context, tiles: &dyn Tiles) -> Result<(Vec<u32>, Vec<u32>)> 
                 for ((key, cells), &value) in keys.iter_mut().zip(&mut far_cells).zip(&tile[feature]) {
                     // The square, and the target below, break ties.
                     *key += squash(value) * (1.0 + 1e-3 * squash(value));
-                    *cells += f64::from(value.abs() > far);
+                    *cells += f64::from(value.abs() > FAR);
                 }
             }
             for ((key, cells), &target) in keys.iter_mut().zip(far_cells).zip(&tile[features]) {
@@ -131,7 +158,13 @@ fn by_activity(cx: &Context, tiles: &dyn Tiles) -> Result<(Vec<u32>, Vec<u32>)> 
 }
 
 /// For each feature and cluster, the squashed values that sound ones lie between.
-fn limits(cx: &Context, clusters: &Clusters, sample: &Matrix, plain: &Matrix, least: &[f64]) -> Result<Vec<[[f64; 2]; CLUSTERS]>> {
+fn limits(
+    cx: &Context,
+    clusters: &Clusters,
+    sample: &Matrix,
+    plain: &Matrix,
+    least: &[f64],
+) -> Result<Vec<[[f64; 2]; CLUSTERS]>> {
     let features = sample.variables() - 1;
     let mut labels = vec![Vec::new(); features];
     let mut tile = Matrix::zeros(features + 1, TILE.min(sample.samples()))?;
@@ -145,22 +178,25 @@ fn limits(cx: &Context, clusters: &Clusters, sample: &Matrix, plain: &Matrix, le
             }
         });
     }
-    let median = |values: &mut [f64]| *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1;
-    let (reach, fewest) = (knob("reach", GROSS), knob("members", 1.0) as usize);
+    let median =
+        |values: &mut [f64]| *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1;
     let mut members: [Vec<f64>; CLUSTERS] = Default::default();
     Ok(Vec::from_iter(labels.iter().enumerate().map(|(feature, labels): (_, &Vec<u8>)| {
         members.iter_mut().for_each(Vec::clear);
-        labels.iter().zip(&plain[feature]).for_each(|(&label, &value)| members[label as usize].push(value));
+        labels
+            .iter()
+            .zip(&plain[feature])
+            .for_each(|(&label, &value)| members[label as usize].push(value));
         members.each_mut().map(|values| {
-            if values.len() < fewest {
-                return [-reach, reach].map(squash);
+            if values.is_empty() {
+                return [-FAR, FAR].map(squash);
             }
             let middle = median(values);
             values.iter_mut().for_each(|value| *value = (*value - middle).abs());
             let spread = median(values).max(1.0);
             // A lost counter reads its least value, which is odd wherever it is not usual.
             let lost = if least[feature] < middle - spread { least[feature] } else { f64::MIN };
-            [lost.max(middle - reach * spread), middle + reach * spread].map(squash)
+            [lost.max(middle - FAR * spread), middle + FAR * spread].map(squash)
         })
     })))
 }

@@ -14,7 +14,13 @@ const TOLERATED: f64 = 1.5;
 const LEAST_TRUST: f64 = 0.05;
 
 /// A factor for the weights of each workload. Each of the `planes` was fitted without its fold.
-pub fn trust(cx: &Context, tiles: &dyn Tiles, weights: &[f64], folds: &Folds, planes: &[Plane]) -> Result<Vec<f64>> {
+pub fn trust(
+    cx: &Context,
+    tiles: &dyn Tiles,
+    weights: &[f64],
+    folds: &Folds,
+    planes: &[Plane],
+) -> Result<Vec<f64>> {
     let mut sums = buffer::zeroed::<[f64; 2]>(folds.fold_of.len())?;
     let mut errors = buffer::with_capacity(weights.len())?;
     let kept = folds.split((0..weights.len() as u32).filter(|&row| weights[row as usize] > 0.0))?;
@@ -29,7 +35,8 @@ pub fn trust(cx: &Context, tiles: &dyn Tiles, weights: &[f64], folds: &Folds, pl
         }
     }
     let mean_square = |&[weight, squares]: &[f64; 2]| squares / weight.max(f64::MIN_POSITIVE);
-    let mut workloads = buffer::collect(sums.iter().map(|each| (mean_square(each), f64::from(each[0] > 0.0))))?;
+    let mut workloads =
+        buffer::collect(sums.iter().map(|each| (mean_square(each), f64::from(each[0] > 0.0))))?;
     let typical = weighted_median(&mut workloads);
     // A workload of a few rows has a large error by chance more often.
     let mean_weight = sums.iter().map(|each| each[0]).sum::<f64>() / errors.len() as f64;

@@ -33,7 +33,9 @@ pub fn posterior_average(
     let pilot = learn_prior(cx, gram, samples)?;
     let average = match subsets {
         Subsets::All => exact(cx, gram, &pilot),
-        Subsets::Sampled { may_stop: true, .. } if is_quick_to_enumerate(cx, &pilot) => exact(cx, gram, &pilot),
+        Subsets::Sampled { may_stop: true, .. } if is_quick_to_enumerate(cx, &pilot) => {
+            exact(cx, gram, &pilot)
+        }
         Subsets::Sampled { count, seed, may_stop } => {
             let plan = Plan { steps: count.div_ceil(CHAINS), seed, may_stop };
             if order.len() as f64 > samples {

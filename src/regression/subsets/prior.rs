@@ -6,7 +6,7 @@ use super::chain::Chain;
 use super::stream;
 use super::weights::Posterior;
 use crate::Result;
-use crate::linalg::Matrix;
+use crate::linalg::{Cholesky, Matrix};
 use crate::runtime::Context;
 
 /// Under this, the rounding of a swept Gram matrix would outweigh the ridge.
@@ -27,9 +27,12 @@ pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<C
         odds.min(1.0).min(0.5 * samples / features)
     };
     // Features that help only together are found from the full model, where the rows allow one.
-    let start: Vec<_> = (0..gram.rows() - 1).filter(|_| samples > features + 2.0 && (samples > 2.0 * features || super::super::robust::knob("full", 1.0) > 0.0)).collect();
+    let precise = precise_ridge(cx, gram, samples)?;
+    let is_allowed = samples > 2.0 * features || precise.is_some();
+    let start: Vec<_> = (0..gram.rows() - 1).filter(|_| is_allowed).collect();
     let (exponent, odds) = ((samples - 1.0) / 2.0, odds_of(start.len() as f64));
-    let first = Posterior { ridge: 1.0 / samples, odds, exponent, reference: 0.0 };
+    let first =
+        Posterior { ridge: precise.unwrap_or(1.0 / samples), odds, exponent, reference: 0.0 };
     let (mut chain, mut rng) = (Chain::new(cx, gram, first, &start)?, stream(0, u64::MAX));
     let (mut noise, mut signal, mut size) = (0.0, 0.0, 0.0);
     for step in 0..STEPS {
@@ -58,6 +61,19 @@ pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<C
     learnt.odds /= 1.0 + SPARSER * crowding;
     learnt.ridge *= 1.0 + STIFFER * crowding;
     Chain::new(cx, gram, learnt, chain.members())
+}
+
+/// The ridge for the full model, if rows are few but that model leaves them little noise. The usual
+/// first ridge would bury so weak a noise, and the chain would never find it.
+fn precise_ridge(cx: &Context, gram: &Matrix, samples: f64) -> Result<Option<f64>> {
+    let features = gram.rows() - 1;
+    let freedom = samples - 1.0 - features as f64;
+    if !(2.0..features as f64).contains(&freedom) {
+        return Ok(None);
+    }
+    let left = Cholesky::new(cx, gram, features + 1, |_| 1e-12)?.lower[features][features].powi(2);
+    let ridge = features as f64 * left / freedom;
+    Ok((10.0 * ridge < 1.0 / samples).then_some(ridge.max(LEAST_RIDGE)))
 }
 
 /// From 0 to 1: how far the features both crowd the rows and nearly repeat each other.

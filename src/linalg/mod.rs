@@ -3,11 +3,11 @@
 //! A tile is a [`Matrix`] with a row for each variable and a column for each sample. Every kernel
 //! works on eight lanes and rounds each product, so all instruction sets give the same bits.
 
+pub mod abreast;
 mod cholesky;
 mod householder;
 pub mod lanes;
 mod matrix;
-mod nonnegative;
 mod products;
 mod substitution;
 mod transpose;
@@ -15,7 +15,6 @@ mod transpose;
 pub use cholesky::Cholesky;
 pub use householder::absorb;
 pub use matrix::{BAND, Matrix};
-pub use nonnegative::{solve_among, solve_nonnegative};
 pub use products::{add_products, combine};
 pub use substitution::add_inverse_forms;
 pub use transpose::{transpose, transposed_square};

@@ -2,100 +2,70 @@
 
 use fearless_simd::dispatch;
 
-use crate::Result;
 use crate::linalg::Matrix;
-use crate::regression::tiles::{TILE, Tiles};
+use crate::linalg::abreast::{Each, each};
+use crate::linalg::lanes::LANES;
 use crate::runtime::Context;
 
-/// The count of clusters and of folds: enough for a t-test, and each adds a fit to every trial.
-pub const CLUSTERS: usize = 8;
-const ROUNDS: usize = 5;
-
-/// A cluster for each row of a tile.
-pub type Labels = [u8; TILE];
+/// The count of clusters and of folds: enough for a t-test, and one to a lane of a vector.
+pub const CLUSTERS: usize = LANES;
+const ROUNDS: usize = 3;
 
 pub struct Clusters {
-    count: usize,
     /// For each feature, its value at each centre.
-    centres: Vec<[f64; CLUSTERS]>,
+    centres: Vec<Each>,
+    /// Puts the clusters that have no rows out of reach.
+    handicaps: Each,
 }
-
-/// The squared distance of each row of a tile from each centre.
-pub struct Distances([[f64; TILE]; CLUSTERS]);
 
 impl Clusters {
     /// It starts from equal runs of the sample, so it needs no seed.
-    pub fn new(cx: &Context, sample: &Matrix, count: usize) -> Result<Self> {
-        let (len, features) = (sample.samples(), sample.variables() - 1);
-        let mut labels = Vec::from_iter((0..len).map(|at| (at * count / len) as u8));
-        let mut clusters = Self { count, centres: vec![[0.0; CLUSTERS]; features] };
-        let mut tile = Matrix::zeros(features + 1, TILE.min(len))?;
-        clusters.centre(sample, &labels);
-        for _ in 0..ROUNDS {
-            for (first, labels) in (0..).step_by(TILE).zip(labels.chunks_mut(TILE)) {
-                cx.poll()?;
-                tile.set_columns(labels.len());
-                sample.load(cx, first, &mut tile);
-                let nearest =
-                    dispatch!(cx.level(), _ => clusters.nearest(&clusters.distances(&tile)));
-                labels.copy_from_slice(&nearest[..labels.len()]);
-            }
-            clusters.centre(sample, &labels);
-        }
-        Ok(clusters)
-    }
-
-    fn centre(&mut self, sample: &Matrix, labels: &[u8]) {
-        let mut sizes = [0.0; CLUSTERS];
-        labels.iter().for_each(|&label| sizes[label as usize] += 1.0);
-        for (feature, centres) in self.centres.iter_mut().enumerate() {
-            let mut sums = [0.0; CLUSTERS];
-            labels.iter().zip(&sample[feature]).for_each(|(&at, value)| sums[at as usize] += value);
-            // An empty cluster moves out of reach.
-            let mean = |at: usize| if sizes[at] > 0.0 { sums[at] / sizes[at] } else { 9.0 };
-            *centres = std::array::from_fn(mean);
-        }
-    }
-
-    #[inline(always)]
-    pub fn distances(&self, tile: &Matrix) -> Distances {
-        let mut distances = [[0.0; TILE]; CLUSTERS];
-        for (feature, centres) in self.centres.iter().enumerate() {
-            for (distances, centre) in distances.iter_mut().zip(&centres[..self.count]) {
-                for (distance, value) in distances.iter_mut().zip(&tile[feature]) {
-                    *distance += (value - centre) * (value - centre);
-                }
-            }
-        }
-        Distances(distances)
-    }
-
-    #[inline(always)]
-    pub fn nearest(&self, distances: &Distances) -> Labels {
-        self.least(TILE, |label, at| distances.0[label][at])
-    }
-
-    /// The nearest by the rest of each row, so that a fault in this feature cannot choose its judges.
-    #[inline(always)]
-    pub fn nearest_without(&self, feature: usize, tile: &Matrix, distances: &Distances) -> Labels {
-        let (values, centres) = (&tile[feature], self.centres[feature]);
-        self.least(values.len().min(TILE), |label, at| {
-            distances.0[label][at] - (values[at] - centres[label]) * (values[at] - centres[label])
+    pub fn new(cx: &Context, sample: &Matrix, features: usize, count: usize) -> Self {
+        let len = sample.columns();
+        let labels = Vec::from_iter((0..len).map(|at| at * count / len));
+        (0..ROUNDS).fold(Self::around(cx, sample, features, &labels), |clusters, _| {
+            let labels = Vec::from_iter(clusters.distances(cx, sample).into_iter().map(nearest));
+            Self::around(cx, sample, features, &labels)
         })
     }
 
-    #[inline(always)]
-    fn least(&self, len: usize, distance: impl Fn(usize, usize) -> f64) -> Labels {
-        // The label rides in the lowest bits, whose rounding must not decide a tie anyway.
-        const COARSE: i64 = !0xf_ffff;
-        let mut least = [f64::MAX; TILE];
-        for label in 0..self.count.min(CLUSTERS) {
-            for (at, least) in least[..len].iter_mut().enumerate() {
-                let bits = (distance(label, at) + 1.000_001).to_bits() as i64;
-                let key = f64::from_bits((bits & COARSE | label as i64) as u64);
-                *least = if key < *least { key } else { *least };
+    fn around(cx: &Context, sample: &Matrix, features: usize, labels: &[usize]) -> Self {
+        let masks = Vec::from_iter(labels.iter().map(|&label| each(|at| f64::from(at == label))));
+        let sizes = masks.iter().fold([0.0; CLUSTERS], |sum, mask| each(|at| sum[at] + mask[at]));
+        let mut centres = vec![[0.0; CLUSTERS]; features];
+        dispatch!(cx.level(), _ => for (feature, centre) in centres.iter_mut().enumerate() {
+            let mut sums = [0.0; CLUSTERS];
+            for (mask, value) in masks.iter().zip(&sample[feature]) {
+                sums = each(|at| sums[at] + mask[at] * value);
             }
-        }
-        least.map(|key| key.to_bits() as u8 % CLUSTERS as u8)
+            *centre = each(|at| sums[at] / sizes[at].max(1.0));
+        });
+        // No distance is then near 0, where rounding would decide between equals.
+        Self { centres, handicaps: sizes.map(|size| if size > 0.0 { 1.000_001 } else { 1e9 }) }
     }
+
+    /// For each row of a tile, a constant more than its squared distance from each centre.
+    pub fn distances(&self, cx: &Context, tile: &Matrix) -> Vec<Each> {
+        let mut distances = vec![self.handicaps; tile.columns()];
+        dispatch!(cx.level(), _ => for (feature, centres) in self.centres.iter().enumerate() {
+            for (sum, value) in distances.iter_mut().zip(&tile[feature]) {
+                *sum = each(|at| sum[at] + (value - centres[at]) * (value - centres[at]));
+            }
+        });
+        distances
+    }
+
+    /// The nearest by the rest of a row, so that a fault in one cell cannot choose its judges.
+    #[inline(always)]
+    pub fn nearest_without(&self, feature: usize, value: f64, distances: &Each) -> usize {
+        let centres = self.centres[feature];
+        nearest(each(|at| distances[at] - (value - centres[at]) * (value - centres[at])))
+    }
+}
+
+#[inline(always)]
+pub fn nearest(distances: Each) -> usize {
+    // The label rides in the lowest bits, whose rounding must not break a tie anyway.
+    let key = |at: usize| distances[at].to_bits() & !0xf_ffff | at as u64;
+    (0..CLUSTERS).map(key).fold(u64::MAX, u64::min) as usize % CLUSTERS
 }

@@ -2,10 +2,11 @@
 
 use super::folds::Folds;
 use super::huber::{Residuals, Settled, huber_weights, target_of};
-use super::judge::{Training, Verdict, loss, mean_and_error, mixture, total, weight};
+use super::judge::{Verdict, mean_and_error};
 use super::noise::{GROSS, at_rank};
+use super::training::{Sums, Training, losses, total};
 use crate::Result;
-use crate::linalg::Matrix;
+use crate::linalg::abreast::each;
 use crate::regression::Plane;
 use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
@@ -28,7 +29,7 @@ pub struct Court<'a> {
     /// For each suspect, the loss on rows like it that a fit without it would risk.
     stakes: Vec<f64>,
     /// For each fold, the products of the core and of the suspects that fit, which bear witness.
-    sums: Vec<Matrix>,
+    sums: Sums,
     /// Their losses when held out, once a trial has needed them.
     losses: Vec<f64>,
 }
@@ -46,16 +47,26 @@ impl<'a> Court<'a> {
     ) -> Result<Self> {
         let mut sums =
             folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
-        let verdict = Verdict::new(cx, &sums)?;
-        let plane = mixture(verdict.planes.iter().map(|plane| (plane, 1.0 / folds.count as f64)));
+        let verdict = Verdict::new(cx, &sums, folds.count)?;
+        let mean = |term: &dyn Fn(&Plane) -> f64| {
+            verdict.planes.iter().map(term).sum::<f64>() / folds.count as f64
+        };
+        let coefficients =
+            (0..tiles.variables() - 1).map(|at| mean(&|plane| plane.coefficients[at]));
+        let plane = Plane {
+            coefficients: coefficients.collect(),
+            intercept: mean(&|plane| plane.intercept),
+        };
         let target = target_of(cx, tiles)?;
         let residuals = Residuals::new(cx, tiles, &target, &plane)?;
         let noise = residuals.noise(cx, core)?;
-        let core = Settled { sums: total(&sums, None)?, scale: noise.scale };
+        let core = Settled { sums: total(&sums)?, scale: noise.scale };
         let fitting = residuals.weights(noise, GROSS / 2.0, shares)?;
         let witnesses =
             folds.sums(cx, tiles, suspects.iter().copied(), |row| fitting[row] * shares[row])?;
-        sums.iter_mut().zip(&witnesses).for_each(|(sums, more)| sums.add(more));
+        for (sum, more) in sums.entries.iter_mut().zip(witnesses.entries) {
+            *sum = each(|at| sum[at] + more[at]);
+        }
 
         // A row of garbage must not raise its own stake without limit.
         let tallest = at_rank(cx, &target, (target.len() - 1) * 99 / 100, f64::abs)?;
@@ -113,26 +124,26 @@ impl<'a> Court<'a> {
             .zip(self.weights(rows)?)
             .for_each(|(&row, weight)| weights[row as usize] = weight);
         let shared = |row: usize| weights[row] * self.shares[row];
+        if misfits.iter().all(|&row| weights[row as usize] == 0.0) {
+            // Their readings alone keep them out of any fit.
+            return Ok(Vec::new());
+        }
         let more = self.folds.sums(self.cx, self.tiles, misfits.iter().copied(), shared)?;
         if self.losses.is_empty() {
             self.losses = self.held_out_losses(None)?;
         }
-        let losses = self.held_out_losses(Some(more))?;
+        let losses = self.held_out_losses(Some(&more))?;
         let harm = losses.iter().sum::<f64>() - self.losses.iter().sum::<f64>();
         let ratios = losses.iter().zip(&self.losses).map(|(with, without)| (with / without).ln());
         let (mean, error) = mean_and_error(&Vec::from_iter(ratios));
         Ok(if mean > proof * error && harm > stake { misfits } else { Vec::new() })
     }
 
-    fn held_out_losses(&mut self, mut more: Option<Vec<Matrix>>) -> Result<Vec<f64>> {
-        more.iter_mut().flatten().zip(&self.sums).for_each(|(more, sums)| more.add(sums));
-        let (winner, trained) = (self.verdict.winner(), more.as_ref().unwrap_or(&self.sums));
-        let Verdict { penalties, positive, .. } = &mut self.verdict;
-        let loss = |(fold, sums)| {
-            let training = Training::new(self.cx, trained, Some(fold))?;
-            let slopes = training.solve(self.cx, winner, penalties, positive)?;
-            Ok(loss(sums, &training.standardized.plane(&slopes)))
-        };
-        self.sums.iter().enumerate().filter(|(_, sums)| weight(sums) > 0.0).map(loss).collect()
+    /// Of the folds that have any rows.
+    fn held_out_losses(&mut self, more: Option<&Sums>) -> Result<Vec<f64>> {
+        let training = Training::new(self.cx, &self.sums, more)?;
+        let slopes = self.verdict.solve(self.cx, &training.correlations, self.verdict.winner())?;
+        let losses = losses(self.cx, &self.sums, &training.terms(slopes));
+        Ok(losses.into_iter().filter(|&loss| loss > 0.0).collect())
     }
 }

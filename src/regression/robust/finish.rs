@@ -3,10 +3,12 @@
 use statrs::distribution::ContinuousCDF;
 
 use super::folds::Folds;
-use super::judge::{Candidate, Training, Verdict, candidates, mean_and_error};
-use super::moments::products;
+use super::judge::{Candidate, Verdict, candidates, mean_and_error};
+use super::moments::{Moments, products};
+use super::training::total;
 use super::trust::trust;
 use crate::Result;
+use crate::linalg::abreast::Abreast;
 use crate::linalg::{Cholesky, Matrix};
 use crate::regression::design::Design;
 use crate::regression::least_squares::{Band, EXACT, LeastSquares};
@@ -27,14 +29,14 @@ pub fn finish(
 ) -> Result<Fit> {
     let kept = buffer::collect(weights.iter().map(|&weight| weight > 0.0))?;
     weights.iter_mut().enumerate().for_each(|(at, weight)| *weight *= design.weight(at));
-    let sums_under = |weights: &[f64]| match folds {
-        Some(folds) => folds.sums(cx, tiles, 0..weights.len() as u32, |row| weights[row]),
-        None => Ok(vec![products(cx, tiles, weights)?]),
+    let sums_of = |folds: &Folds, weights: &[f64]| {
+        folds.sums(cx, tiles, 0..weights.len() as u32, |row| weights[row])
     };
-    let mut sums = sums_under(&weights)?;
-    let mut training = Training::new(cx, &sums, None)?;
+    let sums = folds.map(|folds| sums_of(folds, &weights)).transpose()?;
+    let all = sums.as_ref().map_or_else(|| products(cx, tiles, &weights), total)?;
+    let (mut standardized, mut correlations) = Moments::new(all).correlations(cx)?;
     if design.variables() <= design.samples()
-        && is_nearly_exact(cx, &training.correlations)?
+        && is_nearly_exact(cx, &correlations)?
         && let Some(exact) = exact_fit(cx, design, &kept)?
     {
         return Ok(exact);
@@ -42,32 +44,33 @@ pub fn finish(
     let count = kept.iter().filter(|&&kept| kept).count() as f64;
     let effective = design.weights().map_or(count, |weights| effective_count(weights, &kept));
     let samples = effective.max(count.min(4.0 * design.features() as f64));
-    let Some(folds) = folds else {
-        let average = posterior_average(cx, &training.correlations, samples, subsets)?;
-        return Fit::new(design, &training.standardized, average, kept);
+    let Some((folds, sums)) = folds.zip(sums) else {
+        let average = posterior_average(cx, &correlations, samples, subsets)?;
+        return Fit::new(design, &standardized, average, kept);
     };
 
-    let mut verdict = Verdict::new(cx, &sums)?;
+    let mut verdict = Verdict::new(cx, &sums, folds.count)?;
     let trust = trust(cx, tiles, &weights, folds, &verdict.planes)?;
     if trust.iter().any(|&trust| trust < 1.0) {
         weights
             .iter_mut()
             .zip(&folds.groups)
             .for_each(|(weight, &at)| *weight *= trust[at as usize]);
-        sums = sums_under(&weights)?;
-        (training, verdict) = (Training::new(cx, &sums, None)?, Verdict::new(cx, &sums)?);
+        let sums = sums_of(folds, &weights)?;
+        verdict = Verdict::new(cx, &sums, folds.count)?;
+        (standardized, correlations) = Moments::new(total(&sums)?).correlations(cx)?;
     }
-    let mut average = judged_average(cx, &training, &verdict, samples, subsets)?;
+    let mut average = judged_average(cx, &correlations, &mut verdict, samples, subsets)?;
     temper(&mut average.inclusion, &verdict.planes);
-    Fit::new(design, &training.standardized, average, kept)
+    Fit::new(design, &standardized, average, kept)
 }
 
 /// Mixes two averages over subsets by their wins: of the features whose slopes are over 0 when none
 /// may be under, and of all. Each has the mean ridge of its winners.
 fn judged_average(
     cx: &Context,
-    training: &Training,
-    verdict: &Verdict,
+    correlations: &Matrix,
+    verdict: &mut Verdict,
     samples: f64,
     subsets: Subsets,
 ) -> Result<Average> {
@@ -83,19 +86,23 @@ fn judged_average(
             continue;
         }
         let ridge = side().map(|(each, share)| each.ridge * share).sum::<f64>() / share;
-        let mut members = vec![true; zeros.len()];
+        let mut gram = correlations.try_clone()?;
         if is_nonnegative {
-            members.clone_from(&verdict.positive);
-            training.solve(
-                cx,
-                Candidate { ridge, is_nonnegative },
-                &verdict.penalties,
-                &mut members,
-            )?;
+            let mut copies = Abreast::zeros(gram.rows())?;
+            for row in 0..gram.rows() {
+                copies[row]
+                    .iter_mut()
+                    .zip(&gram[row])
+                    .for_each(|(copies, &entry)| copies.fill(entry));
+            }
+            let slopes = verdict.solve(cx, &copies, Candidate { ridge, is_nonnegative })?;
+            slopes
+                .iter()
+                .enumerate()
+                .for_each(|(at, slope)| gram[at][at] *= f64::from(slope[0] > 0.0));
         }
-        let mut gram = training.correlations.try_clone()?;
         for (at, penalty) in verdict.penalties.iter().enumerate() {
-            gram[at][at] *= f64::from(members[at]) * (1.0 + ridge * penalty);
+            gram[at][at] *= 1.0 + ridge * penalty;
         }
         let average = posterior_average(cx, &gram, samples, subsets)?;
         let add = |sums: &mut [f64], more: &[f64]| {

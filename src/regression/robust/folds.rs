@@ -4,8 +4,8 @@ use super::clusters::CLUSTERS;
 use super::huber::target_of;
 use super::moments::products;
 use super::noise::squash;
+use super::training::Sums;
 use crate::Result;
-use crate::linalg::Matrix;
 use crate::regression::design::Design;
 use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
@@ -72,11 +72,21 @@ impl Folds {
         tiles: &dyn Tiles,
         samples: impl Iterator<Item = u32>,
         weight: impl Fn(usize) -> f64 + Sync,
-    ) -> Result<Vec<Matrix>> {
+    ) -> Result<Sums> {
         let folds = self.split(samples.filter(|&sample| weight(sample as usize) > 0.0))?;
         let values = folds.iter().map(Vec::len).sum::<usize>() * tiles.variables();
-        cx.map(self.count, values, |fold| {
-            products(cx, &Picked(tiles, &folds[fold]), &cx.gather(&folds[fold], &weight)?)
-        })
+        let products = cx.map(self.count, values, |fold| {
+            let rows = &folds[fold];
+            let of_rows = || products(cx, &Picked(tiles, rows), &cx.gather(rows, &weight)?);
+            (!rows.is_empty()).then(of_rows).transpose()
+        })?;
+        let mut sums = Sums::zeros(tiles.variables() + 1)?;
+        for row in 0..sums.size() {
+            for (fold, products) in products.iter().enumerate() {
+                let Some(products) = products else { continue };
+                sums[row].iter_mut().zip(&products[row]).for_each(|(sum, &each)| sum[fold] = each);
+            }
+        }
+        Ok(sums)
     }
 }

@@ -1,10 +1,10 @@
 //! Tries ways to fit on all folds but one, and scores them on that one.
 
-use super::moments::Moments;
-use super::noise::LEAST_SCALE;
+use super::training::{Sums, Terms, Training, losses, weights};
 use crate::Result;
-use crate::linalg::{Matrix, solve_among, solve_nonnegative};
-use crate::regression::{Plane, Standardized};
+use crate::linalg::abreast::{Abreast, Each, each};
+use crate::linalg::lanes::LANES;
+use crate::regression::Plane;
 use crate::runtime::Context;
 
 /// In standard errors: the usual bar for a difference that is not chance.
@@ -19,71 +19,8 @@ pub struct Candidate {
 }
 
 pub fn candidates() -> impl Iterator<Item = Candidate> {
-    [true, false]
-        .into_iter()
-        .flat_map(|is_nonnegative| RIDGES.map(|ridge| Candidate { ridge, is_nonnegative }))
-}
-
-/// The rows that one fit is trained on.
-pub struct Training {
-    pub standardized: Standardized,
-    pub correlations: Matrix,
-}
-
-impl Training {
-    pub fn new(cx: &Context, folds: &[Matrix], held_out: Option<usize>) -> Result<Self> {
-        let (standardized, correlations) =
-            Moments::new(total(folds, held_out)?).correlations(cx)?;
-        Ok(Self { standardized, correlations })
-    }
-
-    /// Standardised slopes. `positive` is a guess at those over 0, if they may not be under.
-    pub fn solve(
-        &self,
-        cx: &Context,
-        candidate: Candidate,
-        penalties: &[f64],
-        positive: &mut [bool],
-    ) -> Result<Vec<f64>> {
-        let ridges: Vec<_> =
-            penalties.iter().map(|penalty| 1e-8 + candidate.ridge * penalty).collect();
-        if candidate.is_nonnegative {
-            solve_nonnegative(cx, &self.correlations, &ridges, positive)
-        } else {
-            solve_among(cx, &self.correlations, &ridges, &vec![true; ridges.len()])
-        }
-    }
-}
-
-pub fn total(folds: &[Matrix], held_out: Option<usize>) -> Result<Matrix> {
-    let mut total = Matrix::zeros(folds[0].rows(), folds[0].columns())?;
-    (0..folds.len())
-        .filter(|&fold| Some(fold) != held_out)
-        .for_each(|fold| total.add(&folds[fold]));
-    Ok(total)
-}
-
-/// The root mean square of a plane's errors on the rows with these sums, times their weight.
-pub fn loss(sums: &Matrix, plane: &Plane) -> f64 {
-    let terms: Vec<_> = plane.coefficients.iter().copied().chain([-1.0, plane.intercept]).collect();
-    let row = |(at, term): (usize, &f64)| {
-        let earlier: f64 = sums[at][..at].iter().zip(&terms).map(|(sum, other)| sum * other).sum();
-        term * (2.0 * earlier + term * sums[at][at])
-    };
-    let (squares, weight) = (terms.iter().enumerate().map(row).sum::<f64>(), weight(sums));
-    (squares * weight).max((LEAST_SCALE * weight).powi(2)).sqrt()
-}
-
-pub fn weight(sums: &Matrix) -> f64 {
-    sums[sums.rows() - 1][sums.rows() - 1]
-}
-
-/// The mean of some values, and its standard error.
-pub fn mean_and_error(values: &[f64]) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / count;
-    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-    (mean, (squares / (count * (count - 1.0)).max(1.0)).sqrt())
+    let with_ridges = |is_nonnegative| RIDGES.map(|ridge| Candidate { ridge, is_nonnegative });
+    [true, false].into_iter().flat_map(with_ridges)
 }
 
 /// What held-out folds say of the candidates.
@@ -94,54 +31,64 @@ pub struct Verdict {
     pub planes: Vec<Plane>,
     /// How many times the ridge each feature gets.
     pub penalties: Vec<f64>,
-    /// A guess at the slopes that are over 0, if none may be under.
-    pub positive: Vec<bool>,
+    /// Which slopes were over 0 in the last fit that allowed none under.
+    pub positive: Vec<Each>,
 }
 
 impl Verdict {
-    pub fn new(cx: &Context, folds: &[Matrix]) -> Result<Self> {
-        let (penalties, count) = (penalties(folds)?, folds.len());
-        let mut guesses = vec![vec![true; penalties.len()]; RIDGES.len()];
-        let mut planes = Vec::new();
-        for fold in 0..count {
-            cx.poll()?;
-            let training = Training::new(cx, folds, Some(fold))?;
-            let fit = |(at, candidate): (usize, _)| {
-                let slopes =
-                    training.solve(cx, candidate, &penalties, &mut guesses[at % RIDGES.len()])?;
-                Ok(training.standardized.plane(&slopes))
-            };
-            planes.push(candidates().enumerate().map(fit).collect::<Result<Vec<_>>>()?);
+    /// Of `count` folds.
+    pub fn new(cx: &Context, sums: &Sums, count: usize) -> Result<Self> {
+        let (training, features) = (Training::new(cx, sums, None)?, sums.size() - 2);
+        let signs = training.correlations[features][..features].iter();
+        let positive = signs.map(|each| each.map(|product| f64::from(product > 0.0))).collect();
+        let mut verdict =
+            Self { shares: Vec::new(), planes: Vec::new(), penalties: penalties(sums), positive };
+        // The stiffest comes first, since its signs are the easiest to guess.
+        let mut fits = Vec::<Terms>::new();
+        for candidate in Vec::from_iter(candidates()).into_iter().rev() {
+            fits.insert(0, training.terms(verdict.solve(cx, &training.correlations, candidate)?));
         }
-        let losses = |at: usize| {
-            Vec::from_iter((0..count).map(|fold| loss(&folds[fold], &planes[fold][at])))
+        verdict.shares =
+            shares(fits.iter().map(|terms| losses(cx, sums, terms)[..count].to_vec()).collect());
+        let mixed = |term: usize, fold: usize| {
+            fits.iter().zip(&verdict.shares).map(|(terms, share)| share * terms[term][fold]).sum()
         };
-        let shares = shares((0..2 * RIDGES.len()).map(losses).collect());
-        let planes = planes
-            .iter()
-            .map(|planes| mixture(planes.iter().zip(shares.iter().copied())))
-            .collect();
-        Ok(Self { shares, planes, penalties, positive: guesses.swap_remove(0) })
+        let plane = |fold| Plane {
+            coefficients: (0..features).map(|term| mixed(term, fold)).collect(),
+            intercept: mixed(features + 1, fold),
+        };
+        verdict.planes = (0..count).map(plane).collect();
+        Ok(verdict)
     }
 
     pub fn winner(&self) -> Candidate {
         let best = candidates().zip(&self.shares).max_by(|a, b| a.1.total_cmp(b.1));
         best.expect("there are candidates").0
     }
+
+    /// The slopes, for unit columns.
+    pub fn solve(
+        &mut self,
+        cx: &Context,
+        correlations: &Abreast,
+        candidate: Candidate,
+    ) -> Result<Vec<Each>> {
+        let ridges =
+            Vec::from_iter(self.penalties.iter().map(|penalty| 1e-8 + candidate.ridge * penalty));
+        if candidate.is_nonnegative {
+            correlations.solve_nonnegative(cx, &ridges, &mut self.positive)
+        } else {
+            correlations.solve(cx, &ridges, &vec![[1.0; LANES]; ridges.len()])
+        }
+    }
 }
 
-pub fn mixture<'a>(planes: impl Iterator<Item = (&'a Plane, f64)>) -> Plane {
-    let mut mixed = Plane { coefficients: Vec::new(), intercept: 0.0 };
-    for (plane, share) in planes {
-        mixed.coefficients.resize(plane.coefficients.len(), 0.0);
-        mixed
-            .coefficients
-            .iter_mut()
-            .zip(&plane.coefficients)
-            .for_each(|(sum, each)| *sum += share * each);
-        mixed.intercept += share * plane.intercept;
-    }
-    mixed
+/// The mean of some values, and its standard error.
+pub fn mean_and_error(values: &[f64]) -> (f64, f64) {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    (mean, (squares / (count * (count - 1.0)).max(1.0)).sqrt())
 }
 
 /// The share of the subsets of the folds on which each candidate has the least loss. Activity seldom
@@ -173,16 +120,18 @@ fn shares(mut losses: Vec<Vec<f64>>) -> Vec<f64> {
 }
 
 /// A feature that varies mostly in one fold is known from that alone, and gets a stiffer ridge.
-fn penalties(folds: &[Matrix]) -> Result<Vec<f64>> {
-    let (all, ones) = (Moments::new(total(folds, None)?), folds[0].rows() - 1);
-    let penalty = |at: usize| {
-        let mean = all.means[at];
-        let term = |sums: &Matrix| {
-            let squares = sums[at][at] - 2.0 * mean * sums[ones][at] + mean * mean * weight(sums);
-            (squares / all.products[at][at]).powi(2) * all.weight / weight(sums)
-        };
-        let terms = folds.iter().filter(|sums| weight(sums) > 0.0 && all.products[at][at] > 0.0);
-        terms.map(term).sum::<f64>().max(1.0)
+fn penalties(sums: &Sums) -> Vec<f64> {
+    let (ones, weights, sum) =
+        (sums.size() - 1, weights(sums), |folds: Each| folds.iter().sum::<f64>());
+    let penalty = |feature: usize| {
+        let (values, products) = (sums[ones][feature], sums[feature][feature]);
+        let mean = sum(values) / sum(weights);
+        let squares = each(|at| {
+            (products[at] - 2.0 * mean * values[at] + mean * mean * weights[at]).max(0.0)
+        });
+        let term = |at: usize| (squares[at] / sum(squares)).powi(2) * sum(weights) / weights[at];
+        // An empty fold or a constant feature gives NaN, which `max` passes over.
+        sum(each(|at| if weights[at] > 0.0 { term(at).max(0.0) } else { 0.0 })).max(1.0)
     };
-    Ok((0..ones - 1).map(penalty).collect())
+    (0..ones - 1).map(penalty).collect()
 }

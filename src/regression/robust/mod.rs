@@ -14,6 +14,7 @@ mod moments;
 mod noise;
 mod screen;
 mod suspects;
+mod training;
 mod trust;
 
 use self::copies::merge_copies;

@@ -8,7 +8,7 @@ use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
 
 /// Centring leaves a constant this share of its sum of squares, by rounding.
-const CONSTANT: f64 = 1e-13;
+pub const CONSTANT: f64 = 1e-13;
 /// With fewer variables, picking out some samples takes as long as the products of all. With more
 /// variables than samples, keeping the sums does.
 const LEAST_MENDED: usize = 12;

@@ -1,8 +1,10 @@
 //! Finds the cells that are surprising, given the rest of their row. It convicts none.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 
-use super::clusters::{CLUSTERS, Clusters};
+use super::clusters::{CLUSTERS, Clusters, nearest};
 use super::noise::squash;
 use crate::Result;
 use crate::linalg::Matrix;
@@ -12,7 +14,7 @@ use crate::regression::tiles::{Picked, TILE, Tiles};
 use crate::runtime::{Context, buffer};
 
 /// Clusters and their limits are learnt from this many rows at most.
-const SAMPLE: usize = 1024;
+const SAMPLE: usize = 512;
 /// In median deviations. Normal values pass it once in 1,300, and a suspect still gets a trial.
 const FAR: f64 = 5.0;
 /// In a smaller cluster, faults could be the majority.
@@ -52,35 +54,32 @@ impl Survey {
                 sample[at].iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count as f64,
             ]
         }));
-        let clusters = Clusters::new(cx, &sample, CLUSTERS.min(count))?;
+        let clusters = Clusters::new(cx, &sample, features, CLUSTERS.min(count));
         let wanted = (count / CLUSTER_ROWS).max(1);
-        let coarse = (wanted < CLUSTERS).then(|| Clusters::new(cx, &sample, wanted)).transpose()?;
-        let limits = limits(cx, coarse.as_ref().unwrap_or(&clusters), &sample, &plain, least)?;
+        let coarse = (wanted < CLUSTERS).then(|| Clusters::new(cx, &sample, features, wanted));
+        let judges = coarse.as_ref().unwrap_or(&clusters);
+        let limits = limits(cx, judges, &sample, &plain, least)?;
 
         let mut stand_ins = buffer::zeroed(tiles.samples())?;
         let visit = |odd: &mut Vec<Vec<u32>>,
-                     rows: std::ops::Range<usize>,
+                     rows: Range<usize>,
                      tile: &mut Matrix,
                      out: &mut [u32]| {
-            dispatch!(cx.level(), _ => {
-                (0..features).for_each(|at| tile[at].iter_mut().for_each(|value| *value = squash(*value)));
-                let distances = clusters.distances(tile);
-                out.iter_mut().zip(clusters.nearest(&distances)).for_each(|(out, label)| *out = label.into());
-                let (clusters, distances) = match &coarse {
-                    Some(coarse) => (coarse, coarse.distances(tile)),
-                    None => (&clusters, distances),
-                };
-                for (feature, (odd, limits)) in odd.iter_mut().zip(&limits).enumerate() {
-                    let labels = clusters.nearest_without(feature, tile, &distances);
-                    for ((row, &value), label) in rows.clone().zip(&tile[feature]).zip(labels) {
-                        let [low, high] = limits[label as usize % CLUSTERS];
-                        if value <= low || value >= high {
-                            buffer::push(odd, row as u32)?;
-                        }
+            dispatch!(cx.level(), _ => for feature in 0..features {
+                tile[feature].iter_mut().for_each(|value| *value = squash(*value));
+            });
+            let distances = clusters.distances(cx, tile);
+            out.iter_mut().zip(&distances).for_each(|(out, &each)| *out = nearest(each) as u32);
+            let distances = coarse.as_ref().map_or(distances, |coarse| coarse.distances(cx, tile));
+            dispatch!(cx.level(), _ => { for (feature, (odd, limits)) in odd.iter_mut().zip(&limits).enumerate() {
+                let is_past = |[low, high]: [f64; 2], value: f64| (value <= low) | (value >= high);
+                let tightest = limits.iter().fold([-1.0, 1.0], |[a, b], each| [each[0].max(a), each[1].min(b)]);
+                for ((row, &value), distances) in rows.clone().zip(&tile[feature]).zip(&distances) {
+                    if is_past(tightest, value) && is_past(limits[judges.nearest_without(feature, value, distances)], value) {
+                        buffer::push(odd, row as u32)?;
                     }
                 }
-                Ok(())
-            })
+            } Ok(()) })
         };
         let merge = |mut odd: Vec<Vec<u32>>, later: Vec<Vec<u32>>| {
             odd.iter_mut()
@@ -166,37 +165,25 @@ fn limits(
     least: &[f64],
 ) -> Result<Vec<[[f64; 2]; CLUSTERS]>> {
     let features = sample.variables() - 1;
-    let mut labels = vec![Vec::new(); features];
-    let mut tile = Matrix::zeros(features + 1, TILE.min(sample.samples()))?;
-    for first in (0..sample.samples()).step_by(TILE) {
-        tile.set_columns(TILE.min(sample.samples() - first));
-        sample.load(cx, first, &mut tile);
-        dispatch!(cx.level(), _ => {
-            let distances = clusters.distances(&tile);
-            for (feature, labels) in labels.iter_mut().enumerate() {
-                labels.extend(&clusters.nearest_without(feature, &tile, &distances)[..tile.columns()]);
-            }
-        });
-    }
+    let distances = clusters.distances(cx, sample);
     let median =
         |values: &mut [f64]| *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1;
-    let mut members: [Vec<f64>; CLUSTERS] = Default::default();
-    Ok(Vec::from_iter(labels.iter().enumerate().map(|(feature, labels): (_, &Vec<u8>)| {
-        members.iter_mut().for_each(Vec::clear);
-        labels
-            .iter()
-            .zip(&plain[feature])
-            .for_each(|(&label, &value)| members[label as usize].push(value));
-        members.each_mut().map(|values| {
+    cx.map(features, 8 * features * distances.len(), |feature| {
+        let mut members = [(); CLUSTERS].map(|()| Vec::with_capacity(distances.len() / 4));
+        dispatch!(cx.level(), _ => for ((&value, &plain), distances) in sample[feature].iter().zip(&plain[feature]).zip(&distances) {
+            members[clusters.nearest_without(feature, value, distances)].push(plain);
+        });
+        Ok(members.map(|mut values| {
             if values.is_empty() {
                 return [-FAR, FAR].map(squash);
             }
-            let middle = median(values);
+            let middle = median(&mut values);
             values.iter_mut().for_each(|value| *value = (*value - middle).abs());
-            let spread = median(values).max(1.0);
+            let is_narrow = 2 * values.iter().filter(|&&value| value <= 1.0).count() > values.len();
+            let spread = if is_narrow { 1.0 } else { median(&mut values) };
             // A lost counter reads its least value, which is odd wherever it is not usual.
             let lost = if least[feature] < middle - spread { least[feature] } else { f64::MIN };
             [lost.max(middle - FAR * spread), middle + FAR * spread].map(squash)
-        })
-    })))
+        }))
+    })
 }

@@ -38,6 +38,8 @@ clean:
 	$(BIN)/pip install --quiet --editable ".[all]"
 	@touch $@
 
+# One peer, fast-kendall-sc, builds on Python 3.14 only through the stable ABI.
+.venv/.group-bench: export PYO3_USE_ABI3_FORWARD_COMPATIBILITY = 1
 .venv/.group-%: .venv/.created pyproject.toml
 	$(BIN)/pip install --quiet --group $*
 	@touch $@

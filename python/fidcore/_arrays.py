@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from fidcore._types import Maximize, Table, Values
 
 MAX_OBJECTIVES = 256
 MAX_COLUMNS = 1_000_000
-_NATIVE = frozenset(map(np.dtype, (np.float64, np.int64, np.uint64)))
+_NATIVE = frozenset(np.dtype(kind) for kind in (np.float64, np.int64, np.uint64))
 
 
 class Columns(tuple[Numbers, ...]):
@@ -35,7 +35,7 @@ class Columns(tuple[Numbers, ...]):
 
 
 # An array that the core can read as it is stays as it is: small calls have no time for more.
-Coerced: TypeAlias = NDArray[Any] | Columns
+type Coerced = NDArray[Any] | Columns
 
 
 def as_column(values: Values, argument: str) -> Coerced:

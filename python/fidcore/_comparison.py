@@ -19,7 +19,7 @@ from fidcore._results import Fidelity
 from fidcore._types import Metric
 from fidcore._words import METRIC_NAMES, counted, percent
 
-_METRICS: tuple[Metric, ...] = get_args(Metric)
+_METRICS: tuple[Metric, ...] = get_args(Metric.__value__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, TypeAlias, final
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,33 +55,31 @@ __all__ = [
     "top_k",
 ]
 
-_Columns: TypeAlias = NDArray[Any] | tuple[tuple[NDArray[Any], NDArray[np.bool_] | None], ...]
-_Falloff: TypeAlias = tuple[float, float]
-_Groups: TypeAlias = tuple[NDArray[np.uint32], int]
-_Fields: TypeAlias = tuple[
-    int, int, int, float, float, float, float, float, float, float, float, float
-]
-_Figures: TypeAlias = list[tuple[_Fields, str | None]]
-_Floats: TypeAlias = NDArray[np.float64]
-_Table: TypeAlias = tuple[_Columns, _Columns, _Columns, Sequence[int]]
-_Scored: TypeAlias = tuple[int, _Columns, _Columns]
-_Four: TypeAlias = tuple[float, float, float, float]
-_Placed: TypeAlias = tuple[
+type _Columns = NDArray[Any] | tuple[tuple[NDArray[Any], NDArray[np.bool_] | None], ...]
+type _Falloff = tuple[float, float]
+type _Groups = tuple[NDArray[np.uint32], int]
+type _Fields = tuple[int, int, int, float, float, float, float, float, float, float, float, float]
+type _Figures = list[tuple[_Fields, str | None]]
+type _Floats = NDArray[np.float64]
+type _Table = tuple[_Columns, _Columns, _Columns, Sequence[int]]
+type _Scored = tuple[int, _Columns, _Columns]
+type _Four = tuple[float, float, float, float]
+type _Placed = tuple[
     int | None, tuple[float, float], str | None, _Four, tuple[int, int, float, float, float, float]
 ]
-_Sampling: TypeAlias = tuple[int, int, bool] | None
-_Data: TypeAlias = tuple[_Columns, _Columns, _Columns | None, _Groups | None]
-_Method: TypeAlias = tuple[str, float | None, _Sampling]
-_Watcher: TypeAlias = Callable[[float], object] | None
-_Fitted: TypeAlias = tuple[_Floats, float, NDArray[np.bool_], int, _Floats, _Floats | None]
-_Reduced: TypeAlias = tuple[tuple[int, int, int], list[float], float, float, list[float], bytes]
-_Judged: TypeAlias = tuple[_Columns, _Columns, NDArray[np.bool_]]
-_Band: TypeAlias = tuple[list[float], float, float]
-_Part: TypeAlias = tuple[_Columns, _Columns, Sequence[int]]
-_Cuts: TypeAlias = Sequence[list[int]]
-_Words: TypeAlias = NDArray[np.uint64]
-_Passed: TypeAlias = tuple[_Words, list[int], bytes]
-_Cells: TypeAlias = tuple[int, bytes, bytes, bytes]
+type _Sampling = tuple[int, int, bool] | None
+type _Data = tuple[_Columns, _Columns, _Columns | None, _Groups | None]
+type _Method = tuple[str, float | None, _Sampling]
+type _Watcher = Callable[[float], object] | None
+type _Fitted = tuple[_Floats, float, NDArray[np.bool_], int, _Floats, _Floats | None]
+type _Reduced = tuple[tuple[int, int, int], list[float], float, float, list[float], bytes]
+type _Judged = tuple[_Columns, _Columns, NDArray[np.bool_]]
+type _Band = tuple[list[float], float, float]
+type _Part = tuple[_Columns, _Columns, Sequence[int]]
+type _Cuts = Sequence[list[int]]
+type _Words = NDArray[np.uint64]
+type _Passed = tuple[_Words, list[int], bytes]
+type _Cells = tuple[int, bytes, bytes, bytes]
 
 MAX_ROWS: int
 MAX_THREADS: int

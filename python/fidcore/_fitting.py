@@ -11,7 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._arrays import Coerced, as_column, as_columns, check_alignment, index_of, length, names_of, taken, width
+from fidcore._arrays import (
+    Coerced,
+    as_column,
+    as_columns,
+    check_alignment,
+    index_of,
+    length,
+    names_of,
+    taken,
+    width,
+)
 from fidcore._groups import number_labels
 from fidcore._messages import explain
 from fidcore._model import LinearModel
@@ -50,13 +60,13 @@ class Data(NamedTuple):
         return self[:3]
 
     @property
-    def for_core(self) -> "_Data":
+    def for_core(self) -> _Data:
         return *self.columns, self.groups and (self.groups.numbers, len(self.groups.labels))
 
     def explain(self, error: _core.ColumnError) -> ValueError:
         return explain(error, X=self.features, y=self.target, sample_weight=self.weights)
 
-    def only(self, numbers: Sequence[int]) -> "Data":
+    def only(self, numbers: Sequence[int]) -> Data:
         """With just these features."""
         terms = self.terms and unless_plain([self.terms[at] for at in numbers])
         return self._replace(features=taken(self.features, numbers), terms=terms)
@@ -84,7 +94,9 @@ def as_data(
         features = evaluate(made, X, "X")
     target = as_column(y, "y")
     weights = None if sample_weight is None else as_column(sample_weight, "sample_weight")
-    check_alignment(features, target, weights, None if groups is None else index_of(groups, "groups"))
+    check_alignment(
+        features, target, weights, None if groups is None else index_of(groups, "groups")
+    )
     workloads = None
     if groups is not None:
         workloads = Workloads(*number_labels(groups, "groups", ("y", length(target)), nan_policy))
@@ -126,14 +138,14 @@ def fit(
 
 def as_recipe(
     method: Method, alpha: float | None, subsets: Subsets, seed: int, data: Data
-) -> tuple[Method, float | None, "_Sampling"]:
+) -> tuple[Method, float | None, _Sampling]:
     """A method as the core takes it."""
     sampling = as_sampling(method, subsets, seed, width(data.features))
     return method, alpha if method in ("odm", "aodm") else None, sampling
 
 
 def as_method(method: Method) -> Method:
-    if not isinstance(method, str) or method not in get_args(Method):
+    if not isinstance(method, str) or method not in get_args(Method.__value__):
         raise ValueError(f"method must be 'robust', 'aodm', 'odm' or 'ols', not {method!r}")
     return method
 
@@ -150,7 +162,7 @@ def as_folds(folds: int, argument: str = "folds") -> int:
     return as_whole(folds, 2, 10**9, f"{argument} must be a whole number, 2 or more")
 
 
-def as_sampling(method: Method, subsets: Subsets, seed: int, features: int) -> "_Sampling":
+def as_sampling(method: Method, subsets: Subsets, seed: int, features: int) -> _Sampling:
     """The count of samples, their seed and whether fewer may do; or None for all subsets."""
     if method in ("ols", "odm"):
         return None

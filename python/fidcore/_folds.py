@@ -62,9 +62,7 @@ def find_units(data: Data, seed: int, nan_policy: NanPolicy, job: str) -> Units:
 class Folds:
     """One split of the units into folds."""
 
-    def __init__(
-        self, data: Data, folds: int, seed: int, nan_policy: NanPolicy
-    ) -> None:
+    def __init__(self, data: Data, folds: int, seed: int, nan_policy: NanPolicy) -> None:
         folds = as_folds(folds)
         units = find_units(data, seed, nan_policy, "cross-validation")
         self.data, self.units, self.count = data, units, min(folds, units.size)
@@ -72,7 +70,7 @@ class Folds:
         self._seed, self._place = as_seed(seed), ""
         self._assign(self._deal(None))
 
-    def splits(self, count: int) -> list["Folds"]:
+    def splits(self, count: int) -> list[Folds]:
         """This split and others that follow the seed. No two are alike, so there may be fewer."""
         rule = f"splits must be a whole number from 1 to {MAX_SPLITS}"
         if (count := as_whole(count, 1, MAX_SPLITS, rule)) == 1 or self.count == self.units.size:
@@ -124,7 +122,7 @@ class Folds:
                 raise fault("length", "scored", len(flags), len(counted), first="y")
             counted = counted & flags
         if counted.sum() < 2:
-            raise fault("too_few_rows", "scored", counted.sum())
+            raise fault("too_few_rows", "scored", int(counted.sum()))
         return counted
 
 

@@ -7,14 +7,14 @@ used where it has them, for plain numbers only.
 import sys
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from fidcore._types import Names, Table
 
 # The label of a column, and the pandas row labels that came with it.
-Index: TypeAlias = tuple[str, Any]
+type Index = tuple[str, Any]
 
 _KINDS = {
     "numpy": [("numpy", "ndarray")],
@@ -84,7 +84,7 @@ class Finder:
         """`argument` is where the user gave the name."""
         try:
             place = self._places[name]
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             place = position_of(name, self._names, argument)
         if self._kind == "pandas frame" and hasattr(self._table, "_get_column_array"):
             if is_numeric(array := self._table._get_column_array(place)):

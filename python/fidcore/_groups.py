@@ -51,7 +51,7 @@ def number_labels(
         raise fault("length", label, len(codes), first[1], first=first[0])
     if nan_policy == "raise" and labels and labels[-1] is None:
         missing = np.flatnonzero(codes == len(labels) - 1)
-        raise fault("missing", label, missing[0], len(missing))
+        raise fault("missing", label, int(missing[0]), len(missing))
     return codes, labels
 
 
@@ -69,7 +69,7 @@ def _sorted_codes(column: Any, label: str) -> tuple[NDArray[np.uint32], list[Any
         codes, labels = _codes(column)
         labels = [None if is_missing(each) else each for each in labels]
         present = set(labels) - {None}
-    except (TypeError, NotImplementedError):  # The second is Arrow's, for a column of lists.
+    except TypeError, NotImplementedError:  # The second is Arrow's, for a column of lists.
         raise ValueError(f"{label} must be one column of labels, such as text or numbers") from None
     try:
         ordered = sorted(present)

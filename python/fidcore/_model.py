@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from fidcore._terms import Term, columns_of, evaluate
 from fidcore._types import Method, NanPolicy, Values
 
 # With None itself, type checkers would have every user rule it out.
-_NoneFromDask: TypeAlias = Any
+type _NoneFromDask = Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)

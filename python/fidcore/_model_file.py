@@ -56,7 +56,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     def field(name: str, convert: Callable[[Any], Any], *, nullable: bool = False) -> Any:
         try:
             return None if nullable and document[name] is None else convert(document[name])
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except KeyError, TypeError, ValueError, OverflowError:
             raise ValueError(f"{path} is damaged: {name!r} is missing or invalid") from None
 
     field("format_version", lambda value: _check(value, type(value) is int and value >= 1))
@@ -69,7 +69,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     if inliers is None:
         row_counts = field("kept", lambda kept: _check(kept, _count(kept) <= rows)), rows
     return {
-        "method": field("method", lambda value: _check(value, value in get_args(Method))),
+        "method": field("method", lambda value: _check(value, value in get_args(Method.__value__))),
         "coef": coef,
         "intercept": field("intercept", _float),
         "inliers": inliers,

@@ -2,7 +2,7 @@
 
 import numbers
 from operator import length_hint
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from fidcore._core import MAX_ROWS, plain_floats
 from fidcore._frames import kind_of
 
 # The values, and which of them are missing if NaN cannot say so.
-Numbers: TypeAlias = tuple[NDArray[Any], NDArray[np.bool_] | None]
+type Numbers = tuple[NDArray[Any], NDArray[np.bool_] | None]
 
 _WIDE = {"f": np.float64, "i": np.int64, "b": np.int64, "u": np.uint64}
 _EXACT_INTEGERS = 2.0**53
@@ -134,7 +134,7 @@ def _round_in_order(values: NDArray[Any], label: str) -> NDArray[np.float64]:
     try:
         with np.errstate(over="raise", under="ignore"):
             rounded = values.astype(np.float64)
-    except (OverflowError, FloatingPointError):
+    except OverflowError, FloatingPointError:
         raise ValueError(f"{label} holds a number too large for a 64-bit float") from None
     present = ~np.isnan(rounded)
     if np.all(rounded[present] == values[present]):

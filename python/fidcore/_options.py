@@ -26,7 +26,7 @@ def as_confidence(confidence: Any, argument: str = "confidence") -> float:
 
 
 def as_metric(metric: Metric) -> Metric:
-    if not isinstance(metric, str) or metric not in get_args(Metric):
+    if not isinstance(metric, str) or metric not in get_args(Metric.__value__):
         raise ValueError(
             f"metric must be 'fm_rho', 'wfm_rho', 'fm_tau' or 'wfm_tau', not {metric!r}"
         )

@@ -1,7 +1,7 @@
 """The Pareto front, its layers, and distances and weights measured from it."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,6 @@ from fidcore import _core
 from fidcore._arrays import as_objectives
 from fidcore._messages import explain
 from fidcore._types import Maximize, NanPolicy, Values
-
-_Result = TypeVar("_Result")
 
 
 def pareto_front(
@@ -74,9 +72,9 @@ def pareto_weights(
     return _call(_core.distances, points, maximize, nan_policy, (s, k))
 
 
-def _call(
-    kernel: Callable[..., _Result], points: Values, maximize: Maximize, *options: Any
-) -> _Result:
+def _call[Result](
+    kernel: Callable[..., Result], points: Values, maximize: Maximize, *options: Any
+) -> Result:
     columns, maximized = as_objectives(points, maximize)
     try:
         return kernel(columns, maximized, *options)

@@ -23,7 +23,7 @@ class ArrayRecord:
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
             return NotImplemented
-        return all(map(_same, self._fields().values(), other._fields().values()))
+        return all(map(_same, self._fields().values(), other._fields().values(), strict=True))
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, with lists for arrays."""
@@ -64,5 +64,5 @@ def _same(first: Any, second: Any) -> bool:
     if isinstance(first, np.ndarray | float) and isinstance(second, np.ndarray | float):
         return np.array_equal(first, second, equal_nan=True)
     if isinstance(first, tuple) and isinstance(second, tuple):
-        return len(first) == len(second) and all(map(_same, first, second))
+        return len(first) == len(second) and all(map(_same, first, second, strict=True))
     return type(first) is type(second) and bool(first == second)

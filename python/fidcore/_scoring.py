@@ -75,9 +75,7 @@ def scored_directions(maximize: Maximize, count: int, names: tuple[Hashable, ...
     return maximized(maximize, count, names)
 
 
-def as_results(
-    figures: "_Figures", actual: str, estimated: Coerced, argument: str
-) -> list[Fidelity]:
+def as_results(figures: _Figures, actual: str, estimated: Coerced, argument: str) -> list[Fidelity]:
     """Raises, or warns the caller's caller, where the core found cause."""
     scores = [Fidelity(*fields) for fields, _ in figures]
     caveats = [caveat for _, caveat in figures]

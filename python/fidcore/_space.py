@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,6 @@ from fidcore._types import Maximize, NanPolicy, Table, Ties, Values
 
 MAX_MODELS = 1000
 MAX_SETTINGS = 100
-_Result = TypeVar("_Result")
 
 
 class DesignSpace(Tabular):
@@ -256,14 +255,14 @@ class DesignSpace(Tabular):
             return int(objective) % count
         return position_of(objective, names, argument, "objective")
 
-    def _call(
+    def _call[Result](
         self,
-        method: Callable[..., _Result],
+        method: Callable[..., Result],
         number: int,
         estimates: Coerced,
         argument: str,
         *options: Any,
-    ) -> _Result:
+    ) -> Result:
         check_alignment(self._columns, estimates)
         try:
             return method((number, (self._columns[number],), estimates), *options)

@@ -30,7 +30,9 @@ class ComparisonTable(FidelityTable):
         """`(estimate, fidelity, standing)` for each estimate, best first, in `groups[group]`."""
         first = range(len(self.groups))[group] * len(self.estimates)
         span = slice(first, first + len(self.estimates))
-        entries = map(_verdict.Entry, self.estimates, self.scores[span], self.standings[span])
+        entries = map(
+            _verdict.Entry, self.estimates, self.scores[span], self.standings[span], strict=True
+        )
         return sorted(entries, key=lambda entry: entry.standing.rank or len(self.estimates) + 1)
 
     def verdict(self, group: int | None = None) -> str:

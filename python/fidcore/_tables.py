@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from itertools import starmap
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from fidcore._core import _Figures
 
 _NAMED_GROUPS = 5
-_Result = TypeVar("_Result")
 
 
 def score_table(
@@ -134,7 +133,7 @@ class Named:
             self.descending.append(count + position_of(name, self.names, "reverse", "estimate"))
         self.groups = _groups(finder, self.by, nan_policy, self.actual, self.others, self.estimates)
 
-    def call(self, kernel: Callable[..., _Result], *options: Any) -> _Result:
+    def call[Result](self, kernel: Callable[..., Result], *options: Any) -> Result:
         table = self.actual, self.others, self.estimates, self.descending
         try:
             return kernel(table, *options, self.groups.numbering)
@@ -143,7 +142,7 @@ class Named:
                 error, actual=self.actual, others=self.others, estimated=self.estimates
             ) from None
 
-    def fields(self, figures: "_Figures") -> tuple[Any, Any, Any, tuple[Fidelity, ...]]:
+    def fields(self, figures: _Figures) -> tuple[Any, Any, Any, tuple[Fidelity, ...]]:
         """Those of a `FidelityTable`. It warns of undefined metrics."""
         fields, caveats = zip(*figures, strict=True) if figures else ((), ())
         if any(caveats):

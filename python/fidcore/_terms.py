@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from fidcore._words import distinct
 
 MAX_FEATURES = 5000
 
-_Factors: TypeAlias = tuple[tuple[str, float], ...]
+type _Factors = tuple[tuple[str, float], ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +36,7 @@ class Term(Figures):
     def __post_init__(self) -> None:
         try:
             factors = tuple((name, power) for name, power in self.factors)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             factors = ()
         if not factors or not all(_is_factor(*factor) for factor in factors):
             raise ValueError(
@@ -63,7 +63,7 @@ class Term(Figures):
         return f"Term({str(self)!r})"
 
 
-Terms: TypeAlias = str | Term | Iterable[str | Term] | None
+type Terms = str | Term | Iterable[str | Term] | None
 
 
 def _is_factor(name: object, power: object) -> bool:

@@ -1,17 +1,17 @@
 """The types that public signatures share."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 # Series and frames of libraries that fidcore does not import cannot be spelt out here.
-Values: TypeAlias = Any
-Table: TypeAlias = Any
+type Values = Any
+type Table = Any
 
-Names: TypeAlias = Hashable | Iterable[Hashable]
-Maximize: TypeAlias = bool | Iterable[bool] | Names
-NanPolicy: TypeAlias = Literal["raise", "omit"]
-Ties: TypeAlias = Literal["adjusted", "published"]
-Metric: TypeAlias = Literal["fm_rho", "wfm_rho", "fm_tau", "wfm_tau"]
-Method: TypeAlias = Literal["robust", "aodm", "odm", "ols"]
-Subsets: TypeAlias = Literal["auto", "all"] | int
-Progress: TypeAlias = Callable[[float], object] | None
+type Names = Hashable | Iterable[Hashable]
+type Maximize = bool | Iterable[bool] | Names
+type NanPolicy = Literal["raise", "omit"]
+type Ties = Literal["adjusted", "published"]
+type Metric = Literal["fm_rho", "wfm_rho", "fm_tau", "wfm_tau"]
+type Method = Literal["robust", "aodm", "odm", "ols"]
+type Subsets = Literal["auto", "all"] | int
+type Progress = Callable[[float], object] | None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ from fidcore._selection import Candidates, Choice
 from fidcore._terms import Terms
 from fidcore._types import Method, Names, NanPolicy, Progress, Subsets, Values
 
-Fitter: TypeAlias = Callable[..., LinearModel]
+type Fitter = Callable[..., LinearModel]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

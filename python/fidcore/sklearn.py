@@ -86,7 +86,9 @@ class RobustRegressor(_LinearRegressor):
         self.subsets = subsets
         self.seed = seed
 
-    def fit(self, X: Values, y: Values, sample_weight: Values = None, groups: Values = None) -> Self:
+    def fit(
+        self, X: Values, y: Values, sample_weight: Values = None, groups: Values = None
+    ) -> Self:
         """`groups` names each row's workload."""
         return self._fit("robust", X, y, sample_weight, None, self.subsets, self.seed, groups)
 

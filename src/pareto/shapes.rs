@@ -189,7 +189,12 @@ impl Shape for Segment {
         let area = |site: &[f64]| {
             ((site[0] - chord[0]) * chord[3] - (site[1] - chord[1]) * chord[2]).abs()
         };
-        let largest = sites.chunks_exact(Self::FIELDS).map(area).fold(0.0, f64::max);
+        let largest = sites
+            .as_chunks::<{ Self::FIELDS }>()
+            .0
+            .iter()
+            .map(|site| area(site))
+            .fold(0.0, f64::max);
         hull[..Self::FIELDS].copy_from_slice(&chord);
         hull[Self::FIELDS] = if largest > 0.0 { largest / chord[2].hypot(chord[3]) } else { 0.0 };
     }

@@ -53,6 +53,7 @@ impl<S: Simd> Tile<S> {
             let (ranks, forced) =
                 self.strips[strip * width..][..width].split_at(width - Self::STRIP);
             let mut dominates = [S::mask32s::splat(simd, true); VECTORS];
+            #[expect(clippy::chunks_exact_to_as_chunks, reason = "the size depends on a type")]
             for (objective, ranks) in ranks.chunks_exact(Self::STRIP).enumerate() {
                 let rank = S::u32s::splat(simd, rank(objective));
                 for (vector, dominates) in dominates.iter_mut().enumerate() {

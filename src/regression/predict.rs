@@ -60,7 +60,7 @@ impl Plane {
         let (values, width) = (bytemuck::cast_slice(words), features.len().next_multiple_of(LANES));
         // Whole vectors are read, and must end within the array.
         let rows = out.len().min((words.len() + stride).saturating_sub(width) / stride);
-        for (block, out) in out[..rows].chunks_exact_mut(LANES).enumerate() {
+        for (block, out) in out[..rows].as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
             let mut sum: f64x8<S> = splat(simd, self.intercept);
             for (at, coefficients) in self.coefficients.chunks(LANES).enumerate() {
                 let square = transposed_square(simd, values, LANES * (block * stride + at), stride);

@@ -140,7 +140,7 @@ def _add_fit_flags(fit: ArgumentParser) -> None:
     )
     fit.add_argument(
         "--method",
-        choices=get_args(Method),
+        choices=get_args(Method.__value__),
         default="robust",
         type=str.lower,
         help="(default: robust)",

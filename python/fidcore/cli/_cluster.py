@@ -54,7 +54,7 @@ def connected(address: str) -> Iterator[None]:
                 "one task killed several workers, most likely for lack of memory; give them more, "
                 "or split the largest text files or convert them to Parquet"
             ) from None
-        except (distributed.comm.CommClosedError, distributed.CancelledError):
+        except distributed.comm.CommClosedError, distributed.CancelledError:
             raise ValueError(f"lost the connection to the cluster at {address}") from None
         except OSError as error:
             raise ValueError(f"the cluster at {address} failed: {error}") from None
@@ -87,7 +87,7 @@ def _client_of(address: str) -> Any:
             f"({error})"
         ) from None
     # Another protocol's greeting reads as the length of a huge message.
-    except (OSError, MemoryError, OverflowError):
+    except OSError, MemoryError, OverflowError:
         kind = None
     if kind != "Scheduler":
         raise ValueError(f"no Dask scheduler answered at {address} within {_PATIENCE_SECONDS} s")

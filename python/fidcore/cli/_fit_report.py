@@ -126,7 +126,7 @@ class Report:
             gappy = [name for name in used if not present(table[name])[unjudged].all()]
             yield (
                 f"the choice of counters and the held-out errors leave out "
-                f"{counted(unjudged.sum(), 'row')} for lack of {listed(gappy, LISTED) or 'a term'}"
+                f"{counted(int(unjudged.sum()), 'row')} for lack of {listed(gappy, LISTED) or 'a term'}"
                 "; leave that out, with --exclude if a glob picked it, to judge by all rows"
             )
         own = study.verdict.errors

@@ -42,8 +42,8 @@ class _Inspection(NamedTuple):
     """The rows that lack any of the numbers."""
     gaps: Counter[str]
 
-    def merge(self, later: "_Inspection") -> "_Inspection":
-        return _Inspection(*map(operator.add, self, later))
+    def merge(self, later: _Inspection) -> _Inspection:
+        return _Inspection(*map(operator.add, self, later, strict=True))
 
 
 @dataclass(frozen=True)

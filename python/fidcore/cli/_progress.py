@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Callable
-from typing import NoReturn, TypeAlias
+from typing import NoReturn
 
 from tqdm import tqdm
 
 _QUIET_SECONDS = 1
 
-Bar: TypeAlias = "tqdm[NoReturn]"
+type Bar = tqdm[NoReturn]
 
 
 def progress_bar(doing: str, total: float) -> Bar:

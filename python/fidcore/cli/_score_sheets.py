@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 from fidcore import ComparisonTable, Fidelity, FidelityTable, Standing
 from fidcore._display import Sheet
 from fidcore._words import METRIC_NAMES, group_name, percent, share
 
-_Group: TypeAlias = tuple[Any, ...]
+type _Group = tuple[Any, ...]
 
 
 def standings(result: ComparisonTable, title: str) -> Sheet:

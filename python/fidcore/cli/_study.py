@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, TypeVar, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,8 +41,6 @@ _HUGE = 10
 _SPLITS = 5
 _SPLITS_IF_SLOW = 3
 _POINTS_ON_CURVE = 12
-
-_T = TypeVar("_T")
 
 
 class Chosen(NamedTuple):
@@ -91,7 +89,12 @@ class _Steps:
     def __init__(self, counters: Counters, options: Namespace, bar: Bar) -> None:
         self._counters, self._options, self._part = counters, options, partial(next_part, bar)
         self._all = as_data(
-            counters.table, counters.target, terms=counters.terms, sample_weight=counters.weights, groups=counters.groups, nan_policy="omit"
+            counters.table,
+            counters.target,
+            terms=counters.terms,
+            sample_weight=counters.weights,
+            groups=counters.groups,
+            nan_policy="omit",
         )
         self._candidates, self._counts = None, []
         if options.select is not None:
@@ -101,7 +104,9 @@ class _Steps:
         # In fits, of which resamples are quick ones.
         searches = 2 * len(self._counts) * options.folds + len(self._counts)
         searches += (self._splits - 1) * options.folds * bool(self._counts)
-        bar.total = 2 + len(get_args(Method)) * self._splits * options.folds + searches + 10
+        bar.total = (
+            2 + len(get_args(Method.__value__)) * self._splits * options.folds + searches + 10
+        )
 
     def study(self) -> Study:
         data, overall = self._all, []
@@ -159,9 +164,9 @@ class _Steps:
                 choices = [in_folds[self._counts.index(options.select)]]
                 choices += choose_in_splits(plans[1:], candidates, options.select, watcher)
         except ValueError as error:
-            return dict.fromkeys(get_args(Method), _in_flags(error)), None, None
+            return dict.fromkeys(get_args(Method.__value__), _in_flags(error)), None, None
         outcomes = {}
-        for method in get_args(Method):
+        for method in get_args(Method.__value__):
             fitter, watcher = self._fitter(method), self._part(self._splits * options.folds)
             outcomes[method] = _or_why(partial(validate, plans, fitter, counted, choices, watcher))
         return outcomes, None if isinstance(curve, str) else curve, Scorer(plan)
@@ -174,9 +179,7 @@ class _Steps:
             return f"they would take {RESAMPLES} more fits; pass --resamples {RESAMPLES}"
         draws = options.resamples or RESAMPLES, options.seed, options.confidence
         return _or_why(
-            partial(
-                intervals_of, model, data, draws, options.subsets, "omit", self._part(10)
-            )
+            partial(intervals_of, model, data, draws, options.subsets, "omit", self._part(10))
         )
 
 
@@ -199,7 +202,7 @@ def _counts(candidates: Candidates, select: int) -> list[int]:
     return sorted({*spread.tolist(), select, every})
 
 
-def _or_why(step: Callable[[], _T]) -> _T | str:
+def _or_why[T](step: Callable[[], T]) -> T | str:
     try:
         return step()
     except ValueError as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from fidcore._numbers import Numbers
 from fidcore.dask._partitions import Frame
 
 # A kind of fault, a column's label, and the rows that have it.
-Check: TypeAlias = tuple[str, str, NDArray[np.bool_]]
+type Check = tuple[str, str, NDArray[np.bool_]]
 
 
 class Faults(NamedTuple):
@@ -22,7 +22,7 @@ class Faults(NamedTuple):
     """The first row and the count, by each check's number, kind and label."""
 
     @classmethod
-    def of(cls, rows: int, checks: Iterable[Check]) -> "Faults":
+    def of(cls, rows: int, checks: Iterable[Check]) -> Faults:
         return cls(
             rows,
             {
@@ -32,7 +32,7 @@ class Faults(NamedTuple):
             },
         )
 
-    def merge(self, later: "Faults") -> "Faults":
+    def merge(self, later: Faults) -> Faults:
         found = dict(self.found)
         for check, (row, count) in later.found.items():
             first, earlier = found.get(check, (self.rows + row, 0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fidcore._groups import Groups, find_groups
 from fidcore.dask._partitions import Frame
 
-Key: TypeAlias = tuple[Any, ...]
+type Key = tuple[Any, ...]
 
 
 def groups_in(part: Frame, by: Sequence[Hashable]) -> Groups:

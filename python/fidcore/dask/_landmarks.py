@@ -19,14 +19,14 @@ class Landmarks(NamedTuple):
     maximized: Sequence[int]
 
     @classmethod
-    def of(cls, objectives: Sequence[NDArray[Any]], maximized: Sequence[int]) -> "Landmarks":
+    def of(cls, objectives: Sequence[NDArray[Any]], maximized: Sequence[int]) -> Landmarks:
         if not objectives or not len(objectives[0]):
             return cls([], maximized)
         rows = _core.landmarks(_as_columns(objectives), maximized)
         check_front_size(len(rows) - len(objectives))
         return cls([values[rows] for values in objectives], maximized)
 
-    def merge(self, other: "Landmarks") -> "Landmarks":
+    def merge(self, other: Landmarks) -> Landmarks:
         if not (self.columns and other.columns):
             return self if self.columns else other
         return self.of([values for values, _ in other.after(self.columns)], self.maximized)

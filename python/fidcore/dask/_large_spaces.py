@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class _Rows(NamedTuple):
     space: int
     slab: int
-    words: "_Words"
+    words: _Words
 
 
 class _Sums(NamedTuple):
@@ -43,10 +43,10 @@ class _Sizes(NamedTuple):
 class _Found(NamedTuple):
     """What a run of the last meeting's tasks found, by space."""
 
-    cells: dict[int, "_Cells"]
+    cells: dict[int, _Cells]
     partials: dict[int, bytes]
 
-    def merge(self, later: "_Found") -> "_Found":
+    def merge(self, later: _Found) -> _Found:
         cells = self.cells | later.cells
         for space in self.cells.keys() & later.cells.keys():
             cells[space] = _core.join_cells(self.cells[space], later.cells[space])
@@ -112,7 +112,7 @@ def _meet_by_weight(part: Frame, _: int, plans: Plans) -> _Found:
 
 
 def _parcels(
-    plans: Plans, space: int, meeting: int, passed: "_Passed", sender: int
+    plans: Plans, space: int, meeting: int, passed: _Passed, sender: int
 ) -> Iterator[Parcel]:
     words, sizes, sums = passed
     yield Parcel(plans.of_space[space].first_task[meeting], _Sums(space, sums))

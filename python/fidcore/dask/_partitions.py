@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial, reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-DaskFrame: TypeAlias = Any
-Frame: TypeAlias = Any
-Delayed: TypeAlias = Any
+type DaskFrame = Any
+type Frame = Any
+type Delayed = Any
 
 _FAN_IN = 4
 

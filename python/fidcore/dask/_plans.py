@@ -30,7 +30,7 @@ class Plans:
     """Each slab has a task. Rows that need not meet, as they share one value, go to a spare task
     of their sender's instead, so that none gets too many."""
 
-    def __init__(self, reader: "Reader", survey: Survey, partitions: int) -> None:
+    def __init__(self, reader: Reader, survey: Survey, partitions: int) -> None:
         sample, _, rate = survey.sample
         quota = max(round(reader.job.task_rows * rate), len(sample) // _MOST_SLABS, 1)
         self.of_space: dict[int, Plan] = {}
@@ -74,18 +74,18 @@ class Reader:
         self._descending = [at for at in job.descending if at < count]
         self._descending += [count] * (count + estimate in job.descending)
 
-    def parts(self, part: Frame, number: int) -> Iterator[tuple[int, "_Part"]]:
+    def parts(self, part: Frame, number: int) -> Iterator[tuple[int, _Part]]:
         for space, rows in self.job.large_spaces(part):
             if len(rows) and space in self._landmarks:
                 yield space, self._part(rows, number, self._landmarks[space])
 
-    def sampled(self, sample: Frame) -> Iterator[tuple[int, "_Part"]]:
+    def sampled(self, sample: Frame) -> Iterator[tuple[int, _Part]]:
         """A part for each space, even if the sample missed it."""
         parts = dict(self.parts(sample, 0))
         for space, landmarks in sorted(self._landmarks.items()):
             yield space, parts.get(space) or self._part(sample[:0], 0, landmarks)
 
-    def _part(self, rows: Frame, number: int, landmarks: Landmarks) -> "_Part":
+    def _part(self, rows: Frame, number: int, landmarks: Landmarks) -> _Part:
         objectives = numbers_of(rows, number, self.job.objectives)
         usable = complete(missing(objectives))
         ((values, masked),) = numbers_of(rows, number, [self._name])

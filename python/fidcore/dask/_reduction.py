@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 
 class Reduction(NamedTuple):
     faults: Faults
-    reduced: "_Reduced | None"
+    reduced: _Reduced | None
     """None if a fault left nothing to reduce."""
 
-    def merge(self, later: "Reduction") -> "Reduction":
+    def merge(self, later: Reduction) -> Reduction:
         reduced = (
             self.reduced and later.reduced and _core.merge_reduced(self.reduced, later.reduced)
         )
@@ -60,7 +60,7 @@ class Variables:
         return evaluate(self.terms, part, "table") if self.terms else features, target, weights
 
     def reduce(
-        self, within: "tuple[list[float], list[_Band]] | None", part: Frame, number: int
+        self, within: tuple[list[float], list[_Band]] | None, part: Frame, number: int
     ) -> Reduction:
         features, target, weights = self.read(part, number)
         reduced = None

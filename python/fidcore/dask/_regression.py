@@ -105,12 +105,13 @@ class _Fit:
         )
         self._features, self._target, self._weights = variables.read(outline_of(table), 0)
         check_features(method, "auto", len(self._features))
-        _core.row_digests((self._features, self._target, None), 0, nan_policy)  # Checks the policy.
+        # This checks the policy.
+        _core.row_digests((self._features, self._target, None, None), 0, nan_policy)
         self._progress, self._rows = as_progress(progress), 0
         is_long = method == "aodm" and len(self._features) > _TASK_FEATURES
         self._pass_share = 0.02 if is_long else {"ols": 1, "odm": 0.5, "aodm": 0.4}[method]
 
-    def model(self, alpha: float | None = None, sampling: "_Sampling" = None) -> LinearModel:
+    def model(self, alpha: float | None = None, sampling: _Sampling = None) -> LinearModel:
         check_cluster()
         try:
             reduced, fitted = self._fit(alpha, sampling)
@@ -122,7 +123,7 @@ class _Fit:
         model = LinearModel(self._method, *fitted, *names, alpha, terms, counts)
         return replace(model, inliers=None)
 
-    def _fit(self, alpha: float | None, sampling: "_Sampling") -> tuple["_Reduced", "_Fitted"]:
+    def _fit(self, alpha: float | None, sampling: _Sampling) -> tuple[_Reduced, _Fitted]:
         reduced = self._pass(None, span(self._progress, 0, self._pass_share))
         if self._weights and _kept(reduced) < 2:
             raise fault("too_few_weights", self._weights.labels[0], _kept(reduced))
@@ -142,9 +143,7 @@ class _Fit:
             return reduced, computed(on_a_worker(), progress)
         return reduced, _core.average_reduced(reduced, self._subset_sums(reduced, progress))
 
-    def _pass(
-        self, within: "tuple[list[float], list[_Band]] | None", progress: Progress
-    ) -> "_Reduced":
+    def _pass(self, within: tuple[list[float], list[_Band]] | None, progress: Progress) -> _Reduced:
         task = partial(self._variables.reduce, within)
         found: Reduction = computed(summary(self._table, task, Reduction.merge), progress)
         found.faults.refuse(self._nan_policy)
@@ -152,7 +151,7 @@ class _Fit:
         self._rows = found.faults.rows
         return found.reduced
 
-    def _subset_sums(self, reduced: "_Reduced", progress: Progress) -> list[float]:
+    def _subset_sums(self, reduced: _Reduced, progress: Progress) -> list[float]:
         count = len(self._features)
         bits = max(0, count - _TASK_FEATURES, min(count - _LEAST_TASK_FEATURES, _FEW_BITS))
         walk = dask.delayed(partial(_core.subset_sums, reduced), name="walk-subsets")
@@ -160,5 +159,5 @@ class _Fit:
         return list(computed(tree(ranges, operator.add), progress))
 
 
-def _kept(reduced: "_Reduced") -> int:
+def _kept(reduced: _Reduced) -> int:
     return reduced[0][0]

@@ -90,7 +90,7 @@ def _survey(table: DaskFrame, job: Job, progress: Progress) -> Delayed:
 
 def _score_large(
     table: DaskFrame, job: Job, survey: Delayed, progress: Progress
-) -> Iterator[tuple[list[Key], "_Figures"]]:
+) -> Iterator[tuple[list[Key], _Figures]]:
     if job.by:
         # The first survey did not know which groups need landmarks.
         survey, progress = (
@@ -117,8 +117,8 @@ def _score_large(
 
 
 def _in_order(
-    by: list[Hashable], found: list[tuple[list[Key], "_Figures"]]
-) -> tuple[Groups, "_Figures"]:
+    by: list[Hashable], found: list[tuple[list[Key], _Figures]]
+) -> tuple[Groups, _Figures]:
     """The groups sorted, and their figures."""
     keys = [key for some, _ in found for key in some]
     figures = [each for _, some in found for each in some]

@@ -36,7 +36,7 @@ class Layout(NamedTuple):
     """About how much of the table is in large groups."""
 
     @classmethod
-    def of(cls, job: Job, survey: Survey) -> "Layout":
+    def of(cls, job: Job, survey: Survey) -> Layout:
         rows, (sample, _, rate) = survey.faults.rows, survey.sample
         if rows <= job.task_rows or not job.by:
             none = np.zeros(0, np.uint64)
@@ -70,7 +70,7 @@ def _deal(job: Job, layout: Layout, part: Frame, _: int) -> list[Parcel]:
     return [Parcel(*each) for each in split(part, tasks)]
 
 
-def _score(job: Job, part: Frame, _: int) -> list[tuple[list[Key], "_Figures"]]:
+def _score(job: Job, part: Frame, _: int) -> list[tuple[list[Key], _Figures]]:
     if not (pieces := received(part)):
         return []
     rows = pd.concat(pieces, ignore_index=True)

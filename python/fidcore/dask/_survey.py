@@ -55,12 +55,12 @@ class Sample(NamedTuple):
     rate: float
 
     @classmethod
-    def of(cls, part: Frame, seed: int, task_rows: int) -> "Sample":
+    def of(cls, part: Frame, seed: int, task_rows: int) -> Sample:
         rng, rate = np.random.default_rng(seed), min(1, _SAMPLED_PER_TASK / task_rows)
         rows = rng.choice(len(part), rng.binomial(len(part), rate), replace=False)
         return cls(part.take(rows), rng.random(len(rows)) * rate, rate)
 
-    def merge(self, other: "Sample") -> "Sample":
+    def merge(self, other: Sample) -> Sample:
         draws, rate = np.concatenate([self.draws, other.draws]), min(self.rate, other.rate)
         if len(draws) > _MOST_SAMPLED:
             rate = min(rate, np.partition(draws, _MOST_SAMPLED)[_MOST_SAMPLED])
@@ -79,7 +79,7 @@ class Survey(NamedTuple):
     """The size and the landmarks of each large group."""
 
     @classmethod
-    def of(cls, job: Job, part: Frame, number: int) -> "Survey":
+    def of(cls, job: Job, part: Frame, number: int) -> Survey:
         objectives = numbers_of(part, number, job.objectives)
         estimates, gaps = numbers_of(part, number, job.estimates), missing(objectives)
         checks = [
@@ -105,7 +105,7 @@ class Survey(NamedTuple):
     def sizes(self) -> dict[int, int]:
         return {space: size for space, (size, _) in self.spaces.items()}
 
-    def merge(self, later: "Survey") -> "Survey":
+    def merge(self, later: Survey) -> Survey:
         if not (self.faults.rows and later.faults.rows):
             return self if self.faults.rows else later
         spaces = dict(self.spaces)
@@ -115,7 +115,7 @@ class Survey(NamedTuple):
         return Survey(
             self.faults.merge(later.faults),
             max(self.longest, later.longest),
-            list(map(np.result_type, self.dtypes, later.dtypes)),
+            list(map(np.result_type, self.dtypes, later.dtypes, strict=True)),
             self.sample.merge(later.sample),
             spaces,
         )

@@ -44,7 +44,7 @@ class Contest(NamedTuple):
         ((first, _),) = numbers_of(rows, number, self.objectives[:1])
         return float_hashes(first) + label_hashes(rows, self.by) if self.by else float_hashes(first)
 
-    def _nominate(self, part: Frame, number: int) -> "_Entries":
+    def _nominate(self, part: Frame, number: int) -> _Entries:
         points = numbers_of(part, number, self.objectives)
         faults = Faults.of(len(part), [*missing_labels(part, self.by), *missing(points)])
         groups = _numbered(part[self.by]) if self.by else None
@@ -59,7 +59,7 @@ class Contest(NamedTuple):
             for judge, rows in split(nominees, label_hashes(nominees, self.by) % judges):
                 yield Parcel(judge, rows)
 
-    def _judge(self, part: Frame, _: int) -> "_Entries":
+    def _judge(self, part: Frame, _: int) -> _Entries:
         contents = received(part)
         faults = (each for each in contents if isinstance(each, Faults))
         pieces = [each for each in contents if not isinstance(each, Faults)]
@@ -71,18 +71,18 @@ class _Entries(NamedTuple):
     faults: Faults
     pieces: list[Frame]
 
-    def beside(self, later: "_Entries") -> "_Entries":
+    def beside(self, later: _Entries) -> _Entries:
         """For those of other groups."""
         return self._with(later, self.pieces + later.pieces)
 
-    def against(self, later: "_Entries") -> "_Entries":
+    def against(self, later: _Entries) -> _Entries:
         return self._with(later, self.contest.front_of(self.pieces + later.pieces))
 
-    def finish(self) -> "Winners":
+    def finish(self) -> Winners:
         self.faults.refuse(self.contest.nan_policy)
         return Winners(self.contest, self.pieces)
 
-    def _with(self, later: "_Entries", pieces: list[Frame]) -> "_Entries":
+    def _with(self, later: _Entries, pieces: list[Frame]) -> _Entries:
         check_front_size(sum(map(len, pieces)))
         return _Entries(self.contest, self.faults.merge(later.faults), pieces)
 

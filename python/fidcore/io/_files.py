@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple
 
 import polars as pl
 
@@ -19,8 +19,8 @@ from fidcore.io._encoding import SAMPLE_BYTES, decode
 from fidcore.io._source import Parquet, Source
 from fidcore.io._text import Text
 
-_File: TypeAlias = str | os.PathLike[str] | IO[Any]
-Files: TypeAlias = _File | Iterable[_File]
+type _File = str | os.PathLike[str] | IO[Any]
+type Files = _File | Iterable[_File]
 
 MAX_UNZIPPED_BYTES = 2**33
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

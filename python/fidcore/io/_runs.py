@@ -6,11 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from fidcore.io._files import File, Files, find_files, naming
 
-Tool: TypeAlias = Literal["gem5", "mcpat", "perf"]
+type Tool = Literal["gem5", "mcpat", "perf"]
 
 NOUNS = {"gem5": "stats.txt", "mcpat": "McPAT report", "perf": "log of perf stat"}
 # gem5 names its file, but the others are known only by how they start.

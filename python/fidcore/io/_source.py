@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import polars as pl
 
@@ -14,7 +14,7 @@ ROW = "row"
 
 # When the text of a column is not needed: never, if all its cells are numbers as programs write
 # them, or only if none of those has leading zeros either.
-Plain: TypeAlias = Literal["never", "numbers", "unpadded"]
+type Plain = Literal["never", "numbers", "unpadded"]
 
 
 class Source(ABC):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import polars as pl
 
@@ -16,7 +16,7 @@ from fidcore.io._source import ROW, Parquet, Plain, Source
 from fidcore.io._totals import end_in_their_sums
 
 # "guess" is numbers unless the column is mostly text, and "either" unless it has leading zeros too.
-Kind: TypeAlias = Literal["number", "label", "guess", "either", "untouched"]
+type Kind = Literal["number", "label", "guess", "either", "untouched"]
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Reader:
 
 
 # Opens some files, given the names by which to know their header.
-Opener: TypeAlias = Callable[[list[str]], Reader]
+type Opener = Callable[[list[str]], Reader]
 
 
 def read_named(

@@ -84,7 +84,7 @@ def ranks(
     sign = -1 if space.maximize[number] else 1
     across, up = (_average_ranks(sign * values, scored) for values in sides)
 
-    ax, ends = _axes.axes(ax), [1, max(2, scored.sum())]
+    ax, ends = _axes.axes(ax), [1, max(2, int(scored.sum()))]
     (diagonal,) = ax.plot(ends, ends, color=VERMILION, linewidth=1.1, linestyle="--", zorder=2.5)
     _axes.legend(ax, {"front": _weighted_dots(ax, across, up, space), "right order": diagonal})
     ax.locator_params(nbins=5, integer=True)

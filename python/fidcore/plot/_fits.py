@@ -76,7 +76,9 @@ def fit(
     _axes.plain_ticks(ax.xaxis)
     _axes.plain_ticks(ax.yaxis)
     name = short(model.target_name or "y", 32)
-    across, up = map(_true_reach, np.array(points)[:, present & ~model.inliers], pulled)
+    across, up = map(
+        _true_reach, np.array(points)[:, present & ~model.inliers], pulled, strict=True
+    )
     kind = "fitted" if given is None else "held-out prediction of"
     _axes.label(ax, f"{kind} {name}{across}", f"observed {name}{up}")
     _axes.admit_undrawable(ax, points)

@@ -45,12 +45,13 @@ def features_of(outcome):
 def test_the_figures_are_those_of_the_functions(fit, table, tmp_path, method):
     found = document(fit(f"--method {method} --group app --format json -o {tmp_path}/m.json"))
     X, y = table.select("^ev_.*$"), table["watts"]
-    model = getattr(fidcore, f"fit_{method}")(X, y)
+    robust = fidcore.fit_robust(X, y, groups=table["app"])
+    model = robust if method == "robust" else getattr(fidcore, f"fit_{method}")(X, y)
     assert LinearModel.load(tmp_path / "m.json") == model
     assert [each["coef"] for each in found["features"]] == model.coef.tolist()
     assert [each["inclusion"] for each in found["features"]] == model.inclusion.tolist()
     assert found["set_aside"] == (np.flatnonzero(~model.inliers) + 2).tolist()
-    sound = fidcore.fit_robust(X, y).inliers
+    sound = robust.inliers
     for entry in found["cross_validation"]:
         expected = fidcore.cross_validate(
             X, y, method=entry["method"], groups=table["app"], scored=sound, splits=5

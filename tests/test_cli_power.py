@@ -27,10 +27,10 @@ def test_it_is_the_functions_together(runs, cli):
     terms = [f"--term {each}" for each in TERMS]
     code, output, _ = cli(FIT, *terms, "--select 3 --keep EV_D --weight w -o m.json --format json")
     found, model = json.loads(output), LinearModel.load("m.json")
-    data, options = (runs, runs["watts"]), {"terms": TERMS, "sample_weight": runs["w"]}
+    data = runs, runs["watts"]
+    options = {"terms": TERMS, "sample_weight": runs["w"], "groups": runs["load"]}
     assert (code, model) == (0, fidcore.select_features(*data, 3, keep="ev_d", **options).model)
     assert found["selection"]["counters"] == ["ev_a", "ev_c", "ev_d"]
-    options["groups"] = runs["load"]
     curve = fidcore.selection_curve(
         *data, [1, 2, 3, 4], keep="ev_d", scored=model.inliers, **options
     )

@@ -90,7 +90,7 @@ pub fn huber_weights(
         let mut sums = tally.sums(cx, &shared)?;
         settled.iter().for_each(|settled| sums.add(&settled.sums));
         let moments = Moments::new(sums);
-        let factor = ridged_factor(cx, &moments, noise, is_crowded.then_some(tiles.samples()))?;
+        let factor = ridged_factor(cx, &moments, noise, is_crowded && tiles.variables() > tiles.samples())?;
         let features = tiles.variables() - 1;
         let mut slopes = moments.products[features][..features].to_vec();
         factor.solve(&mut slopes);
@@ -122,17 +122,16 @@ fn ridged_factor(
     cx: &Context,
     moments: &Moments,
     noise: Noise,
-    crowded: Option<usize>,
+    is_wide: bool,
 ) -> Result<Cholesky> {
     let features = moments.means.len() - 1;
     let stiffness = features as f64
         * (features as f64 / moments.weight).min(1.0)
         * (noise.scale * MEDIAN_ABSOLUTE).min(1.0).powi(2)
-        * crowded.map_or(1.0, |_| STIFFER);
+        * if is_wide { STIFFER } else { 1.0 };
     Cholesky::new(cx, &moments.products, features, |at| {
         let squares = moments.products[at][at];
         // Features that outnumber the rows come already scaled.
-        let is_wide = crowded.is_some_and(|rows| features >= rows);
         let variance = if is_wide { 1.0 } else { squares / moments.weight };
         let rounding = 1e-12 * (squares + moments.weight * moments.means[at].powi(2));
         (stiffness * variance + rounding).max(1e-60)

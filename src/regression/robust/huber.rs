@@ -90,7 +90,8 @@ pub fn huber_weights(
         let mut sums = tally.sums(cx, &shared)?;
         settled.iter().for_each(|settled| sums.add(&settled.sums));
         let moments = Moments::new(sums);
-        let factor = ridged_factor(cx, &moments, noise, is_crowded && tiles.variables() > tiles.samples())?;
+        let factor =
+            ridged_factor(cx, &moments, noise, is_crowded && tiles.variables() > tiles.samples())?;
         let features = tiles.variables() - 1;
         let mut slopes = moments.products[features][..features].to_vec();
         factor.solve(&mut slopes);
@@ -118,12 +119,7 @@ pub fn huber_weights(
 
 /// The ridge is as if the features shared out the target's variance, and fades as rows outnumber
 /// them. `crowded` is the count of rows, if the features crowd them.
-fn ridged_factor(
-    cx: &Context,
-    moments: &Moments,
-    noise: Noise,
-    is_wide: bool,
-) -> Result<Cholesky> {
+fn ridged_factor(cx: &Context, moments: &Moments, noise: Noise, is_wide: bool) -> Result<Cholesky> {
     let features = moments.means.len() - 1;
     let stiffness = features as f64
         * (features as f64 / moments.weight).min(1.0)

@@ -18,7 +18,7 @@ pub fn screen(
     folds: &Folds,
 ) -> Result<Vec<f64>> {
     let mut core = buffer::copy(shares)?;
-    survey.odd.iter().flatten().chain(&survey.remote).for_each(|&row| core[row as usize] = 0.0);
+    survey.odd.iter().chain(&survey.remote).flatten().for_each(|&row| core[row as usize] = 0.0);
     let mut suspects = buffer::collect(0..core.len() as u32)?;
     suspects.retain(|&row| core[row as usize] == 0.0);
     if suspects.is_empty() || 2 * suspects.len() >= core.len() {
@@ -68,15 +68,24 @@ fn hold_trials(
         }
     }
 
+    for rows in &survey.remote {
+        if survey.look_random(tiles, rows)? && !court.convicted(rows, SIGNIFICANT, 0.0)?.is_empty()
+        {
+            mark(&mut is_aside, rows);
+        }
+    }
+
     // The others may be real workloads, so more is at stake.
     let mut try_workload = |rows: &[u32], is_exempt: &[bool]| {
         let mut rows = buffer::copy(rows)?;
         rows.retain(|&row| !is_exempt[row as usize]);
         court.convicted(&rows, SIGNIFICANT, court.stake(&rows))
     };
-    let convicted = try_workload(&survey.remote, &is_aside)?;
-    mark(&mut is_aside, &convicted);
-    mark(&mut is_tried, &survey.remote);
+    for rows in &survey.remote {
+        let convicted = try_workload(rows, &is_aside)?;
+        mark(&mut is_aside, &convicted);
+        mark(&mut is_tried, rows);
+    }
     for rows in &survey.odd {
         mark(&mut is_aside, &try_workload(rows, &is_tried)?);
     }

@@ -20,7 +20,7 @@ const FAR: f64 = 5.0;
 /// In a smaller cluster, faults could be the majority.
 const CLUSTER_ROWS: usize = 50;
 /// Values that are this many times apart, with none between, may have different causes.
-const GAP: f64 = 1.5;
+const GAP: f64 = 1.1;
 /// Rows look random if no other variable's mean is shifted by much more than half a deviation,
 /// besides what chance gives a few rows: 2.5 standard errors. Both are squared.
 const ALIKE: f64 = 0.3;
@@ -31,8 +31,8 @@ pub struct Survey {
     pub stand_ins: Vec<u32>,
     /// For each feature, the rows in which it is far from its value in like rows.
     pub odd: Vec<Vec<u32>>,
-    /// The rows that are far out in most features, and so have no like rows.
-    pub remote: Vec<u32>,
+    /// Rows that have no like rows: those far out in most features, and those that lost most.
+    pub remote: [Vec<u32>; 2],
     /// The mean and variance of each variable, squashed.
     typical: Vec<[f64; 2]>,
 }
@@ -41,7 +41,7 @@ impl Survey {
     /// `least` is each variable's least value if that is repeated, as a lost counter's would be.
     pub fn new(cx: &Context, tiles: &dyn Tiles, least: &[f64]) -> Result<Self> {
         let features = tiles.variables() - 1;
-        let (near, remote) = by_activity(cx, tiles)?;
+        let (near, remote) = by_activity(cx, tiles, least)?;
         let count = near.len().min(SAMPLE);
         let picked = (0..count).map(|at| near[(2 * at + 1) * near.len() / (2 * count)]);
         let plain =
@@ -91,7 +91,7 @@ impl Survey {
         let odd = scan(cx, tiles, Cost::Linear, &mut stand_ins, start, visit, merge)?;
         // In one cluster, they would never be predicted from each other.
         (0..)
-            .zip(&remote)
+            .zip(remote.iter().flatten())
             .for_each(|(turn, &row)| stand_ins[row as usize] = turn % CLUSTERS as u32);
         Ok(Self { stand_ins, odd, remote, typical })
     }
@@ -109,32 +109,52 @@ impl Survey {
         let is_end =
             |len: usize| outermost.get(len).is_none_or(|next| GAP * next.0 < outermost[len - 1].0);
         let mut ends = Vec::from_iter((1..=rows.len()).filter(|&len| is_end(len)));
-        for (variable, [mean, variance]) in
-            self.typical.iter().enumerate().filter(|each| each.0 != feature)
-        {
-            tiles.pick(variable, &rows, &mut values);
-            let mut sum = 0.0;
-            values.iter_mut().for_each(|value| {
-                sum += squash(*value) - mean;
-                *value = sum
-            });
-            ends.retain(|&len| {
-                let (shift, count) = (values[len - 1] / len as f64, len as f64);
-                shift * shift <= (variance + 1e-9) * (ALIKE + CHANCE / count)
-            });
+        for variable in (0..tiles.variables()).filter(|&variable| variable != feature) {
+            self.retain_typical(tiles, variable, &rows, &mut ends)?;
         }
         rows.truncate(ends.pop().unwrap_or(0));
         Ok(rows)
+    }
+
+    /// Whether remote rows look struck at random, which only their targets can show.
+    pub fn look_random(&self, tiles: &dyn Tiles, rows: &[u32]) -> Result<bool> {
+        let mut ends = vec![rows.len()];
+        self.retain_typical(tiles, self.odd.len(), rows, &mut ends)?;
+        Ok(!ends.is_empty())
+    }
+
+    /// Keeps the `ends`, in rising order, up to which `rows` have about a variable's usual mean.
+    fn retain_typical(
+        &self,
+        tiles: &dyn Tiles,
+        variable: usize,
+        rows: &[u32],
+        ends: &mut Vec<usize>,
+    ) -> Result<()> {
+        let mut values = buffer::zeroed(ends.last().copied().unwrap_or(0))?;
+        tiles.pick(variable, &rows[..values.len()], &mut values);
+        let ([mean, variance], mut sum, mut start) = (self.typical[variable], 0.0, 0);
+        ends.retain(|&end| {
+            sum += values[start..end].iter().map(|&value| squash(value) - mean).sum::<f64>();
+            start = end;
+            (sum / end as f64).powi(2) <= (variance + 1e-9) * (ALIKE + CHANCE / end as f64)
+        });
+        Ok(())
     }
 }
 
 /// The rows that are not remote, and those that are. Each part is in order of the sum of its
 /// features, so that nothing depends on the order of the table.
-fn by_activity(cx: &Context, tiles: &dyn Tiles) -> Result<(Vec<u32>, Vec<u32>)> {
+fn by_activity(
+    cx: &Context,
+    tiles: &dyn Tiles,
+    least: &[f64],
+) -> Result<(Vec<u32>, [Vec<u32>; 2])> {
     let features = tiles.variables() - 1;
     let border = 2.0 * features as f64;
     let keys = map(cx, tiles, |tile, keys: &mut [f64]| {
-        let mut far_cells = [0.0; TILE];
+        let (mut far_cells, mut lost_cells) = ([0.0; TILE], [0.0; TILE]);
+        let if_most = |cells: f64| 2.0 * border * f64::from(2.0 * cells > features as f64);
         dispatch!(cx.level(), _ => {
             for feature in 0..features {
                 for ((key, cells), &value) in keys.iter_mut().zip(&mut far_cells).zip(&tile[feature]) {
@@ -142,17 +162,24 @@ fn by_activity(cx: &Context, tiles: &dyn Tiles) -> Result<(Vec<u32>, Vec<u32>)> 
                     *key += squash(value) * (1.0 + 1e-3 * squash(value));
                     *cells += f64::from(value.abs() > FAR);
                 }
+                for (cells, &value) in lost_cells.iter_mut().zip(&tile[feature]) {
+                    *cells += f64::from((value <= least[feature]) & (value < 0.0));
+                }
             }
-            for ((key, cells), &target) in keys.iter_mut().zip(far_cells).zip(&tile[features]) {
-                *key += 1e-5 * squash(target) + 2.0 * border * f64::from(2.0 * cells > features as f64);
+            for (at, (key, &target)) in keys.iter_mut().zip(&tile[features]).enumerate() {
+                *key += 1e-5 * squash(target) + if_most(far_cells[at]) - 2.0 * if_most(lost_cells[at]);
             }
         })
     })?;
     let mut order = argsort(cx, &Column::from_floats(&keys))?.order;
-    let near = order.partition_point(|&row| keys[row as usize] < border);
-    let near = if 2 * near < order.len() { order.len() } else { near };
-    let remote = buffer::copy(&order[near..])?;
-    order.truncate(near);
+    let [start, end] =
+        [-border, border].map(|key| order.partition_point(|&row| keys[row as usize] < key));
+    if 2 * (end - start) < order.len() {
+        return Ok((order, Default::default()));
+    }
+    let remote = [buffer::copy(&order[end..])?, buffer::copy(&order[..start])?];
+    order.truncate(end);
+    order.drain(..start);
     Ok((order, remote))
 }
 

@@ -60,18 +60,19 @@ fn hold_trials(
     let mut pool = buffer::collect(0..tiles.samples() as u32)?;
     pool.retain(|&row| is_tried[row as usize]);
     let least_proof = charged.iter().map(|&at| proofs[at]).fold(f64::MAX, f64::min);
-    if is_widespread && !court.convicted(&pool, least_proof, 0.0)?.is_empty() {
-        mark(&mut is_aside, &pool);
-    } else {
+    let mut try_faults = |rows: &[u32], proof: f64| {
+        let is_guilty = !court.convicted(rows, proof, 0.0)?.is_empty();
+        mark(&mut is_aside, if is_guilty { rows } else { &[] });
+        Result::Ok(is_guilty)
+    };
+    if !(is_widespread && try_faults(&pool, least_proof)?) {
         for at in charged {
-            mark(&mut is_aside, &court.convicted(&random[at], proofs[at], 0.0)?);
+            try_faults(&random[at], proofs[at])?;
         }
     }
-
     for rows in &survey.remote {
-        if survey.look_random(tiles, rows)? && !court.convicted(rows, SIGNIFICANT, 0.0)?.is_empty()
-        {
-            mark(&mut is_aside, rows);
+        if survey.look_random(tiles, rows)? {
+            try_faults(rows, SIGNIFICANT)?;
         }
     }
 

@@ -106,13 +106,16 @@ impl Survey {
             buffer::collect(values.iter().map(|value| value.abs()).zip(odd.iter().copied()))?;
         outermost.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         let mut rows = buffer::collect(outermost.iter().map(|each| each.1))?;
-        let is_end =
-            |len: usize| outermost.get(len).is_none_or(|next| GAP * next.0 < outermost[len - 1].0);
-        let mut ends = Vec::from_iter((1..=rows.len()).filter(|&len| is_end(len)));
+        let gap = |len: usize| {
+            outermost.get(len).map_or(f64::INFINITY, |next| outermost[len - 1].0 / next.0)
+        };
+        let mut ends = Vec::from_iter((1..=rows.len()).filter(|&len| gap(len) > GAP));
         for variable in (0..tiles.variables()).filter(|&variable| variable != feature) {
             self.retain_typical(tiles, variable, &rows, &mut ends)?;
         }
-        rows.truncate(ends.pop().unwrap_or(0));
+        // The part should hold many rows, and end at a wide gap.
+        let merit = |&len: &usize| len as f64 * gap(len).ln();
+        rows.truncate(ends.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(0));
         Ok(rows)
     }
 

@@ -28,6 +28,8 @@ pub struct Chain<'a> {
     members: Vec<usize>,
     /// Positive for a feature that is out, and negative for one that is in.
     diagonal: Matrix,
+    /// The greatest entry on the diagonal of `gram`.
+    longest: f64,
     /// Since the rows were last worked out afresh.
     flips: usize,
 }
@@ -56,7 +58,8 @@ impl<'a> Chain<'a> {
         row[0][target] = gram[target][target] - forms[target];
         let (members, diagonal) =
             (members.to_vec(), Matrix::from_fn(1, target, |_, at| pivot(at))?);
-        Ok(Self { gram, posterior, swept, target: row, members, diagonal, flips: 0 })
+        let longest = (0..target).map(|at| gram[at][at]).fold(1.0, f64::max);
+        Ok(Self { gram, posterior, swept, target: row, members, diagonal, longest, flips: 0 })
     }
 
     pub fn try_clone(&self) -> Result<Self> {
@@ -189,8 +192,8 @@ impl<'a> Chain<'a> {
         let rows = self.swept.split_mut(0).1;
         cx.for_chunks(rows, BAND * stride, rows.len() / 8, update)?;
         dispatch!(cx.level(), _ => {
-            // A remainder lies between the ridge and the whole column with it.
-            let least_inverse = -1.0 / (1.0 + ridge);
+            // A remainder lies between the ridge and the longest column with it.
+            let least_inverse = -1.0 / (self.longest + ridge);
             for (diagonal, entry) in self.diagonal[0].iter_mut().zip(&row[0]) {
                 let changed = *diagonal - entry * entry * inverse;
                 let is_out = *diagonal > 0.0;

@@ -19,6 +19,7 @@ const SURE_LOG_ODDS: f64 = 40.0;
 const MOST_ENUMERATED: usize = 24;
 
 /// `gram` is symmetric, of unit columns with the target last, and worth `samples` independent rows.
+/// Its diagonal may hold a ridge, or 0 for a feature that must stay out.
 pub fn posterior_average(
     cx: &Context,
     gram: &Matrix,

@@ -19,7 +19,7 @@ pub fn each(value: impl FnMut(usize) -> f64) -> Each {
 /// The lower triangles of symmetric matrices, by rows.
 pub struct Abreast {
     size: usize,
-    pub entries: Vec<Each>,
+    entries: Vec<Each>,
 }
 
 impl Index<usize> for Abreast {
@@ -45,6 +45,11 @@ impl Abreast {
 
     pub fn size(&self) -> usize {
         self.size
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        let pairs = self.entries.iter_mut().zip(&other.entries);
+        pairs.for_each(|(sum, more)| *sum = each(|at| sum[at] + more[at]));
     }
 
     /// Ridge regression, from Gram matrices of unit columns with the target last. A feature takes

@@ -29,11 +29,14 @@ pub fn scan<Item: Send, Summary: Send>(
     merge: impl Fn(Summary, Summary) -> Result<Summary> + Sync,
 ) -> Result<Summary> {
     let variables = tiles.variables();
-    let (tile_len, least) = match cost {
+    let (tile_len, longest) = match cost {
         // With many variables, a shorter tile stays in cache.
-        Cost::Linear => ((TASK_VALUES / variables).next_power_of_two().clamp(TILE / 4, TILE), 0),
+        Cost::Linear => (
+            (TASK_VALUES / variables).next_power_of_two().clamp(TILE / 4, TILE),
+            TASK_VALUES / 2 / variables,
+        ),
         // Merging two factors costs as much as absorbing a sample for each variable.
-        Cost::Square => (TILE, 4 * variables),
+        Cost::Square => (TILE, (2 * TASK_VALUES / variables).max(4 * variables)),
     };
     let task = |first: usize, out: &mut [Item]| {
         let mut summary = start()?;
@@ -46,8 +49,7 @@ pub fn scan<Item: Send, Summary: Send>(
         }
         Ok(summary)
     };
-    let longest = (2 * TASK_VALUES / variables).max(least).max(2 * TILE);
-    split(cx, 0, out, longest, &task, &merge)
+    split(cx, 0, out, longest.max(2 * TILE), &task, &merge)
 }
 
 /// A pass that only summarises.

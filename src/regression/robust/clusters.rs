@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 
 use crate::linalg::Matrix;
 use crate::linalg::abreast::{Each, each};
-use crate::linalg::lanes::LANES;
+use crate::linalg::lanes::{Block, LANES, splat};
 use crate::runtime::Context;
 
 /// The count of clusters and of folds: enough for a t-test, and one to a lane of a vector.
@@ -14,8 +14,8 @@ const ROUNDS: usize = 3;
 pub struct Clusters {
     /// For each feature, its value at each centre.
     centres: Vec<Each>,
-    /// Puts the clusters that have no rows out of reach.
-    handicaps: Each,
+    /// A constant more than each centre's square, or out of reach if it has no rows.
+    offsets: Each,
 }
 
 impl Clusters {
@@ -41,17 +41,27 @@ impl Clusters {
             *centre = each(|at| sums[at] / sizes[at].max(1.0));
         });
         // No distance is then near 0, where rounding would decide between equals.
-        Self { centres, handicaps: sizes.map(|size| if size > 0.0 { 1.000_001 } else { 1e9 }) }
+        let least = sizes.map(|size| if size > 0.0 { features as f64 + 5.000_001 } else { 1e9 });
+        let offsets =
+            centres.iter().fold(least, |sum, centre| each(|at| sum[at] + centre[at] * centre[at]));
+        Self { centres, offsets }
     }
 
-    /// For each row of a tile, a constant more than its squared distance from each centre.
+    /// For each row of a tile, its squared distance from each centre, plus a constant of its own.
     pub fn distances(&self, cx: &Context, tile: &Matrix) -> Vec<Each> {
-        let mut distances = vec![self.handicaps; tile.columns()];
-        dispatch!(cx.level(), _ => for (feature, centres) in self.centres.iter().enumerate() {
-            for (sum, value) in distances.iter_mut().zip(&tile[feature]) {
-                *sum = each(|at| sum[at] + (value - centres[at]) * (value - centres[at]));
+        const ROWS: usize = LANES / 2;
+        let mut distances = Vec::with_capacity(tile.columns().next_multiple_of(ROWS));
+        let values = bytemuck::cast_slice::<_, f64>(tile.all_blocks());
+        dispatch!(cx.level(), simd => for first in (0..tile.columns()).step_by(ROWS) {
+            let mut sums = [splat(simd, 0.0); ROWS];
+            for (centres, values) in self.centres.iter().zip(values.chunks_exact(tile.stride() * LANES)) {
+                for (sum, &value) in sums.iter_mut().zip(&values[first..first + ROWS]) {
+                    *sum += Block(*centres).get(simd) * value;
+                }
             }
+            distances.extend(sums.map(|sum| *(Block(self.offsets).get(simd) - sum * 2.0)));
         });
+        distances.truncate(tile.columns());
         distances
     }
 

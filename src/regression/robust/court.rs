@@ -6,7 +6,6 @@ use super::judge::{Verdict, mean_and_error};
 use super::noise::{GROSS, at_rank};
 use super::training::{Sums, Training, losses, total};
 use crate::Result;
-use crate::linalg::abreast::each;
 use crate::regression::Plane;
 use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
@@ -35,19 +34,17 @@ pub struct Court<'a> {
 }
 
 impl<'a> Court<'a> {
-    /// `core` is `shares` without the `suspects`, and `weights` are those of its fit.
+    /// `core` is `shares` without the `suspects`, and `core_sums` are under the weights of its fit.
     pub fn new(
         cx: &'a Context,
         tiles: &'a dyn Tiles,
         shares: &'a [f64],
         folds: &'a Folds,
         core: &[f64],
-        weights: &[f64],
+        core_sums: &Sums,
         suspects: &[u32],
     ) -> Result<Self> {
-        let mut sums =
-            folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
-        let verdict = Verdict::new(cx, &sums, folds.count)?;
+        let verdict = Verdict::new(cx, core_sums, folds.count)?;
         let mean = |term: &dyn Fn(&Plane) -> f64| {
             verdict.planes.iter().map(term).sum::<f64>() / folds.count as f64
         };
@@ -60,13 +57,11 @@ impl<'a> Court<'a> {
         let target = target_of(cx, tiles)?;
         let residuals = Residuals::new(cx, tiles, &target, &plane)?;
         let noise = residuals.noise(cx, core)?;
-        let core = Settled { sums: total(&sums)?, scale: noise.scale };
+        let core = Settled { sums: total(core_sums)?, scale: noise.scale };
         let fitting = residuals.weights(noise, GROSS / 2.0, shares)?;
-        let witnesses =
+        let mut sums =
             folds.sums(cx, tiles, suspects.iter().copied(), |row| fitting[row] * shares[row])?;
-        for (sum, more) in sums.entries.iter_mut().zip(witnesses.entries) {
-            *sum = each(|at| sum[at] + more[at]);
-        }
+        sums.add(core_sums);
 
         // A row of garbage must not raise its own stake without limit.
         let tallest = at_rank(cx, &target, (target.len() - 1) * 99 / 100, f64::abs)?;

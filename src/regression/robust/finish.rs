@@ -5,7 +5,7 @@ use statrs::distribution::ContinuousCDF;
 use super::folds::Folds;
 use super::judge::{Candidate, Verdict, candidates, mean_and_error};
 use super::moments::{Moments, products};
-use super::training::total;
+use super::training::{Sums, total};
 use super::trust::trust;
 use crate::Result;
 use crate::linalg::abreast::Abreast;
@@ -19,12 +19,13 @@ use crate::runtime::{Context, buffer};
 use crate::student::student;
 
 /// `tiles` are the design or a copy of it. Without `folds`, no choice is left to held-out rows.
+/// They come with their sums, if those are known.
 pub fn finish(
     cx: &Context,
     design: &Design,
     tiles: &dyn Tiles,
     mut weights: Vec<f64>,
-    folds: Option<&Folds>,
+    folds: Option<(&Folds, Option<Sums>)>,
     subsets: Subsets,
 ) -> Result<Fit> {
     let kept = buffer::collect(weights.iter().map(|&weight| weight > 0.0))?;
@@ -32,8 +33,13 @@ pub fn finish(
     let sums_of = |folds: &Folds, weights: &[f64]| {
         folds.sums(cx, tiles, 0..weights.len() as u32, |row| weights[row])
     };
-    let sums = folds.map(|folds| sums_of(folds, &weights)).transpose()?;
-    let all = sums.as_ref().map_or_else(|| products(cx, tiles, &weights), total)?;
+    let folds = match folds {
+        Some((folds, Some(sums))) => Some((folds, sums)),
+        Some((folds, None)) => Some((folds, sums_of(folds, &weights)?)),
+        None => None,
+    };
+    let all =
+        folds.as_ref().map_or_else(|| products(cx, tiles, &weights), |each| total(&each.1))?;
     let (mut standardized, mut correlations) = Moments::new(all).correlations(cx)?;
     if design.variables() <= design.samples()
         && is_nearly_exact(cx, &correlations)?
@@ -44,7 +50,7 @@ pub fn finish(
     let count = kept.iter().filter(|&&kept| kept).count() as f64;
     let effective = design.weights().map_or(count, |weights| effective_count(weights, &kept));
     let samples = effective.max(count.min(4.0 * design.features() as f64));
-    let Some((folds, sums)) = folds.zip(sums) else {
+    let Some((folds, sums)) = folds else {
         let average = posterior_average(cx, &correlations, samples, subsets)?;
         return Fit::new(design, &standardized, average, kept);
     };

@@ -28,6 +28,7 @@ use self::suspects::Survey;
 use super::design::Design;
 use super::tiles::Tiles;
 use super::{Fit, Subsets};
+use crate::linalg::Matrix;
 use crate::order::Column;
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
@@ -36,6 +37,8 @@ use crate::{Error, Result};
 const COPIED_VALUES: usize = 1 << 21;
 /// Rows for each variable that are enough to show up a fault among them.
 const JUDGES: usize = 10;
+/// Each feature may need a trial, and each trial takes the cube of the features.
+const MOST_JUDGED: usize = 256;
 
 pub fn fit_robust(cx: &Context, design: Design, subsets: Subsets) -> Result<Fit> {
     let Some((merged, copies)) = merge_copies(cx, &design)? else {
@@ -67,25 +70,32 @@ fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fi
     let least = standardize(cx, &mut design)?;
     let shares = shares(cx, &design)?;
     let is_wide = variables > samples;
-    let copy = (is_wide || samples * variables <= COPIED_VALUES)
-        .then(|| design.copy(cx, &Vec::from_iter(0..variables)))
+    let mut copy = (is_wide || samples * variables <= COPIED_VALUES)
+        .then(|| Matrix::zeros(variables, samples))
         .transpose()?;
+    copy.iter_mut().for_each(|copy| design.load(cx, 0, copy));
     let tiles: &dyn Tiles = copy.as_ref().map_or(&design, |copy| copy);
     let screened = || {
         let mut survey = Survey::new(cx, tiles, &least)?;
         let folds = Folds::new(cx, &design, tiles, std::mem::take(&mut survey.stand_ins))?;
         Result::Ok((screen(cx, tiles, &shares, &survey, &folds)?, folds))
     };
-    if !is_crowded(tiles) {
-        let (weights, folds) = screened()?;
-        return finish(cx, &design, tiles, weights, Some(&folds), subsets);
+    let is_judged = design.features() <= MOST_JUDGED;
+    if is_judged && !is_crowded(tiles) {
+        let ((weights, sums), folds) = screened()?;
+        // Shares are not the weights that the caller gave.
+        let sums = sums.filter(|_| design.weights().is_none());
+        return finish(cx, &design, tiles, weights, Some((&folds, sums)), subsets);
     }
     let weights = match &copy {
         Some(copy) if is_wide => huber_weights(cx, &narrowed(cx, copy)?, &shares, None)?,
         // Without its suspects and a fold, too few rows would be left to judge by.
-        _ if samples < 2 * variables => huber_weights(cx, tiles, &shares, None)?,
-        _ => screened()?.0,
+        _ if samples < 2 * variables || !is_judged => huber_weights(cx, tiles, &shares, None)?,
+        _ => screened()?.0.0,
     };
+    if !is_crowded(tiles) {
+        return finish(cx, &design, tiles, weights, None, subsets);
+    }
     finish_crowded(cx, &design, tiles, &shares, weights, subsets)
 }
 

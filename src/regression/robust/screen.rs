@@ -5,33 +5,37 @@ use super::folds::Folds;
 use super::huber::huber_weights;
 use super::judge::SIGNIFICANT;
 use super::suspects::Survey;
+use super::training::Sums;
 use crate::Result;
 use crate::regression::tiles::Tiles;
 use crate::runtime::{Context, buffer};
 
-/// The weight of each row, apart from its share. It is 0 for one that is set aside.
+/// The weight of each row, apart from its share. It is 0 for one that is set aside. After a trial,
+/// the folds' sums under weights and shares come too.
 pub fn screen(
     cx: &Context,
     tiles: &dyn Tiles,
     shares: &[f64],
     survey: &Survey,
     folds: &Folds,
-) -> Result<Vec<f64>> {
+) -> Result<(Vec<f64>, Option<Sums>)> {
     let mut core = buffer::copy(shares)?;
     survey.odd.iter().chain(&survey.remote).flatten().for_each(|&row| core[row as usize] = 0.0);
     let mut suspects = buffer::collect(0..core.len() as u32)?;
     suspects.retain(|&row| core[row as usize] == 0.0);
     if suspects.is_empty() || 2 * suspects.len() >= core.len() {
-        return huber_weights(cx, tiles, shares, None);
+        return Ok((huber_weights(cx, tiles, shares, None)?, None));
     }
     let mut weights = huber_weights(cx, tiles, &core, None)?;
-    let mut court = Court::new(cx, tiles, shares, folds, &core, &weights, &suspects)?;
+    let mut sums = folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
+    let mut court = Court::new(cx, tiles, shares, folds, &core, &sums, &suspects)?;
     let is_aside = hold_trials(cx, tiles, survey, &mut court)?;
     suspects.retain(|&row| !is_aside[row as usize]);
     for (&row, weight) in suspects.iter().zip(court.weights(&suspects)?) {
         weights[row as usize] = weight;
     }
-    Ok(weights)
+    sums.add(&folds.sums(cx, tiles, suspects.into_iter(), |row| weights[row] * shares[row])?);
+    Ok((weights, Some(sums)))
 }
 
 /// Whether each row is convicted. Likely glitches go first, lest the rest take their blame.

@@ -23,23 +23,21 @@ impl Clusters {
     pub fn new(cx: &Context, sample: &Matrix, features: usize, count: usize) -> Self {
         let len = sample.columns();
         let labels = Vec::from_iter((0..len).map(|at| at * count / len));
-        (0..ROUNDS).fold(Self::around(cx, sample, features, &labels), |clusters, _| {
+        (0..ROUNDS).fold(Self::around(sample, features, &labels), |clusters, _| {
             let labels = Vec::from_iter(clusters.distances(cx, sample).into_iter().map(nearest));
-            Self::around(cx, sample, features, &labels)
+            Self::around(sample, features, &labels)
         })
     }
 
-    fn around(cx: &Context, sample: &Matrix, features: usize, labels: &[usize]) -> Self {
-        let masks = Vec::from_iter(labels.iter().map(|&label| each(|at| f64::from(at == label))));
-        let sizes = masks.iter().fold([0.0; CLUSTERS], |sum, mask| each(|at| sum[at] + mask[at]));
-        let mut centres = vec![[0.0; CLUSTERS]; features];
-        dispatch!(cx.level(), _ => for (feature, centre) in centres.iter_mut().enumerate() {
-            let mut sums = [0.0; CLUSTERS];
-            for (mask, value) in masks.iter().zip(&sample[feature]) {
-                sums = each(|at| sums[at] + mask[at] * value);
-            }
-            *centre = each(|at| sums[at] / sizes[at].max(1.0));
-        });
+    fn around(sample: &Matrix, features: usize, labels: &[usize]) -> Self {
+        let (mut sizes, mut centres) = ([0.0_f64; CLUSTERS], vec![[0.0; CLUSTERS]; features]);
+        let values = bytemuck::cast_slice::<_, f64>(sample.all_blocks());
+        for (row, label) in labels.iter().map(|label| label % CLUSTERS).enumerate() {
+            sizes[label] += 1.0;
+            let cells = values[row..].iter().step_by(sample.stride() * LANES);
+            centres.iter_mut().zip(cells).for_each(|(sums, value)| sums[label] += value);
+        }
+        centres.iter_mut().for_each(|sums| *sums = each(|at| sums[at] / sizes[at].max(1.0)));
         // No distance is then near 0, where rounding would decide between equals.
         let least = sizes.map(|size| if size > 0.0 { features as f64 + 5.000_001 } else { 1e9 });
         let offsets =

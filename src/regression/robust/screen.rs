@@ -29,11 +29,16 @@ pub fn screen(
     let mut weights = huber_weights(cx, tiles, &core, None)?;
     let mut sums = folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
     let mut court = Court::new(cx, tiles, shares, folds, &core, &sums, &suspects)?;
-    let is_aside = hold_trials(cx, tiles, survey, &mut court)?;
-    suspects.retain(|&row| !is_aside[row as usize]);
-    for (&row, weight) in suspects.iter().zip(court.weights(&suspects)?) {
-        weights[row as usize] = weight;
+    let mut admitted = court.weights(&suspects)?;
+    // A misfit that its reading alone keeps out of the fit needs no trial.
+    if suspects.iter().zip(&admitted).any(|(&row, &weight)| weight > 0.0 && court.misfits(row)) {
+        let is_aside = hold_trials(cx, tiles, survey, &mut court)?;
+        suspects.retain(|&row| !is_aside[row as usize]);
+        if suspects.len() < admitted.len() {
+            admitted = court.weights(&suspects)?;
+        }
     }
+    suspects.iter().zip(admitted).for_each(|(&row, weight)| weights[row as usize] = weight);
     sums.add(&folds.sums(cx, tiles, suspects.into_iter(), |row| weights[row] * shares[row])?);
     Ok((weights, Some(sums)))
 }

@@ -46,7 +46,8 @@ impl Survey {
         let picked = (0..count).map(|at| near[(2 * at + 1) * near.len() / (2 * count)]);
         let plain =
             Picked(tiles, &Vec::from_iter(picked)).copy(cx, &Vec::from_iter(0..=features))?;
-        let sample = Matrix::from_fn(features + 1, count, |at, row| squash(plain[at][row]))?;
+        let mut sample = plain.try_clone()?;
+        squash_rows(cx, &mut sample, features + 1);
         let typical = Vec::from_iter((0..=features).map(|at| {
             let mean = sample[at].iter().sum::<f64>() / count as f64;
             [
@@ -65,9 +66,7 @@ impl Survey {
                      rows: Range<usize>,
                      tile: &mut Matrix,
                      out: &mut [u32]| {
-            dispatch!(cx.level(), _ => for feature in 0..features {
-                tile[feature].iter_mut().for_each(|value| *value = squash(*value));
-            });
+            squash_rows(cx, tile, features);
             let distances = clusters.distances(cx, tile);
             out.iter_mut().zip(&distances).for_each(|(out, &each)| *out = nearest(each) as u32);
             let distances = coarse.as_ref().map_or(distances, |coarse| coarse.distances(cx, tile));
@@ -107,9 +106,10 @@ impl Survey {
         outermost.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         let mut rows = buffer::collect(outermost.iter().map(|each| each.1))?;
         let gap = |len: usize| {
-            outermost.get(len).map_or(f64::INFINITY, |next| outermost[len - 1].0 / next.0)
+            let last = outermost[len - 1].0;
+            outermost.get(len).map_or((last / FAR).max(GAP), |next| last / next.0)
         };
-        let mut ends = Vec::from_iter((1..=rows.len()).filter(|&len| gap(len) > GAP));
+        let mut ends = Vec::from_iter((1..=rows.len()).filter(|&len| gap(len) >= GAP));
         for variable in (0..tiles.variables()).filter(|&variable| variable != feature) {
             self.retain_typical(tiles, variable, &rows, &mut ends)?;
         }
@@ -144,6 +144,12 @@ impl Survey {
         });
         Ok(())
     }
+}
+
+fn squash_rows(cx: &Context, tile: &mut Matrix, count: usize) {
+    dispatch!(cx.level(), _ => for variable in 0..count {
+        tile[variable].iter_mut().for_each(|value| *value = squash(*value));
+    });
 }
 
 /// The rows that are not remote, and those that are. Each part is in order of the sum of its

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::linalg::Matrix;
 use crate::runtime::{Context, buffer};
 
-/// Values that a task reads, at the least, to be worth its own tile and summary.
+/// Values that stay in cache. Half as many are worth a task, with its own tile and summary.
 const TASK_VALUES: usize = 1 << 16;
 
 /// How the work on a sample, and the size of a summary, grow with the count of variables.
@@ -29,14 +29,11 @@ pub fn scan<Item: Send, Summary: Send>(
     merge: impl Fn(Summary, Summary) -> Result<Summary> + Sync,
 ) -> Result<Summary> {
     let variables = tiles.variables();
-    let (tile_len, longest) = match cost {
+    let (tile_len, least) = match cost {
         // With many variables, a shorter tile stays in cache.
-        Cost::Linear => (
-            (TASK_VALUES / variables).next_power_of_two().clamp(TILE / 4, TILE),
-            TASK_VALUES / 2 / variables,
-        ),
+        Cost::Linear => ((TASK_VALUES / variables).next_power_of_two().clamp(TILE / 4, TILE), 0),
         // Merging two factors costs as much as absorbing a sample for each variable.
-        Cost::Square => (TILE, (2 * TASK_VALUES / variables).max(4 * variables)),
+        Cost::Square => (TILE, 4 * variables),
     };
     let task = |first: usize, out: &mut [Item]| {
         let mut summary = start()?;
@@ -49,7 +46,8 @@ pub fn scan<Item: Send, Summary: Send>(
         }
         Ok(summary)
     };
-    split(cx, 0, out, longest.max(2 * TILE), &task, &merge)
+    let longest = (TASK_VALUES / 2 / variables).max(least).max(2 * TILE);
+    split(cx, 0, out, longest, &task, &merge)
 }
 
 /// A pass that only summarises.

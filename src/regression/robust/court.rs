@@ -4,7 +4,7 @@ use super::folds::Folds;
 use super::huber::{Residuals, Settled, huber_weights, target_of};
 use super::judge::{Verdict, mean_and_error};
 use super::noise::{GROSS, at_rank};
-use super::training::{Sums, Training, losses, total};
+use super::training::{self, Sums, Training, losses, total};
 use crate::Result;
 use crate::regression::Plane;
 use crate::regression::tiles::{Picked, Tiles};
@@ -130,7 +130,10 @@ impl<'a> Court<'a> {
         let losses = self.held_out_losses(Some(&more))?;
         let harm = losses.iter().sum::<f64>() - self.losses.iter().sum::<f64>();
         let ratios = losses.iter().zip(&self.losses).map(|(with, without)| (with / without).ln());
-        let (mean, error) = mean_and_error(&Vec::from_iter(ratios));
+        // A small fold's ratio is mostly chance.
+        let sizes = training::weights(&self.sums).into_iter().filter(|&size| size > 0.0);
+        let evidence = ratios.zip(sizes).map(|(ratio, size)| ratio * size.sqrt());
+        let (mean, error) = mean_and_error(&Vec::from_iter(evidence));
         Ok(if mean > proof * error && harm > stake { misfits } else { Vec::new() })
     }
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import HuberRegressor, LassoCV, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fidcore import fit_aodm, fit_odm, fit_ols, fit_robust
+from fidcore import coefficient_intervals, fit_aodm, fit_odm, fit_ols, fit_robust
 
 
 def scaled(regressor):
@@ -70,6 +70,24 @@ def on_nine_tables(folder, seeds):
                 ratios = [ratio[name] for name in names]
                 cells.append(f"{geometric_mean(ratios):.2f} ({max(ratios):.2f})")
         show(fault.__name__.replace("_", " "), *cells)
+
+
+def sure_features(folder):
+    """Of the features whose inclusion is over 99%, how many have an interval that spans zero."""
+    show("fit", "features over 99%", "span zero", header=True)
+    tables = [power.measured(folder, name) for name in power.TABLES]
+    tables += [load(folder) for load in power.CHIPS.values()]
+    doubted = [
+        (found.low <= 0) & (found.high >= 0)
+        for found in (coefficient_intervals(X, y, groups=groups) for X, y, groups in tables)
+    ]
+    for name in ("groups", "none"):
+        sure = [
+            fit_robust(X, y, groups=groups if name == "groups" else None).inclusion > 0.99
+            for X, y, groups in tables
+        ]
+        spans = np.concatenate(doubted)[np.concatenate(sure)]
+        show(name, str(len(spans)), str(spans.sum()))
 
 
 def under_faults(folder, seeds):
@@ -139,6 +157,8 @@ def main():
     seeds = range(options.first_seed, options.first_seed + 10)
     warnings.simplefilter("ignore")
     on_nine_tables(options.folder, seeds)
+    print()
+    sure_features(options.folder)
     print()
     under_faults(options.folder, seeds)
     print()

@@ -153,7 +153,7 @@ def _add_fit_flags(fit: ArgumentParser) -> None:
         "--subsets",
         type=lambda text: int(text) if text.isdecimal() else text.lower(),
         default="auto",
-        help="'all', a number of samples, or 'auto': all up to 30 features (default: auto)",
+        help="'all', a number of samples, or 'auto': all where that is quick (default: auto)",
     )
     fit.add_argument(
         "--resamples",
@@ -162,7 +162,7 @@ def _add_fit_flags(fit: ArgumentParser) -> None:
         help="for intervals on the coefficients (default: 200 with --group, if the model is small)",
     )
     fit.add_argument("--confidence", type=float, default=0.95, help="of those (default: 0.95)")
-    fit.add_argument("--seed", type=int, default=0, help="of samples and random folds (default: 0)")
+    fit.add_argument("--seed", type=int, default=0, help="of samples and splits (default: 0)")
     fit.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the model as JSON")
     _add_page_flag(fit)
     _add_scheduler_flag(fit)

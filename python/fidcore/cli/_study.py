@@ -41,6 +41,9 @@ _HUGE = 10
 _SPLITS = 5
 _SPLITS_IF_SLOW = 3
 _POINTS_ON_CURVE = 12
+# Where AODM is fitted only for comparison, a sample of its subsets shows its error well enough.
+_SLOW_TO_ENUMERATE = range(21, 129)
+_RIVAL_SAMPLES = 4096
 
 
 class Chosen(NamedTuple):
@@ -144,7 +147,12 @@ class _Steps:
         return f"so few {unit} can be split in only one way"
 
     def _fitter(self, method: Method) -> Fitter:
-        return as_fitter(method, self._options.alpha, self._options.subsets, self._options.seed)
+        options, subsets = self._options, self._options.subsets
+        is_rival = method == "aodm" != options.method
+        features = options.select or width(self._all.features)
+        if is_rival and subsets == "auto" and features in _SLOW_TO_ENUMERATE:
+            subsets = _RIVAL_SAMPLES
+        return as_fitter(method, options.alpha, subsets, options.seed)
 
     def _held_out(
         self, sound: NDArray[np.bool_], overall: Sequence[Choice]

@@ -85,6 +85,7 @@ pub fn huber_weights(
     let mut weights =
         start.weights(noise, if is_crowded { GROSS } else { f64::INFINITY }, shares)?;
     let (mut errors, mut leverages) = (start.errors, Vec::new());
+    drop(start.levels);
     for step in 0..MOST_STEPS {
         let shared = buffer::collect(weights.iter().zip(shares).map(|(a, b)| a * b))?;
         let mut sums = tally.sums(cx, &shared)?;

@@ -1,6 +1,7 @@
 //! fidcore's own method. A row is set aside, a slope is shrunk or a sign is allowed only if that
 //! helps to predict workloads that the fit has not seen.
 
+mod charges;
 mod clusters;
 mod copies;
 mod court;
@@ -13,10 +14,11 @@ mod leverage;
 mod moments;
 mod noise;
 mod screen;
-mod suspects;
+mod survey;
 mod training;
 mod trust;
 
+use self::charges::Charges;
 use self::copies::merge_copies;
 use self::crowded::{finish_crowded, is_crowded, narrowed};
 use self::finish::finish;
@@ -24,7 +26,7 @@ use self::folds::Folds;
 use self::huber::huber_weights;
 use self::noise::{at_rank, standardize};
 use self::screen::screen;
-use self::suspects::Survey;
+use self::survey::Survey;
 use super::design::Design;
 use super::tiles::Tiles;
 use super::{Fit, Subsets};
@@ -78,7 +80,8 @@ fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fi
     let screened = || {
         let mut survey = Survey::new(cx, tiles, &least)?;
         let folds = Folds::new(cx, &design, tiles, std::mem::take(&mut survey.stand_ins))?;
-        Result::Ok((screen(cx, tiles, &shares, &survey, &folds)?, folds))
+        let charges = Charges::new(cx, tiles, survey)?;
+        Result::Ok((screen(cx, tiles, &shares, &charges, &folds)?, folds))
     };
     let is_judged = design.features() <= MOST_JUDGED;
     if is_judged && !is_crowded(tiles) {

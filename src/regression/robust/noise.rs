@@ -93,13 +93,12 @@ impl Noise {
                 rows().map(|((error, _), &share)| (error.abs(), share)),
             )?)
         };
-        let (mut ratios, mut count) = (buffer::zeroed::<[f64; 2]>(errors.len())?, 0);
+        let (mut ratios, mut count) = (buffer::zeroed::<(f64, f64)>(errors.len())?, 0);
         for ((error, &level), share) in rows() {
-            ratios[count] = [error.abs() / level, level * share];
+            ratios[count] = (error.abs() / level, level * share);
             count += usize::from(level * share > 0.0);
         }
-        let growth =
-            weighted_median(&mut buffer::collect(ratios[..count].iter().map(|&[a, b]| (a, b)))?);
+        let growth = weighted_median(&mut ratios[..count]);
         Ok(Self {
             scale: (scale / MEDIAN_ABSOLUTE).max(LEAST_SCALE),
             growth: growth / MEDIAN_ABSOLUTE,

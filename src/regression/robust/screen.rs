@@ -1,10 +1,10 @@
 //! Keeps all suspects but those that spoil the prediction of held-out folds.
 
+use super::charges::{Charges, sureness};
 use super::court::Court;
 use super::folds::Folds;
 use super::huber::huber_weights;
 use super::judge::SIGNIFICANT;
-use super::suspects::Survey;
 use super::training::Sums;
 use crate::Result;
 use crate::regression::tiles::Tiles;
@@ -16,23 +16,22 @@ pub fn screen(
     cx: &Context,
     tiles: &dyn Tiles,
     shares: &[f64],
-    survey: &Survey,
+    charges: &Charges,
     folds: &Folds,
 ) -> Result<(Vec<f64>, Option<Sums>)> {
-    let mut core = buffer::copy(shares)?;
-    survey.odd.iter().chain(&survey.remote).flatten().for_each(|&row| core[row as usize] = 0.0);
-    let mut suspects = buffer::collect(0..core.len() as u32)?;
-    suspects.retain(|&row| core[row as usize] == 0.0);
-    if suspects.is_empty() || 2 * suspects.len() >= core.len() {
+    let mut suspects = buffer::copy(&charges.suspects)?;
+    if suspects.is_empty() || 2 * suspects.len() >= shares.len() {
         return Ok((huber_weights(cx, tiles, shares, None)?, None));
     }
+    let mut core = buffer::copy(shares)?;
+    suspects.iter().for_each(|&row| core[row as usize] = 0.0);
     let mut weights = huber_weights(cx, tiles, &core, None)?;
     let mut sums = folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
     let mut court = Court::new(cx, tiles, shares, folds, &core, &sums, &suspects)?;
     let mut admitted = court.weights(&suspects)?;
     // A misfit that its reading alone keeps out of the fit needs no trial.
     if suspects.iter().zip(&admitted).any(|(&row, &weight)| weight > 0.0 && court.misfits(row)) {
-        let is_aside = hold_trials(cx, tiles, survey, &mut court)?;
+        let is_aside = hold_trials(shares.len(), charges, &mut court)?;
         suspects.retain(|&row| !is_aside[row as usize]);
         if suspects.len() < admitted.len() {
             admitted = court.weights(&suspects)?;
@@ -43,45 +42,34 @@ pub fn screen(
     Ok((weights, Some(sums)))
 }
 
-/// Whether each row is convicted. Likely glitches go first, lest the rest take their blame.
-fn hold_trials(
-    cx: &Context,
-    tiles: &dyn Tiles,
-    survey: &Survey,
-    court: &mut Court,
-) -> Result<Vec<bool>> {
-    let features = survey.odd.len();
-    let work = survey.odd.iter().map(Vec::len).sum::<usize>() * features;
-    let random = cx.map(features, work, |feature| survey.random_part(tiles, feature))?;
-    let (mut is_aside, mut is_tried) =
-        (buffer::zeroed(tiles.samples())?, buffer::zeroed(tiles.samples())?);
+/// Whether each row is convicted. Likely faults go first, lest the rest take their blame.
+fn hold_trials(samples: usize, charges: &Charges, court: &mut Court) -> Result<Vec<bool>> {
+    let Charges { odd, random, remote, .. } = charges;
+    let (mut is_aside, mut is_tried) = (buffer::zeroed(samples)?, buffer::zeroed(samples)?);
     random.iter().for_each(|rows| mark(&mut is_tried, rows));
 
     // Activity seldom saves power. A slope under 0 that needs its bursts gone is itself suspect.
-    let proofs = Vec::from_iter(
-        court.slopes().map(|slope| SIGNIFICANT * if slope < 0.0 { 2.0 } else { 1.0 }),
-    );
-    let charged = Vec::from_iter(
-        (0..features).filter(|&at| random[at].iter().any(|&row| court.misfits(row))),
-    );
+    let proofs = court.slopes().map(|slope| SIGNIFICANT * if slope < 0.0 { 2.0 } else { 1.0 });
+    let mut charged = Vec::from_iter(random.iter().zip(proofs));
+    charged.retain(|(rows, _)| rows.iter().any(|&row| court.misfits(row)));
+    let mut try_faults =
+        |rows: &[u32], proof: f64| court.convicted(rows, proof - sureness(rows.len()), 0.0);
+
     // Glitches that strike most features are tried as one, since each alone may do little harm.
-    let is_widespread = 2 * random.iter().filter(|rows| !rows.is_empty()).count() > features;
-    let mut pool = buffer::collect(0..tiles.samples() as u32)?;
+    let is_widespread = 2 * random.iter().filter(|rows| !rows.is_empty()).count() > random.len();
+    let mut pool = buffer::collect(0..samples as u32)?;
     pool.retain(|&row| is_tried[row as usize]);
-    let least_proof = charged.iter().map(|&at| proofs[at]).fold(f64::MAX, f64::min);
-    let mut try_faults = |rows: &[u32], proof: f64| {
-        let is_guilty = !court.convicted(rows, proof, 0.0)?.is_empty();
-        mark(&mut is_aside, if is_guilty { rows } else { &[] });
-        Result::Ok(is_guilty)
-    };
-    if !(is_widespread && try_faults(&pool, least_proof)?) {
-        for at in charged {
-            try_faults(&random[at], proofs[at])?;
+    let least_proof = charged.iter().map(|each| each.1).fold(f64::MAX, f64::min);
+    if is_widespread && !try_faults(&pool, least_proof)?.is_empty() {
+        mark(&mut is_aside, &pool);
+    } else {
+        for (rows, proof) in charged {
+            mark(&mut is_aside, &try_faults(rows, proof)?);
         }
     }
-    for rows in &survey.remote {
-        if survey.look_random(tiles, rows)? {
-            try_faults(rows, SIGNIFICANT)?;
+    for (rows, _) in remote.iter().filter(|(_, looks_random)| *looks_random) {
+        if !try_faults(rows, SIGNIFICANT)?.is_empty() {
+            mark(&mut is_aside, rows);
         }
     }
 
@@ -91,12 +79,12 @@ fn hold_trials(
         rows.retain(|&row| !is_exempt[row as usize]);
         court.convicted(&rows, SIGNIFICANT, court.stake(&rows))
     };
-    for rows in &survey.remote {
+    for (rows, _) in remote {
         let convicted = try_workload(rows, &is_aside)?;
         mark(&mut is_aside, &convicted);
         mark(&mut is_tried, rows);
     }
-    for rows in &survey.odd {
+    for rows in odd {
         mark(&mut is_aside, &try_workload(rows, &is_tried)?);
     }
     Ok(is_aside)

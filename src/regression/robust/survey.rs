@@ -16,15 +16,9 @@ use crate::runtime::{Context, buffer};
 /// Clusters and their limits are learnt from this many rows at most.
 const SAMPLE: usize = 512;
 /// In median deviations. Normal values pass it once in 1,300, and a suspect still gets a trial.
-const FAR: f64 = 5.0;
+pub const FAR: f64 = 5.0;
 /// In a smaller cluster, faults could be the majority.
 const CLUSTER_ROWS: usize = 50;
-/// Values that are this many times apart, with none between, may have different causes.
-const GAP: f64 = 1.1;
-/// Rows look random if no other variable's mean is shifted by much more than half a deviation,
-/// besides what chance gives a few rows: 2.5 standard errors. Both are squared.
-const ALIKE: f64 = 0.3;
-const CHANCE: f64 = 6.0;
 
 pub struct Survey {
     /// Each row's cluster.
@@ -34,7 +28,7 @@ pub struct Survey {
     /// Rows that have no like rows: those far out in most features, and those that lost most.
     pub remote: [Vec<u32>; 2],
     /// The mean and variance of each variable, squashed.
-    typical: Vec<[f64; 2]>,
+    pub typical: Vec<[f64; 2]>,
 }
 
 impl Survey {
@@ -93,56 +87,6 @@ impl Survey {
             .zip(remote.iter().flatten())
             .for_each(|(turn, &row)| stand_ins[row as usize] = turn % CLUSTERS as u32);
         Ok(Self { stand_ins, odd, remote, typical })
-    }
-
-    /// Of the rows that are odd in a feature, those that look struck at random, as by glitches. A
-    /// workload's bursts show in its other variables too. Where both occur, a gap may part them.
-    pub fn random_part(&self, tiles: &dyn Tiles, feature: usize) -> Result<Vec<u32>> {
-        let odd = &self.odd[feature];
-        let mut values = buffer::zeroed(odd.len())?;
-        tiles.pick(feature, odd, &mut values);
-        let mut outermost =
-            buffer::collect(values.iter().map(|value| value.abs()).zip(odd.iter().copied()))?;
-        outermost.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        let mut rows = buffer::collect(outermost.iter().map(|each| each.1))?;
-        let gap = |len: usize| {
-            let last = outermost[len - 1].0;
-            outermost.get(len).map_or((last / FAR).max(GAP), |next| last / next.0)
-        };
-        let mut ends = Vec::from_iter((1..=rows.len()).filter(|&len| gap(len) >= GAP));
-        for variable in (0..tiles.variables()).filter(|&variable| variable != feature) {
-            self.retain_typical(tiles, variable, &rows, &mut ends)?;
-        }
-        // The part should hold many rows, and end at a wide gap.
-        let merit = |&len: &usize| len as f64 * gap(len).ln();
-        rows.truncate(ends.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(0));
-        Ok(rows)
-    }
-
-    /// Whether remote rows look struck at random, which only their targets can show.
-    pub fn look_random(&self, tiles: &dyn Tiles, rows: &[u32]) -> Result<bool> {
-        let mut ends = vec![rows.len()];
-        self.retain_typical(tiles, self.odd.len(), rows, &mut ends)?;
-        Ok(!ends.is_empty())
-    }
-
-    /// Keeps the `ends`, in rising order, up to which `rows` have about a variable's usual mean.
-    fn retain_typical(
-        &self,
-        tiles: &dyn Tiles,
-        variable: usize,
-        rows: &[u32],
-        ends: &mut Vec<usize>,
-    ) -> Result<()> {
-        let mut values = buffer::zeroed(ends.last().copied().unwrap_or(0))?;
-        tiles.pick(variable, &rows[..values.len()], &mut values);
-        let ([mean, variance], mut sum, mut start) = (self.typical[variable], 0.0, 0);
-        ends.retain(|&end| {
-            sum += values[start..end].iter().map(|&value| squash(value) - mean).sum::<f64>();
-            start = end;
-            (sum / end as f64).powi(2) <= (variance + 1e-9) * (ALIKE + CHANCE / end as f64)
-        });
-        Ok(())
     }
 }
 

@@ -52,23 +52,16 @@ def clean_peers(counters, seeds):
     return [errors(METHODS[peer], counters, power.none, seeds) for peer in ("OLS", "Huber")]
 
 
-def on_nine_tables(folder, seeds):
+def on_tables(tables, seeds):
     """The geometric mean of the tables' ratios, and the worst."""
-    tables = {name: power.measured(folder, name) for name in power.TABLES}
-    best = {name: min(map(np.mean, clean_peers(each, seeds))) for name, each in tables.items()}
-    sets = {"test tables": power.TEST_TABLES, "all nine": power.TABLES}
-    columns = (f"{name}, {given}" for given in ("groups", "none") for name in sets)
-    show("fault", *columns, header=True)
+    best = [min(map(np.mean, clean_peers(table, seeds))) for table in tables]
+    show("fault", "with groups", "without", header=True)
     for fault in power.TABLE_FAULTS:
         cells = []
         for with_groups in (True, False):
-            ratio = {
-                name: errors(fit_robust, counters, fault, seeds, with_groups).mean() / best[name]
-                for name, counters in tables.items()
-            }
-            for names in sets.values():
-                ratios = [ratio[name] for name in names]
-                cells.append(f"{geometric_mean(ratios):.2f} ({max(ratios):.2f})")
+            own = [errors(fit_robust, table, fault, seeds, with_groups).mean() for table in tables]
+            ratios = np.divide(own, best)
+            cells.append(f"{geometric_mean(ratios):.2f} ({ratios.max():.2f})")
         show(fault.__name__.replace("_", " "), *cells)
 
 
@@ -156,7 +149,9 @@ def main():
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + 10)
     warnings.simplefilter("ignore")
-    on_nine_tables(options.folder, seeds)
+    on_tables([power.measured(options.folder, name) for name in power.TABLES], seeds)
+    print()
+    on_tables([load(options.folder) for load in power.UNSEEN], seeds)
     print()
     sure_features(options.folder)
     print()

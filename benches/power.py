@@ -1,4 +1,4 @@
-"""Public power data sets, their held-out splits, and the faults that are put into them."""
+"""Public data sets of power and of designs, their held-out splits, and the faults that are put into them."""
 
 from typing import NamedTuple
 
@@ -44,22 +44,42 @@ def measured(folder, name):
     return _counters(table.iloc[:, 2:], table["watts"], table["workload"])
 
 
+def fpga_logic(folder):
+    table = pd.read_csv(folder / "spector/data.csv").dropna(subset="est_logic_pct")
+    estimates = table.filter(regex="^est_.*_pct$").dropna(axis=1)
+    return _counters(estimates, table["logic"], table["benchmark"])
+
+
+def network_latency(folder):
+    table = pd.read_csv(folder / "nasbench-201/data.csv")
+    cells = table["edge1"] * 5 + table["edge2"]
+    return _counters(table.loc[:, "epe_nas":], table["edgegpu_latency"], cells)
+
+
+def kernel_time(folder):
+    table = pd.read_csv(folder / "gpu-convolution/data.csv").loc[:, :"A4000"]
+    table = table.apply(pd.to_numeric, errors="coerce").dropna()
+    return _counters(table.iloc[:, :-1], table["A4000"], table["block_size_x"])
+
+
 def _counters(features, power, labels):
     return Counters(features.to_numpy(float), power.to_numpy(float), labels.factorize()[0])
 
 
 CHIPS = {"armpm-parsec": armpm, "powmon-a15": powmon, "kepler-rapl": kepler}
-TUNING_TABLES = (
+TABLES = (
     "opteron-6234",
     "xeon-2640",
     "xeon-2650",
     "cbench-raw",
     "cbench-1freq",
     "cbench-v2",
+    "titanx-micro",
+    "titanx-real",
+    "specpower",
 )
-# No constant of fit_robust may be chosen by these.
-TEST_TABLES = ("titanx-micro", "titanx-real", "specpower")
-TABLES = TUNING_TABLES + TEST_TABLES
+# No rule or constant of fit_robust may be chosen by these.
+UNSEEN = fpga_logic, network_latency, kernel_time
 
 
 def training_masks(groups, rng):

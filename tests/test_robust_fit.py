@@ -1,11 +1,13 @@
 """fit_robust gives the model that the data would have given without its faults."""
 
+from statistics import geometric_mean
+
 import numpy as np
 import pandas as pd
 import power
 import pytest
-from accuracy import errors, scaled
-from sklearn.linear_model import HuberRegressor, LinearRegression, RidgeCV
+from accuracy import clean_peers, errors, scaled
+from sklearn.linear_model import RidgeCV
 
 from fidcore import fit_ols, fit_robust
 
@@ -26,14 +28,50 @@ def excess(model, coef):
     return np.sum((model.coef - coef) ** 2) + (model.intercept - 5) ** 2
 
 
+def workloads(rng, features=6, active=1.0):
+    """24 workloads of 40 rows at four clocks. Each stresses this share of the counters."""
+    groups, clock = np.repeat(np.arange(24), 40), rng.choice([0.2, 1, 1.1, 1.2], 960)
+    mixes = rng.lognormal(0, 1, (24, features)) * (rng.random((24, features)) < active)
+    X = np.c_[mixes[groups] * rng.lognormal(0, 0.2, (960, features)), clock]
+    y = 5 + X @ np.r_[np.ones(features), 10]
+    return X, y + rng.normal(0, 0.2, 24)[groups] + rng.normal(0, 0.1, 960), groups
+
+
+@pytest.fixture(scope="module")
+def nine_tables(data):
+    """Each with the error of the better of its peers."""
+    tables = [power.measured(data, name) for name in power.TABLES]
+    return [(table, min(map(np.mean, clean_peers(table, [7, 8])))) for table in tables]
+
+
 @pytest.mark.parametrize("chip", power.CHIPS)
 def test_faults_cost_under_five_percent_on_unseen_workloads(data, chip):
-    counters, seeds = power.CHIPS[chip](data), [7]
-    peers = LinearRegression(), HuberRegressor(max_iter=1000)
-    best = min(errors(scaled(peer), counters, power.none, seeds) for peer in peers)
+    counters, seeds = power.CHIPS[chip](data), [7, 8, 9]
+    best = min(map(np.mean, clean_peers(counters, seeds)))
     for fault in power.MAIN_FAULTS + power.OTHER_FAULTS:
         allowed = 1.05 if fault in power.MAIN_FAULTS else 1.2
-        assert errors(fit_robust, counters, fault, seeds) < allowed * best, fault.__name__
+        assert errors(fit_robust, counters, fault, seeds).mean() < allowed * best, fault.__name__
+
+
+@pytest.mark.parametrize("with_groups", [False, True])
+@pytest.mark.parametrize(
+    ("fault", "typical", "worst"),
+    [
+        (power.none, 0.85, 1.25),
+        (power.readings_in_another_unit, 0.95, 1.5),
+        (power.counter_in_another_unit, 0.95, 1.5),
+        (power.hot_workload, 1.05, 2),
+    ],
+)
+def test_nine_tables_are_predicted_as_well_as_by_clean_peers(
+    nine_tables, with_groups, fault, typical, worst
+):
+    ratios = [
+        errors(fit_robust, table, fault, [7, 8], with_groups).mean() / best
+        for table, best in nine_tables
+    ]
+    assert geometric_mean(ratios) < typical
+    assert max(ratios) < worst
 
 
 def test_a_large_workload_beyond_a_gap_is_kept(data):
@@ -183,6 +221,68 @@ def test_units_and_the_order_of_columns_do_not_matter(rng):
     model, moved = fit_robust(X, y), fit_robust((X[:, order] + 7) * units, 1e-3 * y + 2)
     assert flagged(moved) == flagged(model)
     np.testing.assert_allclose(1e3 * moved.coef * units, model.coef[order], atol=1e-9)
+
+
+@pytest.mark.parametrize("with_groups", [False, True])
+def test_the_order_of_rows_and_the_names_of_groups_do_not_matter(rng, with_groups):
+    X, y, groups = workloads(rng, active=0.6)
+    X, y = power.with_fault(power.glitches, rng, *power.with_fault(power.spikes, rng, X, y))
+    order, names = rng.permutation(len(y)), rng.permutation(24).astype(str)[groups]
+    model = fit_robust(X, y, groups=groups if with_groups else None)
+    moved = fit_robust(X[order], y[order], groups=names[order] if with_groups else None)
+    assert moved.inliers.tolist() == model.inliers[order].tolist()
+    np.testing.assert_allclose(moved.coef, model.coef, atol=1e-9)
+
+
+def test_a_workload_that_reads_high_has_little_say(rng):
+    X, y, groups = workloads(rng)
+    clean = fit_robust(X, y, groups=groups)
+    hot = fit_robust(X, y * np.where(groups == 3, 1.1, 1), groups=groups)
+    assert np.abs(hot.predict(X) - clean.predict(X)).mean() < 0.05
+
+
+def test_a_counter_that_only_tells_workloads_apart_is_not_sure(rng):
+    sure = 0
+    for _ in range(10):
+        X, y, groups = workloads(rng)
+        labels = rng.normal(size=(24, 3))[groups]
+        sure += np.sum(fit_robust(np.c_[X, labels], y, groups=groups).inclusion[-3:] > 0.99)
+    assert sure <= 1
+
+
+def test_glitches_are_found_where_most_rows_are_odd_in_something(rng):
+    X, y, groups = workloads(rng, features=10, active=0.3)
+    bad = rng.random(len(y)) < 0.08
+    X[bad, -1] *= 1000
+    model = fit_robust(X, y, groups=groups)
+    assert not model.inliers[bad].any()
+    assert model.coef[-1] == pytest.approx(10, rel=0.05)
+
+
+def test_rows_that_lost_every_counter_are_set_aside(rng):
+    X, y, _ = workloads(rng)
+    X[::20] = 0
+    assert flagged(fit_robust(X, y)) == list(range(0, len(y), 20))
+
+
+@pytest.mark.parametrize(("groups", "message"), [([1, 2], "groups"), ([1, None, 2], "row 1")])
+def test_bad_groups(groups, message):
+    with pytest.raises(ValueError, match=message):
+        fit_robust([1, 2, 4], [2, 4, 9], groups=groups)
+
+
+def test_too_many_features_to_judge_still_lose_their_outliers(rng):
+    X, y, coef = gaussian(rng, 1500, 300)
+    y[:50] += 200
+    model = fit_robust(X, y)
+    assert flagged(model) == list(range(50))
+    assert excess(model, coef) < 0.3
+
+
+@pytest.mark.parametrize(("features", "is_exact"), [(10, True), (30, False)])
+def test_subsets_are_sampled_where_many_features_are_in_doubt(rng, features, is_exact):
+    X = rng.normal(size=(500, 1)) + rng.normal(0, 0.05, (500, features))
+    assert fit_robust(X, X.sum(axis=1) + rng.normal(size=500)).exact == is_exact
 
 
 def test_sampling_errors_match_the_distance_from_the_exact_mean(rng):

@@ -1,5 +1,6 @@
 //! Tells odd rows that look struck at random, as by glitches, from those that look like workloads.
 
+use super::judge::SIGNIFICANT;
 use super::noise::squash;
 use super::survey::{FAR, Survey};
 use crate::Result;
@@ -9,9 +10,8 @@ use crate::runtime::{Context, buffer};
 /// Values that are this many times apart, with none between, may have different causes.
 const GAP: f64 = 1.1;
 /// Rows look random if no other variable's mean is shifted by much more than half a deviation,
-/// besides what chance gives a few rows: 2.5 standard errors. Both are squared.
+/// besides what chance gives a few rows. This is the square of that shift.
 const ALIKE: f64 = 0.3;
-const CHANCE: f64 = 6.0;
 /// Faults strike up to a quarter of the rows. Far more suspects would leave too few to judge them.
 const MOST_SUSPECTS: f64 = 1.0 / 3.0;
 
@@ -23,12 +23,14 @@ pub struct Charges {
     pub remote: Vec<(Vec<u32>, bool)>,
     /// All of these rows, in order.
     pub suspects: Vec<u32>,
+    chance: f64,
 }
 
 impl Charges {
     pub fn new(cx: &Context, tiles: &dyn Tiles, survey: Survey) -> Result<Self> {
         let Survey { mut odd, remote, typical, .. } = survey;
-        let (features, usual) = (odd.len(), Usual { tiles, typical });
+        let chance = SIGNIFICANT.powi(2) + 2.0 * (tiles.variables() as f64).ln();
+        let (features, usual) = (odd.len(), Usual { tiles, typical, chance });
         let work = odd.iter().map(Vec::len).sum::<usize>() * features;
         let random = cx.map(features, work, |feature| usual.random_part(feature, &odd[feature]))?;
 
@@ -54,18 +56,20 @@ impl Charges {
             Ok((rows, !ends.is_empty()))
         };
         let remote = remote.into_iter().map(judged).collect::<Result<_>>()?;
-        Ok(Self { odd, random, remote, suspects })
+        Ok(Self { odd, random, remote, suspects, chance })
     }
-}
 
-/// From 0 to 1: how much it says that so many rows look random. A few do by chance.
-pub fn sureness(rows: usize) -> f64 {
-    ALIKE / (ALIKE + CHANCE / rows as f64)
+    /// From 0 to 1: how much it says that so many rows look random. A few do by chance.
+    pub fn sureness(&self, rows: usize) -> f64 {
+        ALIKE / (ALIKE + self.chance / rows as f64)
+    }
 }
 
 struct Usual<'a> {
     tiles: &'a dyn Tiles,
     typical: Vec<[f64; 2]>,
+    /// The greatest squared shift, in standard errors, that chance gives any of the variables.
+    chance: f64,
 }
 
 impl Usual<'_> {
@@ -100,7 +104,7 @@ impl Usual<'_> {
         ends.retain(|&end| {
             sum += values[start..end].iter().map(|&value| squash(value) - mean).sum::<f64>();
             start = end;
-            (sum / end as f64).powi(2) <= (variance + 1e-9) * (ALIKE + CHANCE / end as f64)
+            (sum / end as f64).powi(2) <= (variance + 1e-9) * (ALIKE + self.chance / end as f64)
         });
         Ok(())
     }

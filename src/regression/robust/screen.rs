@@ -1,6 +1,6 @@
 //! Keeps all suspects but those that spoil the prediction of held-out folds.
 
-use super::charges::{Charges, sureness};
+use super::charges::Charges;
 use super::court::Court;
 use super::folds::Folds;
 use super::huber::huber_weights;
@@ -53,7 +53,7 @@ fn hold_trials(samples: usize, charges: &Charges, court: &mut Court) -> Result<V
     let mut charged = Vec::from_iter(random.iter().zip(proofs));
     charged.retain(|(rows, _)| rows.iter().any(|&row| court.misfits(row)));
     let mut try_faults =
-        |rows: &[u32], proof: f64| court.convicted(rows, proof - sureness(rows.len()), 0.0);
+        |rows: &[u32], proof: f64| court.convicted(rows, proof - charges.sureness(rows.len()), 0.0);
 
     // Glitches that strike most features are tried as one, since each alone may do little harm.
     let is_widespread = 2 * random.iter().filter(|rows| !rows.is_empty()).count() > random.len();

@@ -12,6 +12,8 @@ const GAP: f64 = 1.1;
 /// Rows look random if no other variable's mean is shifted by much more than half a deviation,
 /// besides what chance gives a few rows. This is the square of that shift.
 const ALIKE: f64 = 0.3;
+/// A feature with this many times the usual count of such rows has a cause of its own.
+const UNEVEN: usize = 3;
 /// Faults strike up to a quarter of the rows. Far more suspects would leave too few to judge them.
 const MOST_SUSPECTS: f64 = 1.0 / 3.0;
 
@@ -57,6 +59,14 @@ impl Charges {
         };
         let remote = remote.into_iter().map(judged).collect::<Result<_>>()?;
         Ok(Self { odd, random, remote, suspects, chance })
+    }
+
+    /// The most rows that a feature has in a fault that strikes most features alike, if there is one.
+    pub fn widespread(&self) -> Option<usize> {
+        let mut sizes = Vec::from_iter(self.random.iter().map(Vec::len));
+        sizes.sort_unstable();
+        let usual = *sizes.get(sizes.len().saturating_sub(1) / 2)?;
+        (usual > 0).then_some(UNEVEN * (usual + 1))
     }
 
     /// From 0 to 1: how much it says that so many rows look random. A few do by chance.

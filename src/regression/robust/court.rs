@@ -13,6 +13,8 @@ use crate::runtime::{Context, buffer};
 /// What it costs to lose a real workload, as a share of its distance from the median target. Less
 /// loses the busy rows of an idle machine, and more keeps the outliers of `hbk` and `starsCYG`.
 const STAKE: f64 = 0.4;
+/// Rows that add less than this share to the loss stay. They may be all that keeps a slope in check.
+const HARMLESS: f64 = 0.05;
 
 pub struct Court<'a> {
     cx: &'a Context,
@@ -128,13 +130,18 @@ impl<'a> Court<'a> {
             self.losses = self.held_out_losses(None)?;
         }
         let losses = self.held_out_losses(Some(&more))?;
-        let harm = losses.iter().sum::<f64>() - self.losses.iter().sum::<f64>();
+        let before: f64 = self.losses.iter().sum();
+        let harm = losses.iter().sum::<f64>() - before;
         let ratios = losses.iter().zip(&self.losses).map(|(with, without)| (with / without).ln());
         // A small fold's ratio is mostly chance.
         let sizes = training::weights(&self.sums).into_iter().filter(|&size| size > 0.0);
         let evidence = ratios.zip(sizes).map(|(ratio, size)| ratio * size.sqrt());
         let (mean, error) = mean_and_error(&Vec::from_iter(evidence));
-        Ok(if mean > proof * error && harm > stake { misfits } else { Vec::new() })
+        Ok(if mean > proof * error && harm > stake.max(HARMLESS * before) {
+            misfits
+        } else {
+            Vec::new()
+        })
     }
 
     /// Of the folds that have any rows.

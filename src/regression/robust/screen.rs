@@ -56,16 +56,18 @@ fn hold_trials(samples: usize, charges: &Charges, court: &mut Court) -> Result<V
         |rows: &[u32], proof: f64| court.convicted(rows, proof - charges.sureness(rows.len()), 0.0);
 
     // Glitches that strike most features are tried as one, since each alone may do little harm.
-    let is_widespread = 2 * random.iter().filter(|rows| !rows.is_empty()).count() > random.len();
-    let mut pool = buffer::collect(0..samples as u32)?;
-    pool.retain(|&row| is_tried[row as usize]);
-    let least_proof = charged.iter().map(|each| each.1).fold(f64::MAX, f64::min);
-    if is_widespread && !try_faults(&pool, least_proof)?.is_empty() {
-        mark(&mut is_aside, &pool);
-    } else {
-        for (rows, proof) in charged {
-            mark(&mut is_aside, &try_faults(rows, proof)?);
+    if let Some(most) = charges.widespread() {
+        random.iter().filter(|rows| rows.len() <= most).for_each(|rows| mark(&mut is_aside, rows));
+        let mut pool = buffer::collect(0..samples as u32)?;
+        pool.retain(|&row| is_aside[row as usize]);
+        let least_proof = charged.iter().map(|each| each.1).fold(f64::MAX, f64::min);
+        if try_faults(&pool, least_proof)?.is_empty() {
+            is_aside.fill(false);
         }
+    }
+    let is_pooled = buffer::copy(&is_aside)?;
+    for (rows, proof) in charged {
+        mark(&mut is_aside, &try_faults(&without(rows, &is_pooled)?, proof)?);
     }
     for (rows, _) in remote.iter().filter(|(_, looks_random)| *looks_random) {
         if !try_faults(rows, SIGNIFICANT)?.is_empty() {
@@ -75,8 +77,7 @@ fn hold_trials(samples: usize, charges: &Charges, court: &mut Court) -> Result<V
 
     // The others may be real workloads, so more is at stake.
     let mut try_workload = |rows: &[u32], is_exempt: &[bool]| {
-        let mut rows = buffer::copy(rows)?;
-        rows.retain(|&row| !is_exempt[row as usize]);
+        let rows = without(rows, is_exempt)?;
         court.convicted(&rows, SIGNIFICANT, court.stake(&rows))
     };
     for (rows, _) in remote {
@@ -92,4 +93,10 @@ fn hold_trials(samples: usize, charges: &Charges, court: &mut Court) -> Result<V
 
 fn mark(flags: &mut [bool], rows: &[u32]) {
     rows.iter().for_each(|&row| flags[row as usize] = true);
+}
+
+fn without(rows: &[u32], flags: &[bool]) -> Result<Vec<u32>> {
+    let mut rest = buffer::copy(rows)?;
+    rest.retain(|&row| !flags[row as usize]);
+    Ok(rest)
 }

@@ -1,4 +1,4 @@
-"""Public data sets of power and of designs, their held-out splits, and the faults that are put into them."""
+"""Public data sets, their held-out splits, and the faults that are put into them."""
 
 from typing import NamedTuple
 

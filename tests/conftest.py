@@ -21,7 +21,7 @@ settings.register_profile(
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def data():
     """The folder of public data sets."""
     if not os.environ.get("FIDCORE_DATA"):

@@ -45,6 +45,13 @@ def test_each_is_its_function(problem, regressor, fit, options):
     assert fitted.predict(problem[0]).tolist() == model.predict(problem[0]).tolist()
 
 
+def test_groups_reach_the_fit_from_a_pipeline(problem):
+    groups = np.arange(200) // 25
+    pipeline = make_pipeline(RobustRegressor()).fit(*problem, robustregressor__groups=groups)
+    model = fidcore.fit_robust(*problem, groups=groups)
+    assert pipeline[-1].model_ == model != fidcore.fit_robust(*problem)
+
+
 def test_a_grid_search_over_a_pipeline(problem):
     pipeline = make_pipeline(StandardScaler(), AODMRegressor())
     grid = {"aodmregressor__alpha": [0.6, 100]}

@@ -31,9 +31,12 @@ def fit_robust(
 ) -> LinearModel:
     """A linear model that bad readings and glitched counters do not skew. Start with this one.
 
-    It sets faulty rows aside, then averages the fits on subsets of the features by how probable
-    each is. `subsets` is `"all"`, a number of samples, or `"auto"`: all, up to 30 features. There
-    may be more features than rows. A long fit calls `progress` with the share that is done.
+    It sets rows aside and shrinks slopes where that helps to predict workloads that it holds out.
+    `groups` names each row's workload; without it, clusters of like rows stand in.
+
+    The model is a mean over subsets of the features, by how probable each is. `subsets` is
+    `"all"`, a number of samples, or `"auto"`: all where that is quick. There may be more features
+    than rows. A long fit calls `progress` with the share that is done.
 
     As in every fit, `terms` such as `["ev_* * V^2", "V"]` make the features out of a table's
     columns, and `sample_weight` says how much each row counts.

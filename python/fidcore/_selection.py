@@ -77,7 +77,8 @@ def select_features(
     Those in `keep`, by name or number, are among them. With `terms` it counts counters instead:
     a term's counter is its first column, unless that column scales others, as voltage does.
 
-    The search is exact up to 10¹⁰ subsets, and greedy beyond; `exact` says which.
+    The search is exact up to 10¹⁰ subsets, and greedy beyond; `exact` says which. `groups` names
+    each row's workload, as in `fit_robust`.
 
     >>> X = np.random.default_rng(0).normal(size=(50, 6))
     >>> select_features(X, X[:, 1] - 2 * X[:, 4] + X[:, 5] / 10, 2).features

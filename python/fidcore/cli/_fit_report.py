@@ -124,9 +124,10 @@ class Report:
         if study.chosen and (unjudged := study.chosen.unjudged).any():
             table, used = study.counters.table, columns_of(study.counters.terms)
             gappy = [name for name in used if not present(table[name])[unjudged].all()]
+            rows = counted(int(unjudged.sum()), "row")
             yield (
                 f"the choice of counters and the held-out errors leave out "
-                f"{counted(int(unjudged.sum()), 'row')} for lack of {listed(gappy, LISTED) or 'a term'}"
+                f"{rows} for lack of {listed(gappy, LISTED) or 'a term'}"
                 "; leave that out, with --exclude if a glob picked it, to judge by all rows"
             )
         own = study.verdict.errors

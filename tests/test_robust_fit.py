@@ -11,6 +11,9 @@ from sklearn.linear_model import RidgeCV
 
 from fidcore import fit_ols, fit_robust
 
+# With eight workloads, one split can decide a table's mean, so it takes several seeds.
+SEEDS = range(6)
+
 
 def flagged(model):
     return np.flatnonzero(~model.inliers).tolist()
@@ -41,7 +44,7 @@ def workloads(rng, features=6, active=1.0):
 def nine_tables(data):
     """Each with the error of the better of its peers."""
     tables = [power.measured(data, name) for name in power.TABLES]
-    return [(table, min(map(np.mean, clean_peers(table, [7, 8])))) for table in tables]
+    return [(table, min(map(np.mean, clean_peers(table, SEEDS)))) for table in tables]
 
 
 @pytest.mark.parametrize("chip", power.CHIPS)
@@ -67,7 +70,7 @@ def test_nine_tables_are_predicted_as_well_as_by_clean_peers(
     nine_tables, with_groups, fault, typical, worst
 ):
     ratios = [
-        errors(fit_robust, table, fault, [7, 8], with_groups).mean() / best
+        errors(fit_robust, table, fault, SEEDS, with_groups).mean() / best
         for table, best in nine_tables
     ]
     assert geometric_mean(ratios) < typical

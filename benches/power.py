@@ -52,6 +52,8 @@ def fpga_logic(folder):
 
 def network_latency(folder):
     table = pd.read_csv(folder / "nasbench-201/data.csv")
+    # One row marks a failed proxy with -1e8, and would decide every method's held-out error.
+    table = table[(table > -1e8).all(axis=1)]
     cells = table["edge1"] * 5 + table["edge2"]
     return _counters(table.loc[:, "epe_nas":], table["edgegpu_latency"], cells)
 

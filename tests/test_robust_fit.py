@@ -262,6 +262,13 @@ def test_glitches_are_found_where_most_rows_are_odd_in_something(rng):
     assert model.coef[-1] == pytest.approx(10, rel=0.05)
 
 
+def test_glitches_are_found_where_a_long_tail_fills_the_gap_below_them(rng):
+    X = rng.lognormal(0, 0.7, (200_000, 20)) * rng.lognormal(0, 0.5, (200_000, 1))
+    coef = rng.random(20)
+    faulty = power.with_fault(power.glitches, rng, X, X @ coef * rng.normal(1, 0.05, 200_000))
+    assert fit_robust(*faulty).coef == pytest.approx(coef, abs=0.1)
+
+
 def test_rows_that_lost_every_counter_are_set_aside(rng):
     X, y, _ = workloads(rng)
     X[::20] = 0

@@ -69,7 +69,7 @@ impl Tiles for Picked<'_> {
     }
 
     fn read(&self, _: &Context, variable: usize, start: usize, values: &mut [f64]) {
-        self.0.pick(variable, &self.1[start..], values);
+        self.0.pick(variable, &self.1[start..][..values.len()], values);
     }
 
     fn pick(&self, variable: usize, samples: &[u32], values: &mut [f64]) {

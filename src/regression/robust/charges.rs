@@ -9,6 +9,8 @@ use crate::runtime::{Context, buffer};
 
 /// Values that are this many times apart, with none between, may have different causes.
 const GAP: f64 = 1.1;
+/// In a large table some values fall into any gap, so one in this many may, from either side.
+const STRAYS: usize = 32;
 /// Rows look random if no other variable's mean is shifted by much more than half a deviation,
 /// besides what chance gives a few rows. This is the square of that shift.
 const ALIKE: f64 = 0.3;
@@ -93,8 +95,10 @@ impl Usual<'_> {
         outermost.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         let mut rows = buffer::collect(outermost.iter().map(|each| each.1))?;
         let gap = |len: usize| {
-            let last = outermost[len - 1].0;
-            outermost.get(len).map_or((last / FAR).max(GAP), |next| last / next.0)
+            let strays = len / STRAYS;
+            let last = outermost[len - 1 - strays].0;
+            let next = outermost.get(len + strays);
+            next.map_or((last / FAR).max(GAP), |next| last / next.0)
         };
         let mut ends = Vec::from_iter((1..=rows.len()).filter(|&len| gap(len) >= GAP));
         for variable in (0..self.tiles.variables()).filter(|&variable| variable != feature) {

@@ -137,11 +137,9 @@ impl<'a> Court<'a> {
         let sizes = training::weights(&self.sums).into_iter().filter(|&size| size > 0.0);
         let evidence = ratios.zip(sizes).map(|(ratio, size)| ratio * size.sqrt());
         let (mean, error) = mean_and_error(&Vec::from_iter(evidence));
-        Ok(if mean > proof * error && harm > stake.max(HARMLESS * before) {
-            misfits
-        } else {
-            Vec::new()
-        })
+        // If the rows are real, new workloads will have as many of them.
+        let least_harm = (HARMLESS + misfits.len() as f64 / self.shares.len() as f64) * before;
+        Ok(if mean > proof * error && harm > stake.max(least_harm) { misfits } else { Vec::new() })
     }
 
     /// Of the folds that have any rows.

@@ -94,19 +94,22 @@ impl Usual<'_> {
             buffer::collect(values.iter().map(|value| value.abs()).zip(odd.iter().copied()))?;
         outermost.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         let mut rows = buffer::collect(outermost.iter().map(|each| each.1))?;
-        let gap = |len: usize| {
-            let strays = len / STRAYS;
+        let gap_but_for = |strays: usize, len: usize| {
             let last = outermost[len - 1 - strays].0;
             let next = outermost.get(len + strays);
             next.map_or((last / FAR).max(GAP), |next| last / next.0)
         };
+        let gap = |len: usize| gap_but_for(len / STRAYS, len);
         let mut ends = Vec::from_iter((1..=rows.len()).filter(|&len| gap(len) >= GAP));
         for variable in (0..self.tiles.variables()).filter(|&variable| variable != feature) {
             self.retain_ends(variable, &rows, &mut ends)?;
         }
         // The part should hold many rows, and end at a wide gap.
         let merit = |&len: &usize| len as f64 * gap(len).ln();
-        rows.truncate(ends.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(0));
+        let end = ends.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(0);
+        let near = (end - end / STRAYS).max(1)..=rows.len().min(end + end / STRAYS);
+        let widest = near.max_by(|&a, &b| gap_but_for(0, a).total_cmp(&gap_but_for(0, b)));
+        rows.truncate(widest.unwrap_or(0));
         Ok(rows)
     }
 

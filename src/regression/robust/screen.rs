@@ -67,7 +67,10 @@ fn hold_trials(samples: usize, charges: &Charges, court: &mut Court) -> Result<V
     }
     let is_pooled = buffer::copy(&is_aside)?;
     for (rows, proof) in charged {
-        mark(&mut is_aside, &try_faults(&without(rows, &is_pooled)?, proof)?);
+        let rows = without(rows, &is_pooled)?;
+        let convicted = try_faults(&rows, proof)?;
+        // Where most misfit, the others fit only by luck. Where few do, the set may be a setting.
+        mark(&mut is_aside, if 2 * convicted.len() > rows.len() { &rows } else { &convicted });
     }
     for (rows, _) in remote.iter().filter(|(_, looks_random)| *looks_random) {
         if !try_faults(rows, SIGNIFICANT)?.is_empty() {

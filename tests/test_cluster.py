@@ -106,7 +106,7 @@ def test_pair_counts_stay_exact_past_64_bits(client):
 @pytest.mark.parametrize("share", [0.4, 0.8])
 def test_a_killed_worker_changes_nothing(client, rng, share):
     frame, killed = sweep(rng, 30_000), []
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=60)
 
     def kill(done):
         if done > share and not killed:
@@ -122,7 +122,7 @@ def test_a_killed_worker_changes_nothing(client, rng, share):
 
 
 def test_a_worker_without_fidcore_is_named(client, rng):
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=60)
     worker, name = min(client.nthreads()), "fidcore.dask._cluster"
     client.run(
         exec,

@@ -84,6 +84,17 @@ def test_a_large_workload_beyond_a_gap_is_kept(data):
     assert fit_robust(X[seen], y[seen]).inliers.mean() > 0.99
 
 
+def test_frequent_bursts_in_every_workload_are_kept(data):
+    table = pd.read_csv(data / "armpm-parsec/data.tsv", sep="\t")
+    volts, y, groups = table["A15 Voltage(V)"], table["A15 Power(W)"], table["Benchmark"]
+    names = "^CPU_CYCLES|CACHE_ACCESS$|EXCEPTION_RETURN|BRANCH_MISPRED"
+    X = table.filter(regex=names).mul(volts**2, axis=0)
+    X = X.assign(v=volts, v2f=volts**2 * table["CPU(4) Frequency(MHz)"])
+    seen = ~groups.isin(["parsec.dedup", "parsec.facesim"])
+    model = fit_robust(X[seen], y[seen], groups=groups[seen])
+    assert power.percent_of_mean(model.predict(X[~seen]), y[~seen]) < 10
+
+
 @pytest.mark.parametrize(("rows", "features"), [(30, 4), (300, 8), (20_000, 12), (400, 40)])
 def test_clean_data_is_kept_and_predicted_better_than_by_ols(rng, rows, features):
     trials = []

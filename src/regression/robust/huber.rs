@@ -87,7 +87,8 @@ pub fn huber_weights(
     let (mut errors, mut leverages) = (start.errors, Vec::new());
     drop(start.levels);
     for step in 0..MOST_STEPS {
-        let shared = buffer::collect(weights.iter().zip(shares).map(|(a, b)| a * b))?;
+        let mut shared = weights;
+        shared.iter_mut().zip(shares).for_each(|(weight, share)| *weight *= share);
         let mut sums = tally.sums(cx, &shared)?;
         settled.iter().for_each(|settled| sums.add(&settled.sums));
         let moments = Moments::new(sums);
@@ -105,13 +106,15 @@ pub fn huber_weights(
             leverages = doubts(cx, tiles, &shared, &moments, &factor)?;
         }
         leave_out(&mut residuals.errors, &leverages, &shared);
+        let total: f64 = shared.iter().sum();
+        drop(shared);
         noise = noise_of(&residuals)?;
         weights = residuals.weights(noise, GROSS, shares)?;
         // Doubt may excuse a row's error, but must not give it more pull than Huber allows.
         for (weight, error) in weights.iter_mut().zip(&errors).take(leverages.len()) {
             *weight = weight.min(CORNER * noise.scale / error.abs());
         }
-        if step > 0 && movement < shared.iter().sum::<f64>() * (SETTLED * noise.scale).powi(2) {
+        if step > 0 && movement < total * (SETTLED * noise.scale).powi(2) {
             break;
         }
     }

@@ -93,7 +93,8 @@ impl Noise {
                 rows().map(|((error, _), &share)| (error.abs(), share)),
             )?)
         };
-        let (mut ratios, mut count) = (buffer::zeroed::<(f64, f64)>(errors.len())?, 0);
+        let above = rows().filter(|((_, level), share)| *level * *share > 0.0).count();
+        let (mut ratios, mut count) = (buffer::zeroed::<(f64, f64)>(above + 1)?, 0);
         for ((error, &level), share) in rows() {
             ratios[count] = (error.abs() / level, level * share);
             count += usize::from(level * share > 0.0);

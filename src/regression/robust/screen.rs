@@ -28,6 +28,7 @@ pub fn screen(
     let mut weights = huber_weights(cx, tiles, &core, None)?;
     let mut sums = folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
     let mut court = Court::new(cx, tiles, shares, folds, &core, &sums, &suspects)?;
+    drop(core);
     let mut admitted = court.weights(&suspects)?;
     // A misfit that its reading alone keeps out of the fit needs no trial.
     if suspects.iter().zip(&admitted).any(|(&row, &weight)| weight > 0.0 && court.misfits(row)) {

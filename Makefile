@@ -3,15 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-python test-rust lint bench clean
 
 demo: .venv/.built
 	@$(BIN)/fidcore score examples/caches/caches.csv --actual cycles --other area_kbit \
 		--estimate power_law --estimate short_run
 
-test: .venv/.built .venv/.group-test
-	cargo test --locked --quiet
+test: test-python test-rust
+
+test-python: .venv/.built .venv/.group-test
 	$(BIN)/pytest --quiet
+
+test-rust:
+	cargo test --locked --quiet
 
 lint: .venv/.built .venv/.group-lint
 	cargo fmt --check

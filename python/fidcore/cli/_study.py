@@ -42,7 +42,8 @@ _SPLITS = 5
 _SPLITS_IF_SLOW = 3
 _POINTS_ON_CURVE = 12
 # Where AODM is fitted only for comparison, a sample of its subsets shows its error well enough.
-_SLOW_TO_ENUMERATE = range(21, 129)
+# Below this range all subsets are quick, and above it "auto" already takes few samples.
+_SLOW_FOR_AODM = range(21, 129)
 _RIVAL_SAMPLES = 4096
 
 
@@ -148,9 +149,9 @@ class _Steps:
 
     def _fitter(self, method: Method) -> Fitter:
         options, subsets = self._options, self._options.subsets
-        is_rival = method == "aodm" != options.method
+        is_rival = method == "aodm" and options.method != "aodm"
         features = options.select or width(self._all.features)
-        if is_rival and subsets == "auto" and features in _SLOW_TO_ENUMERATE:
+        if is_rival and subsets == "auto" and features in _SLOW_FOR_AODM:
             subsets = _RIVAL_SAMPLES
         return as_fitter(method, options.alpha, subsets, options.seed)
 

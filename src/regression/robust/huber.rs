@@ -15,7 +15,7 @@ use crate::runtime::{Context, buffer};
 const CORNER: f64 = 1.345;
 /// With this many rows for each variable, none draws the fit far enough to hide its own error.
 const AMPLE_ROWS: usize = 30;
-/// Crowded features get this many times the ridge, or they would fit the outliers.
+/// Features that outnumber the rows get this many times the ridge, lest they fit the outliers.
 const STIFFER: f64 = 10.0;
 /// A fit has settled when its values move by less than this many standard deviations.
 const SETTLED: f64 = 0.03;
@@ -71,6 +71,7 @@ pub fn huber_weights(
 ) -> Result<Vec<f64>> {
     let (target, mut tally) = (target_of(cx, tiles)?, Tally::new(tiles));
     let is_crowded = settled.is_none() && is_crowded(tiles);
+    let is_wide = is_crowded && tiles.variables() > tiles.samples();
     let counts_leverage = settled.is_none() && tiles.samples() < AMPLE_ROWS * tiles.variables();
     let noise_of = |residuals: &Residuals| {
         let noise = residuals.noise(cx, shares)?;
@@ -92,8 +93,7 @@ pub fn huber_weights(
         let mut sums = tally.sums(cx, &shared)?;
         settled.iter().for_each(|settled| sums.add(&settled.sums));
         let moments = Moments::new(sums);
-        let factor =
-            ridged_factor(cx, &moments, noise, is_crowded && tiles.variables() > tiles.samples())?;
+        let factor = ridged_factor(cx, &moments, noise, is_wide)?;
         let features = tiles.variables() - 1;
         let mut slopes = moments.products[features][..features].to_vec();
         factor.solve(&mut slopes);
@@ -122,7 +122,7 @@ pub fn huber_weights(
 }
 
 /// The ridge is as if the features shared out the target's variance, and fades as rows outnumber
-/// them. `crowded` is the count of rows, if the features crowd them.
+/// them. `is_wide` says that the features are at least as many as the rows.
 fn ridged_factor(cx: &Context, moments: &Moments, noise: Noise, is_wide: bool) -> Result<Cholesky> {
     let features = moments.means.len() - 1;
     let stiffness = features as f64

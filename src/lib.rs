@@ -1,6 +1,7 @@
 //! The arithmetic of fidcore. `docs/architecture.md` shows how the modules fit together.
 
 pub mod decisions;
+pub mod distributed;
 mod error;
 pub mod linalg;
 pub mod logs;
@@ -12,7 +13,7 @@ mod python;
 pub mod regression;
 pub mod runtime;
 pub mod scoring;
-pub mod slabs;
+
 mod student;
 #[cfg(test)]
 mod testing;

@@ -52,6 +52,7 @@ def python(program, launcher=(), **variables):
     """The words that a program prints in a process of its own."""
     root = Path(__file__).parents[1]
     path = os.pathsep.join(str(root / folder) for folder in ("benches", "tests"))
+    path += os.pathsep + os.environ.get("PYTHONPATH", "")
     environment = os.environ | {"PYTHONPATH": path} | variables
     command = [*launcher, sys.executable, "-c", program]
     return subprocess.run(

@@ -38,7 +38,7 @@ jobs:
         run: |
           python -m pip install --upgrade "pip>=25.1"
           python -m pip install --group test "$(echo dist/*.whl)[all]"
-          python -m pytest tests/test_{metrics,pareto,scoring,published_fits,robust_fit,models,cli}.py
+          python -m pytest tests/fidelity tests/regression/test_{published_fits,robust_fit,model}.py tests/cli/test_score_and_front.py
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.runner }}

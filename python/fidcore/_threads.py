@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from fidcore import _core
-from fidcore._options import as_whole
+from fidcore._input.options import as_whole
 
 
 def threads(n: int) -> AbstractContextManager[None]:

@@ -17,10 +17,10 @@ except ImportError as error:
     ) from error
 
 from fidcore import _core
-from fidcore._arrays import as_column
-from fidcore._fitting import as_alpha, as_data, fit, name_of
-from fidcore._frames import kind_of
-from fidcore._messages import TooFewRowsError, explain
+from fidcore._input.columns import as_column
+from fidcore._input.errors import TooFewRowsError, explain
+from fidcore._input.frames import kind_of
+from fidcore._regression.data import as_alpha, as_data, fit, name_of
 from fidcore._types import Method, Subsets, Values
 
 __all__ = ["AODMRegressor", "ODMRegressor", "RobustRegressor"]

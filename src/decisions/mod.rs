@@ -2,16 +2,16 @@
 //! wrong, and what trusting them loses.
 
 mod compare;
+mod picks;
 mod profile;
-mod selection;
 mod standings;
 mod sweep;
 mod top_k;
 mod uncertainty;
 
 pub use compare::{Comparison, compare};
+pub use picks::{Picker, Selection};
 pub use profile::{Profile, profile};
-pub use selection::{Picker, Selection};
 pub use standings::{Rules, Standing, standings_by_group};
 pub use sweep::{Sweep, sweep};
 pub use top_k::{TopK, top_k};

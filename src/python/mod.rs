@@ -2,6 +2,7 @@
 
 mod columns;
 mod decisions;
+mod distributed;
 mod errors;
 mod jobs;
 mod lists;
@@ -9,13 +10,10 @@ mod logs;
 mod metrics;
 mod options;
 mod pareto;
-mod reduced;
 mod regression;
 mod residuals;
 mod scoring;
-mod slabs;
 mod space;
-mod wire;
 
 use pyo3::prelude::*;
 
@@ -28,23 +26,23 @@ mod _core {
     #[pymodule_export]
     use super::{
         decisions::{difference, interval, standings, top_k},
+        distributed::reduced::{
+            average_reduced, exact_band, fit_reduced, merge_reduced, odm_band, reduce_rows,
+            sample_reduced, subset_sums,
+        },
+        distributed::slabs::{
+            add_partials, deal_rows, finish_partial, join_cells, landmarks, meet_by_actual,
+            meet_by_estimate, meet_by_weight, plan_slabs,
+        },
         errors::ColumnError,
         jobs::{thread_count, thread_setting},
         lists::plain_floats,
         logs::LogTable,
         metrics::{measure, percent_errors},
         pareto::{distances, front, layers},
-        reduced::{
-            average_reduced, exact_band, fit_reduced, merge_reduced, odm_band, reduce_rows,
-            sample_reduced, subset_sums,
-        },
         regression::{alpha_sweep, bootstrap, fit, odm_inliers, predict, row_digests, select},
         residuals::{group_errors, inlier_error},
         scoring::{number_values, score},
-        slabs::{
-            add_partials, deal_rows, finish_partial, join_cells, landmarks, meet_by_actual,
-            meet_by_estimate, meet_by_weight, plan_slabs,
-        },
         space::PreparedSpace,
     };
 

@@ -8,7 +8,8 @@ use super::scoring::GroupNumbers;
 use super::{Effort, run, run_sized};
 use crate::order::{Column, NanPolicy};
 use crate::regression::{
-    self, Candidates, Design, Fit, Method, Plane, Resampling, Spread, Subset, Subsets, SweepPoint,
+    self, BootstrapErrors, Candidates, Design, Fit, Method, Plane, Resampling, Subset, Subsets,
+    SweepPoint,
 };
 use crate::runtime::Context;
 
@@ -223,7 +224,7 @@ pub fn bootstrap<'py>(
     let how = Resampling { groups: numbers, count: groups.1, resamples, seed, confidence };
     let work = (data.work(method) + 100).saturating_mul(resamples);
     let job = |cx: &Context| regression::bootstrap(cx, &data.design(cx)?, method, &how);
-    let Spread { standard_errors, reach, fitted } = run_sized(py, work, watcher, job)?;
+    let BootstrapErrors { standard_errors, reach, fitted } = run_sized(py, work, watcher, job)?;
     Ok((standard_errors.into_pyarray(py), reach, fitted))
 }
 

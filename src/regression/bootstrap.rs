@@ -2,8 +2,8 @@
 
 use statrs::distribution::ContinuousCDF;
 
+use super::averaging::stream;
 use super::design::Design;
-use super::subsets::stream;
 use super::tiles::Tiles;
 use super::{Method, Plane};
 use crate::runtime::{Context, buffer};
@@ -23,7 +23,7 @@ pub struct Resampling<'a> {
 }
 
 /// For each coefficient, and last for the intercept.
-pub struct Spread {
+pub struct BootstrapErrors {
     pub standard_errors: Vec<f64>,
     /// Half the width of an interval, in standard errors.
     pub reach: f64,
@@ -37,7 +37,7 @@ pub fn bootstrap(
     design: &Design,
     method: Method,
     how: &Resampling,
-) -> Result<Spread> {
+) -> Result<BootstrapErrors> {
     cx.nest();
     let refit = |resample: usize| {
         let mut rng = stream(how.seed, resample as u64);
@@ -64,7 +64,7 @@ pub fn bootstrap(
         let value = |plane: &Plane| *plane.coefficients.get(at).unwrap_or(&plane.intercept);
         widening * deviation(planes.iter().map(value))
     };
-    Ok(Spread {
+    Ok(BootstrapErrors {
         standard_errors: (0..design.variables()).map(error).collect(),
         reach: student(freedom).map_or(f64::NAN, |t| t.inverse_cdf(0.5 + how.confidence / 2.0)),
         fitted: planes.len(),

@@ -53,7 +53,7 @@ pub struct Design<'a> {
 }
 
 impl<'a> Design<'a> {
-    pub(super) fn on(columns: &'a [Column<'a>], rows: Rows) -> Self {
+    pub(crate) fn on(columns: &'a [Column<'a>], rows: Rows) -> Self {
         Self {
             columns,
             rows,
@@ -79,7 +79,7 @@ impl<'a> Design<'a> {
     }
 
     /// With units for columns of these greatest magnitudes.
-    pub(super) fn scaled(mut self, largest: Vec<f64>) -> Result<Self> {
+    pub(crate) fn scaled(mut self, largest: Vec<f64>) -> Result<Self> {
         for (column, largest) in self.columns.iter().zip(largest) {
             if !largest.is_finite() {
                 let mut rows = (0..self.samples()).map(|index| self.rows.row(index));

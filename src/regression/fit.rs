@@ -1,8 +1,8 @@
 //! What every method returns, and the way back to it from standardised columns.
 
+use super::averaging::Average;
 use super::design::Design;
 use super::plane::{Plane, unscaled_slopes};
-use super::subsets::Average;
 use crate::Result;
 
 pub struct Fit {

@@ -1,10 +1,10 @@
 //! Ordinary least squares on chosen rows.
 
+use super::averaging::Average;
 use super::design::Design;
 use super::factor::Factor;
 use super::plane::Plane;
 use super::scan::{Cost, scan};
-use super::subsets::Average;
 use super::tiles::Tiles;
 use super::triangle::Triangle;
 use super::{Fit, Standardized};

@@ -1,6 +1,6 @@
 //! The choice between the fits.
 
-use super::published::{fit_aodm, fit_odm, fit_ols};
+use super::odm::{fit_aodm, fit_odm, fit_ols};
 use super::robust::fit_robust;
 use super::{Design, Fit, Subsets};
 use crate::Result;

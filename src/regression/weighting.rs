@@ -28,7 +28,7 @@ impl<'a> Design<'a> {
     }
 
     /// A weight for each sample. One that is missing is 0, and counts as omitted.
-    pub(super) fn read_weights(
+    pub(crate) fn read_weights(
         &mut self,
         column: &Column,
         nan_policy: NanPolicy,

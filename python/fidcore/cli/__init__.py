@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from fidcore._words import printable
+from fidcore._display.words import printable
 from fidcore.cli._arguments import build_parser
 
 _FOR_DASK = ("dask", "distributed", "pandas")

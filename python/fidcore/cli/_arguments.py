@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import get_args
 
 from fidcore import __version__
+from fidcore._display.words import METRIC_NAMES
 from fidcore._types import Method
-from fidcore._words import METRIC_NAMES
 
 
 def build_parser() -> ArgumentParser:

@@ -7,8 +7,8 @@ from typing import get_args
 
 import polars as pl
 
+from fidcore._display.words import counted
 from fidcore._files import replace_file
-from fidcore._words import counted
 from fidcore.cli._output import Outcome
 from fidcore.cli._progress import next_part, progress_bar
 from fidcore.cli._rows import show_rows, whole_if_possible

@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fidcore._names import find_name, is_name, positions_matching
-from fidcore._term_syntax import Syntax, without_repeats
-from fidcore._terms import Term, columns_of, evaluate, plain
-from fidcore._words import counted, listed
+from fidcore._display.words import counted, listed
+from fidcore._input.names import find_name, is_name, positions_matching
+from fidcore._regression.term_syntax import Syntax, without_repeats
+from fidcore._regression.terms import Term, columns_of, evaluate, plain
 from fidcore.io._cells import holds_labels, present
 from fidcore.io._table import Kind, Opener
 
@@ -33,7 +33,7 @@ class Counters:
     groups: pl.Series | None
     weights: pl.Series | None
     rows: NDArray[Any]
-    """Each row's place, as `Table.rows` gives it."""
+    """Each row's place, as `FileTable.rows` gives it."""
     skipped: dict[str, str]
     """The reason for each feature that was picked in vain."""
 

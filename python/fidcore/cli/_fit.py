@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from fidcore import LinearModel
-from fidcore._bootstrap import as_resamples
-from fidcore._fitting import as_alpha, as_folds
-from fidcore._options import as_confidence
+from fidcore._input.options import as_confidence
+from fidcore._regression.bootstrap import as_resamples
+from fidcore._regression.data import as_alpha, as_folds
 from fidcore.cli._counters import read_counters
 from fidcore.cli._fit_report import Report, show_model_alone
 from fidcore.cli._input import in_memory

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from fidcore import alpha_sweep, plot
-from fidcore._terms import plain
-from fidcore._words import counted
+from fidcore._display.words import counted
+from fidcore._regression.terms import plain
 from fidcore.cli import _fit_sheets as sheets
 from fidcore.cli._fit_report import Report
 from fidcore.cli._saving import name_of

@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 
 from fidcore import CoefficientIntervals, LinearModel
-from fidcore._display import Sheet
-from fidcore._fit_verdict import FitVerdict, with_spread
-from fidcore._held_out import ErrorBreakdown
-from fidcore._terms import columns_of
+from fidcore._display.tabular import Sheet
+from fidcore._display.words import counted, listed, percent
+from fidcore._regression.held_out import ErrorBreakdown
+from fidcore._regression.terms import columns_of
+from fidcore._regression.verdict import FitVerdict, with_spread
 from fidcore._types import Method
-from fidcore._words import counted, listed, percent
 from fidcore.cli import _fit_sheets as sheets
 from fidcore.cli._counters import LISTED, Counters
 from fidcore.cli._output import Outcome, as_json, for_people, for_programs, line_for_people

@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from fidcore import CoefficientIntervals, CrossValidation, GroupSummary, LinearModel
-from fidcore._display import Sheet
-from fidcore._fit_verdict import with_spread
-from fidcore._held_out import ErrorBreakdown
-from fidcore._words import counted, group_name, listed, percent, share
+from fidcore._display.tabular import Sheet
+from fidcore._display.words import counted, group_name, listed, percent, share
+from fidcore._regression.held_out import ErrorBreakdown
+from fidcore._regression.verdict import with_spread
 from fidcore.cli._study import Study
 
 METHOD_NAMES = {"robust": "Robust", "aodm": "AODM", "odm": "ODM", "ols": "OLS"}

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from fidcore import front_table
-from fidcore._words import counted
+from fidcore._display.words import counted
 from fidcore.cli._input import read_files
 from fidcore.cli._output import Outcome, directions
 from fidcore.cli._rows import show_rows, typed

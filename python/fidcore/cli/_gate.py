@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 
 from fidcore import FidelityTable
-from fidcore._words import METRIC_NAMES, counted, group_name, listed
+from fidcore._display.words import METRIC_NAMES, counted, group_name, listed
 
 
 def check_flags(options: Namespace) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from fidcore import ComparisonTable, Fidelity, FidelityTable, Standing
-from fidcore._words import counted, group_name, listed
-from fidcore.io._table import Table
+from fidcore._display.words import counted, group_name, listed
+from fidcore.io._table import FileTable
 
 _STRONGLY_NEGATIVE = -0.5
 _FEW_EFFECTIVE_POINTS = 10
@@ -17,7 +17,7 @@ _FEW_EFFECTIVE_POINTS = 10
 _OTHER_UNITS = 5
 
 
-def notes_on(result: FidelityTable, table: Table, options: Namespace) -> Iterator[str]:
+def notes_on(result: FidelityTable, table: FileTable, options: Namespace) -> Iterator[str]:
     """Each note comes once, and names the groups that it is about."""
     groups_by_note: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     omitted: dict[str, int] = defaultdict(int)

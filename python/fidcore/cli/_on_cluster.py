@@ -17,7 +17,7 @@ from fidcore.cli._progress import next_part, progress_bar
 from fidcore.dask._cluster import computed
 from fidcore.dask._partitions import tree
 from fidcore.io._source import ROW
-from fidcore.io._table import Table, read_named
+from fidcore.io._table import FileTable, read_named
 
 # About the share of the time that checking the files takes.
 _CHECKING = 0.1
@@ -43,7 +43,7 @@ def _session(options: Namespace, doing: str) -> Iterator[_Session]:
 
 def score(
     options: Namespace, columns: dict[str, Any], arguments: dict[str, Any]
-) -> tuple[FidelityTable, Table, Callable[[pl.Series], int]]:
+) -> tuple[FidelityTable, FileTable, Callable[[pl.Series], int]]:
     """The scores, a sample of the table, and what counts the gaps in the whole of its columns."""
     refuse_flags(options, "html")
     with _session(options, "scoring") as session:
@@ -58,7 +58,7 @@ def score(
 
 def front(
     options: Namespace, columns: dict[str, Any], arguments: dict[str, Any]
-) -> tuple[Table, int, int]:
+) -> tuple[FileTable, int, int]:
     """The rows on the front; and how many rows there are, and how many lack an objective."""
     with _session(options, "sifting") as session:
         sample = read_named(session.open, decimal=options.decimal, **columns)

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import polars as pl
 import polars.selectors as cs
 
-from fidcore._display import Sheet, padded
-from fidcore._words import distinct, printable
+from fidcore._display.tabular import Sheet, padded
+from fidcore._display.words import distinct, printable
 from fidcore.cli._text import NUMBER, for_markdown, for_spreadsheet
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"

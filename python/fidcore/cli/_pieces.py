@@ -20,7 +20,7 @@ from fidcore.dask._partitions import DaskFrame, Frame, tree
 from fidcore.io._cells import count_gaps
 from fidcore.io._files import Files, naming
 from fidcore.io._source import ROW, Parquet
-from fidcore.io._table import Kind, NoRowsError, Reader, Table
+from fidcore.io._table import FileTable, Kind, NoRowsError, Reader
 
 PIECE = "piece"
 _PIECE_ROWS = 2_000_000
@@ -114,7 +114,7 @@ class ClusterReader(Reader):
 
     def read(
         self, kinds: Mapping[int, Kind], *, finite: Collection[int] = (), decimal: str | None = None
-    ) -> Table:
+    ) -> FileTable:
         self._reading = _Reading(self.header, *self._options, kinds, finite, decimal)
         most = 1 + min(_SAMPLED_ROWS, _SAMPLED_CELLS // len(kinds)) // len(self._pieces)
         inspect = partial(self._reading.inspect, most)
@@ -138,7 +138,7 @@ class ClusterReader(Reader):
         with dask.config.set({"dataframe.convert-string": False}):
             return dd.from_map(projected, self._pieces, meta=outline, enforce_metadata=False)
 
-    def as_table(self, cells: pl.DataFrame) -> Table:
+    def as_table(self, cells: pl.DataFrame) -> FileTable:
         """From rows in their order, with `ROW` and `PIECE`."""
         by_piece = cells.select(PIECE, ROW).partition_by(PIECE)
         places = [(self._names[each[PIECE][0]], each[ROW]) for each in by_piece]
@@ -146,7 +146,7 @@ class ClusterReader(Reader):
             places = [(self._files[0].name, cells[ROW])]
         else:
             places.append(("", cells[ROW].clear()))  # Rows then go by their files' names.
-        return Table(self.header, cells.drop(PIECE, ROW), places)
+        return FileTable(self.header, cells.drop(PIECE, ROW), places)
 
 
 def _ranges_of(path: Path, is_parquet: bool) -> Sequence[range | None]:

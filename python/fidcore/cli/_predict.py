@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from fidcore import LinearModel
-from fidcore._arrays import as_floats
-from fidcore._terms import evaluate
-from fidcore._words import counted
+from fidcore._display.words import counted
+from fidcore._input.columns import as_floats
+from fidcore._regression.terms import evaluate
 from fidcore.cli._input import read_files
 from fidcore.cli._output import Outcome
 from fidcore.cli._rows import show_rows, typed

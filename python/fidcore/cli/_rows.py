@@ -7,10 +7,10 @@ import polars as pl
 import polars.selectors as cs
 from numpy.typing import NDArray
 
-from fidcore._display import Sheet
+from fidcore._display.tabular import Sheet
 from fidcore.cli._output import Outcome, for_people, for_programs
 from fidcore.io._source import ROW
-from fidcore.io._table import Table
+from fidcore.io._table import FileTable
 
 _WIDEST_TABLE = 10
 # Text that loses nothing as a number, unlike 007 or 1.10.
@@ -18,7 +18,7 @@ _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9]|\.0)?$"
 
 
 def typed(
-    table: Table, asked: Iterable[pl.Series], style: str, kept: NDArray[np.bool_] | None = None
+    table: FileTable, asked: Iterable[pl.Series], style: str, kept: NDArray[np.bool_] | None = None
 ) -> pl.DataFrame:
     """`ROW` and all columns: those `asked` for as they were read, others as numbers if plain.
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from fidcore._display.words import listed
 from fidcore._files import replace_file
-from fidcore._words import listed
 from fidcore.io._files import File, find_files, naming
 
 

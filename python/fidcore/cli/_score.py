@@ -6,8 +6,8 @@ from argparse import Namespace
 import polars as pl
 
 from fidcore import ComparisonTable, FidelityTable, UndefinedMetricWarning, compare_table
-from fidcore._options import as_confidence
-from fidcore._words import group_name
+from fidcore._display.words import group_name
+from fidcore._input.options import as_confidence
 from fidcore.cli import _gate
 from fidcore.cli._input import read_files
 from fidcore.cli._notes import notes_on

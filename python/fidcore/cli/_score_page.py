@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from fidcore import ComparisonTable, DesignSpace, UndefinedMetricWarning, plot
-from fidcore._groups import find_groups
-from fidcore._words import METRIC_NAMES, counted, group_name
+from fidcore._display.words import METRIC_NAMES, counted, group_name
+from fidcore._input.labels import find_groups
 from fidcore.cli._saving import name_of
 from fidcore.cli._score_sheets import details, standings
-from fidcore.io._table import Table
+from fidcore.io._table import FileTable
 from fidcore.plot._comparison import MAX_ROWS, height_for
 from fidcore.report import Page, Picture, Section
 
@@ -23,7 +23,7 @@ _MOST_PROFILES = 7
 
 
 def page(
-    result: ComparisonTable, table: Table, options: Namespace, heading: tuple[str, str]
+    result: ComparisonTable, table: FileTable, options: Namespace, heading: tuple[str, str]
 ) -> Page:
     """`heading` is the title, and the objectives' directions."""
     rows = len(table.cells)
@@ -50,7 +50,7 @@ def page(
     return Page(heading[0], source, result.verdict(), sections)
 
 
-def _spaces(result: ComparisonTable, table: Table, options: Namespace) -> Iterator[Section]:
+def _spaces(result: ComparisonTable, table: FileTable, options: Namespace) -> Iterator[Section]:
     whole = table.named(options.actual, *options.other, *options.estimate, *options.by)
     numbering = find_groups(table.named(*options.by), ("", len(table.cells)), "omit").numbering
     leaders = (result.ranking(at)[0].fidelity for at in range(len(result.groups)))

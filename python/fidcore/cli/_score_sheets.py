@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from fidcore import ComparisonTable, Fidelity, FidelityTable, Standing
-from fidcore._display import Sheet
-from fidcore._words import METRIC_NAMES, group_name, percent, share
+from fidcore._display.tabular import Sheet
+from fidcore._display.words import METRIC_NAMES, group_name, percent, share
 
 type _Group = tuple[Any, ...]
 

@@ -18,17 +18,23 @@ from fidcore import (
     SelectionCurve,
     UndefinedMetricWarning,
 )
-from fidcore._arrays import width
-from fidcore._bootstrap import RESAMPLES, intervals_of
-from fidcore._fit_verdict import FitVerdict, judge_fit
-from fidcore._fitting import Data, as_data
-from fidcore._folds import Folds, row_digests
-from fidcore._giveaways import find_giveaways
-from fidcore._held_out import Scorer
-from fidcore._selection import MAX_COUNT, Candidates, Choice
-from fidcore._selection_curve import curve_of
+from fidcore._input.columns import width
+from fidcore._regression.bootstrap import RESAMPLES, intervals_of
+from fidcore._regression.cross_validation import (
+    Fitter,
+    as_fitter,
+    choose_in_folds,
+    choose_in_splits,
+    validate,
+)
+from fidcore._regression.data import Data, as_data
+from fidcore._regression.feature_selection import MAX_COUNT, Candidates, Choice
+from fidcore._regression.folds import Folds, row_digests
+from fidcore._regression.held_out import Scorer
+from fidcore._regression.leakage import find_giveaways
+from fidcore._regression.selection_curve import curve_of
+from fidcore._regression.verdict import FitVerdict, judge_fit
 from fidcore._types import Method
-from fidcore._validation import Fitter, as_fitter, choose_in_folds, choose_in_splits, validate
 from fidcore.cli._counters import Counters
 from fidcore.cli._progress import Bar, next_part, progress_bar
 

@@ -2,7 +2,7 @@
 
 import re
 
-from fidcore._words import printable
+from fidcore._display.words import printable
 
 NUMBER = r"[+-]?([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
 

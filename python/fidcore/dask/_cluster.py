@@ -9,8 +9,8 @@ import dask
 import distributed
 
 from fidcore._core import VERSION
+from fidcore._display.words import listed
 from fidcore._types import Progress
-from fidcore._words import listed
 
 _POLL_SECONDS = 0.3
 # A function of the standard library can be sent to a machine that lacks fidcore.

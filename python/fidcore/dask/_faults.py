@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._arrays import Columns, from_table
-from fidcore._messages import fault
-from fidcore._numbers import Numbers
+from fidcore._input.columns import Columns, from_table
+from fidcore._input.errors import fault
+from fidcore._input.numbers import Numbers
 from fidcore.dask._partitions import Frame
 
 # A kind of fault, a column's label, and the rows that have it.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fidcore._groups import Groups, find_groups
+from fidcore._input.labels import Groups, find_groups
 from fidcore.dask._partitions import Frame
 
 type Key = tuple[Any, ...]

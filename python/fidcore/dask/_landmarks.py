@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._arrays import Columns, bundle
-from fidcore._numbers import Numbers
+from fidcore._input.columns import Columns, bundle
+from fidcore._input.numbers import Numbers
 
 MAX_FRONT = 10_000_000
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from fidcore import _core
-from fidcore._arrays import bundle
+from fidcore._input.columns import bundle
 from fidcore.dask._faults import complete, missing, numbers_of
 from fidcore.dask._landmarks import Landmarks, usable_rows
 from fidcore.dask._partitions import Frame

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fidcore import _core
-from fidcore._arrays import Columns, as_floats, bundle, from_table
-from fidcore._frames import as_distinct_names
-from fidcore._term_syntax import terms_of, without_repeats
-from fidcore._terms import Term, Terms, columns_of, evaluate, plain, unless_plain
+from fidcore._input.columns import Columns, as_floats, bundle, from_table
+from fidcore._input.frames import as_distinct_names
+from fidcore._regression.term_syntax import terms_of, without_repeats
+from fidcore._regression.terms import Term, Terms, columns_of, evaluate, plain, unless_plain
 from fidcore._types import Names
 from fidcore.dask._faults import Faults, complete, infinite, missing, numbers_of
 from fidcore.dask._partitions import Frame

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import dask
 
 from fidcore import _core
-from fidcore._fitting import Data, as_alpha, as_sampling, check_features
-from fidcore._messages import fault
-from fidcore._model import LinearModel
+from fidcore._input.errors import fault
 from fidcore._progress import as_progress, span
-from fidcore._terms import Terms
+from fidcore._regression.data import Data, as_alpha, as_sampling, check_features
+from fidcore._regression.model import LinearModel
+from fidcore._regression.terms import Terms
 from fidcore._types import Method, Names, NanPolicy, Progress, Subsets
 from fidcore.dask._cluster import check_cluster, computed
 from fidcore.dask._partitions import DaskFrame, outline_of, summary, tree, with_columns

@@ -8,11 +8,11 @@ import dask
 import numpy as np
 
 from fidcore import _core
-from fidcore._groups import Groups, find_groups
-from fidcore._options import as_whole
+from fidcore._fidelity.results import FidelityTable
+from fidcore._fidelity.tables import Named
+from fidcore._input.labels import Groups, find_groups
+from fidcore._input.options import as_whole
 from fidcore._progress import as_progress, span, stage
-from fidcore._results import FidelityTable
-from fidcore._tables import Named
 from fidcore._types import Maximize, Names, NanPolicy, Progress, Ties
 from fidcore.dask._cluster import check_cluster, computed, settled
 from fidcore.dask._labels import Key

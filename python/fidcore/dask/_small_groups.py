@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._arrays import from_table
+from fidcore._input.columns import from_table
 from fidcore.dask._labels import Key, groups_in, label_hashes, places_among, split
 from fidcore.dask._partitions import DaskFrame, Delayed, Frame, summary
 from fidcore.dask._shuffle import Parcel, received, send

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fidcore._options import as_whole
+from fidcore._display.words import counted, distinct, listed
+from fidcore._input.options import as_whole
 from fidcore._progress import as_progress
 from fidcore._types import Progress
-from fidcore._words import counted, distinct, listed
 from fidcore.io._files import File, Files
 from fidcore.io._logs import Logs, read_logs
 from fidcore.io._runs import NOUNS, Tool, cut_labels, find_logs, labels_of

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from statistics import median_high
 from typing import NamedTuple
 
-from fidcore._names import WILD, fold, loosen
+from fidcore._input.names import WILD, fold, loosen
 
 HEADER_ROWS = 100
 

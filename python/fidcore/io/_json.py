@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from fidcore.io._source import Grid
+from fidcore.io._source import CellGrid
 
 
-def read_records(text: str) -> Grid:
+def read_records(text: str) -> CellGrid:
     """An object inside a row gives columns such as `outer.inner`."""
     positions: dict[str, int] = {}
     rows: dict[int, Any] = {}
@@ -18,7 +18,7 @@ def read_records(text: str) -> Grid:
         rows[number] = list(map(cells.get, range(len(positions))))
     if not positions:
         raise ValueError("it is empty")
-    grid = Grid(list(positions), rows)
+    grid = CellGrid(list(positions), rows)
     grid.is_typed_by_hand = False
     return grid
 

@@ -54,7 +54,7 @@ class Parquet(Source):
         return chosen.with_row_index(ROW, offset=self._first_row).collect()
 
 
-class Grid(Source):
+class CellGrid(Source):
     """Rows of Python values by their numbers, in which any cell may be a number or text."""
 
     def __init__(self, header: list[str], rows: dict[int, Sequence[Any]]) -> None:

@@ -9,7 +9,7 @@ from typing import Literal
 
 import polars as pl
 
-from fidcore._names import find_name
+from fidcore._input.names import find_name
 from fidcore.io._cells import CellError, as_labels, as_numbers, has_leading_zeros, holds_labels
 from fidcore.io._files import Files, find_files, naming
 from fidcore.io._source import ROW, Parquet, Plain, Source
@@ -20,7 +20,7 @@ type Kind = Literal["number", "label", "guess", "either", "untouched"]
 
 
 @dataclass(frozen=True)
-class Table:
+class FileTable:
     header: list[str]
     cells: pl.DataFrame
     """The columns that were read, named by their positions in `header`."""
@@ -70,7 +70,7 @@ class Reader:
 
     def read(
         self, kinds: Mapping[int, Kind], *, finite: Collection[int] = (), decimal: str | None = None
-    ) -> Table:
+    ) -> FileTable:
         """The columns at these positions. Any fault is a `ValueError` that names the file."""
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
@@ -99,7 +99,7 @@ class Reader:
             cells = cells.with_columns(
                 as_labels(each) for each in labels if each.dtype == pl.String
             )
-        return Table(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
+        return FileTable(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
 
     def _positions_in(self, source: Source, kinds: Mapping[int, Kind]) -> list[int]:
         if source.header == self.header:
@@ -124,7 +124,7 @@ def read_named(
     finite: Sequence[str] = (),
     whole: bool = False,
     decimal: str | None = None,
-) -> Table:
+) -> FileTable:
     """With `whole`, the other columns come too, as they are. `finite` ones refuse infinity."""
     reader = opener([*numbers, *labels])
     kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * whole), "untouched")

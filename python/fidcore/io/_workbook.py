@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import python_calamine as calamine
 
-from fidcore._frames import position_of
-from fidcore._words import listed
+from fidcore._display.words import listed
+from fidcore._input.frames import position_of
 from fidcore.io._header import HEADER_ROWS, Header, count_found, find_header
-from fidcore.io._source import Grid, as_text
+from fidcore.io._source import CellGrid, as_text
 from fidcore.io._totals import refuse_summary
 
 
@@ -20,7 +20,7 @@ class _Sheet(NamedTuple):
     rows: list[list[Any]]
 
 
-def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> Grid:
+def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> CellGrid:
     """Without `sheet`, it takes the one visible sheet that has the columns."""
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -35,7 +35,7 @@ def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> G
     if not sheets:
         raise ValueError("it is empty")
     _, header, rows = _choose(sheets, wanted)
-    grid = Grid(header.names, dict(enumerate(rows[header.line :], start=header.line + 1)))
+    grid = CellGrid(header.names, dict(enumerate(rows[header.line :], start=header.line + 1)))
     refuse_summary(grid.cells(range(len(header.names)), (), plain="never").lazy())
     return grid
 

@@ -9,9 +9,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from fidcore import Comparison, ComparisonTable, Fidelity
-from fidcore._options import as_metric
+from fidcore._display.words import METRIC_NAMES, group_name
+from fidcore._input.options import as_metric
 from fidcore._types import Metric
-from fidcore._words import METRIC_NAMES, group_name
 from fidcore.plot import _axes
 from fidcore.plot._axes import GREY, look, short
 

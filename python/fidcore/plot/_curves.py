@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from fidcore import AlphaSweep, Profile, SelectionCurve, Sweep
-from fidcore._words import METRIC_NAMES
+from fidcore._display.words import METRIC_NAMES
 from fidcore.plot import _axes
 from fidcore.plot._axes import GREY, look, short
 

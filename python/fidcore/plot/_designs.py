@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from fidcore import DesignSpace, Selection
-from fidcore._fitting import name_of
-from fidcore._ranks import average_ranks
+from fidcore._fidelity.ranks import average_ranks
+from fidcore._regression.data import name_of
 from fidcore._types import Values
 from fidcore.plot import _axes
 from fidcore.plot._axes import BLACK, VERMILION, dots, short

@@ -8,10 +8,10 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from fidcore import GroupSummary, LinearModel
-from fidcore._arrays import as_column, as_floats, check_alignment
-from fidcore._model import matching_columns
+from fidcore._display.words import group_name, percent
+from fidcore._input.columns import as_column, as_floats, check_alignment
+from fidcore._regression.model import matching_columns
 from fidcore._types import Values
-from fidcore._words import group_name, percent
 from fidcore.plot import _axes
 from fidcore.plot._axes import BLACK, BLUE, GREY, ORANGE, VERMILION, dots, short
 

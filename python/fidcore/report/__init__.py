@@ -13,8 +13,8 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from fidcore import __version__
-from fidcore._display import Sheet
-from fidcore._words import printable
+from fidcore._display.tabular import Sheet
+from fidcore._display.words import printable
 
 MAX_TABLE_ROWS = 1000
 _STYLE = {

@@ -1,0 +1,1 @@
+"""Shows results in a terminal, a notebook, Markdown or a data frame."""

@@ -1,0 +1,1 @@
+"""Measures how well estimates put designs in order, and what trusting them costs."""

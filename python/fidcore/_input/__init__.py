@@ -1,0 +1,1 @@
+"""Turns arguments into checked columns and options, and words the errors about them."""

@@ -1,0 +1,148 @@
+"""Turns one column, of any library and dtype, into 64-bit numbers in the same order."""
+
+import numbers
+from operator import length_hint
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fidcore._core import MAX_ROWS, plain_floats
+from fidcore._input.frames import kind_of
+
+# The values, and which of them are missing if NaN cannot say so.
+type Numbers = tuple[NDArray[Any], NDArray[np.bool_] | None]
+
+_WIDE = {"f": np.float64, "i": np.int64, "b": np.int64, "u": np.uint64}
+_EXACT_INTEGERS = 2.0**53
+
+
+def to_array(values: Any, label: str) -> NDArray[Any]:
+    """An array, masked if need be, in which no value has been rounded or turned into text."""
+    if (rows := length_hint(values)) > MAX_ROWS:
+        raise ValueError(f"{label} has {rows:,} rows, more than the limit of {MAX_ROWS:,}")
+    if type(values) is list and (array := plain_floats(values)) is not None:
+        return array
+    match kind_of(values):
+        case "numpy":
+            is_plain = type(values) is np.ndarray or not isinstance(values, np.ma.MaskedArray)
+            return np.asarray(values) if is_plain else values
+        case "pandas series" | "pandas array":
+            return _from_pandas(values)
+        case "polars series":
+            return _from_polars(values)
+        case "arrow array":
+            return _from_arrow(values)
+    return _from_sequence(values, label)
+
+
+def to_numbers(array: NDArray[Any], label: str) -> Numbers:
+    mask = None
+    if type(array) is not np.ndarray:
+        mask, array = np.ascontiguousarray(np.ma.getmaskarray(array)), np.ma.getdata(array)
+    kind = array.dtype.kind
+    if kind in "OUST":
+        items = array.tolist()
+        floats = plain_floats(items)
+        return (
+            (floats, mask)
+            if floats is not None and floats.ndim == 1
+            else _from_objects(items, mask, label)
+        )
+    if kind not in _WIDE:
+        raise ValueError(f"{label} must hold real numbers, not {array.dtype}")
+    if array.itemsize > 8:
+        return _round_in_order(array, label), mask
+    return array.astype(_WIDE[kind], copy=False), mask
+
+
+def is_missing(value: Any) -> bool:
+    if value is None or value is np.ma.masked or type(value).__name__ == "NAType":
+        return True
+    return isinstance(unequal := value != value, bool | np.bool_) and bool(unequal)  # noqa: PLR0124
+
+
+def _from_pandas(values: Any) -> NDArray[Any]:
+    dtype = values.dtype
+    if isinstance(dtype, np.dtype):
+        return np.asarray(values.to_numpy())
+    kind = dtype.kind
+    if kind not in _WIDE:
+        return np.asarray(values.astype(object))
+    filled = values.to_numpy(dtype=_WIDE[kind], na_value=False if kind == "b" else 0)
+    return np.ma.array(filled, mask=np.asarray(values.isna()))
+
+
+def _from_polars(values: Any) -> NDArray[Any]:
+    dtype = type(values.dtype).__name__
+    if dtype in ("Int128", "UInt128"):
+        return np.array(values.to_list(), dtype=object)
+    if "Int" in dtype and values.null_count():
+        return _with_nulls_masked(values)
+    return np.asarray(values.to_numpy())
+
+
+def _from_arrow(values: Any) -> NDArray[Any]:
+    if values.null_count and str(values.type).startswith(("int", "uint")):
+        return _with_nulls_masked(values)
+    if values.null_count and str(values.type).startswith("dictionary"):
+        return np.array(values.to_pylist(), dtype=object)
+    return np.asarray(values.to_numpy(zero_copy_only=False))
+
+
+def _with_nulls_masked(values: Any) -> NDArray[Any]:
+    return np.ma.array(np.asarray(values.fill_null(0)), mask=np.asarray(values.is_null()))
+
+
+def _from_sequence(values: Any, label: str) -> NDArray[Any]:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{label} has rows of unequal length") from None
+    # NumPy turns numbers beside text into text, and rounds large integers beside floats.
+    rounded = array.dtype == np.float64 and (np.abs(array) >= _EXACT_INTEGERS).any()
+    if isinstance(values, list | tuple) and (rounded or array.dtype.kind in "US"):
+        return np.array(values, dtype=object)
+    return array
+
+
+def _from_objects(items: list[Any], mask: NDArray[np.bool_] | None, label: str) -> Numbers:
+    missing = np.array([is_missing(item) for item in items], dtype=bool)
+    if mask is not None:
+        missing |= mask
+    items = [
+        0 if gone else item.item() if isinstance(item, np.generic) else item
+        for item, gone in zip(items, missing, strict=True)
+    ]
+    for row, item in enumerate(items):
+        if not (isinstance(item, numbers.Real) or kind_of(item) == "decimal"):
+            raise ValueError(f"{label} must hold real numbers, not {_describe(item)} (row {row})")
+    if all(isinstance(item, int) for item in items):
+        for dtype in (np.int64, np.uint64):
+            limits = np.iinfo(dtype)
+            if limits.min <= min(items, default=0) and max(items, default=0) <= limits.max:
+                return np.array(items, dtype=dtype), missing
+    return _round_in_order(np.array(items, dtype=object), label), missing
+
+
+def _describe(item: object) -> str:
+    return f"text such as {item[:40]!r}" if isinstance(item, str | bytes) else type(item).__name__
+
+
+def _round_in_order(values: NDArray[Any], label: str) -> NDArray[np.float64]:
+    """Rounds to float64, and moves apart by the least step any values that rounding would tie."""
+    try:
+        with np.errstate(over="raise", under="ignore"):
+            rounded = values.astype(np.float64)
+    except OverflowError, FloatingPointError:
+        raise ValueError(f"{label} holds a number too large for a 64-bit float") from None
+    present = ~np.isnan(rounded)
+    if np.all(rounded[present] == values[present]):
+        return rounded
+    distinct, places = np.unique(values[present], return_inverse=True)
+    nearest = distinct.astype(np.float64)
+    steps = np.abs(nearest).view(np.int64) * np.where(nearest < 0, -1, 1)
+    rises = np.arange(len(steps))
+    steps = np.maximum.accumulate(steps - rises) + rises
+    rounded[present] = np.copysign(np.abs(steps).view(np.float64), steps)[places]
+    return rounded

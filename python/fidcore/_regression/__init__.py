@@ -1,0 +1,1 @@
+"""Fits linear models, and tests them on rows that they have not seen."""

@@ -1,0 +1,79 @@
+//! The counters, so many of them, whose features leave the least sum of squares.
+//!
+//! A counter stands for one feature or several, which are chosen or left together.
+
+mod exact;
+mod greedy;
+mod node;
+mod triples;
+
+use self::node::{Best, Node};
+use super::averaging::Subsets;
+use super::design::Design;
+use super::least_squares::LeastSquares;
+use super::robust::robust_inliers;
+use super::tiles::Tiles;
+use crate::Result;
+use crate::runtime::{Context, buffer};
+
+/// The search is exact up to this many subsets, or fewer if a counter has several features.
+const MOST_SUBSETS: f64 = 1e10;
+const MOST_GROUPED_SUBSETS: f64 = 1e8;
+
+pub struct Candidates {
+    /// Features that are in every subset.
+    pub fixed: Vec<usize>,
+    /// The features of each counter.
+    pub counters: Vec<Vec<usize>>,
+}
+
+pub struct Subset {
+    /// In rising order.
+    pub counters: Vec<usize>,
+    /// The share of the target's sum of squares that is left.
+    pub unexplained: f64,
+    pub is_exact: bool,
+}
+
+/// A subset for each of `counts`, and for each of the caller's rows whether it was judged by them.
+pub fn select(
+    cx: &Context,
+    design: &Design,
+    candidates: &Candidates,
+    counts: &[usize],
+    subsets: Subsets,
+) -> Result<(Vec<Subset>, Vec<bool>)> {
+    cx.nest();
+    let inliers = robust_inliers(cx, design.try_clone()?, subsets)?;
+    // A huge cell in a row that is set aside must not set its column's unit.
+    let weight = |at| design.weight(at) * f64::from(inliers[design.rows.row(at)]);
+    let kept = design.reweighted(cx, buffer::collect((0..design.samples()).map(weight))?)?;
+    let all = buffer::collect(std::iter::repeat_n(true, kept.samples()))?;
+    let all = LeastSquares::on_chosen(cx, &kept, all, |_, _| ())?;
+    let root = Node::new(cx, &all.triangle, candidates)?;
+    let most = if root.is_plain() { MOST_SUBSETS } else { MOST_GROUPED_SUBSETS };
+    let sizes = counts.iter().map(|&count| subsets_of(root.len(), count).min(most));
+    let total: f64 = sizes.clone().sum();
+    let search = |(&count, size): (&usize, f64)| {
+        if count == root.len() {
+            let unexplained = root.triangle.residual_squares();
+            return Ok(Subset { counters: (0..count).collect(), unexplained, is_exact: true });
+        }
+        let is_exact = subsets_of(root.len(), count) <= most;
+        let mut best = greedy::search(cx, &root, count)?;
+        if is_exact {
+            best = exact::search(cx, &root, best, size / total)?;
+        } else {
+            cx.complete(size / total);
+        }
+        let Best { mut counters, squares } = best;
+        counters.sort_unstable();
+        Ok(Subset { counters, unexplained: squares, is_exact })
+    };
+    Ok((counts.iter().zip(sizes).map(search).collect::<Result<_>>()?, inliers))
+}
+
+fn subsets_of(counters: usize, count: usize) -> f64 {
+    let steps = 0..count.min(counters - count);
+    steps.fold(1.0, |subsets, at| subsets * (counters - at) as f64 / (at + 1) as f64)
+}

@@ -1,0 +1,141 @@
+//! OLS, and Li and Zhou's ODM and AODM.
+
+use super::Fit;
+use super::averaging::{self, Average, Subsets};
+use super::design::Design;
+use super::least_squares::{Band, EXACT, LeastSquares};
+use super::plane::Plane;
+use super::residuals::norm_over_count;
+use super::scan::map;
+use super::tiles::Tiles;
+use crate::runtime::sum::sums;
+use crate::runtime::{Context, buffer};
+use crate::{Error, Result};
+
+/// Rounding must not decide a row that lies just on the cut.
+const SLACK: f64 = 1.0 + 1e-9;
+
+pub fn fit_ols(cx: &Context, design: &Design) -> Result<Fit> {
+    LeastSquares::on_all(cx, design)?.determined()?.into_fit(design)
+}
+
+pub fn fit_odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<Fit> {
+    odm(cx, design, alpha)?.into_fit(design)
+}
+
+pub fn fit_aodm(
+    cx: &Context,
+    design: &Design,
+    alpha: Option<f64>,
+    subsets: Subsets,
+) -> Result<Fit> {
+    let mut odm = odm(cx, design, alpha)?;
+    let average = average(cx, design, &mut odm, subsets)?;
+    odm.into_averaged_fit(design, average)
+}
+
+/// Eq. 11 for any model's predictions, which are the one feature of `design`.
+pub fn odm_inliers(design: &Design, alpha: f64) -> Result<Vec<bool>> {
+    let to_target = design.units[1].power / design.units[0].power;
+    let residuals =
+        (0..design.samples()).map(|at| design.value(1, at) - design.value(0, at) * to_target);
+    let weight = |at| design.weight(at);
+    let weighted = residuals.clone().enumerate().map(|(at, each)| each * weight(at).sqrt());
+    let (error, count) = norm_over_count(weighted);
+    let sigma = error * count as f64 / (0..count).map(weight).sum::<f64>().sqrt();
+    let limit = limit(alpha, sigma, design);
+    let kept = buffer::collect(residuals.map(|residual| residual.abs() <= limit))?;
+    design.rows.spread(kept, design.columns[0].len(), false)
+}
+
+/// Eq. 14 for OLS, ODM and AODM at one alpha, and the rows that it counts.
+pub type SweepPoint = ([f64; 3], usize);
+
+/// Scores the rows of `test`. ODM and AODM get NaN at an alpha that leaves too few rows.
+pub fn alpha_sweep(
+    cx: &Context,
+    design: &Design,
+    test: Design,
+    alphas: &[f64],
+    subsets: Subsets,
+) -> Result<Vec<SweepPoint>> {
+    let start = Start::new(cx, design)?;
+    // The planes are in the training rows' units, and the test rows take those too.
+    let test = Design { units: design.units.clone(), ..test };
+    let residuals = |plane: &Plane| {
+        map(cx, &test, |tile, out| {
+            out.iter_mut().zip(plane.residuals(cx, tile)).for_each(|(out, each)| *out = each);
+        })
+    };
+    let (first, power) = (residuals(&start.plane)?, design.units[design.features()].power);
+    let point = |&alpha: &f64| {
+        let limit = limit(alpha, start.sigma, design);
+        // In the design's units, no square overflows.
+        let error = |residuals: &[f64]| {
+            let [squares, count] = sums(
+                cx,
+                first.len(),
+                #[inline(always)]
+                |rows, [squares, counts]| {
+                    let pairs = residuals[rows.clone()].iter().zip(&first[rows]);
+                    for ((square, count), (residual, first)) in
+                        squares.iter_mut().zip(counts).zip(pairs)
+                    {
+                        *count = f64::from(first.abs() <= limit);
+                        *square = residual * *count * residual;
+                    }
+                },
+            )?;
+            Result::Ok((squares.sqrt() / count / power, count as usize))
+        };
+        let (ols, count) = error(&first)?;
+        let mut odm = match start.refit(cx, design, alpha) {
+            Err(Error::Underdetermined { .. }) => return Ok(([ols, f64::NAN, f64::NAN], count)),
+            odm => odm?,
+        };
+        let average = average(cx, design, &mut odm, subsets)?;
+        let aodm = odm.standardized.plane(&average.coefficients);
+        Ok(([ols, error(&residuals(&odm.plane)?)?.0, error(&residuals(&aodm)?)?.0], count))
+    };
+    alphas.iter().map(point).collect()
+}
+
+/// The OLS fit from which ODM measures residuals.
+struct Start {
+    plane: Plane,
+    sigma: f64,
+}
+
+impl Start {
+    fn new(cx: &Context, design: &Design) -> Result<Self> {
+        let ols = LeastSquares::on_all(cx, design)?.determined()?;
+        Ok(Self { sigma: ols.sigma(), plane: ols.plane })
+    }
+
+    fn refit(&self, cx: &Context, design: &Design, alpha: f64) -> Result<LeastSquares> {
+        let band = Band { plane: self.plane.clone(), limit: limit(alpha, self.sigma, design) };
+        LeastSquares::within(cx, design, &band)?.determined()
+    }
+}
+
+fn odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<LeastSquares> {
+    match alpha {
+        Some(alpha) => Start::new(cx, design)?.refit(cx, design, alpha),
+        None => LeastSquares::on_all(cx, design),
+    }
+}
+
+pub(crate) fn limit(alpha: f64, sigma: f64, design: &Design) -> f64 {
+    (alpha * sigma * SLACK).max(tolerance(design))
+}
+
+pub(crate) fn tolerance(design: &Design) -> f64 {
+    EXACT * design.largest[design.features()]
+}
+
+fn average(cx: &Context, design: &Design, odm: &mut LeastSquares, how: Subsets) -> Result<Average> {
+    if odm.is_exact(cx, design, tolerance(design))? {
+        return Ok(Average::of_one(odm.triangle.solve()));
+    }
+    averaging::published_average(cx, &odm.triangle, how)
+}

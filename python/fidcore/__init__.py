@@ -1,27 +1,27 @@
 """Does an estimation model put designs in the right order, above all near the Pareto front?"""
 
 from fidcore._core import VERSION as __version__  # noqa: N811
+from fidcore._display.records import publish as _publish
+from fidcore._display.report import Note
 from fidcore._fidelity.compare import Comparison, Difference
 from fidcore._fidelity.comparison_table import ComparisonTable
+from fidcore._fidelity.curves import Profile, Sweep
+from fidcore._fidelity.fidelity_table import FidelityTable
 from fidcore._fidelity.metrics import fidelity_error, fm_rho, fm_tau, wfm_rho, wfm_tau
 from fidcore._fidelity.pareto import pareto_distance, pareto_front, pareto_rank, pareto_weights
-from fidcore._fidelity.picks import Profile, Selection, Sweep, TopK, top_k
-from fidcore._fidelity.results import Fidelity, FidelityTable, Standing
-from fidcore._fidelity.score import score
+from fidcore._fidelity.picks import Selection, TopK, top_k
+from fidcore._fidelity.score import Fidelity, score
 from fidcore._fidelity.space import DesignSpace
+from fidcore._fidelity.standing import Standing
 from fidcore._fidelity.tables import compare_table, front_table, score_table
 from fidcore._input.errors import UndefinedMetricWarning
+from fidcore._regression.alpha_sweep import AlphaSweep, alpha_sweep
 from fidcore._regression.bootstrap import CoefficientIntervals, coefficient_intervals
 from fidcore._regression.cross_validation import CrossValidation, cross_validate
+from fidcore._regression.evaluate import evaluate_fit
+from fidcore._regression.evaluation import FitEvaluation
 from fidcore._regression.feature_selection import FeatureSelection, select_features
-from fidcore._regression.fit import (
-    AlphaSweep,
-    alpha_sweep,
-    fit_aodm,
-    fit_odm,
-    fit_ols,
-    fit_robust,
-)
+from fidcore._regression.fit import fit_aodm, fit_odm, fit_ols, fit_robust
 from fidcore._regression.model import LinearModel
 from fidcore._regression.residuals import GroupSummary, group_summary, inlier_error
 from fidcore._regression.selection_curve import SelectionCurve, selection_curve
@@ -39,8 +39,10 @@ __all__ = [
     "FeatureSelection",
     "Fidelity",
     "FidelityTable",
+    "FitEvaluation",
     "GroupSummary",
     "LinearModel",
+    "Note",
     "Profile",
     "Selection",
     "SelectionCurve",
@@ -54,6 +56,7 @@ __all__ = [
     "coefficient_intervals",
     "compare_table",
     "cross_validate",
+    "evaluate_fit",
     "fidelity_error",
     "fit_aodm",
     "fit_odm",
@@ -78,3 +81,5 @@ __all__ = [
     "wfm_rho",
     "wfm_tau",
 ]
+
+_publish(globals())

@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path
 
 
-def replace_file(path: Path, content: str | bytes) -> None:
-    """Readers see the old file or the new one, never a part."""
-    target = path.resolve()
+def replace_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Writes a draft and renames it, so that readers see the old file or the whole new one."""
+    target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise OSError(f"{path} is not a regular file")
     draft = target.with_name(f".fidcore-{secrets.token_hex(8)}.tmp")

@@ -1,11 +1,29 @@
 """The types that public signatures share."""
 
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, Literal
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, Literal, Protocol
 
-# Series and frames of libraries that fidcore does not import cannot be spelt out here.
+import numpy as np
+
+
+class _Series(Protocol):
+    def to_list(self) -> list[Any]: ...
+
+
+class _Frame(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+
+# These can be objects of libraries that fidcore does not import, so their types cannot be named.
 type Values = Any
 type Table = Any
+
+# Overloads tell these two apart, to say whether a function returns one result or several.
+type OneColumn = Sequence[float | None] | np.ndarray[tuple[int], Any] | _Series
+type ManyColumns = (
+    Sequence[Sequence[float | None]] | np.ndarray[tuple[int, int], Any] | Mapping[Any, Any] | _Frame
+)
 
 type Names = Hashable | Iterable[Hashable]
 type Maximize = bool | Iterable[bool] | Names

@@ -13,15 +13,17 @@ try:
     from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 except ImportError as error:
     raise ModuleNotFoundError(
-        "fidcore.sklearn needs scikit-learn 1.6 or later; install fidcore with its [sklearn] extra"
+        "fidcore.sklearn needs scikit-learn; install fidcore with its [sklearn] extra"
     ) from error
 
 from fidcore import _core
 from fidcore._input.columns import as_column
-from fidcore._input.errors import TooFewRowsError, explain
+from fidcore._input.errors import TooFewRowsError
 from fidcore._input.frames import kind_of
-from fidcore._regression.data import as_alpha, as_data, fit, name_of
-from fidcore._types import Method, Subsets, Values
+from fidcore._input.options import as_alpha
+from fidcore._regression.data import TrainingData, as_data, name_of
+from fidcore._regression.fitter import Fitter
+from fidcore._types import Subsets, Values
 
 __all__ = ["AODMRegressor", "ODMRegressor", "RobustRegressor"]
 
@@ -36,7 +38,7 @@ def _plain(values: Values) -> Values:
     """scikit-learn's own way from a list or a frame to floats takes longer than most fits."""
     array: Any = None
     if type(values) is list:
-        array = _core.plain_floats(values)
+        array = _core.floats_of_list(values)
     elif kind_of(values) in ("pandas frame", "pandas series", "polars frame", "polars series"):
         array = values.to_numpy()
     return array if array is not None and array.dtype == np.float64 else values
@@ -48,25 +50,17 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
         return self.model_.predict(validate_data(self, X, reset=False))
 
     def _fit(
-        self,
-        method: Method,
-        X: Values,
-        y: Values,
-        sample_weight: Values,
-        alpha: float | None,
-        subsets: Subsets = "auto",
-        seed: int = 0,
-        groups: Values = None,
+        self, fitter: Fitter, X: Values, y: Values, sample_weight: Values, groups: Values = None
     ) -> Self:
         name = name_of(y)
         validate_data(self, X, y, skip_check_array=True)
         X, y = check_X_y(_plain(X), _plain(y), y_numeric=True, ensure_min_samples=2, estimator=self)
-        data = as_data(X, y, sample_weight=_as_weights(sample_weight, y), groups=groups)
+        data = as_data(X, y, fitter.recipe, None, _as_weights(sample_weight, y), groups)
         try:
-            model = fit(method, data, "raise", alpha, subsets, seed)
+            model = fitter.fit(data)
         except TooFewRowsError as error:
             warnings.warn(f"keeping all rows, because of {error}", stacklevel=3)
-            model = fit(method, data, "raise", None, subsets, seed)
+            model = fitter._replace(alpha=None).fit(data)
         names = tuple(getattr(self, "feature_names_in_", ())) or None
         self.model_ = replace(model, feature_names=names, target_name=name)
         self.coef_, self.intercept_ = model.coef, model.intercept
@@ -90,7 +84,9 @@ class RobustRegressor(_LinearRegressor):
         self, X: Values, y: Values, sample_weight: Values = None, groups: Values = None
     ) -> Self:
         """`groups` names each row's workload."""
-        return self._fit("robust", X, y, sample_weight, None, self.subsets, self.seed, groups)
+        return self._fit(
+            Fitter("robust", None, self.subsets, self.seed), X, y, sample_weight, groups
+        )
 
 
 class AODMRegressor(_LinearRegressor):
@@ -105,7 +101,8 @@ class AODMRegressor(_LinearRegressor):
         self.seed = seed
 
     def fit(self, X: Values, y: Values, sample_weight: Values = None) -> Self:
-        return self._fit("aodm", X, y, sample_weight, as_alpha(self.alpha), self.subsets, self.seed)
+        fitter = Fitter("aodm", as_alpha(self.alpha), self.subsets, self.seed)
+        return self._fit(fitter, X, y, sample_weight)
 
 
 class ODMRegressor(_LinearRegressor):
@@ -126,18 +123,16 @@ class ODMRegressor(_LinearRegressor):
         for name in ("estimator_", "model_", "coef_", "intercept_", "inclusion_"):
             self.__dict__.pop(name, None)
         if self.estimator is None:
-            return self._fit("odm", X, y, sample_weight, alpha)
+            return self._fit(Fitter("odm", alpha), X, y, sample_weight)
         X, y = validate_data(self, X, y, skip_check_array=True)
         X, y = indexable(X, column_or_1d(y, dtype=np.float64, warn=True))
         weights = _as_weights(sample_weight, y)
         options = {} if weights is None else {"sample_weight": weights}
         first = clone(self.estimator).fit(X, y, **options)
         predicted = as_column(first.predict(X), "the estimator's prediction")
-        try:
-            inliers = _core.odm_inliers((predicted, y, weights, None), alpha)
-        except _core.ColumnError as error:
-            columns = {"the estimator's prediction": predicted, "y": y, "sample_weight": weights}
-            raise explain(error, **columns) from None
+        weighted = None if weights is None else as_column(weights, "sample_weight")
+        data = TrainingData(predicted, as_column(y, "y"), weighted, nan_policy="raise")
+        inliers = _core.odm_inliers(data, alpha)
         rows = np.flatnonzero(inliers)
         # A regressor may do with fewer rows than features, but not with a sliver of the data.
         if len(rows) <= max(1, min(getattr(self, "n_features_in_", 0) + 1, len(y) // 10)):

@@ -1,15 +1,13 @@
-use numpy::{IntoPyArray, PyArray1};
+use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::run_sized;
+use super::Call;
+use super::records::{Record, record};
 use crate::logs::{Table, Tool};
 
-/// Bytes of text that take about as long as sorting one value.
+/// Parsing this many bytes takes about as long as sorting one value.
 const BYTES_PER_WORK: usize = 16;
-
-/// The names, whether each is in use, and the values, column after column.
-type Contents<'py> = (Vec<String>, Vec<bool>, Bound<'py, PyArray1<f64>>);
 
 /// The rows of one tool's files.
 #[pyclass(module = "fidcore._core")]
@@ -21,24 +19,21 @@ pub struct LogTable {
 #[pymethods]
 impl LogTable {
     #[new]
-    #[pyo3(signature = (tool, /))]
     fn new(tool: Tool) -> Self {
         Self { tool, table: Table::default() }
     }
 
-    /// Gives the count of rows that the file adds.
-    #[pyo3(signature = (text, /))]
+    /// Returns the number of rows that the file adds.
     fn read(&mut self, py: Python, text: &[u8]) -> PyResult<usize> {
         let text = str::from_utf8(text).map_err(|_| PyValueError::new_err("expected UTF-8"))?;
         let work = text.len() / BYTES_PER_WORK;
-        run_sized(py, work, None, |cx| self.tool.read(cx, text, &mut self.table))
+        Call::new(py, [])?.run_sized(work, |cx, _| self.tool.read(cx, text, &mut self.table))
     }
-
-    #[pyo3(signature = (absent, /))]
-    fn contents<'py>(&self, py: Python<'py>, absent: f64) -> PyResult<Contents<'py>> {
+    /// The values come column after column, with `absent` for those that a row lacks.
+    fn contents<'py>(&self, py: Python<'py>, absent: f64) -> PyResult<Record<'py>> {
         let (table, names) = (&self.table, self.table.names());
-        let values =
-            run_sized(py, table.rows() * names.len(), None, |cx| table.values(cx, absent))?;
-        Ok((names.to_vec(), table.are_used(), values.into_pyarray(py)))
+        let values = Call::new(py, [])?
+            .run_sized(table.rows() * names.len(), |cx, _| table.values(cx, absent))?;
+        Ok(record!(py, { names: names, used: table.are_used(), values: values.into_pyarray(py) }))
     }
 }

@@ -1,23 +1,20 @@
-//! The `fidcore._core` extension: the only code that knows PyO3.
+//! The `fidcore._core` extension, which is the only code that knows PyO3.
+//!
+//! A binding converts its arguments, makes one [`Call`] into the core, and returns arrays or a
+//! record with named fields. Its topics are those of the Python package.
 
-mod columns;
-mod decisions;
+mod call;
 mod distributed;
 mod errors;
-mod jobs;
-mod lists;
+mod fidelity;
+mod input;
 mod logs;
-mod metrics;
-mod options;
-mod pareto;
+mod records;
 mod regression;
-mod residuals;
-mod scoring;
-mod space;
 
 use pyo3::prelude::*;
 
-use self::jobs::{Effort, for_python, run, run_sized};
+use self::call::{Call, Effort};
 
 #[pymodule]
 mod _core {
@@ -25,7 +22,7 @@ mod _core {
 
     #[pymodule_export]
     use super::{
-        decisions::{difference, interval, standings, top_k},
+        call::{thread_count, thread_setting},
         distributed::reduced::{
             average_reduced, exact_band, fit_reduced, merge_reduced, odm_band, reduce_rows,
             sample_reduced, subset_sums,
@@ -34,16 +31,15 @@ mod _core {
             add_partials, deal_rows, finish_partial, join_cells, landmarks, meet_by_actual,
             meet_by_estimate, meet_by_weight, plan_slabs,
         },
-        errors::ColumnError,
-        jobs::{thread_count, thread_setting},
-        lists::plain_floats,
+        fidelity::compare::{difference, interval, standings, top_k},
+        fidelity::metrics::{measure, percent_errors},
+        fidelity::pareto::{distances, front, layers},
+        fidelity::score::score,
+        fidelity::space::PreparedSpace,
+        input::{labels::number_values, lists::floats_of_list},
         logs::LogTable,
-        metrics::{measure, percent_errors},
-        pareto::{distances, front, layers},
-        regression::{alpha_sweep, bootstrap, fit, odm_inliers, predict, row_digests, select},
-        residuals::{group_errors, inlier_error},
-        scoring::{number_values, score},
-        space::PreparedSpace,
+        regression::fit::{alpha_sweep, bootstrap, fit, odm_inliers, predict, row_digests, select},
+        regression::residuals::{group_errors, inlier_error},
     };
 
     #[pymodule_export]
@@ -55,11 +51,9 @@ mod _core {
     #[pymodule_export]
     const MAX_THREADS: usize = crate::runtime::pool::MAX_THREADS;
 
-    /// A panic becomes an exception with its message, so the host's output is spared it. The hook
-    /// is this extension's own.
     #[pymodule_init]
     fn init(_module: &Bound<PyModule>) -> PyResult<()> {
-        std::panic::set_hook(Box::new(|_| {}));
+        super::errors::remember_panics();
         Ok(())
     }
 

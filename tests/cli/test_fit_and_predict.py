@@ -9,7 +9,8 @@ import pytest
 
 import fidcore
 from fidcore import LinearModel
-from fidcore.cli import _progress, _study
+from fidcore._regression import evaluate
+from fidcore.cli import _progress
 
 
 @pytest.fixture
@@ -136,7 +137,7 @@ def test_the_verdict_says_why_there_is_no_spread_or_no_error(fit, table, monkeyp
     alone = verdict("--group app", table.with_columns(app=pl.lit("a")))
     assert alone.startswith("The model could not be tested on rows that it had not seen: cross")
     assert "Of the methods that could, the robust" in verdict("--method ols --folds 2", table[:7])
-    monkeypatch.setattr(_study, "_LARGE_VALUES", 10)
+    monkeypatch.setattr(evaluate, "_LARGE_VALUES", 10)
     assert "a table this large is split only once" in verdict("")
 
 

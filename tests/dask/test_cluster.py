@@ -196,7 +196,7 @@ def test_a_wrong_address(client, files, cli, monkeypatch):
 def test_a_local_cluster_listens_on_loopback_alone_and_is_spared_ctrl_c():
     program = """
 import psutil, signal, urllib.request, urllib.error, distributed
-from fidcore.cli._cluster import connected
+from fidcore.dask._connection import connected
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with connected("local"):
     ours = [psutil.Process(), *psutil.Process().children(recursive=True)]

@@ -9,8 +9,8 @@ import pytest
 
 import fidcore
 from fidcore._regression.data import as_data
-from fidcore._regression.folds import Folds
-from fidcore._regression.held_out import Scorer
+from fidcore._regression.folds import Split
+from fidcore._regression.held_out import HeldOutScorer
 from fidcore._regression.leakage import find_giveaways
 from fidcore._regression.verdict import judge_fit
 
@@ -31,7 +31,7 @@ def judge(misses, set_aside=NONE, own="robust", y=100.0):
         else SimpleNamespace(split_predictions=np.broadcast_to(y + each, (3, 100)))
         for method, each in misses.items()
     }
-    scorer = Scorer(Folds(as_data(ROWS, y, groups=GROUPS), 2, 0, "omit"))
+    scorer = HeldOutScorer(Split(as_data(ROWS, y, groups=GROUPS), 2, 0))
     return judge_fit(model, outcomes, scorer, ~set_aside, [], "")
 
 

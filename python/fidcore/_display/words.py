@@ -1,16 +1,20 @@
 """Spells names and numbers for people."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 
 METRIC_NAMES = {"wfm_tau": "WFM_τ", "fm_tau": "FM_τ", "wfm_rho": "WFM_ρ", "fm_rho": "FM_ρ"}
 
 
 def printable(text: str) -> str:
-    """With control characters spelt out."""
+    """Spells out control characters, so that they cannot act on a terminal."""
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def brief(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else printable(str(value))
 
 
 def percent(error: float) -> str:
@@ -20,7 +24,7 @@ def percent(error: float) -> str:
 
 
 def share(fraction: float) -> str:
-    """In percent, with enough digits that a small loss does not look like none."""
+    """Writes a fraction in percent, with enough digits that a small loss does not look like 0."""
     if 0 < fraction < 0.01:
         return "<0.01%" if fraction < 0.00005 else f"{fraction:.2%}"
     return "0%" if fraction == 0 else percent(100 * fraction)
@@ -30,10 +34,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: list[str], limit: int = 6) -> str:
+def listed(items: Iterable[object], limit: int = 6) -> str:
+    names = list(map(str, items))
     if len(names) > limit:
         return f"{', '.join(names[: limit - 1])} and {len(names) - limit + 1:,} more"
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def directions(objectives: Sequence[Hashable], maximized: Collection[Hashable]) -> str:
+    aims = (f"{'maximise' if name in maximized else 'minimise'} {name}" for name in objectives)
+    return ", ".join(aims)
 
 
 def group_name(group: tuple[object, ...]) -> str:
@@ -41,7 +51,7 @@ def group_name(group: tuple[object, ...]) -> str:
 
 
 def distinct(header: Sequence[str]) -> list[str]:
-    """A repeated name gets its place after it, since frames and JSON keep one of each."""
+    """Adds its position to each repeated name, since frames and JSON need distinct names."""
     names: dict[str, None] = {}
     for at, name in enumerate(header):
         while name in names:

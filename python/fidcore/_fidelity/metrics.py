@@ -1,60 +1,133 @@
 """The order metrics of Javaid and Parameswaran."""
 
-from typing import Any
+from typing import TypedDict, Unpack, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._input.columns import (
-    Coerced,
-    Columns,
-    as_column,
-    as_columns,
-    check_alignment,
-    labels_of,
-)
-from fidcore._input.errors import explain, warn
-from fidcore._types import NanPolicy, Ties, Values
+from fidcore._input.alignment import check_alignment
+from fidcore._input.columns import Columns, as_column, as_columns
+from fidcore._input.errors import warn_of_caveats
+from fidcore._types import ManyColumns, NanPolicy, OneColumn, Ties, Values
+
+type _Floats = NDArray[np.float64]
 
 
+class _Options(TypedDict, total=False):
+    ties: Ties
+    nan_policy: NanPolicy
+
+
+@overload
+def fm_rho(actual: Values, estimated: OneColumn, **options: Unpack[_Options]) -> float: ...
+@overload
+def fm_rho(actual: Values, estimated: ManyColumns, **options: Unpack[_Options]) -> _Floats: ...
 def fm_rho(
     actual: Values, estimated: Values, *, ties: Ties = "adjusted", nan_policy: NanPolicy = "raise"
-) -> Any:
-    """Spearman's ρ: the correlation of the ranks, with tied values at their average rank.
+) -> float | _Floats:
+    """Spearman's ρ between actual and estimated values.
 
-    Gives a float for one column of estimates, or an array for several. O(n log n).
+    This is the correlation of the ranks: 1 for the right order, and -1 for its reverse. Tied values
+    share their average rank. It takes O(n log n) time.
 
-    >>> round(fm_rho([3, 3, 5, 8], [1, 2, 2, 9]), 4)
-    0.8333
+    Args:
+        actual: The true value of each design.
+        estimated: A model's estimate for each design, or a table with a column for each model.
+        ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equation.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        A float for one column of estimates, or an array for several. If the metric is undefined,
+        as it is for a constant column, the value is NaN and an `UndefinedMetricWarning` says why.
+
+    Raises:
+        ValueError: If the columns differ in length, hold something other than numbers, or have
+            fewer than two usable rows.
+
+    Examples:
+        >>> round(fidcore.fm_rho([3, 3, 5, 8], [1, 2, 2, 9]), 4)
+        0.8333
     """
     return _measure("fm_rho", actual, estimated, None, ties, nan_policy)
 
 
+@overload
+def fm_tau(actual: Values, estimated: OneColumn, **options: Unpack[_Options]) -> float: ...
+@overload
+def fm_tau(actual: Values, estimated: ManyColumns, **options: Unpack[_Options]) -> _Floats: ...
 def fm_tau(
     actual: Values, estimated: Values, *, ties: Ties = "adjusted", nan_policy: NanPolicy = "raise"
-) -> Any:
-    """Kendall's τ: pairs in the right order less pairs in the wrong order, as a share of all.
+) -> float | _Floats:
+    """Kendall's τ between actual and estimated values.
 
-    This is τ-b, which leaves tied pairs out of the whole; `ties="published"` gives τ-a.
-    Gives a float for one column of estimates, or an array for several. O(n log n).
+    This is the share of pairs of designs that the estimates put in the right order, minus the share
+    that they put in the wrong order. By default it is τ-b, which allows for tied pairs, and with
+    `ties="published"` it is τ-a. It takes O(n log n) time.
 
-    >>> fm_tau([3, 3, 5, 8], [1, 2, 2, 9])
-    0.8
+    Args:
+        actual: The true value of each design.
+        estimated: A model's estimate for each design, or a table with a column for each model.
+        ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equation.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        A float for one column of estimates, or an array for several. If the metric is undefined,
+        as it is for a constant column, the value is NaN and an `UndefinedMetricWarning` says why.
+
+    Raises:
+        ValueError: If the columns differ in length, hold something other than numbers, or have
+            fewer than two usable rows.
+
+    Examples:
+        >>> fidcore.fm_tau([3, 3, 5, 8], [1, 2, 2, 9])
+        0.8
     """
     return _measure("fm_tau", actual, estimated, None, ties, nan_policy)
 
 
+@overload
+def fidelity_error(actual: Values, estimated: OneColumn, **options: Unpack[_Options]) -> float: ...
+@overload
+def fidelity_error(
+    actual: Values, estimated: ManyColumns, **options: Unpack[_Options]
+) -> _Floats: ...
 def fidelity_error(
     actual: Values, estimated: Values, *, ties: Ties = "adjusted", nan_policy: NanPolicy = "raise"
-) -> Any:
-    """`50 * (1 - fm_rho)` percent: 0 for the right order and 100 for its reverse.
+) -> float | _Floats:
+    """How far the estimated order is from the actual one, in percent.
 
-    >>> fidelity_error([1, 2, 3, 4, 5, 6], [5, 1, 4, 3, 2, 6])
-    40.0
+    This is `50 * (1 - fm_rho)`: 0 for the right order, and 100 for its reverse.
+
+    Args:
+        actual: The true value of each design.
+        estimated: A model's estimate for each design, or a table with a column for each model.
+        ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equation.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        A float for one column of estimates, or an array for several. If the metric is undefined,
+        as it is for a constant column, the value is NaN and an `UndefinedMetricWarning` says why.
+
+    Raises:
+        ValueError: If the columns differ in length, hold something other than numbers, or have
+            fewer than two usable rows.
+
+    Examples:
+        >>> fidcore.fidelity_error([1, 2, 3, 4, 5, 6], [5, 1, 4, 3, 2, 6])
+        40.0
     """
     return _measure("fidelity_error", actual, estimated, None, ties, nan_policy)
 
 
+@overload
+def wfm_rho(
+    actual: Values, estimated: OneColumn, weights: Values, **options: Unpack[_Options]
+) -> float: ...
+@overload
+def wfm_rho(
+    actual: Values, estimated: ManyColumns, weights: Values, **options: Unpack[_Options]
+) -> _Floats: ...
 def wfm_rho(
     actual: Values,
     estimated: Values,
@@ -62,20 +135,43 @@ def wfm_rho(
     *,
     ties: Ties = "adjusted",
     nan_policy: NanPolicy = "raise",
-) -> Any:
-    """Spearman's ρ with each row's squared rank difference weighted.
+) -> float | _Floats:
+    """Spearman's ρ with a weight on each design's squared rank difference.
 
-    It is 1 for the right order and has no lower bound. A random order does not average 0, so read
-    it beside `Fidelity.wfm_rho_chance`. Tied values take their average rank, and rows of weight 0
-    still take ranks. Gives a float for one column of estimates, or an array for several.
-    O(n log n).
+    It is 1 for the right order, and has no lower bound. A random order does not average 0, so
+    compare it with the `wfm_rho_chance` that `score` gives. Tied values share their average rank,
+    and designs of weight 0 still take up ranks. It takes O(n log n) time.
 
-    >>> wfm_rho([1, 2, 3, 4], [1, 2, 4, 3], weights=[1, 1, 0, 0])
-    1.0
+    Args:
+        actual: The true value of each design.
+        estimated: A model's estimate for each design, or a table with a column for each model.
+        weights: A finite, non-negative weight for each design, such as its `pareto_weights`.
+        ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equation.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        A float for one column of estimates, or an array for several. If the metric is undefined,
+        as it is for a constant column, the value is NaN and an `UndefinedMetricWarning` says why.
+
+    Raises:
+        ValueError: If the columns differ in length, hold something other than numbers, or have
+            fewer than two usable rows, or if a weight is negative or infinite.
+
+    Examples:
+        >>> fidcore.wfm_rho([1, 2, 3, 4], [1, 2, 4, 3], weights=[1, 1, 0, 0])
+        1.0
     """
     return _measure("wfm_rho", actual, estimated, as_column(weights, "weights"), ties, nan_policy)
 
 
+@overload
+def wfm_tau(
+    actual: Values, estimated: OneColumn, weights: Values, **options: Unpack[_Options]
+) -> float: ...
+@overload
+def wfm_tau(
+    actual: Values, estimated: ManyColumns, weights: Values, **options: Unpack[_Options]
+) -> _Floats: ...
 def wfm_tau(
     actual: Values,
     estimated: Values,
@@ -83,14 +179,30 @@ def wfm_tau(
     *,
     ties: Ties = "adjusted",
     nan_policy: NanPolicy = "raise",
-) -> Any:
-    """Kendall's τ with each pair weighted by the lesser weight of its two rows.
+) -> float | _Floats:
+    """Kendall's τ with each pair of designs weighted by the smaller of their weights.
 
-    Tied pairs are left out of the whole, as in τ-b, unless `ties="published"`. Gives a float for
-    one column of estimates, or an array for several. Exact, in O(n log² n) for any weights.
+    By default it allows for tied pairs as τ-b does. It is exact for any weights, and takes
+    O(n log² n) time.
 
-    >>> wfm_tau([1, 2, 3], [1, 3, 2], weights=[4, 2, 1])
-    0.5
+    Args:
+        actual: The true value of each design.
+        estimated: A model's estimate for each design, or a table with a column for each model.
+        weights: A finite, non-negative weight for each design, such as its `pareto_weights`.
+        ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equation.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        A float for one column of estimates, or an array for several. If the metric is undefined,
+        as it is for a constant column, the value is NaN and an `UndefinedMetricWarning` says why.
+
+    Raises:
+        ValueError: If the columns differ in length, hold something other than numbers, or have
+            fewer than two usable rows, or if a weight is negative or infinite.
+
+    Examples:
+        >>> fidcore.wfm_tau([1, 2, 3], [1, 3, 2], weights=[4, 2, 1])
+        0.5
     """
     return _measure("wfm_tau", actual, estimated, as_column(weights, "weights"), ties, nan_policy)
 
@@ -99,21 +211,18 @@ def _measure(
     metric: str,
     actual: Values,
     estimated: Values,
-    weights: Coerced | None,
+    weights: Columns | None,
     ties: Ties,
     nan_policy: NanPolicy,
-) -> Any:
-    actual, estimated = as_column(actual, "actual"), as_columns(estimated, "estimated")
-    if type(estimated) is Columns or type(weights) is Columns:
-        check_alignment(actual, estimated, weights)
-    try:
-        results = _core.measure(metric, actual, estimated, weights, ties, nan_policy)
-    except _core.ColumnError as error:
-        raise explain(error, actual=actual, estimated=estimated, weights=weights) from None
+) -> float | _Floats:
+    truth, estimates = as_column(actual, "actual"), as_columns(estimated, "estimated")
+    if estimates.indexes or weights:
+        check_alignment(truth, estimates, weights)
+    results = _core.measure(metric, truth, estimates, weights, ties, nan_policy)
     value, caveat = results[0]
-    if estimated.ndim == 1 and caveat is None:
+    if estimates.is_single and caveat is None:
         return value
     values, caveats = zip(*results, strict=True)
     if any(caveats):
-        warn(caveats, "actual", labels_of(estimated, "estimated"), stacklevel=3)
-    return value if estimated.ndim == 1 else np.array(values)
+        warn_of_caveats(caveats, "actual", estimates.labels)
+    return value if estimates.is_single else np.array(values)

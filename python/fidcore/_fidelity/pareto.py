@@ -1,59 +1,97 @@
-"""The Pareto front, its layers, and distances and weights measured from it."""
-
-from collections.abc import Callable
-from typing import Any
+"""The Pareto front, its layers, and the distances and weights that are measured from it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._input.columns import as_objectives
-from fidcore._input.errors import explain
+from fidcore._input.objectives import as_objectives
 from fidcore._types import Maximize, NanPolicy, Values
 
 
 def pareto_front(
     points: Values, *, maximize: Maximize = False, nan_policy: NanPolicy = "raise"
 ) -> NDArray[np.bool_]:
-    """Whether each point is on the front: no other is as good everywhere and better somewhere.
+    """Find the designs that no other design dominates.
 
-    `points` has a row for each design and a column for each objective. Objectives are minimised
-    unless `maximize` names them or has a True for them. Every copy of a front point is on the
-    front, and an omitted row is not. O(n log n) up to three objectives, O(n log^(d-1) n) in d.
+    One design dominates another if it is at least as good in every objective and better in one. All
+    copies of a front point are on the front. It takes O(n log n) time with up to three objectives,
+    and O(n logᵈ⁻¹ n) with d.
 
-    >>> pareto_front([[1, 5], [5, 1], [6, 6], [1, 5]]).tolist()
-    [True, True, False, True]
+    Args:
+        points: A row for each design and a column for each objective, as an array or a table.
+        maximize: Which objectives are better when higher: one bool for all, a bool for each, or
+            their names. The others are minimised.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        Whether each row is on the front. An omitted row gets False.
+
+    Raises:
+        ValueError: If `points` holds something other than numbers, or an option is invalid.
+
+    Examples:
+        >>> fidcore.pareto_front([[1, 5], [5, 1], [6, 6], [1, 5]]).tolist()
+        [True, True, False, True]
     """
-    return _call(_core.front, points, maximize, nan_policy)
+    columns, maximized = as_objectives(points, maximize)
+    return _core.front(columns, maximized, nan_policy)
 
 
 def pareto_rank(
     points: Values, *, maximize: Maximize = False, nan_policy: NanPolicy = "raise"
 ) -> NDArray[np.int64]:
-    """The layer of each point: 0 on the front, 1 on the front of what is left, and so on.
+    """Sort designs into Pareto layers, which is also known as non-dominated sorting.
 
-    Copies share a layer, and an omitted row gets -1. O(n log n) in two objectives,
-    O(n log^d n) in d.
+    Layer 0 is the front, layer 1 is the front of what is left, and so on. Copies of a point share a
+    layer. It takes O(n log n) time with two objectives, and O(n logᵈ n) with d.
 
-    >>> pareto_rank([[1, 5], [5, 1], [6, 6], [7, 6]]).tolist()
-    [0, 0, 1, 2]
+    Args:
+        points: A row for each design and a column for each objective, as an array or a table.
+        maximize: Which objectives are better when higher: one bool for all, a bool for each, or
+            their names. The others are minimised.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        The layer of each row. An omitted row gets -1.
+
+    Raises:
+        ValueError: If `points` holds something other than numbers, or an option is invalid.
+
+    Examples:
+        >>> fidcore.pareto_rank([[1, 5], [5, 1], [6, 6], [7, 6]]).tolist()
+        [0, 0, 1, 2]
     """
-    return _call(_core.layers, points, maximize, nan_policy)
+    columns, maximized = as_objectives(points, maximize)
+    return _core.layers(columns, maximized, nan_policy)
 
 
 def pareto_distance(
     points: Values, *, maximize: Maximize = False, nan_policy: NanPolicy = "raise"
 ) -> NDArray[np.float64]:
-    """Each point's Euclidean distance from the front, with each objective scaled to 0-1.
+    """Measure each design's Euclidean distance from the Pareto front.
 
-    Constant objectives are left out. In two objectives the front is the line through its points;
-    in any other number it is the points themselves. Front points get exactly 0, and an omitted row
-    gets NaN. Large fronts are searched through a tree.
+    Each objective is first scaled to run from 0 to 1, and constant objectives are left out. With
+    two objectives the front is the line through its points. With any other number it is the points
+    themselves.
 
-    >>> pareto_distance([[0, 10], [10, 0], [10, 10]]).round(3).tolist()
-    [0.0, 0.0, 0.707]
+    Args:
+        points: A row for each design and a column for each objective, as an array or a table.
+        maximize: Which objectives are better when higher: one bool for all, a bool for each, or
+            their names. The others are minimised.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        The distance of each row, which is exactly 0 on the front. An omitted row gets NaN.
+
+    Raises:
+        ValueError: If `points` holds something other than finite numbers, or an option is invalid.
+
+    Examples:
+        >>> fidcore.pareto_distance([[0, 10], [10, 0], [10, 10]]).round(3).tolist()
+        [0.0, 0.0, 0.707]
     """
-    return _call(_core.distances, points, maximize, nan_policy)
+    columns, maximized = as_objectives(points, maximize)
+    return _core.distances(columns, maximized, nan_policy, None)
 
 
 def pareto_weights(
@@ -64,19 +102,27 @@ def pareto_weights(
     k: float = 1,
     nan_policy: NanPolicy = "raise",
 ) -> NDArray[np.float64]:
-    """`1 / (1 + s * distance**k)` for each point's `pareto_distance`: 1 on the front, less off it.
+    """Weight each design by how near it is to the Pareto front.
 
-    >>> pareto_weights([1, 2, 5], s=12).tolist()
-    [1.0, 0.25, 0.07692307692307693]
+    The weight is `1 / (1 + s * distance**k)`, where the distance is that of `pareto_distance`.
+
+    Args:
+        points: A row for each design and a column for each objective, as an array or a table.
+        maximize: Which objectives are better when higher: one bool for all, a bool for each, or
+            their names. The others are minimised.
+        s: How steeply the weight falls with distance. It must be 0 or more.
+        k: The power of the distance. It must be above 0.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        The weight of each row, which is 1 on the front. An omitted row gets NaN.
+
+    Raises:
+        ValueError: If `points` holds something other than finite numbers, or an option is invalid.
+
+    Examples:
+        >>> fidcore.pareto_weights([1, 2, 5], s=12).round(3).tolist()
+        [1.0, 0.25, 0.077]
     """
-    return _call(_core.distances, points, maximize, nan_policy, (s, k))
-
-
-def _call[Result](
-    kernel: Callable[..., Result], points: Values, maximize: Maximize, *options: Any
-) -> Result:
     columns, maximized = as_objectives(points, maximize)
-    try:
-        return kernel(columns, maximized, *options)
-    except _core.ColumnError as error:
-        raise explain(error, points=columns) from None
+    return _core.distances(columns, maximized, nan_policy, (s, k))

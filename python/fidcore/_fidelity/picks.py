@@ -1,65 +1,17 @@
-"""Where a model goes wrong, and what trusting it loses."""
+"""What is lost by building only the designs that a model favours."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
+from fidcore._display.preview import Summary
 from fidcore._display.records import ArrayRecord
-from fidcore._display.tabular import Grid, Summary, Tabular
-from fidcore._input.columns import as_column, check_alignment
-from fidcore._input.errors import explain
+from fidcore._input.alignment import check_alignment
+from fidcore._input.columns import as_column
 from fidcore._input.options import as_whole
 from fidcore._types import NanPolicy, Values
-
-_SHOWN_STEPS = 12
-_COUNT_RULE = "count must be a whole number from 1 to the number of usable rows"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Profile(Tabular, ArrayRecord):
-    """Fidelity from the front outwards, with an entry for each distinct distance."""
-
-    objective: Hashable
-    distance: NDArray[np.float64]
-    count: NDArray[np.int64]
-    """The scored points that are no farther from the front than that."""
-    fm_tau: NDArray[np.float64]
-    """Over those points; NaN where it is undefined."""
-
-    def _grid(self) -> Grid:
-        total = len(self.count)
-        shown = np.arange(total)
-        if total > _SHOWN_STEPS:
-            counts = np.geomspace(self.count[0], self.count[-1], _SHOWN_STEPS).round()
-            shown = np.unique(np.searchsorted(self.count, counts))
-        columns = (each[shown].tolist() for each in (self.distance, self.count, self.fm_tau))
-        caption = f"Profile of {self.objective}, at {len(shown)} of {total:,} distances"
-        return Grid(
-            ["distance", "count", "fm_tau"], zip(*columns, strict=True), len(shown), caption
-        )
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Sweep(Tabular, ArrayRecord):
-    """The weighted fields of `Fidelity`, each with a row for each `s` and a column for each `k`."""
-
-    s: NDArray[np.float64]
-    k: NDArray[np.float64]
-    wfm_rho: NDArray[np.float64]
-    wfm_tau: NDArray[np.float64]
-    wfm_rho_chance: NDArray[np.float64]
-    effective_n: NDArray[np.float64]
-
-    def _grid(self) -> Grid:
-        rows = (
-            [f"{s:g}", *(f"{tau:z.3f} ({size:,.0f})" for tau, size in zip(*cells, strict=True))]
-            for s, *cells in zip(self.s, self.wfm_tau, self.effective_n, strict=True)
-        )
-        header = ["s", *(f"k={k:g}" for k in self.k)]
-        return Grid(header, rows, len(self.s), "WFM_τ (effective points)")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,31 +19,37 @@ class Selection(Summary, ArrayRecord):
     """The designs that the estimates put on the front, judged by their actual values."""
 
     picked: NDArray[np.bool_]
-    """For each row. Of rows with the same estimates, only the worst is picked."""
+    """Whether each row was picked. Among rows with the same estimates, only the worst is."""
     n_picked: int
+    """The number of picks."""
     precision: float
     """The share of the picks that are on the true front."""
     recall: float
-    """The share of the distinct true-front points that were picked."""
+    """The share of the distinct points on the true front that were picked."""
     adrs: float
-    """How far the best pick falls short of a true-front point, on average: 0.05 is 5%."""
+    """The average distance from the reference set: how far the best pick falls short of a point on
+    the true front, on average over those points. 0.05 means 5%."""
     igd: float
-    """The mean distance from a true-front point to the nearest pick, with ranges scaled to 0-1."""
+    """The inverted generational distance: the mean distance from a point on the true front to the
+    nearest pick, with each objective scaled to run from 0 to 1."""
     random_adrs: float
     """The mean `adrs` of `n_picked` designs drawn at random."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TopK(Summary, ArrayRecord):
-    """The `count` designs with the best estimates, judged by their actual values."""
+    """The designs with the best estimates, judged by their actual values."""
 
     count: int
+    """The number of designs that were picked."""
     precision: float
-    """The share of them that are at least as good as the true `count`-th best."""
+    """The share of the picks that are at least as good as the true `count`-th best design."""
     regret: float
-    """`|best_picked - best| / |best|`: 0.05 is 5%."""
+    """`|best_picked - best| / |best|`, so 0.05 means 5%."""
     best: float
+    """The best actual value of any design."""
     best_picked: float
+    """The best actual value among the picks."""
 
 
 def top_k(
@@ -102,22 +60,34 @@ def top_k(
     maximize: bool = False,
     nan_policy: NanPolicy = "raise",
 ) -> TopK:
-    """What is lost by building only the `count` designs with the best estimates.
+    """Measure what is lost by building only the designs with the best estimates.
 
-    Among equal estimates the worse actual value is picked first. With `"omit"`, a row that lacks
-    only an estimate cannot be picked, but may still be the best. O(n).
+    Among designs with equal estimates, the one with the worse actual value is picked first, so ties
+    never flatter a model. It takes O(n) time.
 
-    >>> top_k([10, 11, 12, 20], [3, 1, 2, 4], 2)
-    TopK(count=2, precision=0.5, regret=0.1, best=10, best_picked=11)
+    Args:
+        actual: The true value of each design.
+        estimated: A model's estimate for each design.
+        count: How many designs to pick.
+        maximize: Whether higher values are better.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out. A row that
+            lacks only its estimate then cannot be picked, but may still be the best design.
+
+    Returns:
+        The precision and the regret of the picks.
+
+    Raises:
+        ValueError: If the columns differ in length or hold something other than numbers, or if
+            `count` is not between 1 and the number of usable rows.
+
+    Examples:
+        >>> fidcore.top_k([10, 11, 12, 20], [3, 1, 2, 4], 2)
+        TopK(count=2, precision=0.5, regret=0.1, best=10, best_picked=11)
     """
-    actual, estimated = as_column(actual, "actual"), as_column(estimated, "estimated")
-    check_alignment(actual, estimated)
-    count = as_whole(count, 1, 2**63, _COUNT_RULE)
+    truth, estimate = as_column(actual, "actual"), as_column(estimated, "estimated")
+    check_alignment(truth, estimate)
+    rule = "count must be a whole number from 1 to the number of usable rows"
+    count = as_whole(count, 1, 2**63, rule)
     if not isinstance(maximize, bool | np.bool_):
         raise ValueError(f"maximize must be True or False, not {maximize!r}")
-    try:
-        return TopK(count, *_core.top_k(actual, estimated, count, bool(maximize), nan_policy))
-    except _core.ColumnError as error:
-        if error.args[0] == "too_few_rows":
-            raise ValueError(f"{_COUNT_RULE}, which is {error.args[2]:,}, not {count}") from None
-        raise explain(error, actual=actual, estimated=estimated) from None
+    return TopK(count, **_core.top_k(truth, estimate, count, bool(maximize), nan_policy))

@@ -1,29 +1,68 @@
 """All the metrics at once, with weights from the design space itself."""
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypedDict, Unpack, overload
 
 from fidcore import _core
-from fidcore._fidelity.results import Fidelity
-from fidcore._input.columns import (
-    Coerced,
-    as_column,
-    as_columns,
-    check_alignment,
-    check_objectives,
-    labels_of,
-    maximized,
-    width,
-)
-from fidcore._input.errors import explain, fault, warn
-from fidcore._types import Maximize, NanPolicy, Ties, Values
+from fidcore._display.preview import Summary
+from fidcore._display.records import ScalarRecord
+from fidcore._fidelity.problem import Problem, scored_directions
+from fidcore._input.alignment import check_alignment
+from fidcore._input.columns import Columns, as_column, as_columns
+from fidcore._input.errors import fault, warn_of_caveats
+from fidcore._input.objectives import check_objectives
+from fidcore._types import ManyColumns, Maximize, NanPolicy, OneColumn, Ties, Values
 
 if TYPE_CHECKING:
-    from fidcore._core import _Figures
+    from fidcore._core import _Scores
 
 
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Fidelity(Summary, ScalarRecord):
+    """How well one estimate orders one objective. The four metrics are 1 for the right order."""
+
+    n: int
+    """The number of rows that were scored."""
+    omitted: int
+    """The number of rows left out because they lack an objective or the estimate."""
+    front_size: int
+    """The number of rows on the front of the whole space, whether scored or not."""
+    effective_n: float
+    """About how many rows the weighted metrics rest on: `(Σw)² / Σw²` for weights `w`."""
+    fm_rho: float
+    """Spearman's ρ."""
+    wfm_rho: float
+    """Spearman's ρ, with most weight near the front."""
+    fm_tau: float
+    """Kendall's τ."""
+    wfm_tau: float
+    """Kendall's τ, with most weight near the front."""
+    wfm_rho_chance: float
+    """The average `wfm_rho` of estimates in random order."""
+    fidelity_error: float
+    """`50 * (1 - fm_rho)`, in percent."""
+    mean_error: float
+    """The mean of `|estimated - actual| / |actual|`, in percent."""
+    max_error: float
+    """The largest of those errors, in percent."""
+
+
+class _Options(TypedDict, total=False):
+    maximize: Maximize
+    s: float
+    k: float
+    ties: Ties
+    nan_policy: NanPolicy
+
+
+@overload
+def score(
+    actual: Values, estimated: OneColumn, others: Values = None, **options: Unpack[_Options]
+) -> Fidelity: ...
+@overload
+def score(
+    actual: Values, estimated: ManyColumns, others: Values = None, **options: Unpack[_Options]
+) -> list[Fidelity]: ...
 def score(
     actual: Values,
     estimated: Values,
@@ -34,55 +73,52 @@ def score(
     k: float = 1,
     ties: Ties = "adjusted",
     nan_policy: NanPolicy = "raise",
-) -> Any:
-    """How well `estimated` orders `actual`, over all designs and near the Pareto front.
+) -> Fidelity | list[Fidelity]:
+    """Score how well estimates order designs, both overall and near the Pareto front.
 
-    `others` holds the actual values of the other objectives, which shape the front. `maximize` has
-    a bool for each objective, the scored one first. `s` and `k` are those of `pareto_weights`.
-    Gives a `Fidelity`, or a list of them for several columns of estimates. O(n log² n).
+    It finds the front of `actual` and `others`, weights each design as `pareto_weights` does, and
+    computes all four metrics. It takes O(n log² n) time.
 
-    >>> cycles, area = [100, 120, 150, 200], [9, 6, 7, 2]
-    >>> result = score(cycles, [90, 130, 125, 210], others=area)
-    >>> result.front_size, round(result.fm_tau, 3), round(result.wfm_tau, 3)
-    (3, 0.667, 0.998)
+    Args:
+        actual: The true value of each design, in the objective that is scored.
+        estimated: A model's estimate of that value, or a table with a column for each model.
+        others: The true values of the other objectives, as one column or several.
+        maximize: A bool for each objective that says whether higher is better, starting with the
+            scored one. A single True is accepted only without `others`.
+        s: How steeply the weight falls with distance from the front.
+        k: The power of that distance.
+        ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equations.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        A `Fidelity` for one column of estimates, or a list of them for several.
+
+    Raises:
+        ValueError: If the columns differ in length, hold something other than numbers, or have
+            fewer than two usable rows, or if an objective is infinite.
+
+    Examples:
+        >>> cycles, area = [100, 120, 150, 200], [9, 6, 7, 2]
+        >>> result = fidcore.score(cycles, [90, 130, 125, 210], others=area)
+        >>> result.front_size, round(result.fm_tau, 3), round(result.wfm_tau, 3)
+        (3, 0.667, 0.998)
     """
-    actual, estimated = as_column(actual, "actual"), as_columns(estimated, "estimated")
-    is_alone = others is None or getattr(others, "shape", ())[1:] == (0,)
-    others = None if is_alone else as_columns(others, "others", _beside_one)
-    check_alignment(actual, others, estimated)
-    count = 1 if others is None else 1 + width(others)
-    descending = scored_directions(maximize, count, ())
-    try:
-        table = actual, () if others is None else others, estimated, descending
-        figures = _core.score(table, ((s, k), ties, nan_policy))
-    except _core.ColumnError as error:
-        raise explain(error, actual=actual, others=others, estimated=estimated) from None
-    scores = as_results(figures, "actual", estimated, "estimated")
-    return scores[0] if estimated.ndim == 1 else scores
+    truth, estimates = as_column(actual, "actual"), as_columns(estimated, "estimated")
+    beside = Columns([], "others")
+    if others is not None and getattr(others, "shape", ())[1:] != (0,):
+        beside = as_columns(others, "others", lambda count: check_objectives(1 + count))
+    check_alignment(truth, beside, estimates)
+    descending = scored_directions(maximize, 1 + beside.width, ())
+    found = _core.score(Problem(truth, beside, estimates, descending, (s, k), ties, nan_policy))
+    scores = checked_scores(found, "actual", estimates)
+    return scores[0] if estimates.is_single else list(scores)
 
 
-def _beside_one(others: int) -> None:
-    check_objectives(1 + others)
-
-
-def scored_directions(maximize: Maximize, count: int, names: tuple[Hashable, ...]) -> list[int]:
-    """Like `maximized`, where one objective stands out and so a bare True could mean it alone."""
-    if count > 1 and (maximize is True or maximize is np.True_):
-        raise ValueError(
-            "maximize=True is ambiguous beside others: give a bool for each objective, "
-            f"the scored one first, such as {[True] + [False] * (count - 1)}"
-        )
-    return maximized(maximize, count, names)
-
-
-def as_results(figures: _Figures, actual: str, estimated: Coerced, argument: str) -> list[Fidelity]:
-    """Raises, or warns the caller's caller, where the core found cause."""
-    scores = [Fidelity(*fields) for fields, _ in figures]
-    caveats = [caveat for _, caveat in figures]
-    if any(caveats):
-        labels = labels_of(estimated, argument)
-        for result, label in zip(scores, labels, strict=True):
-            if result.n < 2:
-                raise fault("too_few_rows", label, result.n)
-        warn(caveats, actual, labels, stacklevel=3)
-    return scores
+def checked_scores(found: _Scores, actual: str, estimates: Columns) -> tuple[Fidelity, ...]:
+    """Raises if an estimate has under two usable rows, and warns of any undefined metric."""
+    if any(found["caveat"]):
+        for rows, label in zip(found["n"], estimates.labels, strict=True):
+            if rows < 2:
+                raise fault("too_few_rows", column=label, rows=rows)
+        warn_of_caveats(found["caveat"], actual, estimates.labels)
+    return Fidelity._from_lists(found)

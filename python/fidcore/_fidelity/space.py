@@ -1,52 +1,69 @@
 """A design space that is prepared once, for any number of questions about estimates on it."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._display.tabular import Grid, Tabular
+from fidcore._display.frames import Tabular
+from fidcore._display.preview import Preview
 from fidcore._fidelity.compare import Comparison
-from fidcore._fidelity.picks import Profile, Selection, Sweep
-from fidcore._fidelity.score import as_results
-from fidcore._input.columns import (
-    Coerced,
-    as_column,
-    as_columns,
-    as_floats,
-    as_objectives,
-    check_alignment,
-    check_objectives,
-    copied,
-    labels_of,
-    names_of,
-    width,
-)
-from fidcore._input.errors import explain, fault, warn
-from fidcore._input.frames import column_names, position_of
+from fidcore._fidelity.curves import Profile, Sweep
+from fidcore._fidelity.picks import Selection
+from fidcore._fidelity.score import Fidelity, checked_scores
+from fidcore._input.alignment import check_alignment
+from fidcore._input.columns import Columns, as_column, as_columns
+from fidcore._input.errors import fault, warn_of_caveats
+from fidcore._input.frames import column_names
+from fidcore._input.names import position_of
+from fidcore._input.objectives import as_objectives, check_objectives
 from fidcore._input.options import as_confidence, as_seed
-from fidcore._types import Maximize, NanPolicy, Table, Ties, Values
+from fidcore._types import ManyColumns, Maximize, NanPolicy, OneColumn, Table, Ties, Values
+
+if TYPE_CHECKING:
+    from fidcore._core import _Checked
 
 MAX_MODELS = 1000
 MAX_SETTINGS = 100
 
 
+class Estimates(NamedTuple):
+    """Some estimates of one objective, in the form that `_core.PreparedSpace` takes."""
+
+    objective: int
+    actual: Columns
+    estimated: Columns
+    ties: Ties
+
+
 class DesignSpace(Tabular):
     """The actual objectives of a set of designs, prepared for scoring many estimates.
 
-    `points` is an array, a mapping of columns or a data frame, and is copied. The front, the
-    weights and each objective's ranks are worked out once. Methods take an objective by its name
-    or its column number.
+    The front, the weights and each objective's ranks are worked out only once. Methods take an
+    objective by its name or by its position. As a table, the space has a row for each design, with
+    its `front`, `distance` and `weights`.
 
-    >>> space = DesignSpace({"cycles": [100, 120, 150, 200], "area": [9, 6, 7, 2]})
-    >>> space.front.tolist()
-    [True, True, False, True]
-    >>> space.score([1, 2, 3, 4], "cycles").wfm_tau
-    1.0
+    Args:
+        points: A row for each design and a column for each objective, as an array or a table. It
+            is copied.
+        maximize: Which objectives are better when higher: one bool for all, a bool for each, or
+            their names.
+        s: How steeply the weight falls with distance from the front.
+        k: The power of that distance.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out. It also
+            holds for the estimates that the methods take.
+
+    Raises:
+        ValueError: If `points` holds something other than finite numbers, or an option is invalid.
+
+    Examples:
+        >>> space = fidcore.DesignSpace({"cycles": [100, 120, 150, 200], "area": [9, 6, 7, 2]})
+        >>> space.front.tolist()
+        [True, True, False, True]
     """
 
     def __init__(
@@ -58,50 +75,71 @@ class DesignSpace(Tabular):
         k: float = 1,
         nan_policy: NanPolicy = "raise",
     ) -> None:
-        columns, descending = as_objectives(points, maximize)
-        self.__setstate__((copied(columns, "points"), descending, nan_policy, (s, k)))
+        columns, maximized = as_objectives(points, maximize)
+        self.__setstate__((columns.copy(), maximized, nan_policy, (s, k)))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._columns, self._maximized, self._nan_policy, self._falloff
+        return self._points, self._maximized, self._nan_policy, self._falloff
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._columns, self._maximized, self._nan_policy, self._falloff = state
-        try:
-            self._prepared = _core.PreparedSpace(*state)
-        except _core.ColumnError as error:
-            raise explain(error, points=self._columns) from None
+        self._points: Columns
+        self._points, self._maximized, self._nan_policy, self._falloff = state
+        self._prepared = _core.PreparedSpace(*state)
 
     @property
     def objectives(self) -> tuple[Hashable, ...]:
-        """The names of the objectives, or their numbers if they have none."""
-        return tuple(self._columns.names or range(len(self._columns)))
+        """The names of the objectives, or their positions if they have no names."""
+        return tuple(self._points.keys)
 
     @property
     def maximize(self) -> tuple[bool, ...]:
-        """Whether more is better, for each objective."""
-        return tuple(number in self._maximized for number in range(len(self._columns)))
+        """Whether higher is better, for each objective."""
+        return tuple(at in self._maximized for at in range(self._points.width))
 
     @property
     def front(self) -> NDArray[np.bool_]:
-        """As `pareto_front` gives it."""
+        """Whether each design is on the front, as `pareto_front` gives it."""
         return self._front
 
     @property
     def distance(self) -> NDArray[np.float64]:
-        """As `pareto_distance` gives it."""
+        """Each design's distance from the front, as `pareto_distance` gives it."""
         return self._distance
 
     @property
     def weights(self) -> NDArray[np.float64]:
-        """As `pareto_weights` gives them."""
+        """Each design's weight, as `pareto_weights` gives it."""
         return self._weights
 
+    @overload
+    def score(self, estimated: OneColumn, objective: Hashable, *, ties: Ties = ...) -> Fidelity: ...
+    @overload
+    def score(
+        self, estimated: ManyColumns, objective: Hashable, *, ties: Ties = ...
+    ) -> list[Fidelity]: ...
     def score(self, estimated: Values, objective: Hashable, *, ties: Ties = "adjusted") -> Any:
-        """As `fidcore.score`, for this objective."""
-        number, estimated = self._number_of(objective), as_columns(estimated, "estimated")
-        figures = self._call(self._prepared.score, number, estimated, "estimated", ties)
-        scores = as_results(figures, self._columns.labels[number], estimated, "estimated")
-        return scores[0] if estimated.ndim == 1 else scores
+        """Score estimates of one objective, as `fidcore.score` does.
+
+        Args:
+            estimated: A model's estimate for each design, or a table with a column for each model.
+            objective: The objective that is estimated.
+            ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equations.
+
+        Returns:
+            A `Fidelity` for one column of estimates, or a list of them for several.
+
+        Raises:
+            ValueError: If there is no such objective, or `estimated` lacks a number for a design.
+
+        Examples:
+            >>> space = fidcore.DesignSpace({"cycles": [100, 120, 150], "area": [9, 6, 7]})
+            >>> space.score([1, 2, 3], "cycles").wfm_tau
+            1.0
+        """
+        given = self._given(objective, as_columns(estimated, "estimated"), ties)
+        found = self._prepared.score(given)
+        scores = checked_scores(found, given.actual.labels[0], given.estimated)
+        return scores[0] if given.estimated.is_single else list(scores)
 
     def compare(
         self,
@@ -109,51 +147,73 @@ class DesignSpace(Tabular):
         objective: Hashable,
         *,
         confidence: float = 0.95,
-        seed: int = 0,
         ties: Ties = "adjusted",
     ) -> Comparison:
-        """Scores, intervals and paired differences, on the rows that all `models` have.
+        """Score several models on the rows that they all have, with intervals and paired tests.
 
-        `models` maps each name to its estimates, as a data frame does. The intervals come from an
-        exact jackknife, which draws nothing, so `seed` changes nothing. They are for a population
-        of designs that each carry a fixed weight. O(n log² n) a model, and O(n) a pair.
+        The intervals come from an exact jackknife, so nothing is random. They treat the designs as
+        a sample from a population in which each design has a fixed weight. It takes O(n log² n)
+        time for each model, and O(n) for each pair of models.
 
-        >>> x = np.arange(200.0)
-        >>> space = DesignSpace({"time": x, "area": -x})
-        >>> result = space.compare({"fine": x + x % 5 * 3, "coarse": x + x % 7 * 9}, "time")
-        >>> result.difference("fine", "coarse").p_value < 0.001
-        True
+        Args:
+            models: A table or a mapping with a column of estimates for each model, up to 1,000.
+            objective: The objective that is estimated.
+            confidence: The confidence level of the intervals.
+            ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equations.
+
+        Returns:
+            The scores, with an interval for each metric and a test for each pair of models.
+
+        Raises:
+            ValueError: If there is no such objective, or fewer than two rows have all the models.
+
+        Examples:
+            >>> x = np.arange(200.0)
+            >>> space = fidcore.DesignSpace({"time": x, "area": -x})
+            >>> result = space.compare({"fine": x + x % 5 * 3, "coarse": x + x % 7 * 9}, "time")
+            >>> result.difference("fine", "coarse").p_value < 0.001
+            True
         """
-        number, confidence = self._number_of(objective), as_confidence(confidence)
-        as_seed(seed)
-        models = as_columns(models, "models", _check_models)
-        figures, caveats, spreads = self._call(
-            self._prepared.compare, number, models, "models", ties
-        )
-        if (rows := figures[0][0][0]) < 2:
+        confidence = as_confidence(confidence)
+        given = self._given(objective, as_columns(models, "models", _check_models), ties)
+        found = self._prepared.compare(given)
+        if (rows := found["scores"]["n"][0]) < 2:
             raise ValueError(f"at least two rows must have all of models, not {rows}")
         return Comparison(
-            self.objectives[number],
+            self.objectives[given.objective],
             confidence,
-            tuple(names_of(models) or range(width(models))),
-            tuple(as_results(figures, self._columns.labels[number], models, "models")),
-            tuple(map(tuple, caveats)),
-            spreads.reshape(-1, 4, 3),
+            tuple(given.estimated.keys),
+            checked_scores(found["scores"], given.actual.labels[0], given.estimated),
+            tuple(map(tuple, found["no_interval"])),
+            found["spreads"],
         )
 
     def profile(
         self, estimated: Values, objective: Hashable, *, ties: Ties = "adjusted"
     ) -> Profile:
-        """FM_τ over the points within each distance of the front, in the time of one `score`.
+        """Show where a model goes wrong, by scoring the designs within each distance of the front.
 
-        >>> DesignSpace([1, 2, 3, 4]).profile([1, 2, 4, 3], 0).fm_tau.round(2)
-        array([ nan, 1.  , 1.  , 0.67])
+        The whole profile takes about as long as one `score`.
+
+        Args:
+            estimated: A model's estimate for each design.
+            objective: The objective that is estimated.
+            ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equations.
+
+        Returns:
+            FM_τ at each distinct distance from the front.
+
+        Raises:
+            ValueError: If there is no such objective, or `estimated` lacks a number for a design.
+
+        Examples:
+            >>> fidcore.DesignSpace([1, 2, 3, 4]).profile([1, 2, 4, 3], 0).fm_tau.round(2)
+            array([ nan, 1.  , 1.  , 0.67])
         """
-        number, estimated = self._number_of(objective), as_column(estimated, "estimated")
-        found = self._call(self._prepared.profile, number, estimated, "estimated", ties)
-        distance, count, fm_tau, caveat = found
-        self._check(number, estimated, int(count[-1]) if len(count) else 0, caveat)
-        return Profile(self.objectives[number], distance, count, fm_tau)
+        given = self._given(objective, as_column(estimated, "estimated"), ties)
+        _check(found := self._prepared.profile(given), given)
+        name = self.objectives[given.objective]
+        return Profile(name, found["distance"], found["count"], found["fm_tau"])
 
     def sweep(
         self,
@@ -164,68 +224,105 @@ class DesignSpace(Tabular):
         k: float | Iterable[float] = (0.25, 0.5, 1, 2, 4),
         ties: Ties = "adjusted",
     ) -> Sweep:
-        """The weighted metrics for each `s` with each `k`, from one count of the pairs.
+        """Show how much the weighted metrics depend on the settings of the weights.
 
-        >>> DesignSpace([1, 2, 3, 4]).sweep([1, 2, 4, 3], 0, s=[0, 1000], k=1).wfm_tau.round(2)
-        array([[0.67],
-               [0.78]])
+        The pairs of designs are counted only once, however many settings there are.
+
+        Args:
+            estimated: A model's estimate for each design.
+            objective: The objective that is estimated.
+            s: Up to 100 values of `s` to try.
+            k: Up to 100 values of `k` to try with each `s`.
+            ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equations.
+
+        Returns:
+            The weighted metrics for each `s` and `k`.
+
+        Raises:
+            ValueError: If there is no such objective, `estimated` is not a number for each design,
+                or a setting is invalid.
+
+        Examples:
+            >>> space = fidcore.DesignSpace([1, 2, 3, 4])
+            >>> space.sweep([1, 2, 4, 3], 0, s=[0, 1000], k=1).wfm_tau.round(2).tolist()
+            [[0.67], [0.78]]
         """
-        number, estimated = self._number_of(objective), as_column(estimated, "estimated")
+        given = self._given(objective, as_column(estimated, "estimated"), ties)
         s, k = _settings(s, "s"), _settings(k, "k")
+        # The core is fastest when the settings that share a `k` are next to each other.
         falloffs = [(each_s, each_k) for each_k in k for each_s in s]
-        found = self._call(self._prepared.sweep, number, estimated, "estimated", ties, falloffs)
-        figures, rows, caveat = found
-        self._check(number, estimated, rows, caveat)
-        grids = figures.reshape(len(k), len(s), 4).T.copy()
-        return Sweep(np.array(s, dtype=float), np.array(k, dtype=float), *grids)
+        _check(found := self._prepared.sweep(given, falloffs), given)
+        figures = found["figures"].items()
+        grids = {name: np.reshape(each, (len(k), len(s))).T.copy() for name, each in figures}
+        return Sweep(np.array(s, dtype=float), np.array(k, dtype=float), **grids)
 
     def selection(self, estimated: Table, *, seed: int = 0) -> Selection:
-        """What is lost by building only the designs that the estimates put on the front.
+        """Measure what is lost by building only the designs that the estimates put on the front.
 
-        `estimated` maps objectives to their estimates, and the others keep their actual values. An
-        array must estimate them all. `seed` is that of the random picks, which small spaces do
-        without, since their mean is worked out exactly. Sub-quadratic in the sizes of the fronts.
+        Args:
+            estimated: A mapping or a table with estimates for some objectives, by their names. The
+                other objectives keep their actual values. An array must estimate them all.
+            seed: The seed of the random picks to compare with. Small spaces do not need it, since
+                their mean over all picks is worked out exactly.
 
-        >>> space = DesignSpace({"cycles": [100, 120, 150, 200], "area": [9, 6, 7, 2]})
-        >>> result = space.selection({"cycles": [125, 120, 150, 200]})
-        >>> result.picked.tolist(), round(result.recall, 2), round(result.adrs, 3)
-        ([False, True, False, True], 0.67, 0.067)
+        Returns:
+            The picks, with their precision, recall, ADRS and IGD.
+
+        Raises:
+            ValueError: If `estimated` names an unknown objective, or no row has all the values.
+
+        Examples:
+            >>> space = fidcore.DesignSpace({"cycles": [100, 120, 150, 200], "area": [9, 6, 7, 2]})
+            >>> result = space.selection({"cycles": [125, 120, 150, 200]})
+            >>> result.picked.tolist(), round(result.recall, 2), round(result.adrs, 3)
+            ([False, True, False, True], 0.67, 0.067)
         """
-        names, seed = column_names(estimated), as_seed(seed)
-        columns = as_columns(estimated, "estimated", check_objectives) if names != [] else None
-        numbers = [self._number_of(name, "estimated") for name in names or ()]
-        if names is None and columns is not None:
-            numbers = list(range(len(self._columns)))
-            if width(columns) != len(numbers):
+        names, seed, columns = column_names(estimated), as_seed(seed), Columns([], "estimated")
+        if names != []:
+            columns = as_columns(estimated, "estimated", check_objectives)
+        positions = [self._position_of(name, "estimated") for name in names or ()]
+        if names is None:
+            positions = list(range(self._points.width))
+            if columns.width != len(positions):
                 raise ValueError(
-                    f"estimated must map objectives to estimates, as in "
-                    f"{{{self.objectives[0]!r}: values}}, or have a column for all {len(numbers)}"
+                    "estimated must map objectives to estimates, as in "
+                    f"{{{self.objectives[0]!r}: values}}, or have a column for all {len(positions)}"
                 )
-        if len(set(numbers)) < len(numbers):
+        if len(set(positions)) < len(positions):
             raise ValueError("estimated names one objective twice")
-        check_alignment(self._columns, columns)
-        try:
-            found = self._prepared.selection(
-                self._columns, self._maximized, () if columns is None else columns, numbers, seed
-            )
-        except _core.ColumnError as error:
-            raise explain(error, points=self._columns, estimated=columns) from None
-        if not found[1]:
+        check_alignment(self._points, columns)
+        found = self._prepared.selection(self._points, columns, positions, seed)
+        if not found["n_picked"]:
             raise ValueError("no row has every objective and all of estimated, so none is picked")
-        return Selection(*found)
+        return Selection(**found)
 
     def values(self, objective: Hashable) -> NDArray[np.float64]:
-        """A copy of an objective's values as floats, with NaN for missing ones."""
-        return as_floats(self._columns, self._number_of(objective))
+        """Get the actual values of one objective.
+
+        Args:
+            objective: The objective's name or position.
+
+        Returns:
+            A copy of its values as floats, with NaN for missing ones.
+
+        Raises:
+            ValueError: If there is no such objective.
+
+        Examples:
+            >>> fidcore.DesignSpace({"cycles": [100, 120], "area": [9, 6]}).values("area")
+            array([9., 6.])
+        """
+        return self._points.floats(self._position_of(objective))
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the arrays `front`, `distance` and `weights`, by name."""
         return {"front": self._front, "distance": self._distance, "weights": self._weights}
 
     def __len__(self) -> int:
-        return len(self._columns[0][0])
+        return self._points.rows
 
     def __repr__(self) -> str:
-        return f"DesignSpace({self._sizes()}, objectives={self.objectives})"
+        return f"DesignSpace({self._preview().caption}, objectives={self.objectives})"
 
     @cached_property
     def _front(self) -> NDArray[np.bool_]:
@@ -233,55 +330,49 @@ class DesignSpace(Tabular):
 
     @cached_property
     def _distance(self) -> NDArray[np.float64]:
-        return _read_only(self._prepared.distances())
+        return _read_only(self._prepared.distances(None))
 
     @cached_property
     def _weights(self) -> NDArray[np.float64]:
         return _read_only(self._prepared.distances(self._falloff))
 
-    def _sizes(self) -> str:
-        return f"{len(self)} points, {self._front.sum()} on the front"
+    @cached_property
+    def _each_objective(self) -> list[Columns]:
+        return [self._points.take([at]) for at in range(self._points.width)]
 
-    def _grid(self) -> Grid:
+    def _table(self) -> dict[str, list[Any]]:
+        return {name: array.tolist() for name, array in self.to_dict().items()}
+
+    def _preview(self) -> Preview:
         aims = ["maximise" if each else "minimise" for each in self.maximize]
         rows = zip(self.objectives, aims, strict=True)
-        return Grid(["objective", "aim"], rows, len(aims), self._sizes())
+        caption = f"{len(self)} points, {self._front.sum()} on the front"
+        return Preview(["objective", "aim"], rows, len(aims), caption)
 
-    def _number_of(self, objective: Hashable, argument: str = "objective") -> int:
-        names, count = self.objectives, len(self._columns)
+    def _position_of(self, objective: Hashable, argument: str = "objective") -> int:
+        names, count = self.objectives, self._points.width
         if isinstance(objective, int | np.integer) and objective not in names:
             if not -count <= objective < count:
                 raise ValueError(f"objective {objective} is out of range for {count} objectives")
             return int(objective) % count
         return position_of(objective, names, argument, "objective")
 
-    def _call[Result](
-        self,
-        method: Callable[..., Result],
-        number: int,
-        estimates: Coerced,
-        argument: str,
-        *options: Any,
-    ) -> Result:
-        check_alignment(self._columns, estimates)
-        try:
-            return method((number, (self._columns[number],), estimates), *options)
-        except _core.ColumnError as error:
-            raise explain(error, points=self._front, **{argument: estimates}) from None
+    def _given(self, objective: Hashable, estimated: Columns, ties: Ties) -> Estimates:
+        check_alignment(self._points, estimated)
+        position = self._position_of(objective)
+        return Estimates(position, self._each_objective[position], estimated, ties)
 
     def _floats_beside(self, values: Values, argument: str) -> NDArray[np.float64]:
-        """A column with an entry for each design."""
-        column = as_column(values, argument)
-        check_alignment(self._columns, column)
-        if len(floats := as_floats(column)) != len(self):
-            raise fault("length", argument, len(floats), len(self), first="the space")
-        return floats
+        """Converts a column that must have an entry for each design."""
+        check_alignment(self._points, column := as_column(values, argument))
+        self._points.check_rows(column.rows, argument)
+        return column.floats()
 
-    def _check(self, number: int, estimated: Coerced, rows: int, caveat: str | None) -> None:
-        labels = labels_of(estimated, "estimated")
-        if rows < 2:
-            raise fault("too_few_rows", labels[0], rows)
-        warn([caveat], self._columns.labels[number], labels, stacklevel=3)
+
+def _check(found: _Checked, given: Estimates) -> None:
+    if found["rows"] < 2:
+        raise fault("too_few_rows", column=given.estimated.labels[0], rows=found["rows"])
+    warn_of_caveats([found["caveat"]], given.actual.labels[0], given.estimated.labels)
 
 
 def _check_models(count: int) -> None:
@@ -293,7 +384,7 @@ def _check_models(count: int) -> None:
 
 
 def _settings(values: Any, argument: str) -> Sequence[float]:
-    """The core checks each one."""
+    """Makes a list of one value or several. The core checks each of them."""
     many = np.iterable(values) and not isinstance(values, str)
     settings = list(islice(values, MAX_SETTINGS + 1)) if many else [values]
     if not 0 < len(settings) <= MAX_SETTINGS:

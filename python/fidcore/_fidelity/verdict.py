@@ -3,12 +3,15 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any
 
 from fidcore._display.words import METRIC_NAMES, counted, group_name, listed, share
-from fidcore._fidelity.results import Fidelity, Standing
+from fidcore._fidelity.standing import Entry
 
-# Each measure of what the picks cost, with its field and the sign that makes less better.
+if TYPE_CHECKING:
+    from fidcore._fidelity.comparison_table import ComparisonTable
+
+# The measures of what the picks cost. Each has its field, and a sign that makes lower better.
 _COSTS = {
     "ADRS": ("adrs", 1),
     "front recall": ("front_recall", -1),
@@ -16,23 +19,7 @@ _COSTS = {
 }
 
 
-class _Table(Protocol):
-    @property
-    def estimates(self) -> tuple[Hashable, ...]: ...
-    @property
-    def metric(self) -> str: ...
-    @property
-    def confidence(self) -> float: ...
-
-
-class Entry(NamedTuple):
-    estimate: Hashable
-    fidelity: Fidelity
-    standing: Standing
-
-
-def on_group(ranking: list[Entry], table: _Table) -> str:
-    """`ranking` is best first."""
+def on_group(ranking: list[Entry], table: ComparisonTable) -> str:
     scored = _scored(ranking)
     if not scored:
         return f"{METRIC_NAMES[table.metric]} is undefined for every estimate."
@@ -52,7 +39,8 @@ def on_group(ranking: list[Entry], table: _Table) -> str:
     return "; ".join(clauses) + "."
 
 
-def on_groups(rankings: dict[tuple[Any, ...], list[Entry]], table: _Table) -> str:
+def on_groups(table: ComparisonTable) -> str:
+    rankings = {group: table.ranking(at) for at, group in enumerate(table.groups)}
     metric = METRIC_NAMES[table.metric]
     scored = {group: each for group, ranking in rankings.items() if (each := _scored(ranking))}
     if not scored:
@@ -60,7 +48,7 @@ def on_groups(rankings: dict[tuple[Any, ...], list[Entry]], table: _Table) -> st
     if len(table.estimates) == 1:
         clauses = [_range({group: each[0] for group, each in scored.items()}, table)]
     else:
-        clauses = [_tally(list(scored.values()), table)]
+        clauses = [_count_leads(list(scored.values()), table)]
         if disputed := [g for g, each in scored.items() if _favoured(each[0], each[1:])]:
             costs = "ADRS, front recall or top-10 regret"
             clauses.append(f"{costs} favours another than the leader for {_named(disputed)}")
@@ -80,10 +68,10 @@ def _scored(ranking: list[Entry]) -> list[Entry]:
 
 
 def _named(groups: list[tuple[Any, ...]]) -> str:
-    return listed(list(map(group_name, groups)))
+    return listed(map(group_name, groups))
 
 
-def _alone(entry: Entry, table: _Table) -> str:
+def _alone(entry: Entry, table: ComparisonTable) -> str:
     _, score, standing = entry
     interval = (
         f"no interval, as {standing.no_interval}"
@@ -99,7 +87,7 @@ def _alone(entry: Entry, table: _Table) -> str:
 
 
 def _closest(rivals: list[Entry]) -> Entry:
-    """The rival that is hardest to rule out. A lead is significant if it is over this one."""
+    """Finds the rival that is hardest to rule out. A lead over it is a lead over them all."""
 
     def doubt(rival: Entry) -> tuple[bool, float]:
         p_value = rival.standing.p_value
@@ -108,11 +96,11 @@ def _closest(rivals: list[Entry]) -> Entry:
     return max(rivals, key=doubt)
 
 
-def _is_significant(rival: Entry, table: _Table) -> bool:
+def _is_significant(rival: Entry, table: ComparisonTable) -> bool:
     return rival.standing.behind > 0 and rival.standing.p_value < 1 - table.confidence
 
 
-def _lead(leader: Entry, rivals: list[Entry], table: _Table) -> str:
+def _lead(leader: Entry, rivals: list[Entry], table: ComparisonTable) -> str:
     rival, metric = _closest(rivals), METRIC_NAMES[table.metric]
     gap, p_value, shared = rival.standing.behind, rival.standing.p_value, rival.standing.n_shared
     is_partial = shared < max(leader.fidelity.n, rival.fidelity.n)
@@ -137,7 +125,7 @@ def _lead(leader: Entry, rivals: list[Entry], table: _Table) -> str:
 
 
 def _favoured(leader: Entry, rivals: list[Entry]) -> dict[Hashable, list[str]]:
-    """The rivals that do best by some cost, and better than the leader in the digits shown."""
+    """Finds the rivals that do best by some cost, and beat the leader in the digits shown."""
     favoured = defaultdict(list)
     for cost, (field, sign) in _COSTS.items() if rivals else ():
         values = [getattr(entry.standing, field) for entry in (leader, *rivals)]
@@ -151,7 +139,7 @@ def _no_better_than_random(entry: Entry) -> bool:
     return 0 < entry.standing.random_adrs <= entry.standing.adrs < math.inf
 
 
-def _range(entries: dict[tuple[Any, ...], Entry], table: _Table) -> str:
+def _range(entries: dict[tuple[Any, ...], Entry], table: ComparisonTable) -> str:
     values = {group: getattr(entry.fidelity, table.metric) for group, entry in entries.items()}
     low, high = (
         f"{values[group]:z.3f} ({group_name(group)})"
@@ -161,7 +149,7 @@ def _range(entries: dict[tuple[Any, ...], Entry], table: _Table) -> str:
     return f"{table.estimates[0]} has {METRIC_NAMES[table.metric]} {span}"
 
 
-def _tally(rankings: list[list[Entry]], table: _Table) -> str:
+def _count_leads(rankings: list[list[Entry]], table: ComparisonTable) -> str:
     leads, sure, alone = Counter[Hashable](), Counter[Hashable](), Counter[Hashable]()
     for leader, *rivals in rankings:
         if not rivals:

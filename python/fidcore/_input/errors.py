@@ -1,32 +1,44 @@
-"""Words for the faults and caveats that the core finds."""
+"""The messages about bad data and undefined metrics, whether Python or the core finds them."""
 
+import os
 import warnings
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
 
-from fidcore._core import ColumnError
-from fidcore._input.columns import Coerced, labels_of
+from fidcore._input.options import option
 
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep  # noqa: PTH120 (pathlib loads slowly)
 _FAULTS = {
-    "length": "{column} has {0} rows, but {first} has {1}",
-    "too_many_rows": "{column} has {0:,} rows, more than the limit of {1:,}",
+    "length": "{column} has {rows} rows, but {first} has {expected}",
     "missing": (
-        "{column} has {1} missing (NaN, null or masked), the first at row {0}; "
+        "{column} has {count} missing (NaN, null or masked), the first at row {row}; "
         "pass nan_policy='omit' to leave such rows out"
     ),
-    "too_few_rows": "at least two usable rows are needed, and {column} leaves {0}",
-    "infinite_objective": "{column} is infinite at row {0}, so it has no distance from the front",
-    "bad_weight": "{column} must be finite and non-negative, and row {0} is not",
-    "too_few_weights": "{column} must be positive on at least two usable rows, not on {0}",
-    "infinite": "{column} is infinite at row {0}, so no line can pass near it",
+    "too_few_rows": "at least two usable rows are needed, and {column} leaves {rows}",
+    "too_many_picks": (
+        "count must be a whole number from 1 to the number of usable rows, "
+        "which is {rows:,}, not {count}"
+    ),
+    "infinite_objective": "{column} is infinite at row {row}, so it has no distance from the front",
+    "bad_weight": "{column} must be finite and non-negative, and row {row} is not",
+    "too_few_weights": "{column} must be positive on at least two usable rows, not on {count}",
+    "infinite": "{column} is infinite at row {row}, so it cannot be used in a linear model",
     "underdetermined": (
-        "too few rows: {0:,} usable, and least squares needs more than {1:,}, the rank of the "
-        "features with the intercept; use fewer features, or fit_robust"
+        "too few rows: {rows:,} usable, and least squares needs more than {rank:,}, the rank of "
+        "the features with the intercept; use fewer features, or {fit_robust}"
     ),
     "cut_too_deep": (
-        "too few rows: alpha keeps {0:,}, and least squares needs more than {1:,}, their rank "
-        "with the intercept; raise alpha, or use fit_robust"
+        "too few rows: alpha keeps {rows:,}, and least squares needs more than {rank:,}, their "
+        "rank with the intercept; raise {alpha}, or use {fit_robust}"
+    ),
+    "too_few_resamples": (
+        "too few rows: only {count:,} of {resamples:,} resamples have enough to fit; "
+        "use fewer features, or {fit_robust}"
     ),
     "out_of_range": "the model's number for {column} is beyond a float's range; rescale the data",
+    "damaged": "line {line}: {why}",
+    "too_large": "the table passes the limit of {limit} {what}",
 }
 _CAVEATS = {
     "constant_actual": "{actual} is constant, so there is no order to match",
@@ -46,42 +58,42 @@ WHY_NO_INTERVAL = {
     "hinges_on_one_row": "the metric would be undefined without one of the rows",
 }
 
+_is_quiet = ContextVar("fidcore.quiet", default=False)
+
 
 class UndefinedMetricWarning(RuntimeWarning):
-    """A metric has a zero denominator, one side of it is constant, or it has no interval."""
+    """Warns that a metric or its interval is undefined, and says why.
+
+    The usual causes are a constant column and too few usable rows.
+    """
 
 
 class TooFewRowsError(ValueError):
     """The rows do not determine a least-squares fit."""
 
 
-def fault(kind: str, label: str, *figures: int, first: str = "") -> ValueError:
-    error = TooFewRowsError if kind in ("underdetermined", "cut_too_deep") else ValueError
-    return error(_FAULTS[kind].format(*figures, column=label, first=first))
+def fault(kind: str, **fields: object) -> ValueError:
+    """Builds the exception for a kind of bad data. The core calls this too."""
+    text = _FAULTS[kind].format(**fields, alpha=option("alpha"), fit_robust=option("fit_robust"))
+    is_underdetermined = kind in ("underdetermined", "cut_too_deep", "too_few_resamples")
+    return TooFewRowsError(text) if is_underdetermined else ValueError(text)
 
 
-def explain(error: ColumnError, **arguments: Coerced | None) -> ValueError:
-    """`arguments` are those of the core's call, in its order, under the names that users know."""
-    labels = [
-        label
-        for name, each in arguments.items()
-        if each is not None
-        for label in labels_of(each, name)
-    ]
-    kind, column, *figures = error.args
-    return fault(kind, labels[column], *figures, first=labels[0])
-
-
-def describe(caveat: str, actual: str, estimate: str) -> str:
+def describe_caveat(caveat: str, actual: str, estimate: str) -> str:
     return _CAVEATS[caveat].format(actual=actual, estimate=estimate)
 
 
-def warn(
-    caveats: Iterable[str | None], actual: str, estimates: Iterable[str], stacklevel: int
-) -> None:
-    """`stacklevel` counts from the caller, as if it had called `warnings.warn`."""
+def without_warnings() -> AbstractContextManager[object]:
+    """Silences `warn_undefined`. Unlike `warnings.catch_warnings`, it affects no other thread."""
+    return _is_quiet.set(True)
+
+
+def warn_undefined(messages: Iterable[str]) -> None:
+    """Gives each distinct message once, attributed to the line that called fidcore."""
+    for message in () if _is_quiet.get() else dict.fromkeys(messages):
+        warnings.warn(message, UndefinedMetricWarning, skip_file_prefixes=(_PACKAGE,))
+
+
+def warn_of_caveats(caveats: Iterable[str | None], actual: str, estimates: Iterable[str]) -> None:
     pairs = zip(caveats, estimates, strict=True)
-    for message in dict.fromkeys(
-        describe(caveat, actual, label) for caveat, label in pairs if caveat
-    ):
-        warnings.warn(message, UndefinedMetricWarning, stacklevel=stacklevel + 1)
+    warn_undefined(describe_caveat(caveat, actual, label) for caveat, label in pairs if caveat)

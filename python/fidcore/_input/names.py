@@ -1,20 +1,67 @@
-"""Finds columns by names and globs as people type them."""
+"""Looks up names, either exactly or as people type them, and suggests one when none matches."""
 
 import fnmatch
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
+from typing import Any
 
-from fidcore._input.frames import describe_unknown
+import numpy as np
+
+from fidcore._types import Names
 
 WILD = frozenset("*?[")
-# Each name that is looked up is compared with every column's.
+# Every lookup normalises every column's name, so this many results are cached.
 _REMEMBERED = 1 << 14
 
 
+def position_of(
+    name: Hashable, available: Sequence[Hashable], argument: str, noun: str = "column"
+) -> int:
+    count = available.count(name) if isinstance(name, Hashable) else 0
+    if count == 0:
+        raise ValueError(f"{argument}: {describe_unknown(name, available, noun)}")
+    if count > 1:
+        raise ValueError(f"{argument}: {count} {noun}s are named {name!r}")
+    return available.index(name)
+
+
+def describe_unknown(name: object, available: Sequence[Hashable], noun: str = "column") -> str:
+    import difflib  # noqa: PLC0415 (only errors need it)
+
+    if not isinstance(name, Hashable):
+        return f"expected the name of one {noun}, not {type(name).__name__}"
+    by_text = {str(column).casefold(): column for column in available}
+    close = difflib.get_close_matches(str(name).casefold(), by_text, n=1)
+    hint = f" Did you mean {by_text[close[0]]!r}?" if close else ""
+    listed = ", ".join(map(repr, available[:20])) + (", ..." if len(available) > 20 else "")
+    return f"there is no {noun} {name!r}.{hint} The {noun}s are {listed or 'none'}"
+
+
+def as_names(names: Names) -> list[Any]:
+    """Makes a list of one name, of several, or of None."""
+    if isinstance(names, str):
+        return [names]
+    if np.iterable(names):
+        return list(names)
+    return [] if names is None else [names]
+
+
+def as_distinct_names(names: Names, argument: str) -> list[Hashable]:
+    listed = as_names(names)
+    try:
+        count = len(set(listed))
+    except TypeError:
+        raise ValueError(f"{argument} must be column names") from None
+    if count < len(listed):
+        repeated = next(name for name in listed if listed.count(name) > 1)
+        raise ValueError(f"{argument} names {repeated!r} more than once")
+    return listed
+
+
 def find_name(name: str, names: Sequence[str]) -> int:
-    """An exact match wins over those that differ in case or spacing."""
+    """Returns the position of a name. An exact match beats one that differs in case or spacing."""
     matches = [at for at, each in enumerate(names) if each == name] or [
         at for at, each in enumerate(names) if fold(each) == fold(name)
     ]
@@ -27,12 +74,12 @@ def find_name(name: str, names: Sequence[str]) -> int:
 
 
 def is_name(pattern: str, names: Sequence[str]) -> bool:
-    """Whether it is to be taken as it stands: `bytes[0]` may name a column."""
+    """Whether a pattern is a name and not a glob. `bytes[0]` is one if a column has that name."""
     return not set(pattern) & WILD or fold(pattern) in map(fold, names)
 
 
 def positions_matching(pattern: str, names: Sequence[str]) -> list[int]:
-    """Of the columns that a name or a glob picks. Case does not matter, nor spaces for `_`."""
+    """Finds the columns that a name or glob picks, ignoring case and treating `_` as a space."""
     if is_name(pattern, names):
         return [find_name(pattern, names)]
     loose = [loosen(name) for name in names]
@@ -44,11 +91,13 @@ def positions_matching(pattern: str, names: Sequence[str]) -> list[int]:
 
 @lru_cache(maxsize=_REMEMBERED)
 def loosen(name: str) -> str:
+    """Normalises a name for matching globs, in which the gaps between words still count."""
     return re.sub(r"[\s_]+", " ", name.casefold())
 
 
 @lru_cache(maxsize=_REMEMBERED)
 def fold(name: str) -> str:
+    """Normalises a name so that case, spaces and underscores make no difference."""
     # NumPy and gnuplot write a header as a comment.
     bare = unicodedata.normalize("NFKC", name).removeprefix("#")
     return "".join(bare.casefold().replace("_", " ").split())

@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._core import MAX_ROWS, plain_floats
-from fidcore._input.frames import kind_of
-
-# The values, and which of them are missing if NaN cannot say so.
-type Numbers = tuple[NDArray[Any], NDArray[np.bool_] | None]
+from fidcore._core import MAX_ROWS, floats_of_list
+from fidcore._input.frames import EXACT_INTEGERS, kind_of
 
 _WIDE = {"f": np.float64, "i": np.int64, "b": np.int64, "u": np.uint64}
-_EXACT_INTEGERS = 2.0**53
+_NATIVE: frozenset[np.dtype[Any]] = frozenset(map(np.dtype, _WIDE.values()))
+
+
+def is_native(values: Any) -> bool:
+    """Whether this is an array that the core can read as it is."""
+    return type(values) is np.ndarray and values.dtype in _NATIVE and values.size <= MAX_ROWS
 
 
 def to_array(values: Any, label: str) -> NDArray[Any]:
-    """An array, masked if need be, in which no value has been rounded or turned into text."""
+    """Returns an array, masked if need be, with no value rounded or turned into text."""
     if (rows := length_hint(values)) > MAX_ROWS:
         raise ValueError(f"{label} has {rows:,} rows, more than the limit of {MAX_ROWS:,}")
-    if type(values) is list and (array := plain_floats(values)) is not None:
-        return array
     match kind_of(values):
         case "numpy":
             is_plain = type(values) is np.ndarray or not isinstance(values, np.ma.MaskedArray)
@@ -36,24 +36,25 @@ def to_array(values: Any, label: str) -> NDArray[Any]:
     return _from_sequence(values, label)
 
 
-def to_numbers(array: NDArray[Any], label: str) -> Numbers:
+def to_numbers(array: NDArray[Any], label: str) -> NDArray[Any]:
+    """Returns 64-bit floats with NaN for missing values, or 64-bit integers with those masked."""
     mask = None
     if type(array) is not np.ndarray:
-        mask, array = np.ascontiguousarray(np.ma.getmaskarray(array)), np.ma.getdata(array)
+        mask, array = np.ma.getmaskarray(array), np.asarray(array)
     kind = array.dtype.kind
     if kind in "OUST":
-        items = array.tolist()
-        floats = plain_floats(items)
-        return (
-            (floats, mask)
-            if floats is not None and floats.ndim == 1
-            else _from_objects(items, mask, label)
-        )
-    if kind not in _WIDE:
+        array, mask = _from_objects(array.tolist(), mask, label)
+    elif kind not in _WIDE:
         raise ValueError(f"{label} must hold real numbers, not {array.dtype}")
-    if array.itemsize > 8:
-        return _round_in_order(array, label), mask
-    return array.astype(_WIDE[kind], copy=False), mask
+    elif array.itemsize > 8:
+        array = _round_in_order(array, label)
+    else:
+        array = array.astype(_WIDE[kind], copy=False)
+    if mask is None or not mask.any():
+        return array
+    if array.dtype.kind == "f":
+        return np.where(mask, np.nan, array)
+    return np.ma.array(array, mask=np.ascontiguousarray(mask))
 
 
 def is_missing(value: Any) -> bool:
@@ -95,18 +96,25 @@ def _with_nulls_masked(values: Any) -> NDArray[Any]:
 
 
 def _from_sequence(values: Any, label: str) -> NDArray[Any]:
+    if type(values) is list and (floats := floats_of_list(values)) is not None:
+        return floats
     try:
         array = np.asarray(values)
     except ValueError:
         raise ValueError(f"{label} has rows of unequal length") from None
     # NumPy turns numbers beside text into text, and rounds large integers beside floats.
-    rounded = array.dtype == np.float64 and (np.abs(array) >= _EXACT_INTEGERS).any()
+    rounded = array.dtype == np.float64 and (np.abs(array) >= EXACT_INTEGERS).any()
     if isinstance(values, list | tuple) and (rounded or array.dtype.kind in "US"):
         return np.array(values, dtype=object)
     return array
 
 
-def _from_objects(items: list[Any], mask: NDArray[np.bool_] | None, label: str) -> Numbers:
+def _from_objects(
+    items: list[Any], mask: NDArray[np.bool_] | None, label: str
+) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
+    """Returns the numbers, and which of them are missing."""
+    if (floats := floats_of_list(items)) is not None and floats.ndim == 1:
+        return floats, mask
     missing = np.array([is_missing(item) for item in items], dtype=bool)
     if mask is not None:
         missing |= mask

@@ -1,33 +1,68 @@
-"""Checks of the options that several functions take."""
+"""Checks the options that several functions take, and names them in messages."""
 
+import math
 import numbers
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, get_args
 
-from fidcore._types import Metric
+from fidcore._types import Method, Metric
+
+METRICS: tuple[Metric, ...] = get_args(Metric.__value__)
+METHODS: tuple[Method, ...] = get_args(Method.__value__)
+
+_flags: ContextVar[Mapping[str, str] | None] = ContextVar("fidcore.flags", default=None)
+
+
+def option(name: str, value: object = None) -> str:
+    """Spells an option as its user types it: `dump=1` in Python, and `--dump 1` in the command."""
+    if (flags := _flags.get()) is None:
+        return name if value is None else f"{name}={value!r}"
+    flag = flags.get(name, "--" + name.replace("_", "-"))
+    return flag if value is None else f"{flag} {value}"
+
+
+@contextmanager
+def options_as_flags(irregular: Mapping[str, str]) -> Iterator[None]:
+    """Makes `option` spell flags. `irregular` has those that are not named after their option."""
+    with _flags.set(irregular):
+        yield
 
 
 def as_whole(value: Any, least: int, most: int, rule: str) -> int:
-    is_whole = type(value) is int or (
-        isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    )
+    """Returns a whole number in this range, or raises an error that states the `rule`."""
+    is_whole = isinstance(value, int | numbers.Integral) and not isinstance(value, bool)
     if not (is_whole and least <= int(value) <= most):
         raise ValueError(f"{rule}, not {value!r}")
     return int(value)
 
 
 def as_seed(seed: int) -> int:
-    return as_whole(seed, 0, 2**64 - 1, "seed must be a whole number from 0 to 2**64 - 1")
+    rule = f"{option('seed')} must be a whole number from 0 to 2**64 - 1"
+    return as_whole(seed, 0, 2**64 - 1, rule)
 
 
-def as_confidence(confidence: Any, argument: str = "confidence") -> float:
+def as_confidence(confidence: Any) -> float:
     if not (isinstance(confidence, numbers.Real) and confidence < 1 and 0 < float(confidence) < 1):
-        raise ValueError(f"{argument} must be between 0 and 1, such as 0.95, not {confidence!r}")
+        raise ValueError(
+            f"{option('confidence')} must be between 0 and 1, such as 0.95, not {confidence!r}"
+        )
     return float(confidence)
 
 
-def as_metric(metric: Metric) -> Metric:
-    if not isinstance(metric, str) or metric not in get_args(Metric.__value__):
-        raise ValueError(
-            f"metric must be 'fm_rho', 'wfm_rho', 'fm_tau' or 'wfm_tau', not {metric!r}"
-        )
-    return metric
+def as_alpha(alpha: Any, argument: str = "") -> float:
+    if isinstance(alpha, numbers.Real) and not isinstance(alpha, bool):
+        with suppress(OverflowError):
+            if 0 < float(alpha) < math.inf:
+                return float(alpha)
+    raise ValueError(
+        f"{argument or option('alpha')} must be a finite number above 0, not {alpha!r}"
+    )
+
+
+def as_choice[Word: str](value: Word, choices: tuple[Word, ...], argument: str) -> Word:
+    if not isinstance(value, str) or value not in choices:
+        *others, last = map(repr, choices)
+        raise ValueError(f"{argument} must be {', '.join(others)} or {last}, not {value!r}")
+    return value

@@ -1,18 +1,22 @@
-"""How sure a fit's coefficients are."""
+"""Confidence intervals for a fit's coefficients, from a bootstrap of whole groups."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
+from fidcore._display.frames import Tabular
+from fidcore._display.preview import Preview
 from fidcore._display.records import ArrayRecord
-from fidcore._display.tabular import Grid, Tabular
-from fidcore._input.errors import TooFewRowsError
-from fidcore._input.options import as_confidence, as_whole
+from fidcore._input.errors import fault
+from fidcore._input.labels import Groups
+from fidcore._input.options import as_confidence, as_whole, option
 from fidcore._progress import as_progress
-from fidcore._regression.data import Data, as_alpha, as_data, as_method, as_recipe, fit
+from fidcore._regression.data import TrainingData, as_data
+from fidcore._regression.fitter import Fitter, as_fitter
 from fidcore._regression.folds import find_units
 from fidcore._regression.model import LinearModel
 from fidcore._regression.terms import Terms
@@ -25,31 +29,47 @@ MAX_RESAMPLES = 100_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CoefficientIntervals(Tabular, ArrayRecord):
-    """An interval around each coefficient of a fit, and around its intercept."""
+    """A confidence interval for each coefficient of a fit, and for its intercept."""
 
     feature_names: tuple[Hashable, ...] | None
+    """The names of the features, if `X` was a table."""
     coef: NDArray[np.float64]
+    """The coefficients of the fit on all rows."""
     low: NDArray[np.float64]
+    """The lower end of each coefficient's interval."""
     high: NDArray[np.float64]
+    """The upper end of each coefficient's interval."""
     standard_error: NDArray[np.float64]
+    """The standard error of each coefficient, from its spread over the resamples."""
     intercept: float
     intercept_low: float
     intercept_high: float
     confidence: float
     groups: int
-    """How many groups were drawn from; without `groups`, how many distinct rows."""
+    """The number of groups that were resampled, or without groups that of distinct rows."""
     resamples: int
-    """Those that had enough rows to fit."""
+    """The number of resamples that had enough rows to fit."""
 
-    def _grid(self) -> Grid:
-        names = self.feature_names or range(len(self.coef))
-        first = "(intercept)", self.intercept, self.intercept_low, self.intercept_high
-        rows = zip(names, self.coef.tolist(), self.low.tolist(), self.high.tolist(), strict=True)
+    def _table(self) -> dict[str, list[Any]]:
+        return {
+            "feature": ["(intercept)", *(self.feature_names or range(len(self.coef)))],
+            "coef": [self.intercept, *self.coef.tolist()],
+            "low": [self.intercept_low, *self.low.tolist()],
+            "high": [self.intercept_high, *self.high.tolist()],
+        }
+
+    def _preview(self) -> Preview:
         caption = (
             f"CoefficientIntervals(confidence={self.confidence:g}), "
             f"from {self.resamples:,} resamples of {self.groups:,} groups"
         )
-        return Grid(["feature", "coef", "low", "high"], [first, *rows], len(names) + 1, caption)
+        return super()._preview()._replace(caption=caption)
+
+
+class Bootstrap(NamedTuple):
+    resamples: int
+    seed: int
+    confidence: float
 
 
 def coefficient_intervals(
@@ -68,54 +88,66 @@ def coefficient_intervals(
     nan_policy: NanPolicy = "raise",
     progress: Progress = None,
 ) -> CoefficientIntervals:
-    """Fits `method` again on each of many draws of whole `groups`, such as workloads.
+    """Put a confidence interval on each coefficient of a fit.
 
-    An interval is the coefficient, give or take Student's t times its spread over the draws.
-    Without `groups` single rows are drawn, which is far too sure if a workload's rows are alike.
+    It refits the model on many resamples of whole groups. Each interval is the coefficient, plus or
+    minus Student's t times its standard error over the resamples.
 
-    >>> x, workload = np.arange(40.0), np.arange(40) // 5
-    >>> result = coefficient_intervals(x, 2 * x + 9 * (workload % 3), groups=workload)
-    >>> bool(result.low[0] < 2 < result.high[0])
-    True
+    Args:
+        X: The features, with a row for each sample, as an array or a table.
+        y: The target value of each sample.
+        groups: The workload of each row. Without it single rows are resampled, which makes the
+            intervals far too narrow if a workload's rows are alike.
+        method: The method to fit: `"robust"`, `"aodm"`, `"odm"` or `"ols"`.
+        confidence: The confidence level of the intervals.
+        resamples: The number of resamples, from 20 to 100,000.
+        terms: Products and powers of the columns of `X` to use as the features, such as
+            `["ev_* * V^2", "V"]`. `X` must then be a table.
+        sample_weight: How much each row counts. A row of weight 0 is left out.
+        alpha: The cut of ODM and AODM, in standard deviations of the residuals.
+        subsets: Which subsets of the features to average over: `"all"`, a number of samples, or
+            `"auto"` for all of them where that is quick.
+        seed: The seed of the resamples, and of any sampled subsets.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+        progress: A function that a long call passes the share that is done, from 0 to 1.
+
+    Returns:
+        The coefficients and the intercept, with their intervals.
+
+    Raises:
+        ValueError: If the model cannot be fitted, there are fewer than two groups, or most
+            resamples have too few rows.
+
+    Examples:
+        >>> x, workload = np.arange(40.0), np.arange(40) // 5
+        >>> result = fidcore.coefficient_intervals(x, 2 * x + 9 * (workload % 3), groups=workload)
+        >>> bool(result.low[0] < 2 < result.high[0])
+        True
     """
-    data = as_data(X, y, as_method(method), subsets, terms, sample_weight, groups, nan_policy)
-    draws = as_resamples(resamples), seed, as_confidence(confidence)
-    model = fit(method, data, nan_policy, as_alpha(alpha), subsets, seed)
-    return intervals_of(model, data, draws, subsets, nan_policy, as_progress(progress))
+    fitter, progress = as_fitter(method, alpha, subsets, seed), as_progress(progress)
+    data = as_data(X, y, fitter.recipe, terms, sample_weight, groups, nan_policy)
+    settings = as_bootstrap(resamples, seed, confidence)
+    return intervals_of(fitter.fit(data), fitter, data, settings, progress)
 
 
-def as_resamples(resamples: int, argument: str = "resamples") -> int:
-    rule = f"{argument} must be a whole number from {MIN_RESAMPLES} to {MAX_RESAMPLES:,}"
-    return as_whole(resamples, MIN_RESAMPLES, MAX_RESAMPLES, rule)
+def as_bootstrap(resamples: int, seed: int, confidence: float) -> Bootstrap:
+    rule = f"must be a whole number from {MIN_RESAMPLES} to {MAX_RESAMPLES:,}"
+    count = as_whole(resamples, MIN_RESAMPLES, MAX_RESAMPLES, f"{option('resamples')} {rule}")
+    return Bootstrap(count, seed, as_confidence(confidence))
 
 
 def intervals_of(
-    model: LinearModel,
-    data: Data,
-    draws: tuple[int, int, float],
-    subsets: Subsets,
-    nan_policy: NanPolicy,
-    progress: Progress,
+    model: LinearModel, fitter: Fitter, data: TrainingData, settings: Bootstrap, progress: Progress
 ) -> CoefficientIntervals:
-    """`draws` are the count of resamples, their seed and the confidence."""
-    resamples, seed, confidence = draws
-    units = find_units(data, seed, nan_policy, "resampling")
-    recipe = as_recipe(model.method, model.alpha, subsets, seed, data)
-    numbering = units.numbers.astype(np.uint32), units.size
-    try:
-        errors, reach, fitted = _core.bootstrap(
-            data.for_core, recipe, numbering, draws, nan_policy, progress
-        )
-    except _core.ColumnError as error:
-        raise data.explain(error) from None
-    if 2 * fitted < resamples:
-        raise TooFewRowsError(
-            f"too few rows: only {fitted:,} of {resamples:,} resamples have enough to fit; "
-            "use fewer features, or fit_robust"
-        )
-    values = np.append(model.coef, model.intercept)
+    """`model` is what `fitter` made of `data`."""
+    units = find_units(data, settings.seed, "resampling")
+    groups = Groups(units.numbers.astype(np.uint32), range(units.size))
+    found = _core.bootstrap(data, fitter.recipe(data.features.width), groups, settings, progress)
+    if 2 * found["resamples"] < settings.resamples:
+        raise fault("too_few_resamples", count=found["resamples"], resamples=settings.resamples)
+    values, errors = np.append(model.coef, model.intercept), found["standard_error"]
     with np.errstate(over="ignore"):
-        low, high = values - reach * errors, values + reach * errors
+        low, high = values - found["t_quantile"] * errors, values + found["t_quantile"] * errors
     return CoefficientIntervals(
         feature_names=model.feature_names,
         coef=model.coef,
@@ -125,7 +157,7 @@ def intervals_of(
         intercept=model.intercept,
         intercept_low=float(low[-1]),
         intercept_high=float(high[-1]),
-        confidence=confidence,
+        confidence=settings.confidence,
         groups=units.size,
-        resamples=fitted,
+        resamples=found["resamples"],
     )

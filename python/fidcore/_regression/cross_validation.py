@@ -1,8 +1,7 @@
-"""Held-out errors of a regression method."""
+"""Tests a regression method on rows that it has not seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -10,58 +9,63 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
+from fidcore._display.preview import Summary
 from fidcore._display.records import ArrayRecord
-from fidcore._display.tabular import Summary
 from fidcore._fidelity.metrics import fm_rho, fm_tau
-from fidcore._input.frames import as_names
+from fidcore._input.names import as_names
+from fidcore._input.options import option
 from fidcore._progress import as_progress, stage
-from fidcore._regression.data import as_alpha, as_data, as_method, fit
+from fidcore._regression.data import as_data
 from fidcore._regression.feature_selection import Candidates, Choice
-from fidcore._regression.folds import Folds
-from fidcore._regression.held_out import Scorer
-from fidcore._regression.model import LinearModel
+from fidcore._regression.fitter import Fitter, as_fitter
+from fidcore._regression.folds import Split
+from fidcore._regression.held_out import HeldOutScorer
 from fidcore._regression.terms import Terms
 from fidcore._types import Method, Names, NanPolicy, Progress, Subsets, Values
-
-type Fitter = Callable[..., LinearModel]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation(Summary, ArrayRecord):
-    """How well a method predicts rows that it has not seen. Errors are in percent.
+    """How well a method predicts rows that it has not seen.
 
-    With several splits, `max_error` is the greatest in any, and the other figures are their means.
+    Errors are in percent. With several splits, `max_error` is the greatest in any split, and the
+    other figures are means over the splits.
     """
 
     method: Method
+    """The method that was tested."""
     folds: int
+    """The number of folds in each split."""
     n: int
-    """Rows that were scored."""
+    """The number of rows that were scored."""
     mean_error: float
     """The mean of `|predicted - y| / |y|`."""
     max_error: float
+    """The largest of those errors."""
     normalized_error: float
-    """The mean of `|predicted - y|` over that of `|y|`, which a reading of 0 does not blow up."""
+    """The mean of `|predicted - y|` divided by that of `|y|`. It suits targets that can be 0."""
     fm_tau: float
-    """The fidelity of the predictions: Kendall's τ with `y`."""
+    """Kendall's τ between the predictions and `y`."""
     fm_rho: float
+    """Spearman's ρ between the predictions and `y`."""
     worst_group: Any
     """The label of the group with the greatest mean error, or None without groups."""
     worst_group_error: float
+    """The mean error of that group."""
     group_errors: dict[Any, float]
-    """Each group's mean error."""
+    """The mean error of each group, by its label."""
     predicted: NDArray[np.float64]
-    """For each row, by the first split's model that did not see it; NaN for an omitted row."""
+    """Each row's held-out prediction in the first split, or NaN for an omitted row."""
     errors: NDArray[np.float64]
-    """The percent error of each of those."""
+    """The percent error of each of those predictions."""
     splits: int
-    """How many different splits into folds were made."""
+    """The number of different splits into folds that were made."""
     spread: float
-    """The standard deviation of `normalized_error` over the splits, or NaN if there is one."""
+    """The standard deviation of `normalized_error` over the splits, or NaN with only one."""
     split_errors: NDArray[np.float64]
-    """Each split's `normalized_error`."""
+    """The `normalized_error` of each split."""
     split_predictions: NDArray[np.float64]
-    """A row like `predicted` for each split."""
+    """The held-out predictions of each split, with a row like `predicted` for each."""
 
 
 def cross_validate(
@@ -83,114 +87,132 @@ def cross_validate(
     nan_policy: NanPolicy = "raise",
     progress: Progress = None,
 ) -> CrossValidation:
-    """Fits `method` once without each fold, and scores the held-out rows.
+    """Test a method on rows that it has not seen.
 
-    `groups` has a label for each row, such as its workload, and a fold holds whole groups. Without
-    it folds are random, which flatters a model if rows of one workload are alike. There are no
-    more folds than groups. Outliers are scored too, unless `scored` has False for them, as a
-    model's `inliers` does. With `select`, each fold chooses that many counters for itself, as
-    `select_features` would. `sample_weight` weighs the fits and the mean errors.
+    It splits the rows into folds, fits the method once without each fold, and scores the
+    predictions for the rows that were held out. Outliers are scored too, unless `scored` says not.
 
-    `splits` repeats it all on that many different splits into folds, and gives the spread of the
-    error. The first split is the same for any count, and the others follow `seed`. Few groups
-    allow fewer splits: with no more groups than folds there is only one.
+    Args:
+        X: The features, with a row for each sample, as an array or a table.
+        y: The target value of each sample.
+        method: The method to fit: `"robust"`, `"aodm"`, `"odm"` or `"ols"`.
+        groups: The workload of each row. Each fold then holds whole groups. Otherwise the folds are
+            random, which flatters a model if the rows of one workload are alike.
+        folds: The number of folds. There are never more folds than groups.
+        splits: How many different splits into folds to make, up to 100. The first is the same
+            for any number. With few groups there may be fewer.
+        scored: Whether to score each row, such as a model's `inliers`. By default all are scored.
+        select: If given, each fold chooses this many counters, as `select_features` does.
+        keep: The names or positions of counters that must be among those chosen.
+        terms: Products and powers of the columns of `X` to use as the features, such as
+            `["ev_* * V^2", "V"]`. `X` must then be a table.
+        sample_weight: How much each row counts, in the fits and in the mean errors.
+        alpha: The cut of ODM and AODM, in standard deviations of the residuals.
+        subsets: Which subsets of the features to average over: `"all"`, a number of samples, or
+            `"auto"` for all of them where that is quick.
+        seed: The seed of the splits, and of any sampled subsets.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+        progress: A function that a long call passes the share that is done, from 0 to 1.
 
-    >>> x = np.arange(1.0, 13.0)
-    >>> result = cross_validate(x, x + x**2 / 100, method="ols", groups=list("aaabbbcccddd"))
-    >>> result.folds, result.worst_group, result.fm_tau
-    (4, 'a', 1.0)
+    Returns:
+        The held-out errors, fidelity and predictions.
+
+    Raises:
+        ValueError: If the method cannot be fitted without some fold, there are fewer than two
+            groups, or an option is invalid.
+
+    Examples:
+        >>> x, workload = np.arange(1.0, 13.0), list("aaabbbcccddd")
+        >>> result = fidcore.cross_validate(x, x + x**2 / 100, method="ols", groups=workload)
+        >>> result.folds, result.worst_group, result.fm_tau
+        (4, 'a', 1.0)
     """
-    # A method's limits are on the features that it fits, which may be few.
-    limits = "robust" if select else as_method(method)
-    data = as_data(X, y, limits, subsets, terms, sample_weight, groups, nan_policy)
     fitter, progress = as_fitter(method, alpha, subsets, seed), as_progress(progress)
-    plan = Folds(data, folds, seed, nan_policy)
-    plans, counted = plan.splits(splits), plan.counted(scored)
+    # With `select`, only the search sees all the features, so the method's own limits do not apply.
+    widest = fitter._replace(method="robust") if select else fitter
+    data = as_data(X, y, widest.recipe, terms, sample_weight, groups, nan_policy)
+    first = Split(data, folds, seed)
+    every, rows = first.with_others(splits), first.scored_rows(scored)
+    check_keep(keep, select)
     if select is None:
-        if as_names(keep):
-            raise ValueError("keep needs select, the count of counters to choose")
-        return validate(plans, fitter, counted, None, progress)
-    candidates = Candidates(data, keep, subsets, seed)
+        return validate(every, fitter, rows, None, progress)
+    candidates = Candidates(data, keep, fitter)
     count = candidates.as_count(select, "select")
-    choices = choose_in_splits(plans, candidates, count, stage(progress, 0, 2))
-    return validate(plans, fitter, counted, choices, stage(progress, 1, 2))
+    choices = choose_in_splits(every, candidates, count, stage(progress, 0, 2))
+    return validate(every, fitter, rows, choices, stage(progress, 1, 2))
 
 
-def as_fitter(method: Method, alpha: float, subsets: Subsets, seed: int) -> Fitter:
-    """Takes the data, and `progress=`."""
-    options: dict[str, Any] = {"alpha": as_alpha(alpha), "subsets": subsets, "seed": seed}
-    return partial(fit, as_method(method), nan_policy="omit", **options)
+def check_keep(keep: Names, select: int | None) -> None:
+    if select is None and as_names(keep):
+        needs = f"{option('keep')} needs {option('select')}"
+        raise ValueError(f"{needs}, the count of counters to choose")
 
 
 def choose_in_folds(
-    plan: Folds, candidates: Candidates, counts: Sequence[int], progress: Progress
+    split: Split, candidates: Candidates, counts: Sequence[int], progress: Progress
 ) -> list[Sequence[Choice]]:
-    """For each count, what each fold chooses without its own rows."""
+    """For each count, returns the counters that are chosen without each fold's rows."""
     by_fold = []
-    for fold in range(plan.count):
-        with plan.without(fold) as training:
-            watcher = stage(progress, fold, plan.count)
-            by_fold.append(candidates.choose(training, counts, "omit", watcher)[0])
+    for fold in range(split.folds):
+        with split.without(fold) as data:
+            by_fold.append(candidates.choose(data, counts, stage(progress, fold, split.folds))[0])
     return list(zip(*by_fold, strict=True))
 
 
 def choose_in_splits(
-    plans: Sequence[Folds], candidates: Candidates, count: int, progress: Progress
+    splits: Sequence[Split], candidates: Candidates, count: int, progress: Progress
 ) -> list[Sequence[Choice]]:
-    """For each split, the `count` counters that each of its folds chooses."""
+    """For each split, returns the `count` counters that are chosen without each fold's rows."""
     return [
-        choose_in_folds(plan, candidates, [count], stage(progress, split, len(plans)))[0]
-        for split, plan in enumerate(plans)
+        choose_in_folds(split, candidates, [count], stage(progress, at, len(splits)))[0]
+        for at, split in enumerate(splits)
     ]
 
 
 def validate(
-    plans: Sequence[Folds],
+    splits: Sequence[Split],
     fitter: Fitter,
-    counted: NDArray[np.bool_],
+    scored: NDArray[np.bool_],
     choices: Sequence[Sequence[Choice]] | None,
     progress: Progress,
 ) -> CrossValidation:
-    """`plans` and `choices` have an entry for each split."""
-    predictions = np.full((len(plans), len(counted)), np.nan)
-    for split, plan in enumerate(plans):
-        for fold in range(plan.count):
-            watcher = stage(progress, split * plan.count + fold, len(plans) * plan.count)
-            with plan.without(fold) as data:
+    """`choices` has the counters to use without each fold of each split, or is None for all."""
+    predictions = np.full((len(splits), len(scored)), np.nan)
+    for at, split in enumerate(splits):
+        for fold in range(split.folds):
+            own_progress = stage(progress, at * split.folds + fold, len(splits) * split.folds)
+            with split.without(fold) as data:
                 if choices is not None:
-                    data = data.only(choices[split][fold].features)
-                model = fitter(data, progress=watcher)
-            values = _core.predict(data.features, model.coef, model.intercept, "omit")
-            held_out = plan.rows_of(fold)
-            predictions[split, held_out] = values[held_out]
-            if watcher:
-                watcher(1.0)
-    return _summary(model.method, plans[0], predictions, counted)
+                    data = data.only(choices[at][fold].features)
+                model = fitter.fit(data, own_progress)
+            values = _core.predict(data.features, model.coef.tolist(), model.intercept, "omit")
+            held_out = split.rows_of(fold)
+            predictions[at, held_out] = values[held_out]
+            if own_progress:
+                own_progress(1.0)
+    return _summary(fitter.method, splits[0], predictions, scored)
 
 
 def _summary(
-    method: Method, plan: Folds, predictions: NDArray[np.float64], counted: NDArray[np.bool_]
+    method: Method, split: Split, predictions: NDArray[np.float64], scored: NDArray[np.bool_]
 ) -> CrossValidation:
-    scorer, y = Scorer(plan), plan.actual[counted]
-    errors = [_core.percent_errors(plan.actual, each) for each in predictions]
-    mean_errors, normalized = (
-        scorer.percent_errors(predictions),
-        scorer.errors(predictions, counted),
-    )
+    scorer, y = HeldOutScorer(split), split.actual[scored]
+    errors = [_core.percent_errors(split.actual, each) for each in predictions]
+    mean_errors, normalized = scorer.percent_errors(predictions), scorer.errors(predictions, scored)
     by_group = {}
     if scorer.labels:
-        means = zip(scorer.labels, scorer.group_means(mean_errors, counted).tolist(), strict=True)
-        by_group = dict(compress(means, scorer.group_sizes(counted)))
+        means = zip(scorer.labels, scorer.group_means(mean_errors, scored).tolist(), strict=True)
+        by_group = dict(compress(means, scorer.group_sizes(scored)))
     worst = max(by_group, key=by_group.__getitem__, default=None)
     return CrossValidation(
         method=method,
-        folds=plan.count,
+        folds=split.folds,
         n=len(y),
-        mean_error=scorer.mean(mean_errors, counted),
-        max_error=max(float(each[counted].max()) for each in errors),
+        mean_error=scorer.mean(mean_errors, scored),
+        max_error=max(float(each[scored].max()) for each in errors),
         normalized_error=normalized.mean,
-        fm_tau=float(np.mean([fm_tau(y, each[counted]) for each in predictions])),
-        fm_rho=float(np.mean([fm_rho(y, each[counted]) for each in predictions])),
+        fm_tau=float(np.mean([fm_tau(y, each[scored]) for each in predictions])),
+        fm_rho=float(np.mean([fm_rho(y, each[scored]) for each in predictions])),
         worst_group=worst,
         worst_group_error=by_group.get(worst, np.nan),
         group_errors=by_group,

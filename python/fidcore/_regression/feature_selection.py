@@ -1,4 +1,4 @@
-"""The best few counters."""
+"""Chooses the few counters that predict best."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
+from fidcore._display.frames import Tabular
+from fidcore._display.preview import Preview
 from fidcore._display.records import ArrayRecord
-from fidcore._display.tabular import Grid, Tabular, brief
-from fidcore._display.words import counted
-from fidcore._input.columns import names_of, width
-from fidcore._input.frames import as_names, position_of
-from fidcore._input.options import as_whole
+from fidcore._display.words import brief, counted
+from fidcore._input.names import as_names, position_of
+from fidcore._input.options import as_whole, option
 from fidcore._progress import as_progress
-from fidcore._regression.data import Data, as_data, as_sampling, fit
+from fidcore._regression.data import TrainingData, as_data
+from fidcore._regression.fitter import Fitter
 from fidcore._regression.model import LinearModel
 from fidcore._regression.terms import Terms
 from fidcore._types import Names, NanPolicy, Progress, Subsets, Values
@@ -25,22 +26,22 @@ MAX_COUNT = 100
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FeatureSelection(Tabular, ArrayRecord):
-    """The chosen counters. Iterating over it gives `features`."""
+    """The counters that `select_features` chose. Iterating over it gives `features`."""
 
     features: tuple[Hashable, ...]
-    """The names of the chosen features in their own order, or numbers if `X` has no names."""
+    """The chosen features in their original order, by name, or by position if `X` has no names."""
     indices: NDArray[np.int64]
-    """Their numbers."""
+    """Their positions among all the features."""
     counters: tuple[Hashable, ...]
-    """The columns that were counted. Without terms, they are the features."""
+    """The chosen counters. Without terms, these are the same as `features`."""
     exact: bool
     """False if the search was greedy, so that a better subset may exist."""
     r_squared: float
-    """Of least squares on the chosen features and the `inliers`."""
+    """The R² of least squares on the chosen features and the `inliers`."""
     inliers: NDArray[np.bool_]
-    """The rows that subsets were judged on: those that `fit_robust` keeps with every feature."""
+    """The rows that the subsets were judged on: those that `fit_robust` keeps with all features."""
     model: LinearModel
-    """`fit_robust` on the chosen features."""
+    """The result of `fit_robust` on the chosen features."""
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self.features)
@@ -48,14 +49,16 @@ class FeatureSelection(Tabular, ArrayRecord):
     def __len__(self) -> int:
         return len(self.features)
 
-    def _grid(self) -> Grid:
+    def _table(self) -> dict[str, list[Any]]:
+        return {"feature": list(self.features), "coef": self.model.coef.tolist()}
+
+    def _preview(self) -> Preview:
         search = "the best" if self.exact else "a greedy choice of"
         caption = (
             f"FeatureSelection: {search} {counted(len(self.counters), 'counter')}, "
             f"R² {brief(self.r_squared)} on {self.inliers.sum():,} of {len(self.inliers):,} rows"
         )
-        rows = zip(self.features, self.model.coef.tolist(), strict=True)
-        return Grid(["feature", "coef"], rows, len(self), caption)
+        return super()._preview()._replace(caption=caption)
 
 
 def select_features(
@@ -72,31 +75,53 @@ def select_features(
     nan_policy: NanPolicy = "raise",
     progress: Progress = None,
 ) -> FeatureSelection:
-    """The `count` features that leave the least sum of squares, on the rows `fit_robust` keeps.
+    """Choose the few counters that predict the target best.
 
-    Those in `keep`, by name or number, are among them. With `terms` it counts counters instead:
-    a term's counter is its first column, unless that column scales others, as voltage does.
+    It finds the subset with the least sum of squared residuals, on the rows that `fit_robust`
+    keeps. The search is exact up to 10¹⁰ subsets, and greedy beyond that.
 
-    The search is exact up to 10¹⁰ subsets, and greedy beyond; `exact` says which. `groups` names
-    each row's workload, as in `fit_robust`.
+    Without `terms`, each feature is a counter. With them, a term belongs to its first column, and a
+    column that scales other columns, as voltage does, is always kept and is not counted.
 
-    >>> X = np.random.default_rng(0).normal(size=(50, 6))
-    >>> select_features(X, X[:, 1] - 2 * X[:, 4] + X[:, 5] / 10, 2).features
-    (1, 4)
+    Args:
+        X: The features, with a row for each sample, as an array or a table.
+        y: The target value of each sample.
+        count: How many counters to choose, up to 100.
+        keep: The names or positions of counters that must be among those chosen.
+        groups: The workload of each row, as in `fit_robust`.
+        terms: Products and powers of the columns of `X` to use as the features, such as
+            `["ev_* * V^2", "V"]`. `X` must then be a table.
+        sample_weight: How much each row counts. A row of weight 0 is left out.
+        subsets: Which subsets the robust fits average over, as in `fit_robust`.
+        seed: The seed of any random sampling.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+        progress: A function that a long call passes the share that is done, from 0 to 1.
+
+    Returns:
+        The chosen features, and a robust model of them.
+
+    Raises:
+        ValueError: If the model cannot be fitted, `count` is out of range, or `keep` names an
+            unknown counter.
+
+    Examples:
+        >>> X = np.random.default_rng(0).normal(size=(50, 6))
+        >>> fidcore.select_features(X, X[:, 1] - 2 * X[:, 4] + X[:, 5] / 10, 2).features
+        (1, 4)
     """
-    data = as_data(X, y, "robust", subsets, terms, sample_weight, groups, nan_policy)
-    candidates = Candidates(data, keep, subsets, seed)
+    fitter = Fitter("robust", None, subsets, seed)
+    data = as_data(X, y, fitter.recipe, terms, sample_weight, groups, nan_policy)
+    candidates = Candidates(data, keep, fitter)
     counts = [candidates.as_count(count, "count")]
-    (choice,), inliers = candidates.choose(data, counts, nan_policy, as_progress(progress))
-    names: Sequence[Hashable] = names_of(data.features) or range(width(data.features))
+    (choice,), inliers = candidates.choose(data, counts, as_progress(progress))
     return FeatureSelection(
-        features=tuple(names[at] for at in choice.features),
+        features=tuple(data.features.keys[at] for at in choice.features),
         indices=np.array(choice.features, dtype=np.int64),
         counters=choice.counters,
         exact=choice.exact,
         r_squared=1 - choice.unexplained,
         inliers=inliers,
-        model=fit("robust", data.only(choice.features), nan_policy, None, subsets, seed),
+        model=fitter.fit(data.only(choice.features)),
     )
 
 
@@ -104,16 +129,17 @@ class Choice(NamedTuple):
     counters: tuple[Hashable, ...]
     features: list[int]
     unexplained: float
+    """The share of the target's variance that these features leave unexplained."""
     exact: bool
 
 
 class Candidates:
-    """The counters that there are to choose from, and the features that each brings."""
+    """The counters to choose from, and the features that each one brings with it."""
 
-    def __init__(self, data: Data, keep: Names, subsets: Subsets, seed: int) -> None:
-        count = width(data.features)
-        self._sampling = as_sampling("robust", subsets, seed, count)
-        owners: Sequence[Hashable] = names_of(data.features) or range(count)
+    def __init__(self, data: TrainingData, keep: Names, fitter: Fitter) -> None:
+        """The search always starts from a robust fit, with the subsets and the seed of `fitter`."""
+        self._sampling = fitter._replace(method="robust").recipe(data.features.width).sampling
+        owners = data.features.keys
         self.scales: list[Hashable] = []
         if data.terms:
             owners = [term.columns[0] for term in data.terms]
@@ -132,7 +158,7 @@ class Candidates:
         is_number = isinstance(name, int | np.integer) and not isinstance(name, bool)
         if is_number and name not in known and 0 <= name < len(self.counters):
             return self.counters[int(name)]
-        return known[position_of(name, known, "keep", "counter")]
+        return known[position_of(name, known, option("keep"), "counter")]
 
     def as_count(self, count: int, argument: str) -> int:
         least, most = max(1, len(self.kept)), len(self.counters)
@@ -145,25 +171,22 @@ class Candidates:
         return count
 
     def choose(
-        self, data: Data, counts: Sequence[int], nan_policy: NanPolicy, progress: Progress
+        self, data: TrainingData, counts: Sequence[int], progress: Progress
     ) -> tuple[list[Choice], NDArray[np.bool_]]:
-        """A choice for each count, and the rows that they were judged on."""
+        """Returns the best choice of each size, and the rows that the choices were judged on."""
         given = [*self.kept, *self.scales]
-        offered = self._features_of(given), [self._features[each] for each in self._open]
+        fixed, offered = self._features_of(given), [self._features[each] for each in self._open]
         wanted = [count - len(self.kept) for count in counts]
-        try:
-            found, inliers = _core.select(
-                data.for_core, offered, wanted, self._sampling, nan_policy, progress
-            )
-        except _core.ColumnError as error:
-            raise data.explain(error) from None
+        best, inliers = _core.select(data, fixed, offered, wanted, self._sampling, progress)
 
         def choice(numbers: list[int], unexplained: float, exact: bool) -> Choice:
             chosen = {*given, *(self._open[at] for at in numbers)}
             counters = tuple(each for each in self.counters if each in chosen)
             return Choice(counters, self._features_of(list(chosen)), unexplained, exact)
 
-        return [choice(*each) for each in found], inliers
+        return list(
+            map(choice, best["counters"], best["unexplained"], best["exact"], strict=True)
+        ), inliers
 
     def _features_of(self, owners: Sequence[Hashable]) -> list[int]:
         return sorted(at for owner in owners for at in self._features.get(owner, ()))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._regression.held_out import ErrorBreakdown, Scorer, SplitErrors
+from fidcore._regression.held_out import ErrorBreakdown, HeldOutScorer, SplitErrors
 from fidcore._types import Method
 
 # A method is clearly better if it wins in every split, so that the spread over splits cannot
@@ -23,38 +23,38 @@ _FAR_FACTOR = 2
 _FAR_POINTS = 10
 
 
-class Ranking(NamedTuple):
+class BestMethods(NamedTuple):
     """Which method to use. Each is the model's own, unless another is clearly better."""
 
     on_all_rows: Method
     on_kept_rows: Method
-    """On the rows that the robust fit keeps, which are the fair test if the others are faulty."""
+    """The best on the rows that the robust fit keeps, which is fairer if the others are faulty."""
 
 
 class Workload(NamedTuple):
     group: Any
     rows: int
     set_aside: float
-    """The share of its rows, from 0 to 1."""
+    """The share of its rows that were set aside, from 0 to 1."""
     error: float
-    """In percent of its mean target: on all its rows if it lost most, or else on those kept."""
+    """Its error in percent of its mean target, on the rows kept, or on all if it lost most."""
 
 
-class Workloads(NamedTuple):
-    """Those that the model fails on, the worst first."""
+class FailedWorkloads(NamedTuple):
+    """The workloads that the model fails on, the worst first."""
 
     discarded: list[Workload]
     far_off: list[Workload]
     median_error: float
-    """Of the workloads that kept most of their rows, on those rows."""
+    """The median error on kept rows, among the workloads that kept most of their rows."""
 
 
-def rank_methods(own: Method, errors: Mapping[Method, ErrorBreakdown]) -> Ranking:
-    """Every breakdown is by the rows that the robust fit keeps."""
+def best_methods(own: Method, errors: Mapping[Method, ErrorBreakdown]) -> BestMethods:
+    """`errors` must all split the rows into those that the robust fit keeps and the rest."""
     on_all = _best(own, {method: each.all_rows for method, each in errors.items()})
     kept = {method: each.kept for method, each in errors.items()}
     to_beat = on_all if _is_clearly_better(kept[on_all], kept[own]) else own
-    return Ranking(on_all, _best(to_beat, kept))
+    return BestMethods(on_all, _best(to_beat, kept))
 
 
 def _best(to_beat: Method, errors: Mapping[Method, SplitErrors]) -> Method:
@@ -68,8 +68,8 @@ def _is_clearly_better(first: SplitErrors, second: SplitErrors) -> bool:
 
 
 def find_failed_workloads(
-    scorer: Scorer, predictions: NDArray[np.float64] | None, inliers: NDArray[np.bool_]
-) -> Workloads:
+    scorer: HeldOutScorer, predictions: NDArray[np.float64] | None, inliers: NDArray[np.bool_]
+) -> FailedWorkloads:
     """Without predictions the errors are NaN, and only discarded workloads are found."""
     if predictions is None:
         predictions = np.full((1, len(inliers)), np.nan)
@@ -94,4 +94,4 @@ def find_failed_workloads(
             for at in order[picked[order]]
         ]
 
-    return Workloads(worst_first(is_discarded), worst_first(is_far_off), median)
+    return FailedWorkloads(worst_first(is_discarded), worst_first(is_far_off), median)

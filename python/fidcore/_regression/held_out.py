@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._input.columns import as_floats
-from fidcore._regression.folds import Folds
+from fidcore._regression.folds import Split
 from fidcore._regression.residuals import GroupSummary
 
 
@@ -34,19 +33,22 @@ class ErrorBreakdown(NamedTuple):
     set_aside: SplitErrors
 
 
-class Scorer:
-    """`predictions` have a row for each split, and `rows` picks among the usable rows."""
+class HeldOutScorer:
+    """Computes errors with the rows' weights.
 
-    def __init__(self, plan: Folds) -> None:
-        self.usable, self.labels = plan.units.usable, plan.units.labels
-        self._actual, self._groups = plan.actual, plan.units.numbers
-        self._weights = np.ones(len(plan.actual))
-        if plan.data.weights is not None:
-            weights = as_floats(plan.data.weights)
+    In its methods, `predictions` has a row for each split, and `rows` picks among the usable rows.
+    """
+
+    def __init__(self, split: Split) -> None:
+        self.usable, self.labels = split.units.usable, split.units.labels
+        self._actual, self._groups = split.actual, split.units.numbers
+        self._weights = np.ones(len(split.actual))
+        if split.data.weights is not None:
+            weights = split.data.weights.floats()
             self._weights = weights / weights[self.usable].max()
 
     def mean(self, values: NDArray[np.float64], rows: NDArray[np.bool_]) -> float:
-        """Weighted, or NaN if there are no rows."""
+        """Returns NaN if there are no rows."""
         weights = self._weights[rows]
         with np.errstate(all="ignore"):
             return float((weights / weights.sum() * values[rows]).sum()) if len(weights) else np.nan
@@ -54,29 +56,29 @@ class Scorer:
     def group_means(
         self, values: NDArray[np.float64], rows: NDArray[np.bool_]
     ) -> NDArray[np.float64]:
-        """Weighted, and NaN for a group with none of the rows."""
+        """Returns NaN for a group that has none of the rows."""
         groups, weights, count = self._groups[rows], self._weights[rows], len(self.labels)
         with np.errstate(all="ignore"):
             totals = np.bincount(groups, weights * values[rows], count)
             return np.asarray(totals / np.bincount(groups, weights, count))
 
     def percent_errors(self, predictions: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Each row's error in percent of its own target, as a mean over the splits."""
+        """Returns each row's error in percent of its own target, averaged over the splits."""
         errors = [_core.percent_errors(self._actual, each) for each in predictions]
         return np.asarray(np.divide(errors, len(errors)).sum(axis=0))
 
     def errors(
         self, predictions: NDArray[np.float64], rows: NDArray[np.bool_], least_target: float = 0
     ) -> SplitErrors:
-        misses = [self.mean(each, rows) for each in self._misses(predictions)]
+        errors = [self.mean(each, rows) for each in self._absolute_errors(predictions)]
         target = max(self.mean(np.abs(self._actual), rows), least_target)
         with np.errstate(all="ignore"):
-            return SplitErrors(int(rows.sum()), 100 * (np.array(misses) / target))
+            return SplitErrors(int(rows.sum()), 100 * (np.array(errors) / target))
 
     def breakdown(
         self, predictions: NDArray[np.float64], inliers: NDArray[np.bool_]
     ) -> ErrorBreakdown:
-        # Lost readings of 0 are often all that a fit sets aside, and are no scale for an error.
+        # A fit often sets aside only lost readings of 0, whose own mean would be no useful scale.
         least_target = self.mean(np.abs(self._actual), self.usable)
         return ErrorBreakdown(
             self.errors(predictions, self.usable),
@@ -87,11 +89,11 @@ class Scorer:
     def group_errors(
         self, predictions: NDArray[np.float64], rows: NDArray[np.bool_]
     ) -> NDArray[np.float64]:
-        """In percent of each group's own mean target, as a mean over the splits."""
-        misses = (self._misses(predictions) / len(predictions)).sum(axis=0)
+        """Returns each group's error in percent of its mean target, averaged over the splits."""
+        errors = (self._absolute_errors(predictions) / len(predictions)).sum(axis=0)
         with np.errstate(all="ignore"):
             return 100 * (
-                self.group_means(misses, rows) / self.group_means(np.abs(self._actual), rows)
+                self.group_means(errors, rows) / self.group_means(np.abs(self._actual), rows)
             )
 
     def group_sizes(self, rows: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -100,7 +102,7 @@ class Scorer:
     def group_summary(
         self, predictions: NDArray[np.float64], inliers: NDArray[np.bool_]
     ) -> GroupSummary:
-        """Unlike the public function of that name, it follows weights and takes many splits."""
+        """Unlike `fidcore.group_summary`, this follows the weights and takes several splits."""
         rows = self.group_sizes(self.usable)
         set_aside = self.group_sizes(self.usable & ~inliers) / rows
         of_kept = self.group_means(self.percent_errors(predictions), self.usable & inliers)
@@ -109,6 +111,6 @@ class Scorer:
         labels = tuple(self.labels[at] for at in order)
         return GroupSummary(labels, rows[order], set_aside[order], of_kept[order], of_all[order])
 
-    def _misses(self, predictions: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _absolute_errors(self, predictions: NDArray[np.float64]) -> NDArray[np.float64]:
         with np.errstate(over="ignore"):
             return np.abs(predictions - self._actual)

@@ -1,4 +1,4 @@
-"""Finds features that give the target away by themselves, as current does for power."""
+"""Finds target leakage: features that give the target away, as current does for power."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 
 from fidcore._fidelity.metrics import fm_tau
 from fidcore._fidelity.ranks import average_ranks
-from fidcore._input.columns import as_floats, names_of, width
-from fidcore._regression.data import Data
-from fidcore._regression.folds import row_digests
+from fidcore._regression.data import TrainingData
 
-# Ranks see through units and through a voltage that varies. On a Cortex-A15, current has a τ of
+# Ranks ignore units, and mostly ignore a varying voltage. On a Cortex-A15, current has a τ of
 # 0.97 with power, and over 0.94 if a tenth of the readings are faulty. No honest feature of
 # thirteen real power tables passes 0.88.
 _GIVEAWAY_TAU = 0.93
@@ -30,17 +28,17 @@ class Giveaway(NamedTuple):
     """Kendall's τ with the target, on the nine tenths of the rows that agree best."""
 
 
-def find_giveaways(data: Data) -> list[Giveaway]:
-    """The features that alone put the rows in the target's order or its reverse, closest first."""
+def find_giveaways(data: TrainingData) -> list[Giveaway]:
+    """Finds features that alone put the rows in the target's order or its reverse, worst first."""
     # Sampling by the rows' hashes makes the result independent of their order.
-    digests, rows = np.unique(row_digests(data, "omit"), return_index=True)
+    digests, rows = np.unique(data.row_digests(), return_index=True)
     rows = rows[digests != 0][:_SAMPLED_ROWS]
     if len(rows) < _FEWEST_ROWS:
         return []
-    target = _centred_ranks(as_floats(data.target)[rows])
+    target = _centred_ranks(data.target.floats()[rows])
     found = []
-    for at, name in enumerate(names_of(data.features) or range(width(data.features))):
-        tau = _trimmed_tau(_centred_ranks(as_floats(data.features, at)[rows]), target)
+    for at, name in enumerate(data.features.keys):
+        tau = _trimmed_tau(_centred_ranks(data.features.floats(at)[rows]), target)
         if abs(tau) >= _GIVEAWAY_TAU:
             found.append(Giveaway(name, tau))
     return sorted(found, key=lambda each: -abs(each.tau))

@@ -9,59 +9,62 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
+from fidcore._display.frames import Tabular
+from fidcore._display.preview import Preview
 from fidcore._display.records import ArrayRecord
-from fidcore._display.tabular import Grid, Tabular, brief
-from fidcore._input.columns import (
-    Coerced,
-    Columns,
-    as_columns,
-    check_alignment,
-    find_columns,
-    width,
-)
-from fidcore._input.errors import explain
-from fidcore._input.frames import Finder, column_names
+from fidcore._display.words import brief
+from fidcore._input.alignment import check_alignment
+from fidcore._input.columns import Columns, as_columns, find_columns
+from fidcore._input.frames import ColumnFinder, column_names
 from fidcore._regression.terms import Term, columns_of, evaluate
 from fidcore._types import Method, NanPolicy, Values
 
-# With None itself, type checkers would have every user rule it out.
+# If this were None itself, type checkers would make every user rule None out.
 type _NoneFromDask = Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearModel(Tabular, ArrayRecord):
-    """`intercept + X @ coef`, with what its fit found out about the rows and the features."""
+    """The model `intercept + X @ coef`, and what its fit found out about the rows and features.
+
+    As a table it has a row for each feature, with its coefficient and inclusion.
+    """
 
     method: Method
+    """The method that fitted it."""
     coef: NDArray[np.float64]
+    """The coefficient of each feature."""
     intercept: float
+    """The prediction when every feature is 0."""
     inliers: NDArray[np.bool_] | _NoneFromDask
-    """For each input row: False if it was set aside or omitted. None after a fit on Dask."""
+    """Whether each input row was used, rather than set aside or omitted. A fit on Dask has None."""
     omitted: int
-    """Rows that were left out for lack of a value."""
+    """The number of rows that were left out because they lack a value."""
     inclusion: NDArray[np.float64]
-    """Each feature's share of the subsets' weight: 1 without averaging, and 0 for a constant."""
+    """The share of the subsets' weight that includes each feature. It is 1 for a method that does
+    not average over subsets, and 0 for a constant feature."""
     standard_error: NDArray[np.float64] | None
-    """If subsets were sampled, how far each coefficient may be from the mean over all of them."""
+    """If subsets were sampled, the sampling error of each coefficient. It is not the uncertainty
+    that comes from the data, which `coefficient_intervals` gives."""
     feature_names: tuple[Hashable, ...] | None
-    """None unless `X` was a table."""
+    """The names of the features, if `X` was a table."""
     target_name: str | None
-    """None unless `y` was a series named by text."""
+    """The name of the target, if `y` was a named series."""
     alpha: float | None
-    """None unless ODM's cut was made."""
+    """The cut of ODM or AODM, if one was made."""
     terms: tuple[Term, ...] | None = None
     """How each feature is made from a table's columns, or None if each is a column itself."""
     row_counts: tuple[int, int] | None = None
-    """In place of `inliers`: `n_inliers` and `n_rows`."""
+    """After a fit on Dask, `n_inliers` and `n_rows`."""
 
     @property
     def n_inliers(self) -> int:
-        """How many rows it was fitted on."""
+        """The number of rows that the model was fitted on."""
         return self.row_counts[0] if self.row_counts else int(np.count_nonzero(self.inliers))
 
     @property
     def n_rows(self) -> int:
-        """How many it was given."""
+        """The number of rows that the fit was given."""
         return self.row_counts[1] if self.row_counts else len(self.inliers)
 
     @property
@@ -71,48 +74,89 @@ class LinearModel(Tabular, ArrayRecord):
 
     @property
     def exact(self) -> bool:
-        """False if subsets were sampled."""
+        """False if subsets of the features were sampled."""
         return self.standard_error is None
 
     def predict(self, X: Values, *, nan_policy: NanPolicy = "raise") -> NDArray[np.float64]:
-        """A value for each row, or with `"omit"` NaN for one that lacks a feature.
+        """Predict the target for each row.
 
-        If the model has `feature_names`, a table's columns are found by name and others ignored.
-        If it has `terms`, it makes them from those columns.
+        Args:
+            X: The features. If the model has `feature_names` and `X` is a table, columns are found
+                by name and any others are ignored. The model makes its own `terms` from them.
+            nan_policy: `"raise"` refuses missing values. `"omit"` predicts NaN for their rows.
+
+        Returns:
+            A prediction for each row.
+
+        Raises:
+            ValueError: If `X` lacks a feature, or holds something other than finite numbers.
+
+        Examples:
+            >>> model = fidcore.fit_ols({"cycles": [1, 2, 3]}, [3, 5, 7])
+            >>> model.predict({"name": ["big"], "cycles": [10]}).round(9)
+            array([21.])
         """
         features = matching_columns(X, self.feature_names, len(self.coef), self.terms, "X")
-        if type(features) is Columns:
-            check_alignment(features)
-        try:
-            return _core.predict(features, self.coef, self.intercept, nan_policy)
-        except _core.ColumnError as error:
-            raise explain(error, X=features) from None
+        check_alignment(features)
+        return _core.predict(features, self.coef.tolist(), self.intercept, nan_policy)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes JSON. If that fails, any file at `path` stays as it was."""
+        """Write the model to a JSON file, which every later release of fidcore can load.
+
+        Use this rather than pickle to keep a model, since a pickle may not load in another release.
+
+        Args:
+            path: The file to write. If writing fails, any old file stays as it was.
+
+        Raises:
+            OSError: If the file cannot be written.
+            ValueError: If a feature's name is neither text nor a whole number.
+
+        Examples:
+            >>> fidcore.fit_ols([1, 2, 3], [3, 5, 7]).save("model.json")
+        """
         from fidcore._regression import model_file  # noqa: PLC0415 (keeps `import fidcore` quick)
 
         model_file.write(path, self._fields())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """The model that `save` wrote. A damaged or newer file is a `ValueError`."""
+        """Read a model that `save` or `fidcore fit -o` wrote.
+
+        Args:
+            path: The file to read.
+
+        Returns:
+            A model that equals the one that was saved.
+
+        Raises:
+            OSError: If the file cannot be read.
+            ValueError: If the file is damaged, or comes from a newer release.
+
+        Examples:
+            >>> model = fidcore.fit_ols([1, 2, 3], [3, 5, 7])
+            >>> model.save("model.json")
+            >>> fidcore.LinearModel.load("model.json") == model
+            True
+        """
         from fidcore._regression import model_file  # noqa: PLC0415
 
         return cls(**model_file.read(path))
 
     def to_dict(self) -> dict[str, object]:
-        """The fields and `exact`, with lists for arrays."""
+        """Return the fields and `exact` by name, with lists in place of arrays."""
         return super().to_dict() | {"exact": self.exact}
 
-    def _grid(self) -> Grid:
-        names = self.feature_names or range(len(self.coef))
-        rows = zip(names, self.coef.tolist(), self.inclusion.tolist(), strict=True)
+    def _table(self) -> dict[str, list[Any]]:
+        names = list(self.feature_names or range(len(self.coef)))
+        return {"feature": names, "coef": self.coef.tolist(), "inclusion": self.inclusion.tolist()}
+
+    def _preview(self) -> Preview:
         caption = (
             f"LinearModel(method={self.method!r}, intercept={brief(self.intercept)}, "
             f"exact={self.exact}), on {self.n_inliers:,} of {self.n_rows:,} rows"
         )
-        return Grid(["feature", "coef", "inclusion"], rows, len(self.coef), caption)
+        return super()._preview()._replace(caption=caption)
 
 
 def matching_columns(
@@ -121,16 +165,16 @@ def matching_columns(
     count: int,
     terms: Sequence[Term] | None,
     argument: str,
-) -> Coerced:
-    """The columns of `X` that stand for a model's `count` features, which may have `names`."""
+) -> Columns:
+    """Finds a model's `count` features in `X`: by its `terms`, by its `names`, or by position."""
     if terms:
         return evaluate(terms, X, argument)
-    if names and (header := column_names(X)) is not None:
-        return find_columns(Finder(X, header), names, argument)
+    if names and (header := column_names(X)) not in (None, list(names)):
+        return find_columns(ColumnFinder(X, header), names, argument)
     features = as_columns(X, argument)
-    if width(features) != count:
-        hint = "; a single row needs the shape (1, features)" if features.ndim == 1 else ""
+    if features.width != count:
+        hint = "; a single row needs the shape (1, features)" if features.is_single else ""
         raise ValueError(
-            f"the model has {count} features, but {argument} has {width(features)}{hint}"
+            f"the model has {count} features, but {argument} has {features.width}{hint}"
         )
     return features

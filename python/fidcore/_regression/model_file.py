@@ -1,18 +1,18 @@
-"""The JSON file of a saved model. docs/regression.md gives the format."""
+"""Reads and writes saved models. The docs describe the file format."""
 
 import base64
 import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fidcore._files import replace_file
+from fidcore._input.options import METHODS
 from fidcore._regression.terms import Term
-from fidcore._types import Method
 
 FORMAT = "fidcore linear model"
 VERSION = 2
@@ -34,7 +34,7 @@ def write(path: str | os.PathLike[str], fields: dict[str, Any]) -> None:
     else:
         document["rows"] = len(inliers)
         document["inliers"] = base64.b64encode(np.packbits(inliers).tobytes()).decode()
-    replace_file(Path(path), json.dumps(document, indent=1, allow_nan=False) + "\n")
+    replace_file(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
 
 
 def read(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -59,9 +59,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
         except KeyError, TypeError, ValueError, OverflowError:
             raise ValueError(f"{path} is damaged: {name!r} is missing or invalid") from None
 
-    field("format_version", lambda value: _check(value, type(value) is int and value >= 1))
-    if version == 1:
-        document["terms"] = None
+    field("format_version", lambda value: _check(value, type(value) is int and value == VERSION))
     coef = field("coef", lambda values: _floats(values, len(values) or 1))
     count, rows = len(coef), field("rows", _count)
     inliers = field("inliers", lambda text: _bits(text, rows), nullable="kept" in document)
@@ -69,7 +67,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     if inliers is None:
         row_counts = field("kept", lambda kept: _check(kept, _count(kept) <= rows)), rows
     return {
-        "method": field("method", lambda value: _check(value, value in get_args(Method.__value__))),
+        "method": field("method", lambda value: _check(value, value in METHODS)),
         "coef": coef,
         "intercept": field("intercept", _float),
         "inliers": inliers,

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._display.records import Figures
+from fidcore._display.records import ScalarRecord
 from fidcore._display.words import distinct
-from fidcore._input.columns import Columns, as_floats, bundle, check_alignment, from_table
-from fidcore._input.errors import fault
+from fidcore._input.alignment import check_alignment
+from fidcore._input.columns import Columns, find_columns
 from fidcore._input.frames import column_names
-from fidcore._input.numbers import Numbers
 from fidcore._types import Table
 
 MAX_FEATURES = 5000
@@ -24,11 +23,21 @@ type _Factors = tuple[tuple[str, float], ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Term(Figures):
-    """A product of columns, each to a power.
+class Term(ScalarRecord):
+    """A feature that is a product of columns, each raised to a power.
 
-    >>> Term((("cycles", 1), ("V", 2), ("seconds", -1)))
-    Term('cycles * V^2 / seconds')
+    Fits also take terms as text, such as `"cycles * V^2"`. Use this class for a column whose name
+    would be ambiguous there.
+
+    Args:
+        factors: A pair `(name, power)` for each column.
+
+    Raises:
+        ValueError: If there is no factor, a name is not text, or a power is 0 or not finite.
+
+    Examples:
+        >>> fidcore.Term((("cycles", 1), ("V", 2), ("seconds", -1)))
+        Term('cycles * V^2 / seconds')
     """
 
     factors: _Factors
@@ -47,10 +56,12 @@ class Term(Figures):
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns that it is made from."""
         return [name for name, _ in self.factors]
 
     @property
     def is_plain(self) -> bool:
+        """Whether it is just one column, unchanged."""
         return self.factors[0][1] == len(self.factors) == 1
 
     def __str__(self) -> str:
@@ -87,7 +98,7 @@ def unless_plain(terms: Sequence[Term]) -> tuple[Term, ...] | None:
 
 
 def check_table(table: Table, argument: str) -> list[Any]:
-    """Gives the names of its columns."""
+    """Raises unless this is a table, and returns the names of its columns."""
     if (names := column_names(table)) is None:
         raise ValueError(
             f"terms find columns by name, so {argument} must be a data frame or a mapping of "
@@ -97,35 +108,33 @@ def check_table(table: Table, argument: str) -> list[Any]:
 
 
 def evaluate(terms: Sequence[Term], table: Table, argument: str) -> Columns:
-    """A term is missing where a factor is, or where it is undefined, as a division by 0 is."""
+    """Computes the terms. One is missing where a factor is, or where it is undefined, as 1/0 is."""
     check_table(table, argument)
-    raw = from_table(table, columns_of(terms), argument)
+    raw = find_columns(table, columns_of(terms), argument)
     check_alignment(raw)
-    places, rows = {name: at for at, name in enumerate(raw.names)}, len(raw[0][0])
-    for (values, _), label in zip(raw, raw.labels, strict=True):
-        if len(values) != rows:
-            raise fault("length", label, len(values), rows, first=raw.labels[0])
+    for values, label in zip(raw.arrays, raw.labels, strict=True):
+        raw.check_rows(len(values), label)
+    positions = {name: at for at, name in enumerate(raw.names)}
 
     def power_of(name: str, power: float) -> NDArray[Any]:
-        values, missing = raw[places[name]]
-        if missing is not None or values.dtype != np.float64:
-            values = as_floats(raw, places[name])
+        values = raw.arrays[positions[name]]
+        if values.dtype != np.float64:
+            values = raw.floats(positions[name])
         if power < 0:
             return np.where(values == 0, np.nan, values**power)
         return values if power == 1 else values**power
 
-    # Many counters share one scale, such as V².
+    # The cache pays because many counters share one scale, such as V².
     @cache
     def product(factors: _Factors) -> NDArray[Any]:
         first = power_of(*factors[0])
         return first * product(factors[1:]) if factors[1:] else first
 
-    def made(term: Term) -> Numbers:
-        return raw[places[term.columns[0]]] if term.is_plain else (product(term.factors), None)
-
-    names = distinct(list(map(str, terms)))
-    labels = [f"{'column' if term.is_plain else 'term'} {str(term)!r}" for term in terms]
     with np.errstate(all="ignore"):
-        features = bundle(map(made, terms), labels, 2, names, raw.indexes)
+        arrays = [
+            raw.arrays[positions[term.columns[0]]] if term.is_plain else product(term.factors)
+            for term in terms
+        ]
     product.cache_clear()
-    return features
+    labels = [f"{'column' if term.is_plain else 'term'} {str(term)!r}" for term in terms]
+    return Columns(arrays, argument, False, distinct(list(map(str, terms))), raw.indexes, labels)

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from fidcore._display.words import counted, group_name, listed, percent
 from fidcore._regression.cross_validation import CrossValidation
 from fidcore._regression.findings import (
-    Ranking,
+    BestMethods,
+    FailedWorkloads,
     Workload,
-    Workloads,
+    best_methods,
     find_failed_workloads,
-    rank_methods,
 )
-from fidcore._regression.held_out import ErrorBreakdown, Scorer, SplitErrors
+from fidcore._regression.held_out import ErrorBreakdown, HeldOutScorer, SplitErrors
 from fidcore._regression.leakage import Giveaway
 from fidcore._regression.model import LinearModel
 from fidcore._types import Method
@@ -32,20 +32,21 @@ _UNDEFINED = "an undefined share"
 class FitVerdict:
     model: LinearModel
     errors: ErrorBreakdown | str
-    """By the rows that the model itself kept, or why it could not be validated."""
+    """The errors on the rows that the model kept and set aside, or why there are none."""
     methods: dict[Method, ErrorBreakdown]
-    """Of each method that was validated, by the rows that the robust fit keeps."""
-    ranking: Ranking | None
-    workloads: Workloads | None
-    """None without groups."""
+    """Each validated method's errors, on the rows that the robust fit kept and set aside."""
+    best: BestMethods | None
+    """None if the methods were not compared."""
+    workloads: FailedWorkloads | None
+    """None if the rows have no groups."""
     giveaways: Sequence[Giveaway]
     no_spread: str
-    """Why there was only one split, if so."""
+    """The reason to give if there was only one split."""
 
     def __str__(self) -> str:
-        ranking, method = self.ranking, self.model.method
-        is_beaten = ranking is not None and ranking.on_all_rows != method
-        advice = list(self._advice(ranking)) if ranking else []
+        best, method = self.best, self.model.method
+        is_beaten = best is not None and best.on_all_rows != method
+        advice = list(self._advice(best)) if best else []
         rest = [*self._giveaways(), *self._errors(), *self._workloads()]
         return " ".join(advice + rest if is_beaten else rest + advice)
 
@@ -56,8 +57,8 @@ class FitVerdict:
     def _name(self, method: Method) -> str:
         return "this model" if method == self.model.method else _METHODS[method]
 
-    def _advice(self, ranking: Ranking) -> Iterator[str]:
-        own, (on_all, on_kept) = self.model.method, ranking
+    def _advice(self, best: BestMethods) -> Iterator[str]:
+        own, (on_all, on_kept) = self.model.method, best
         if on_all != own:
             name = self._name(on_all)
             yield (
@@ -71,7 +72,7 @@ class FitVerdict:
             if on_all != own and doubted:
                 yield f"It is also better without {rows}."
             return
-        use = {each: f"{'keep' if each == own else 'use'} {self._name(each)}" for each in ranking}
+        use = {each: f"{'keep' if each == own else 'use'} {self._name(each)}" for each in best}
         first, second = (percent(self.methods[each].kept.mean) for each in (on_kept, on_all))
         verb = "is" if doubted == 1 else "are"
         yield f"Which method is best turns on whether {rows} {verb} sound."
@@ -140,12 +141,12 @@ class FitVerdict:
 def judge_fit(
     model: LinearModel,
     outcomes: Mapping[Method, CrossValidation | str],
-    scorer: Scorer | None,
+    scorer: HeldOutScorer | None,
     sound: NDArray[np.bool_],
     giveaways: Sequence[Giveaway],
     no_spread: str,
 ) -> FitVerdict:
-    """`outcomes` share their splits, and hold a reason where a method could not be validated.
+    """`outcomes` has each method's cross-validation on the same splits, or why it has none.
 
     `sound` marks the rows that the robust fit keeps. `scorer` is None if no folds could be made.
     """
@@ -164,8 +165,8 @@ def judge_fit(
     if isinstance(own, str):
         return FitVerdict(model, own, methods, None, workloads, giveaways, no_spread)
     errors = scorer.breakdown(own.split_predictions, model.inliers)
-    ranking = rank_methods(model.method, methods)
-    return FitVerdict(model, errors, methods, ranking, workloads, giveaways, no_spread)
+    best = best_methods(model.method, methods) if len(outcomes) > 1 else None
+    return FitVerdict(model, errors, methods, best, workloads, giveaways, no_spread)
 
 
 def with_spread(errors: SplitErrors, undefined: str = _UNDEFINED) -> str:
@@ -183,4 +184,4 @@ def _off_by(workloads: Sequence[Workload], limit: int) -> str:
         amount = _UNDEFINED if math.isinf(error) else percent(error)
         return name if math.isnan(error) else f"{name} (off by {amount})"
 
-    return listed(list(map(words, workloads)), limit)
+    return listed(map(words, workloads), limit)

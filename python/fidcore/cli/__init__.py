@@ -6,7 +6,9 @@ import sys
 from collections.abc import Sequence
 
 from fidcore._display.words import printable
-from fidcore.cli._arguments import build_parser
+from fidcore._input.errors import without_warnings
+from fidcore._input.options import options_as_flags
+from fidcore.cli._arguments import IRREGULAR_FLAGS, build_parser
 
 _FOR_DASK = ("dask", "distributed", "pandas")
 _GATE_FAILED = 1
@@ -19,7 +21,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
     try:
         # Commands load late, so that --help is quick and needs no extra.
-        outcome = importlib.import_module(f"fidcore.cli._{options.command}").run(options)
+        command = importlib.import_module(f"fidcore.cli._{options.command}")
+        # The notes say all that warnings would.
+        with options_as_flags(IRREGULAR_FLAGS), without_warnings():
+            outcome = command.run(options)
     except ModuleNotFoundError as error:
         user, extra = (
             ("--scheduler", "dask") if error.name in _FOR_DASK else ("the command line", "cli")
@@ -38,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return code or _CLOSED_PIPE
     for label, lines in (("note", outcome.notes), ("failed", outcome.failures)):
         for line in lines:
-            print(f"{label}: {printable(line)}", file=sys.stderr)
+            print(f"{label}: {printable(str(line))}", file=sys.stderr)
     return code
 
 

@@ -2,11 +2,21 @@
 
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import get_args
 
 from fidcore import __version__
 from fidcore._display.words import METRIC_NAMES
-from fidcore._types import Method
+from fidcore._input.options import METHODS
+
+# The library's messages name options. These are the flags that are not named after their option.
+IRREGULAR_FLAGS = {
+    "estimated": "--estimate",
+    "others": "--other",
+    "objectives": "--objective",
+    "features": "--feature",
+    "terms": "--term",
+    "fit_robust": "--method robust",
+    "to_dicts()": "--format json",
+}
 
 
 def build_parser() -> ArgumentParser:
@@ -17,30 +27,20 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"fidcore {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    summary = "score estimates of one objective against its actual values"
-    _add_score_flags(
-        commands.add_parser("score", help=summary, description=summary, allow_abbrev=False)
-    )
+    def command(name: str, summary: str) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
-    summary = "list the rows on the Pareto front"
-    front = commands.add_parser("front", help=summary, description=summary, allow_abbrev=False)
+    _add_score_flags(command("score", "score estimates of one objective against its actual values"))
+    front = command("front", "list the rows on the Pareto front")
     _add_columns(front, "--objective", "an objective", required=True)
     _add_space_flags(front)
-
     summary = "fit a linear model, such as power from counters, that bad samples cannot skew"
-    _add_fit_flags(
-        commands.add_parser("fit", help=summary, description=summary, allow_abbrev=False)
-    )
-
-    summary = "add a saved model's prediction to each row"
-    predict = commands.add_parser("predict", help=summary, description=summary, allow_abbrev=False)
+    _add_fit_flags(command("fit", summary))
+    predict = command("predict", "add a saved model's prediction to each row")
     predict.add_argument("model", type=Path, metavar="MODEL", help="a file from fidcore fit -o")
     _add_file_flags(predict)
-
     summary = "turn the output of gem5, McPAT or perf stat into one table"
-    _add_collect_flags(
-        commands.add_parser("collect", help=summary, description=summary, allow_abbrev=False)
-    )
+    _add_collect_flags(command("collect", summary))
     return parser
 
 
@@ -103,9 +103,9 @@ def _add_score_flags(score: ArgumentParser) -> None:
         help="the metric of the ranking, the verdict and the gate (default: wfm_tau)",
     )
     score.add_argument(
-        "--confidence", type=float, default=0.95, help="of intervals and tests (default: 0.95)"
+        "--confidence", type=float, default=0.95, help="the confidence level (default: 0.95)"
     )
-    score.add_argument("--seed", type=int, default=0, help="of the random picks (default: 0)")
+    score.add_argument("--seed", type=int, default=0, help="the seed of random picks (default: 0)")
     score.add_argument(
         "--min-fidelity",
         type=float,
@@ -140,29 +140,38 @@ def _add_fit_flags(fit: ArgumentParser) -> None:
     )
     fit.add_argument(
         "--method",
-        choices=get_args(Method.__value__),
+        choices=METHODS,
         default="robust",
         type=str.lower,
-        help="(default: robust)",
+        help="how to fit the model (default: robust)",
+    )
+    fit.add_argument(
+        "--skip-comparison",
+        action="store_true",
+        help="cross-validate only this method, and not the other three",
     )
     fit.add_argument(
         "--alpha", type=float, default=0.6, help="the cut of ODM and AODM (default: 0.6)"
     )
-    fit.add_argument("--folds", type=int, default=5, help="of the cross-validation (default: 5)")
+    fit.add_argument(
+        "--folds", type=int, default=5, help="the folds of the cross-validation (default: 5)"
+    )
     fit.add_argument(
         "--subsets",
         type=lambda text: int(text) if text.isdecimal() else text.lower(),
         default="auto",
-        help="'all', a number of samples, or 'auto': all where that is quick (default: auto)",
+        help="feature subsets to average over: 'all', a number of samples, or 'auto' (default)",
     )
     fit.add_argument(
         "--resamples",
         type=int,
         metavar="N",
-        help="for intervals on the coefficients (default: 200 with --group, if the model is small)",
+        help="resamples for the coefficients' intervals (default: 200 with --group, if quick)",
     )
-    fit.add_argument("--confidence", type=float, default=0.95, help="of those (default: 0.95)")
-    fit.add_argument("--seed", type=int, default=0, help="of samples and splits (default: 0)")
+    fit.add_argument(
+        "--confidence", type=float, default=0.95, help="the confidence level (default: 0.95)"
+    )
+    fit.add_argument("--seed", type=int, default=0, help="the random seed (default: 0)")
     fit.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the model as JSON")
     _add_page_flag(fit)
     _add_scheduler_flag(fit)
@@ -225,5 +234,5 @@ def _add_format_flag(command: ArgumentParser, default: str | None) -> None:
         choices=("table", "csv", "json", "markdown"),
         default=default,
         type=str.lower,
-        help=f"(default: {default or 'csv, or what -o is named for'})",
+        help=f"the output's format (default: {default or 'csv, or as the suffix of -o says'})",
     )

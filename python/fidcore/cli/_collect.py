@@ -9,10 +9,10 @@ import polars as pl
 
 from fidcore._display.words import counted
 from fidcore._files import replace_file
+from fidcore.cli._files import check_outputs
 from fidcore.cli._output import Outcome
-from fidcore.cli._progress import next_part, progress_bar
+from fidcore.cli._progress import progress_bar
 from fidcore.cli._rows import show_rows, whole_if_possible
-from fidcore.cli._saving import check_outputs
 from fidcore.io._collect import Options, gather
 from fidcore.io._files import naming
 from fidcore.io._runs import Tool, find_logs
@@ -35,21 +35,18 @@ def run(options: Namespace) -> Outcome:
         raise ValueError("there is nothing to collect; pass --gem5, --mcpat or --perf")
     files = {tool: find_logs(paths, tool, notes) for tool, paths in given.items() if paths}
     check_outputs(itertools.chain(*files.values()), {"-o": options.output})
-    with progress_bar("reading", 1) as bar:
+    with progress_bar("reading") as progress:
         flags = options.labels, options.dump, options.absent_as_zero, options.skip_damaged
-        try:
-            table = gather(files, Options(*flags, next_part(bar, 1)), notes)
-        except ValueError as error:
-            raise ValueError(str(error).replace("dump=", "--dump ")) from None
+        table = gather(files, Options(*flags, progress), notes)
 
     if style == "parquet":
         table.write_parquet(buffer := io.BytesIO())
         content = buffer.getvalue()
     else:
         outcome = _shown(table, style, sum(map(len, files.values())))
-        notes += outcome.notes
+        notes += map(str, outcome.notes)
         if not options.output:
-            return Outcome(outcome.output, notes)
+            return Outcome(outcome.output, [*notes])
         content = outcome.encoded()
     with naming(options.output):
         replace_file(options.output, content)

@@ -3,30 +3,22 @@
 from argparse import Namespace
 
 from fidcore import front_table
-from fidcore._display.words import counted
-from fidcore.cli._input import read_files
-from fidcore.cli._output import Outcome, directions
+from fidcore._display.words import counted, directions
+from fidcore.cli._files import in_memory, on_cluster
+from fidcore.cli._output import Outcome
 from fidcore.cli._rows import show_rows, typed
 from fidcore.io._cells import count_gaps
 
 
 def run(options: Namespace) -> Outcome:
     objectives, by = options.objective, options.by
-    wanted = {"numbers": objectives, "labels": by, "whole": True}
-    arguments = {
-        "objectives": objectives,
-        "by": by,
-        "maximize": options.maximize,
-        "nan_policy": "omit",
-    }
+    arguments = {"objectives": objectives, "by": by, "maximize": options.maximize}
     if options.scheduler:
-        from fidcore.cli import _on_cluster  # noqa: PLC0415 (Dask is an extra, and loads slowly)
-
-        table, count, omitted = _on_cluster.front(options, wanted, arguments)
-        mask = None
+        with on_cluster(options, "sifting") as files:
+            (table, count, omitted), mask = files.front(**arguments), None
     else:
-        table = read_files(options, **wanted)
-        mask = front_table(table.named(*objectives, *by), **arguments)
+        table = in_memory(options).read(numbers=objectives, labels=by, whole=True)
+        mask = front_table(table.named(*objectives, *by), **arguments, nan_policy="omit")
         count, omitted = len(mask), count_gaps(*table.named(*objectives).values())
     columns = table.named(*objectives, *by)
     keys = {columns[name].name: name in options.maximize for name in (*by, *objectives)}

@@ -8,9 +8,8 @@ import polars as pl
 
 from fidcore import LinearModel
 from fidcore._display.words import counted
-from fidcore._input.columns import as_floats
 from fidcore._regression.terms import evaluate
-from fidcore.cli._input import read_files
+from fidcore.cli._files import in_memory
 from fidcore.cli._output import Outcome
 from fidcore.cli._rows import show_rows, typed
 
@@ -25,11 +24,11 @@ def run(options: Namespace) -> Outcome:
             f"{options.model} has no feature names to find columns by; fit it on a table"
         )
     names = list(map(str, model.columns))
-    table = read_files(options, numbers=names, whole=True)
+    table = in_memory(options).read(numbers=names, whole=True)
     columns = [_without_infinities(table[name]) for name in names]
     if model.terms:
         made = evaluate(model.terms, dict(zip(names, columns, strict=True)), "the table")
-        columns = [_without_infinities(pl.Series(as_floats(made, at))) for at in range(len(made))]
+        columns = [_without_infinities(pl.Series(made.floats(at))) for at in range(made.width)]
     features = dict(zip(model.feature_names, columns, strict=True))
     values = replace(model, terms=None).predict(features, nan_policy="omit")
     predicted = pl.Series(str(len(table.header)), values, nan_to_null=True)

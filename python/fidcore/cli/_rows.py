@@ -7,22 +7,24 @@ import polars as pl
 import polars.selectors as cs
 from numpy.typing import NDArray
 
-from fidcore._display.tabular import Sheet
-from fidcore.cli._output import Outcome, for_people, for_programs
+from fidcore._display.text import TextTable, render
+from fidcore.cli._output import Outcome
 from fidcore.io._source import ROW
 from fidcore.io._table import FileTable
+from fidcore.io._writing import encode_table
 
 _WIDEST_TABLE = 10
-# Text that loses nothing as a number, unlike 007 or 1.10.
+# This matches text that loses nothing as a number, which 007 and 1.10 would.
 _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9]|\.0)?$"
 
 
 def typed(
     table: FileTable, asked: Iterable[pl.Series], style: str, kept: NDArray[np.bool_] | None = None
 ) -> pl.DataFrame:
-    """`ROW` and all columns: those `asked` for as they were read, others as numbers if plain.
+    """Returns the `kept` rows, with the row numbers and every column.
 
-    CSV has no types, so there the others keep their spelling.
+    The columns that were `asked` for already have their types. Others become numbers if that loses
+    nothing, except in CSV, which has no types and so keeps their spelling.
     """
     read = {column.name for column in (table.cells if style == "csv" else asked)}
     rows, *every = (
@@ -35,9 +37,9 @@ def typed(
 def show_rows(
     style: str, title: str, header: Sequence[str], rows: pl.DataFrame, needed: Collection[int]
 ) -> Outcome:
-    """However wide `rows` is, people see the columns at `needed`."""
+    """A wide table is cut short for people, but always keeps the columns at `needed`."""
     if style in ("csv", "json"):
-        return Outcome(for_programs(style, header, rows.drop(ROW)), [title])
+        return Outcome(encode_table(style, header, rows.drop(ROW)), [title])
     shown, notes = list(range(len(header))), []
     if len(shown) > _WIDEST_TABLE:
         shown = sorted({0, 1, 2, *needed})
@@ -45,8 +47,8 @@ def show_rows(
     rows = rows.select(ROW, *map(str, shown))
     cells = [["" if cell is None else str(cell) for cell in row] for row in rows.iter_rows()]
     left = [number for number, dtype in enumerate(rows.dtypes) if not dtype.is_numeric()]
-    sheet = Sheet(title, ["row", *(header[at] for at in shown)], cells, left)
-    return Outcome(for_people(style, sheet), notes)
+    table = TextTable(title, ["row", *(header[at] for at in shown)], cells, left)
+    return Outcome(render([table], markdown=style == "markdown"), [*notes])
 
 
 def _as_numbers(cells: pl.Series) -> pl.Series:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._input.columns import Columns, from_table
+from fidcore._input.columns import Columns, find_columns
 from fidcore._input.errors import fault
-from fidcore._input.numbers import Numbers
 from fidcore.dask._partitions import Frame
 
 # A kind of fault, a column's label, and the rows that have it.
@@ -40,26 +39,20 @@ class Faults(NamedTuple):
         return Faults(self.rows + later.rows, found)
 
     def refuse(self, nan_policy: str) -> None:
-        for (_, kind, label), figures in sorted(self.found.items()):
+        for (_, kind, label), (row, count) in sorted(self.found.items()):
             if kind != "missing" or nan_policy == "raise":
-                raise fault(kind, label, *figures)
+                raise fault(kind, column=label, row=row, count=count)
 
 
 def numbers_of(part: Frame, number: int, names: Sequence[Hashable]) -> Columns:
     try:
-        return from_table(part, names, "table")
+        return find_columns(part, names, "table")
     except ValueError as error:
         raise ValueError(f"in partition {number}, {error}") from None
 
 
-def gaps_in(column: Numbers) -> NDArray[np.bool_]:
-    values, masked = column
-    gaps = np.isnan(values)
-    return gaps if masked is None else gaps | masked
-
-
 def missing(columns: Columns) -> list[Check]:
-    return [("missing", *pair) for pair in zip(columns.labels, map(gaps_in, columns), strict=True)]
+    return [("missing", label, columns.missing(at)) for at, label in enumerate(columns.labels)]
 
 
 def missing_labels(part: Frame, by: Sequence[Hashable]) -> list[Check]:
@@ -67,7 +60,7 @@ def missing_labels(part: Frame, by: Sequence[Hashable]) -> list[Check]:
 
 
 def infinite(kind: str, columns: Columns, usable: NDArray[np.bool_]) -> list[Check]:
-    flags = (np.isinf(values) & usable for values, _ in columns)
+    flags = (np.isinf(np.asarray(values)) & usable for values in columns.arrays)
     return [(kind, *pair) for pair in zip(columns.labels, flags, strict=True)]
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 import fidcore
-from fidcore._input.columns import maximized
-from fidcore._input.frames import as_distinct_names
+from fidcore._input.names import as_distinct_names
+from fidcore._input.objectives import maximized
 from fidcore._types import Maximize, Names, NanPolicy
 from fidcore.dask._cluster import check_cluster
 from fidcore.dask._partitions import DaskFrame, Frame, each_partition, outline_of, with_columns

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fidcore._input.labels import Groups, find_groups
+from fidcore._input.labels import Groups, combine, number_labels
 from fidcore.dask._partitions import Frame
 
 type Key = tuple[Any, ...]
 
 
 def groups_in(part: Frame, by: Sequence[Hashable]) -> Groups:
-    return find_groups({name: part[name] for name in by}, ("the table", len(part)), "omit")
+    return combine([number_labels(part[name], f"column {name!r}") for name in by])
 
 
 def label_hashes(part: Frame, by: Sequence[Hashable]) -> NDArray[np.uint64]:
@@ -52,10 +52,9 @@ def places_among(
     places = np.full(len(part), -1)
     likely = np.flatnonzero(np.isin(hashes, np.array(list(known.values()), np.uint64)))
     if len(likely):
-        keys, numbering = groups_in(part[list(by)].iloc[likely], by)
-        assert numbering is not None
+        numbers, keys = groups_in(part[list(by)].iloc[likely], by)
         place_of = {key: place for place, key in enumerate(known)}
-        places[likely] = np.array([place_of.get(key, -1) for key in keys])[numbering[0]]
+        places[likely] = np.array([place_of.get(key, -1) for key in keys])[numbers]
     return places
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._input.columns import Columns, bundle
-from fidcore._input.numbers import Numbers
+from fidcore._input.columns import Columns
 
 MAX_FRONT = 10_000_000
 
@@ -29,7 +28,7 @@ class Landmarks(NamedTuple):
     def merge(self, other: Landmarks) -> Landmarks:
         if not (self.columns and other.columns):
             return self if self.columns else other
-        return self.of([values for values, _ in other.after(self.columns)], self.maximized)
+        return self.of(list(other.after(self.columns).arrays), self.maximized)
 
     def after(self, objectives: Sequence[NDArray[Any]]) -> Columns:
         """The rows of `objectives`, and then these."""
@@ -44,10 +43,10 @@ def check_front_size(points: int) -> None:
         )
 
 
-def usable_rows(columns: Sequence[Numbers], usable: NDArray[np.bool_]) -> list[NDArray[Any]]:
+def usable_rows(columns: Columns, usable: NDArray[np.bool_]) -> list[NDArray[Any]]:
     rows = slice(None) if usable.all() else usable
-    return [values[rows] for values, _ in columns]
+    return [np.asarray(values)[rows] for values in columns.arrays]
 
 
 def _as_columns(arrays: Sequence[NDArray[Any]]) -> Columns:
-    return bundle([(values, None) for values in arrays], [], 2)
+    return Columns(list(arrays), "objectives")

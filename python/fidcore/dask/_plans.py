@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from fidcore import _core
-from fidcore._input.columns import bundle
+from fidcore._input.columns import Columns
 from fidcore.dask._faults import complete, missing, numbers_of
 from fidcore.dask._landmarks import Landmarks, usable_rows
 from fidcore.dask._partitions import Frame
@@ -88,9 +88,9 @@ class Reader:
     def _part(self, rows: Frame, number: int, landmarks: Landmarks) -> _Part:
         objectives = numbers_of(rows, number, self.job.objectives)
         usable = complete(missing(objectives))
-        ((values, masked),) = numbers_of(rows, number, [self._name])
-        (values,) = usable_rows([(values.astype(self._dtype, copy=False), None)], usable)
-        estimate = bundle([(values, None if masked is None else masked[usable])], [], 2)
+        (values,) = numbers_of(rows, number, [self._name]).arrays
+        values = values.astype(self._dtype, copy=False)
+        estimate = Columns([values if usable.all() else values[usable]], "estimated")
         pairs = zip(usable_rows(objectives, usable), landmarks.columns, strict=True)
         own = [values.astype(each.dtype, copy=False) for values, each in pairs]
         return landmarks.after(own), estimate, self._descending

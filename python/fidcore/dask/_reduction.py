@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fidcore import _core
-from fidcore._input.columns import Columns, as_floats, bundle, from_table
-from fidcore._input.frames import as_distinct_names
+from fidcore._input.columns import Columns, find_columns
+from fidcore._input.names import as_distinct_names
+from fidcore._regression.data import TrainingData
 from fidcore._regression.term_syntax import terms_of, without_repeats
 from fidcore._regression.terms import Term, Terms, columns_of, evaluate, plain, unless_plain
 from fidcore._types import Names
@@ -40,9 +41,9 @@ class Variables:
         self.target, self.weights = target, [] if weight is None else [weight]
         self.sources = as_distinct_names(features, "features")
         self.terms: tuple[Term, ...] | None = None
-        from_table(outline, [target], "target")
-        from_table(outline, self.sources, "features")
-        from_table(outline, self.weights, "sample_weight")
+        find_columns(outline, [target], "target")
+        find_columns(outline, self.sources, "features")
+        find_columns(outline, self.weights, "sample_weight")
         if terms is not None:
             made = terms_of(terms, outline, [str(name) for name in (target, *self.weights)])
             made = without_repeats([*(plain(str(name)) for name in self.sources), *made])
@@ -65,16 +66,23 @@ class Variables:
         features, target, weights = self.read(part, number)
         reduced = None
         # The checks below find any fault again, in a form that knows its row in the whole table.
-        with suppress(_core.ColumnError):
-            reduced = _core.reduce_rows((features, target, weights or None, None), within)
+        with suppress(ValueError):
+            reduced = _core.reduce_rows(
+                TrainingData(features, target, weights if weights.width else None), within
+            )
             _, _, omitted = reduced[0]
             if not omitted:
                 return Reduction(Faults(len(part), {}), reduced)
-        variables = bundle([*features, *target], [*features.labels, *target.labels], 2)
+        variables = joined(features, target)
         gaps = missing(variables)
         checks = [*gaps, *infinite("infinite", variables, complete(gaps)), *missing(weights)]
-        if weights:
-            values = as_floats(weights)
+        if weights.width:
+            values = weights.floats()
             is_bad = complete(gaps) & ((values < 0) | np.isinf(values))
             checks.append(("bad_weight", weights.labels[0], is_bad))
         return Reduction(Faults.of(len(part), checks), reduced)
+
+
+def joined(features: Columns, target: Columns) -> Columns:
+    labels = [*features.labels, *target.labels]
+    return Columns([*features.arrays, *target.arrays], "table", own_labels=labels)

@@ -10,17 +10,19 @@ import dask
 
 from fidcore import _core
 from fidcore._input.errors import fault
+from fidcore._input.options import as_alpha
 from fidcore._progress import as_progress, span
-from fidcore._regression.data import Data, as_alpha, as_sampling, check_features
+from fidcore._regression.data import TrainingData
+from fidcore._regression.fitter import Fitter, Sampling
 from fidcore._regression.model import LinearModel
 from fidcore._regression.terms import Terms
 from fidcore._types import Method, Names, NanPolicy, Progress, Subsets
 from fidcore.dask._cluster import check_cluster, computed
 from fidcore.dask._partitions import DaskFrame, outline_of, summary, tree, with_columns
-from fidcore.dask._reduction import Reduction, Variables
+from fidcore.dask._reduction import Reduction, Variables, joined
 
 if TYPE_CHECKING:
-    from fidcore._core import _Band, _Fitted, _Reduced, _Sampling
+    from fidcore._core import _Band, _Fitted, _Reduced
 
 # A task walks the subsets of this many features, in about a second.
 _TASK_FEATURES = 30
@@ -86,7 +88,11 @@ def fit_aodm(
     Pass `subsets="all"` to have the cluster walk every subset of up to 44 features.
     """
     variables = Variables(outline_of(table), target, features, terms, sample_weight)
-    sampling = as_sampling("aodm", subsets, seed, len(variables.terms or variables.sources))
+    sampling = (
+        Fitter("aodm", None, subsets, seed)
+        .recipe(len(variables.terms or variables.sources))
+        .sampling
+    )
     return _Fit("aodm", table, variables, nan_policy, progress).model(as_alpha(alpha), sampling)
 
 
@@ -104,31 +110,35 @@ class _Fit:
             table, [*variables.sources, variables.target, *variables.weights]
         )
         self._features, self._target, self._weights = variables.read(outline_of(table), 0)
-        check_features(method, "auto", len(self._features))
+        Fitter(method).recipe(self._features.width)
         # This checks the policy.
-        _core.row_digests((self._features, self._target, None, None), 0, nan_policy)
+        TrainingData(self._features, self._target, nan_policy=nan_policy).row_digests()
+        self._outline = joined(self._features, self._target)
         self._progress, self._rows = as_progress(progress), 0
-        is_long = method == "aodm" and len(self._features) > _TASK_FEATURES
+        is_long = method == "aodm" and self._features.width > _TASK_FEATURES
         self._pass_share = 0.02 if is_long else {"ols": 1, "odm": 0.5, "aodm": 0.4}[method]
 
-    def model(self, alpha: float | None = None, sampling: _Sampling = None) -> LinearModel:
+    def model(self, alpha: float | None = None, sampling: Sampling | None = None) -> LinearModel:
         check_cluster()
-        try:
-            reduced, fitted = self._fit(alpha, sampling)
-        except _core.ColumnError as error:
-            raise Data(self._features, self._target).explain(error) from None
+        reduced, fitted = self._fit(alpha, sampling)
         target, terms = self._variables.target, self._variables.terms
-        names = tuple(self._features.names), target if isinstance(target, str) and target else None
-        counts = _kept(reduced), self._rows
-        model = LinearModel(self._method, *fitted, *names, alpha, terms, counts)
+        model = LinearModel(
+            method=self._method,
+            **fitted,
+            feature_names=tuple(self._features.names),
+            target_name=target if isinstance(target, str) and target else None,
+            alpha=alpha,
+            terms=terms,
+            row_counts=(_kept(reduced), self._rows),
+        )
         return replace(model, inliers=None)
 
-    def _fit(self, alpha: float | None, sampling: _Sampling) -> tuple[_Reduced, _Fitted]:
+    def _fit(self, alpha: float | None, sampling: Sampling | None) -> tuple[_Reduced, _Fitted]:
         reduced = self._pass(None, span(self._progress, 0, self._pass_share))
-        if self._weights and _kept(reduced) < 2:
-            raise fault("too_few_weights", self._weights.labels[0], _kept(reduced))
+        if self._weights.width and _kept(reduced) < 2:
+            raise fault("too_few_weights", column=self._weights.labels[0], count=_kept(reduced))
         if alpha is None:
-            return reduced, _core.fit_reduced(reduced)
+            return reduced, _core.fit_reduced(reduced, self._outline)
         largest, done = reduced[1], 2 * self._pass_share
         bands = [_core.odm_band(reduced, alpha)]
         reduced = self._pass((largest, bands), span(self._progress, self._pass_share, done))
@@ -136,12 +146,16 @@ class _Fit:
             (exact := _core.exact_band(reduced))
             and _kept(self._pass((largest, [*bands, exact]), None)) == _kept(reduced)
         ):
-            return reduced, _core.fit_reduced(reduced)
+            return reduced, _core.fit_reduced(reduced, self._outline)
         progress = span(self._progress, done, 1)
         if sampling:
-            on_a_worker = dask.delayed(partial(_core.sample_reduced, reduced, sampling))
+            on_a_worker = dask.delayed(
+                partial(_core.sample_reduced, reduced, self._outline, sampling)
+            )
             return reduced, computed(on_a_worker(), progress)
-        return reduced, _core.average_reduced(reduced, self._subset_sums(reduced, progress))
+        return reduced, _core.average_reduced(
+            reduced, self._outline, self._subset_sums(reduced, progress)
+        )
 
     def _pass(self, within: tuple[list[float], list[_Band]] | None, progress: Progress) -> _Reduced:
         task = partial(self._variables.reduce, within)
@@ -152,7 +166,7 @@ class _Fit:
         return found.reduced
 
     def _subset_sums(self, reduced: _Reduced, progress: Progress) -> list[float]:
-        count = len(self._features)
+        count = self._features.width
         bits = max(0, count - _TASK_FEATURES, min(count - _LEAST_TASK_FEATURES, _FEW_BITS))
         walk = dask.delayed(partial(_core.subset_sums, reduced), name="walk-subsets")
         ranges = [walk(number, bits) for number in range(2**bits)]

@@ -2,15 +2,14 @@
 
 from collections.abc import Hashable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import dask
 import numpy as np
 
-from fidcore import _core
-from fidcore._fidelity.results import FidelityTable
-from fidcore._fidelity.tables import Named
-from fidcore._input.labels import Groups, find_groups
+from fidcore import Fidelity, _core
+from fidcore._fidelity.fidelity_table import FidelityTable, fidelity_table
+from fidcore._fidelity.problem import Problem, problem_of_table
+from fidcore._input.labels import combine, number_labels
 from fidcore._input.options import as_whole
 from fidcore._progress import as_progress, span, stage
 from fidcore._types import Maximize, Names, NanPolicy, Progress, Ties
@@ -18,11 +17,8 @@ from fidcore.dask._cluster import check_cluster, computed, settled
 from fidcore.dask._labels import Key
 from fidcore.dask._large_spaces import score_large_spaces
 from fidcore.dask._partitions import DaskFrame, Delayed, outline_of, summary, with_columns
-from fidcore.dask._small_groups import Layout, score_small_groups
+from fidcore.dask._small_groups import Layout, Scored, as_scored, score_small_groups
 from fidcore.dask._survey import Job, Survey
-
-if TYPE_CHECKING:
-    from fidcore._core import _Figures
 
 MAX_ROWS = 10**11
 TASK_ROWS = 1_000_000
@@ -56,11 +52,31 @@ def score_table(
     >>> round(score_table(runs, actual="time", estimated="model").scores[0].fm_tau, 3)
     0.667
     """
-    named = Named(outline_of(table), actual, estimated, others, by, maximize, reverse, nan_policy)
-    named.call(_core.score, ((s, k), ties, nan_policy))  # With no rows, it only checks the options.
+    problem = problem_of_table(
+        outline_of(table),
+        actual,
+        estimated,
+        others,
+        by,
+        maximize,
+        reverse,
+        (s, k),
+        ties,
+        nan_policy,
+    )
+    empty = _core.score(problem)  # With no rows, it only checks the options.
     task_rows = as_whole(task_rows, 2, 10**8, "task_rows must be a whole number from 2 to 10**8")
-    progress, objectives = as_progress(progress), [actual, *named.others.names]
-    job = Job(objectives, named.names, named.by, named.descending, (s, k), ties, task_rows, {})
+    progress, objectives = as_progress(progress), [actual, *problem.others.names]
+    job = Job(
+        objectives,
+        [*problem.estimates.names],
+        [*problem.by],
+        problem.descending,
+        (s, k),
+        ties,
+        task_rows,
+        {},
+    )
     table = with_columns(table, [*objectives, *job.estimates, *job.by])
     check_cluster()
 
@@ -71,17 +87,16 @@ def score_table(
     if faults.rows > MAX_ROWS:
         raise ValueError(f"table has {faults.rows:,} rows, more than the limit of {MAX_ROWS:,}")
     if not faults.rows:
-        return FidelityTable(*named.fields(named.call(_core.score, ((s, k), ties, nan_policy))))
+        return fidelity_table(problem, Fidelity._from_lists(empty), empty["caveat"])
 
     table = job.in_portions(table, longest)
     job, middle = job._replace(large=layout.large), 1 - (1 - _SURVEY) * layout.large_share
-    found: list[tuple[list[Key], _Figures]] = []
+    found: list[tuple[list[Key], Scored]] = []
     if layout.shared:
         found = computed(score_small_groups(table, job, layout), span(progress, _SURVEY, middle))
     if job.large:
         found += _score_large(table, job, survey, span(progress, middle, 1))
-    named.groups, figures = _in_order(named.by, found)
-    return FidelityTable(*named.fields(figures))
+    return _in_order(problem, found)
 
 
 def _survey(table: DaskFrame, job: Job, progress: Progress) -> Delayed:
@@ -90,7 +105,7 @@ def _survey(table: DaskFrame, job: Job, progress: Progress) -> Delayed:
 
 def _score_large(
     table: DaskFrame, job: Job, survey: Delayed, progress: Progress
-) -> Iterator[tuple[list[Key], _Figures]]:
+) -> Iterator[tuple[list[Key], Scored]]:
     if job.by:
         # The first survey did not know which groups need landmarks.
         survey, progress = (
@@ -108,24 +123,22 @@ def _score_large(
         yield (
             [key],
             [
-                _core.finish_partial(
-                    sums.get(space, nothing), sizes[space], at in job.descending, job.ties
-                )
+                as_scored(
+                    _core.finish_partial(
+                        sums.get(space, nothing), sizes[space], at in job.descending, job.ties
+                    )
+                )[0]
                 for at, sums in enumerate(totals, first)
             ],
         )
 
 
-def _in_order(
-    by: list[Hashable], found: list[tuple[list[Key], _Figures]]
-) -> tuple[Groups, _Figures]:
-    """The groups sorted, and their figures."""
+def _in_order(problem: Problem, found: list[tuple[list[Key], Scored]]) -> FidelityTable:
     keys = [key for some, _ in found for key in some]
-    figures = [each for _, some in found for each in some]
-    labels = dict(zip(by, map(list, zip(*keys, strict=True)), strict=True))
-    groups = find_groups(labels, ("the groups", len(keys)), "omit")
-    if groups.numbering is None:
-        return groups, figures
-    count = len(figures) // len(keys)
-    starts = np.argsort(groups.numbering[0]) * count
-    return groups, [each for start in starts.tolist() for each in figures[start : start + count]]
+    scored = [each for _, some in found for each in some]
+    if problem.by:
+        groups = combine([number_labels(list(labels), "by") for labels in zip(*keys, strict=True)])
+        problem, count = problem._replace(groups=groups), problem.estimates.width
+        starts = np.argsort(groups.numbers) * count
+        scored = [each for start in starts.tolist() for each in scored[start : start + count]]
+    return fidelity_table(problem, [score for score, _ in scored], [why for _, why in scored])

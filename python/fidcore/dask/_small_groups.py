@@ -3,21 +3,21 @@
 import math
 import operator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fidcore import _core
-from fidcore._input.columns import from_table
+from fidcore import Fidelity, _core
+from fidcore._fidelity.problem import Problem
+from fidcore._input.columns import find_columns
 from fidcore.dask._labels import Key, groups_in, label_hashes, places_among, split
 from fidcore.dask._partitions import DaskFrame, Delayed, Frame, summary
 from fidcore.dask._shuffle import Parcel, received, send
 from fidcore.dask._survey import Job, Survey
 
-if TYPE_CHECKING:
-    from fidcore._core import _Figures
+type Scored = list[tuple[Fidelity, str | None]]
 
 # A group of over this share of a task's rows is not left to share a task by chance.
 _SIZABLE = 1 / 8
@@ -41,12 +41,11 @@ class Layout(NamedTuple):
         if rows <= job.task_rows or not job.by:
             none = np.zeros(0, np.uint64)
             return cls({(): 0}, none, 0, 1) if rows > job.task_rows else cls({}, none, 1, 0)
-        keys, numbering = groups_in(sample, job.by)
-        assert numbering is not None
+        numbers, keys = groups_in(sample, job.by)
         hashes = np.zeros(len(keys), np.uint64)
-        hashes[numbering[0]] = label_hashes(sample, job.by)
-        tasks = np.bincount(numbering[0], minlength=len(keys)) / rate / job.task_rows
-        large = {keys[at]: int(hashes[at]) for at in np.flatnonzero(tasks > 1)}
+        hashes[numbers] = label_hashes(sample, job.by)
+        tasks = np.bincount(numbers, minlength=len(keys)) / rate / job.task_rows
+        large = {keys[at]: int(hashes[at]) for at in np.flatnonzero(tasks > 1).tolist()}
         sizable = np.unique(hashes[(tasks > _SIZABLE) & (tasks <= 1)])
         # Half full on average, as chance fills some more than others.
         shared = 1 + math.floor(2 * tasks[tasks <= _SIZABLE].sum())
@@ -70,15 +69,21 @@ def _deal(job: Job, layout: Layout, part: Frame, _: int) -> list[Parcel]:
     return [Parcel(*each) for each in split(part, tasks)]
 
 
-def _score(job: Job, part: Frame, _: int) -> list[tuple[list[Key], _Figures]]:
+def _score(job: Job, part: Frame, _: int) -> list[tuple[list[Key], Scored]]:
     if not (pieces := received(part)):
         return []
     rows = pd.concat(pieces, ignore_index=True)
     del pieces
-    groups = groups_in(rows, job.by)
+    groups = groups_in(rows, job.by) if job.by else None
     actual, others, estimates = (
-        from_table(rows, names, "table")
+        find_columns(rows, names, "table")
         for names in (job.objectives[:1], job.objectives[1:], job.estimates)
     )
-    table, options = (actual, others, estimates, job.descending), (job.falloff, job.ties, "omit")
-    return [(groups.keys, _core.score(table, options, groups.numbering))]
+    problem = Problem(
+        actual, others, estimates, job.descending, job.falloff, job.ties, "omit", (), groups
+    )
+    return [(list(problem.group_labels), as_scored(_core.score(problem)))]
+
+
+def as_scored(found: dict[str, list[Any]]) -> Scored:
+    return list(zip(Fidelity._from_lists(found), found["caveat"], strict=True))

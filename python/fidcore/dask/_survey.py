@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fidcore._types import Ties
 from fidcore.dask._faults import Faults, complete, infinite, missing, missing_labels, numbers_of
 from fidcore.dask._labels import Key, label_hashes, places_among, split
 from fidcore.dask._landmarks import Landmarks, usable_rows
@@ -26,7 +27,7 @@ class Job(NamedTuple):
     descending: list[int]
     """The numbers of the maximised objectives and the reversed estimates, counting through both."""
     falloff: tuple[float, float]
-    ties: str
+    ties: Ties
     task_rows: int
     large: Mapping[Key, int]
     """The groups that no task can hold, with the hashes of their labels."""
@@ -88,12 +89,12 @@ class Survey(NamedTuple):
             *infinite("infinite_objective", objectives, complete(gaps)),
             *missing(estimates),
         ]
-        maximized, spaces = [at for at in job.descending if at < len(objectives)], {}
+        maximized, spaces = [at for at in job.descending if at < objectives.width], {}
         for space, rows in job.large_spaces(part):
             own = objectives if rows is part else numbers_of(rows, number, job.objectives)
             usable = usable_rows(own, complete(gaps if rows is part else missing(own)))
             spaces[space] = len(rows), Landmarks.of(usable, maximized)
-        dtypes = [values.dtype for values, _ in estimates]
+        dtypes = [values.dtype for values in estimates.arrays]
         return cls(
             Faults.of(len(part), checks),
             len(part),

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fidcore import _core, front_table
+from fidcore._input.labels import Groups
 from fidcore._types import NanPolicy
 from fidcore.dask._faults import Faults, missing, missing_labels, numbers_of
 from fidcore.dask._labels import float_hashes, label_hashes, split
@@ -41,7 +42,7 @@ class Contest(NamedTuple):
 
     def hashes(self, rows: Frame, number: int) -> NDArray[np.uint64]:
         """Of the group and the first objective, which rule out nearly every other row."""
-        ((first, _),) = numbers_of(rows, number, self.objectives[:1])
+        first = np.asarray(numbers_of(rows, number, self.objectives[:1]).arrays[0])
         return float_hashes(first) + label_hashes(rows, self.by) if self.by else float_hashes(first)
 
     def _nominate(self, part: Frame, number: int) -> _Entries:
@@ -109,8 +110,8 @@ class Winners:
         return flags
 
 
-def _numbered(rows: Frame) -> tuple[NDArray[np.uint32], int]:
+def _numbered(rows: Frame) -> Groups:
     """The same number for equal rows, and how many numbers there are."""
     columns = [column for _, column in rows.reset_index(drop=True).items()]
     groups = columns[0].groupby(columns, dropna=False, sort=False, observed=True)
-    return np.asarray(groups.ngroup(), np.uint32), groups.ngroups
+    return Groups(np.asarray(groups.ngroup(), np.uint32), range(groups.ngroups))

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from fidcore._display.words import distinct
-from fidcore._input.frames import as_names
-from fidcore._input.names import find_name, is_name, positions_matching
+from fidcore._input.names import as_names, find_name, is_name, positions_matching
 from fidcore.io._files import Files
 from fidcore.io._table import Kind, Reader
 

@@ -41,8 +41,9 @@ def read_logs(
                 raise
             damaged.append(f"skipped {error}")
         tick()
-    names, are_used, values = table.contents(absent)
-    values = values.reshape(len(names), rows)
+    contents = table.contents(absent)
+    names, are_used = contents["names"], contents["used"]
+    values = contents["values"].reshape(len(names), rows)
     if tool == "gem5":
         _merge_spellings(names, are_used, values, absent)
     if not all(are_used):

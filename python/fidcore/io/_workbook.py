@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import python_calamine as calamine
 
 from fidcore._display.words import listed
-from fidcore._input.frames import position_of
+from fidcore._input.names import position_of
 from fidcore.io._header import HEADER_ROWS, Header, count_found, find_header
 from fidcore.io._source import CellGrid, as_text
 from fidcore.io._totals import refuse_summary

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fidcore import Comparison, ComparisonTable, Fidelity
 from fidcore._display.words import METRIC_NAMES, group_name
-from fidcore._input.options import as_metric
+from fidcore._input.options import METRICS, as_choice
 from fidcore._types import Metric
 from fidcore.plot import _axes
 from fidcore.plot._axes import GREY, look, short
@@ -35,7 +35,10 @@ def comparison(
     """
     _axes.expect(result, "result", Comparison, ComparisonTable)
     if isinstance(result, Comparison):
-        metric, actual = as_metric("wfm_tau" if metric is None else metric), result.objective
+        metric, actual = (
+            as_choice("wfm_tau" if metric is None else metric, METRICS, "metric"),
+            result.objective,
+        )
         intervals = [result._interval(at, metric) for at in range(len(result.names))]
         rows, series = _by_model(result.names, list(result.scores.values()), intervals, metric)
     elif metric not in (None, result.metric):

@@ -35,8 +35,8 @@ def design_space(
     `picked` is a `Selection` or a bool for each row. One objective is drawn against the weight.
     """
     _axes.expect(space, "space", DesignSpace)
-    first = 0 if x is None else space._number_of(x, "x")
-    second = int(first == 0) if y is None else space._number_of(y, "y")
+    first = 0 if x is None else space._position_of(x, "x")
+    second = int(first == 0) if y is None else space._position_of(y, "y")
     is_alone = second == len(space.objectives)
     points = (
         space.values(space.objectives[first]),
@@ -78,7 +78,7 @@ def ranks(
     `name` is that of the estimate; by default, that of its series.
     """
     _axes.expect(space, "space", DesignSpace)
-    number = space._number_of(objective)
+    number = space._position_of(objective)
     sides = space.values(objective), space._floats_beside(estimated, "estimated")
     scored = ~np.isnan(sides[1]) & ~np.isnan(space.weights)
     sign = -1 if space.maximize[number] else 1

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from fidcore import GroupSummary, LinearModel
 from fidcore._display.words import group_name, percent
-from fidcore._input.columns import as_column, as_floats, check_alignment
+from fidcore._input.alignment import check_alignment
+from fidcore._input.columns import as_column
 from fidcore._regression.model import matching_columns
 from fidcore._types import Values
 from fidcore.plot import _axes
@@ -41,8 +42,8 @@ def fit(
         matching_columns(X, model.feature_names, len(model.coef), model.terms, "X"), target, given
     )
     source = "X" if given is None else "held_out"
-    predicted = model.predict(X, nan_policy="omit") if given is None else as_floats(given)
-    points = predicted, as_floats(target)
+    predicted = model.predict(X, nan_policy="omit") if given is None else given.floats()
+    points = predicted, target.floats()
     for argument, values in zip((source, "y"), points, strict=True):
         if len(values) != len(model.inliers):
             raise ValueError(

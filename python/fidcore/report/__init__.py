@@ -1,71 +1,10 @@
-"""One HTML page that holds all it shows. The command line says what goes on it."""
+"""Makes the pages that `to_html` returns. It has no public names of its own."""
 
-import base64
-import io
-import warnings
-from collections.abc import Callable, Sequence
-from importlib.resources import files
-from typing import NamedTuple
-
-import jinja2
-import matplotlib.style
-from markupsafe import Markup
-from matplotlib.figure import Figure
-
-from fidcore import __version__
-from fidcore._display.tabular import Sheet
-from fidcore._display.words import printable
-
-MAX_TABLE_ROWS = 1000
-_STYLE = {
-    # Text is left to the browser, whose fonts have every script.
-    "svg.fonttype": "none",
-    "svg.hashsalt": "fidcore",
-    "font.sans-serif": ["Liberation Sans", "Arial", "Helvetica", "DejaVu Sans"],
-    "font.size": 10.5,
-}
-
-
-class Picture(NamedTuple):
-    title: str
-    how_to_read: str
-    draw: Callable[..., object]
-    """Takes `ax=`."""
-    size: tuple[float, float] = (4.2, 3.5)
-
-
-class Section(NamedTuple):
-    title: str
-    lead: Sequence[str] = ()
-    sheet: Sheet | None = None
-    pictures: Sequence[Picture] = ()
-
-
-class Page(NamedTuple):
-    title: str
-    source: str
-    verdict: str
-    sections: Sequence[Section]
-    notes: Sequence[str] = ()
-    failures: Sequence[str] = ()
-
-    def html(self) -> str:
-        environment = jinja2.Environment(
-            autoescape=True,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            undefined=jinja2.StrictUndefined,
-            finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
-        )
-        template = environment.from_string(files(__name__).joinpath("page.html").read_text("utf-8"))
-        return template.render(page=self, image=_image, limit=MAX_TABLE_ROWS, version=__version__)
-
-
-def _image(picture: Picture) -> str:
-    """A data address. An SVG that is shown as an image runs no script and loads nothing."""
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure, svg = Figure(picture.size, layout="constrained"), io.BytesIO()
-        picture.draw(ax=figure.add_subplot())
-        figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+try:
+    import jinja2  # noqa: F401
+    import matplotlib  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        f"an HTML report needs {error.name}; install fidcore with its [report] extra",
+        name=error.name,
+    ) from error

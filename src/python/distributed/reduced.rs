@@ -6,9 +6,10 @@ use pyo3::prelude::*;
 use super::wire::{Bytes, from_bytes, to_bytes};
 use crate::distributed::{Averaging, Reduced};
 use crate::linalg::Matrix;
-use crate::order::NanPolicy;
-use crate::python::regression::{Arguments, Data, Fitted, Floats, fitted};
-use crate::python::run_sized;
+use crate::python::Call;
+use crate::python::input::Columns;
+use crate::python::records::{Array, Record};
+use crate::python::regression::fit::{TrainingData, fit_record};
 use crate::regression::{Band, Factor, Method, Plane, Subsets};
 use crate::runtime::buffer;
 
@@ -50,85 +51,94 @@ fn work(reduced: &Reduced) -> usize {
 
 /// `within` has the `largest` of the whole table, and the bands that a kept row must lie in.
 #[pyfunction]
-#[pyo3(signature = (data, within, /))]
 pub fn reduce_rows<'py>(
     py: Python<'py>,
-    data: Arguments,
+    data: TrainingData<'py>,
     within: Option<(Vec<f64>, Vec<PackedBand>)>,
 ) -> PyResult<Packed<'py>> {
-    let data = Data::new(&data, NanPolicy::Omit)?;
+    let (call, count) = (data.call(py)?, data.variables());
+    let work = data.work(Method::Ols, call.rows());
     let band =
         |(coefficients, intercept, limit)| Band { plane: Plane { coefficients, intercept }, limit };
     let within = within.map(|(largest, bands)| (largest, bands.into_iter().map(band).collect()));
     pack(
         py,
-        run_sized(py, data.work(Method::Ols), None, |cx| Reduced::new(cx, data.split(), within))?,
+        call.run_sized(work, |cx, all| Reduced::new(cx, (&all[..count], all.get(count)), within))?,
     )
 }
 
 #[pyfunction]
-#[pyo3(signature = (first, second, /))]
 pub fn merge_reduced<'py>(py: Python<'py>, first: Packed, second: Packed) -> PyResult<Packed<'py>> {
     let (first, second) = (unpack(first)?, unpack(second)?);
-    pack(py, run_sized(py, work(&first), None, |cx| first.merge(cx, second))?)
+    pack(py, Call::new(py, [])?.run_sized(work(&first), |cx, _| first.merge(cx, second))?)
 }
 
 #[pyfunction]
-#[pyo3(signature = (reduced, alpha, /))]
 pub fn odm_band(py: Python, reduced: Packed, alpha: f64) -> PyResult<PackedBand> {
     let reduced = unpack(reduced)?;
-    run_sized(py, work(&reduced), None, |cx| reduced.cut(cx, alpha)).map(pack_band)
+    Call::new(py, [])?.run_sized(work(&reduced), |cx, _| reduced.cut(cx, alpha)).map(pack_band)
 }
 
 #[pyfunction]
-#[pyo3(signature = (reduced, /))]
 pub fn exact_band(py: Python, reduced: Packed) -> PyResult<Option<PackedBand>> {
     let reduced = unpack(reduced)?;
-    Ok(run_sized(py, work(&reduced), None, |cx| reduced.exact_band(cx))?.map(pack_band))
+    Ok(Call::new(py, [])?.run_sized(work(&reduced), |cx, _| reduced.exact_band(cx))?.map(pack_band))
 }
 
 #[pyfunction]
-#[pyo3(signature = (reduced, range, bits, /))]
 pub fn subset_sums<'py>(
     py: Python<'py>,
     reduced: Packed,
     range: u64,
     bits: usize,
-) -> PyResult<Floats<'py>> {
+) -> PyResult<Array<'py, f64>> {
     let reduced = unpack(reduced)?;
-    let sums = run_sized(py, usize::MAX, None, |cx| reduced.subset_sums(cx, range, bits))?;
+    let sums =
+        Call::new(py, [])?.run_sized(usize::MAX, |cx, _| reduced.subset_sums(cx, range, bits))?;
     Ok(sums.into_pyarray(py))
 }
 
 #[pyfunction]
-#[pyo3(signature = (reduced, /))]
-pub fn fit_reduced<'py>(py: Python<'py>, reduced: Packed) -> PyResult<Fitted<'py>> {
-    finish(py, reduced, Averaging::None)
+pub fn fit_reduced<'py>(
+    py: Python<'py>,
+    reduced: Packed,
+    variables: Columns<'py>,
+) -> PyResult<Record<'py>> {
+    finish(py, reduced, variables, Averaging::None)
 }
 
 /// AODM, from the `sums` of all subsets.
 #[pyfunction]
-#[pyo3(signature = (reduced, sums, /))]
 pub fn average_reduced<'py>(
     py: Python<'py>,
     reduced: Packed,
+    variables: Columns<'py>,
     sums: Vec<f64>,
-) -> PyResult<Fitted<'py>> {
-    finish(py, reduced, Averaging::Summed(&sums))
+) -> PyResult<Record<'py>> {
+    finish(py, reduced, variables, Averaging::Summed(&sums))
 }
 
 #[pyfunction]
-#[pyo3(signature = (reduced, sampling, /))]
 pub fn sample_reduced<'py>(
     py: Python<'py>,
     reduced: Packed,
+    variables: Columns<'py>,
     sampling: Subsets,
-) -> PyResult<Fitted<'py>> {
-    finish(py, reduced, Averaging::Here(sampling))
+) -> PyResult<Record<'py>> {
+    finish(py, reduced, variables, Averaging::Here(sampling))
 }
 
-fn finish<'py>(py: Python<'py>, reduced: Packed, averaging: Averaging) -> PyResult<Fitted<'py>> {
+/// `variables` has no rows. It names the features and the target in errors.
+fn finish<'py>(
+    py: Python<'py>,
+    reduced: Packed,
+    variables: Columns<'py>,
+    averaging: Averaging,
+) -> PyResult<Record<'py>> {
     let reduced = unpack(reduced)?;
     let work = if let Averaging::Here(_) = averaging { usize::MAX } else { work(&reduced) };
-    Ok(fitted(py, run_sized(py, work, None, |cx| reduced.fit(cx, averaging))?))
+    fit_record(
+        py,
+        Call::new(py, [&variables])?.run_sized(work, |cx, _| reduced.fit(cx, averaging))?,
+    )
 }

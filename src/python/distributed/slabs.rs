@@ -2,7 +2,7 @@
 //! can send: rows as arrays of words, and sums as bytes.
 
 use bytemuck::{Pod, Zeroable};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -10,13 +10,14 @@ use pyo3::pybacked::PyBackedBytes;
 use super::wire::{Bytes, from_bytes, to_bytes};
 use crate::distributed::slabs::{self, Cells, Cuts, Dealt, Partial, Plan};
 use crate::metrics::Ties;
+use crate::order::Column;
 use crate::pareto::Falloff;
-use crate::python::columns::Columns;
-use crate::python::scoring::{Figures, figures};
-use crate::python::{Effort, run, run_sized};
+use crate::python::fidelity::score::scores_record;
+use crate::python::input::Columns;
+use crate::python::records::{Array, Record};
+use crate::python::{Call, Effort};
 use crate::runtime::Context;
 
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type Words<'py> = PyReadonlyArray1<'py, u64>;
 /// The rows for the next meeting, how many of their words each slab gets, and a partial sum.
 type Passed<'py> = (Array<'py, u64>, Vec<u64>, Vec<u8>);
@@ -44,20 +45,18 @@ impl FromPyObject<'_, '_> for Partial {
 /// The objectives with the landmarks after them, the estimate, and the numbers of the maximised
 /// objectives and of the estimate if it is reversed.
 #[derive(FromPyObject)]
-pub struct Part<'py>(Bound<'py, PyAny>, Bound<'py, PyAny>, Vec<usize>);
+pub struct Part<'py>(Columns<'py>, Columns<'py>, Vec<usize>);
 
 impl Part<'_> {
     fn run<T: Send>(
         &self,
+        py: Python,
         job: impl FnOnce(&Context, slabs::Columns) -> crate::Result<T> + Send,
     ) -> PyResult<T> {
-        let mut columns = Columns::default();
-        let count = columns.add(&self.0)?;
-        columns.add(&self.1)?;
-        columns.reverse(&self.2);
-        run(self.0.py(), &columns, Effort::Heavy, |cx| {
-            job(cx, (&columns[..count], &columns[count]))
-        })
+        let count = self.0.width;
+        Call::new(py, [&self.0, &self.1])?
+            .descending(&self.2)
+            .run(Effort::Heavy, |cx, columns| job(cx, (&columns[..count], &columns[count])))
     }
 }
 
@@ -75,25 +74,24 @@ fn table(py: Python, Cells { width, counts, weights, partial }: Cells) -> PyResu
 }
 
 #[pyfunction]
-#[pyo3(signature = (points, maximized, /))]
 pub fn landmarks<'py>(
-    points: &Bound<'py, PyAny>,
+    py: Python<'py>,
+    points: Columns<'py>,
     maximized: Vec<usize>,
 ) -> PyResult<Array<'py, u32>> {
-    let columns = Columns::objectives(points, &maximized)?;
-    let rows = run(points.py(), &columns, Effort::Light, |cx| slabs::landmarks(cx, &columns))?;
-    Ok(rows.into_pyarray(points.py()))
+    let call = Call::new(py, [&points])?.descending(&maximized);
+    Ok(call.run(Effort::Light, slabs::landmarks)?.into_pyarray(py))
 }
 
 /// The three lists of cuts, and for each of their slabs whether it has one value.
 #[pyfunction]
-#[pyo3(signature = (sample, falloff, quota, /))]
 pub fn plan_slabs(
+    py: Python,
     sample: Part,
     falloff: Falloff,
     quota: usize,
 ) -> PyResult<[(Vec<i64>, Vec<bool>); 3]> {
-    let plan = sample.run(|cx, columns| Plan::new(cx, columns, falloff, quota))?;
+    let plan = sample.run(py, |cx, columns| Plan::new(cx, columns, falloff, quota))?;
     Ok([plan.actual, plan.estimate, plan.weight].map(|cuts| {
         let flags = (0..cuts.slabs()).map(|slab| cuts.is_one_value(slab)).collect();
         (cuts.0, flags)
@@ -102,19 +100,19 @@ pub fn plan_slabs(
 
 /// Gives the rows in each slab of actual values and of estimates too.
 #[pyfunction]
-#[pyo3(signature = (plan, part, falloff, /))]
 pub fn deal_rows<'py>(
+    py: Python<'py>,
     plan: Plan,
     part: Part<'py>,
     falloff: Falloff,
 ) -> PyResult<(Passed<'py>, Vec<u64>)> {
-    let (points, partial, estimates) = part.run(|cx, columns| plan.start(cx, columns, falloff))?;
+    let (points, partial, estimates) =
+        part.run(py, |cx, columns| plan.start(cx, columns, falloff))?;
     let sizes = [&points.sizes[..], &estimates].concat();
-    Ok((passed(part.0.py(), (points, partial)), sizes))
+    Ok((passed(py, (points, partial)), sizes))
 }
 
 #[pyfunction]
-#[pyo3(signature = (plan, slab, rows, /))]
 pub fn meet_by_actual<'py>(
     py: Python<'py>,
     plan: Plan,
@@ -122,12 +120,14 @@ pub fn meet_by_actual<'py>(
     rows: Words,
 ) -> PyResult<Passed<'py>> {
     let points = rows_in(&rows)?;
-    Ok(passed(py, run_sized(py, 4 * points.len(), None, |cx| plan.by_actual(cx, slab, points))?))
+    Ok(passed(
+        py,
+        Call::new(py, [])?.run_sized(4 * points.len(), |cx, _| plan.by_actual(cx, slab, points))?,
+    ))
 }
 
 /// `sizes` are those of [`deal_rows`], added up.
 #[pyfunction]
-#[pyo3(signature = (plan, slab, rows, sizes, /))]
 pub fn meet_by_estimate<'py>(
     py: Python<'py>,
     plan: Plan,
@@ -136,12 +136,11 @@ pub fn meet_by_estimate<'py>(
     sizes: Words,
 ) -> PyResult<Passed<'py>> {
     let (points, sizes) = (rows_in(&rows)?, sizes.as_slice()?.split_at(plan.actual.slabs()));
-    let job = |cx: &_| plan.by_estimate(cx, slab, points, sizes.into());
-    Ok(passed(py, run_sized(py, 4 * points.len(), None, job)?))
+    let job = |cx: &_, _: &[Column]| plan.by_estimate(cx, slab, points, sizes.into());
+    Ok(passed(py, Call::new(py, [])?.run_sized(4 * points.len(), job)?))
 }
 
 #[pyfunction]
-#[pyo3(signature = (plan, slab, rows, /))]
 pub fn meet_by_weight<'py>(
     py: Python<'py>,
     plan: Plan,
@@ -150,29 +149,32 @@ pub fn meet_by_weight<'py>(
 ) -> PyResult<Table<'py>> {
     let marks = rows_in(&rows)?;
     let work = 4 * marks.len() + plan.actual.slabs() * plan.estimate.slabs();
-    table(py, run_sized(py, work, None, |cx| plan.by_weight(cx, slab, marks))?)
+    table(py, Call::new(py, [])?.run_sized(work, |cx, _| plan.by_weight(cx, slab, marks))?)
 }
 
 #[pyfunction]
-#[pyo3(signature = (heavier, lighter, /))]
 pub fn join_cells<'py>(py: Python<'py>, heavier: Table, lighter: Table) -> PyResult<Table<'py>> {
     let read = |(width, counts, weights, partial): Table| {
         let (counts, weights) = (from_bytes(&counts)?, from_bytes(&weights)?);
         PyResult::Ok(Cells { width, counts, weights, partial: partial.extract()? })
     };
     let (mut cells, later) = (read(heavier)?, read(lighter)?);
-    run_sized(py, cells.counts.len(), None, |cx| cells.extend(cx, &later))?;
+    Call::new(py, [])?.run_sized(cells.counts.len(), |cx, _| cells.extend(cx, &later))?;
     table(py, cells)
 }
 
 #[pyfunction]
-#[pyo3(signature = (partials, /))]
 pub fn add_partials(partials: Vec<Partial>) -> Vec<u8> {
     bytemuck::bytes_of(&partials.into_iter().fold(Partial::zeroed(), Partial::plus)).into()
 }
 
 #[pyfunction]
-#[pyo3(signature = (partial, total, is_reversed, ties, /))]
-pub fn finish_partial(partial: Partial, total: usize, is_reversed: bool, ties: Ties) -> Figures {
-    figures(partial.finish(total, is_reversed, ties))
+pub fn finish_partial(
+    py: Python<'_>,
+    partial: Partial,
+    total: usize,
+    is_reversed: bool,
+    ties: Ties,
+) -> PyResult<Record<'_>> {
+    scores_record(py, &[partial.finish(total, is_reversed, ties)])
 }

@@ -1,0 +1,46 @@
+"""Checks the objectives of a design space, and works out which of them are maximised."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from fidcore._input.alignment import check_alignment
+from fidcore._input.columns import Columns, as_columns
+from fidcore._input.frames import kind_of
+from fidcore._input.names import as_names, position_of
+from fidcore._input.options import option
+from fidcore._types import Maximize, Values
+
+MAX_OBJECTIVES = 256
+
+
+def as_objectives(points: Values, maximize: Maximize) -> tuple[Columns, list[int]]:
+    """Returns the columns of `points`, and the positions of the maximised ones."""
+    columns = as_columns(points, "points", check_objectives)
+    check_alignment(columns)
+    return columns, [] if maximize is False else maximized(maximize, columns.width, columns.names)
+
+
+def check_objectives(count: int) -> int:
+    if count > MAX_OBJECTIVES:
+        raise ValueError(
+            f"{count} objectives are more than the limit of {MAX_OBJECTIVES}; "
+            "each design must be a row, and each objective a column"
+        )
+    return count
+
+
+def maximized(maximize: Maximize, count: int, names: Sequence[Hashable]) -> list[int]:
+    """Returns the positions of the objectives that one bool, a bool for each, or names pick."""
+    if isinstance(maximize, bool | np.bool_):
+        return list(range(count)) if maximize else []
+    if kind_of(maximize) == "mapping":
+        raise ValueError("maximize must be bools or the names to maximise, not a mapping")
+    choices = as_names(maximize)
+    if not choices or not all(isinstance(choice, bool | np.bool_) for choice in choices):
+        if choices and not names:
+            raise ValueError(f"maximize must be a bool for each objective, not {maximize!r}")
+        return [position_of(name, names, option("maximize"), "objective") for name in choices]
+    if len(choices) != count:
+        raise ValueError(f"maximize has {len(choices)} entries for {count} objectives")
+    return [position for position, chosen in enumerate(choices) if chosen]

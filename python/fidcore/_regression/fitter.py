@@ -1,0 +1,92 @@
+"""A regression method with its options, ready to fit any data."""
+
+from typing import NamedTuple
+
+from fidcore import _core
+from fidcore._input.options import METHODS, as_alpha, as_choice, as_seed, as_whole, option
+from fidcore._progress import as_progress
+from fidcore._regression.data import TrainingData
+from fidcore._regression.model import LinearModel
+from fidcore._regression.terms import MAX_FEATURES
+from fidcore._types import Method, Progress, Subsets
+
+MAX_AODM_FEATURES = 1000
+MAX_ENUMERATED = 44
+MAX_SAMPLES = 10**12
+_AUTO_ENUMERATED = 30
+_GIBBS_SWEEPS = 384
+
+
+class Sampling(NamedTuple):
+    """How subsets of the features are sampled."""
+
+    samples: int
+    seed: int
+    may_stop: bool
+    """Whether the core may take fewer samples, or try all subsets if that is quicker."""
+
+
+class Recipe(NamedTuple):
+    """A `Fitter` for a known number of features, in the form that the core takes."""
+
+    method: Method
+    alpha: float | None
+    sampling: Sampling | None
+    """None means all subsets."""
+
+
+class Fitter(NamedTuple):
+    method: Method
+    alpha: float | None = None
+    """With None, ODM and AODM keep every row."""
+    subsets: Subsets = "auto"
+    seed: int = 0
+
+    def fit(self, data: TrainingData, progress: Progress = None) -> LinearModel:
+        recipe = self.recipe(data.features.width)
+        return LinearModel(
+            method=self.method,
+            **_core.fit(data, recipe, as_progress(progress)),
+            feature_names=tuple(data.features.names) or None,
+            target_name=data.target_name,
+            alpha=recipe.alpha,
+            terms=data.terms,
+        )
+
+    def recipe(self, features: int) -> Recipe:
+        """Raises if the method cannot take so many features."""
+        if features > MAX_FEATURES:
+            raise ValueError(
+                f"X has {features:,} features, more than the limit of {MAX_FEATURES:,}; "
+                "each sample must be a row, and each feature a column"
+            )
+        alpha = self.alpha if self.method in ("odm", "aodm") else None
+        averages = self.method in ("robust", "aodm")
+        return Recipe(self.method, alpha, self._sampling(features) if averages else None)
+
+    def _sampling(self, features: int) -> Sampling | None:
+        is_aodm, seed = self.method == "aodm", as_seed(self.seed)
+        word = self.subsets if isinstance(self.subsets, str) else None
+        if word == "all" and features > MAX_ENUMERATED:
+            raise ValueError(
+                f"{option('subsets', 'all')} takes at most {MAX_ENUMERATED} features, and X has "
+                f"{features:,}; pass 'auto' or a number of samples"
+            )
+        if is_aodm and features > MAX_AODM_FEATURES:
+            raise ValueError(
+                f"X has {features:,} features, more than AODM's limit of {MAX_AODM_FEATURES:,}; "
+                f"use {option('fit_robust')}"
+            )
+        if word == "all" or (word == "auto" and is_aodm and features <= _AUTO_ENUMERATED):
+            return None
+        if word == "auto":
+            # Each of AODM's samples costs the cube of the number of features.
+            count = min(2**17, max(256, 2**34 // features**3)) if is_aodm else _GIBBS_SWEEPS
+            return Sampling(count, seed, may_stop=True)
+        rule = f"must be 'auto', 'all' or a whole number from 1 to {MAX_SAMPLES:,}"
+        count = as_whole(self.subsets, 1, MAX_SAMPLES, f"{option('subsets')} {rule}")
+        return Sampling(count, seed, may_stop=False)
+
+
+def as_fitter(method: Method, alpha: float, subsets: Subsets, seed: int) -> Fitter:
+    return Fitter(as_choice(method, METHODS, "method"), as_alpha(alpha), subsets, seed)

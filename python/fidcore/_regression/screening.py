@@ -1,0 +1,223 @@
+"""Picks the features of a fit out of a table, and records why it skips other columns."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fidcore._display.report import Note
+from fidcore._display.words import counted, listed
+from fidcore._input.alignment import check_alignment
+from fidcore._input.columns import Columns, find_columns
+from fidcore._input.labels import as_groups
+from fidcore._input.names import as_names, find_name, is_name, positions_matching
+from fidcore._input.options import option
+from fidcore._regression.data import TrainingData
+from fidcore._regression.sources import ColumnSource, Role
+from fidcore._regression.term_syntax import Syntax, without_repeats
+from fidcore._regression.terms import Term, columns_of, evaluate, plain, unless_plain
+from fidcore._types import Names
+
+LISTED = 12
+
+
+class Request(NamedTuple):
+    """The columns that the user asked for, by names, globs and terms."""
+
+    target: str
+    features: Names
+    terms: Any = ()
+    exclude: Names = ()
+    keep: Names = ()
+    group: str | None = None
+    weight: str | None = None
+
+
+class Screened(NamedTuple):
+    """Names are spelt as the table spells them, so that a saved model finds its columns."""
+
+    data: TrainingData
+    terms: list[Term]
+    """How each feature is made, even if all are plain columns."""
+    kept: list[str]
+    group: str | None
+    weight: str | None
+    table: dict[str, Any]
+    rows: NDArray[Any]
+    """What to call each row."""
+    skipped: dict[str, str]
+    """The reason for each column or term that was picked but is not a feature."""
+
+    def notes(self, omitted: int) -> Iterator[Note]:
+        """Reports the skipped columns, and the number of rows that a fit `omitted`."""
+        by_reason: dict[str, list[str]] = defaultdict(list)
+        for name, reason in self.skipped.items():
+            by_reason[reason].append(name)
+        for reason, names in by_reason.items():
+            text = f"skipped {counted(len(names), 'column')} ({reason}): {listed(names, LISTED)}"
+            yield Note("skipped_columns", text, tuple(names))
+        if omitted:
+            needed = "the target" + ", the weight" * (self.weight is not None)
+            text = f"left out {counted(omitted, 'row')} for lack of {needed} or a feature"
+            yield Note("omitted_rows", text, value=omitted)
+
+
+class _Picked(NamedTuple):
+    terms: tuple[Term, ...]
+    named: set[str]
+    """The columns that were named outright, rather than picked by a glob."""
+    kept: list[str]
+    skipped: dict[str, str]
+
+
+def screen(source: ColumnSource, request: Request) -> Screened:
+    if not (as_names(request.features) or as_names(request.terms)):
+        raise ValueError(
+            f"name the columns to predict from, with {option('features')} or {option('terms')}"
+        )
+    header = source.header
+    with source.naming():
+        target = _spelt(request.target, "target", header)
+        group = None if request.group is None else _spelt(request.group, "group", header)
+        weight = None if request.weight is None else _spelt(request.weight, "weight", header)
+        terms, named, kept, skipped = _pick(request, header, target, group, weight)
+        roles: dict[str, Role] = {
+            name: "number" if name in named else "guess" for name in columns_of(terms)
+        }
+        if group is not None:
+            roles.setdefault(group, "label")
+        roles |= {name: "number" for name in (target, weight) if name is not None}
+        # A saved model finds its features by name, so no two may match the same name.
+        for name in roles:
+            find_name(name, header)
+    table, text, rows = source.load(roles)
+    skipped |= {str(term): "not numbers" for term in terms if text & set(term.columns)}
+    with source.naming():
+        y = find_columns(table, [target], "target")
+        weights = None if weight is None else find_columns(table, [weight], "weight")
+        features, usable = _usable_features(terms, table, _usable_rows(y, weights, rows), skipped)
+        if lost := [name for name in kept if name not in columns_of(usable)]:
+            why = next(skipped[str(term)] for term in terms if lost[0] in term.columns)
+            raise ValueError(f"{option('keep')} {lost[0]!r} cannot be fitted: {why}")
+    check_alignment(y, weights, features)
+    groups = None
+    if group is not None:
+        groups = as_groups(table[group], f"column {group!r}", "omit", y, weights, features)
+    data = TrainingData(features, y, weights, groups, "omit", target, unless_plain(usable))
+    return Screened(data, usable, kept, group, weight, table, rows, skipped)
+
+
+def _spelt(name: object, argument: str, header: list[str]) -> str:
+    """Returns the table's own spelling of a name."""
+    return header[find_name(_as_text(name, argument), header)]
+
+
+def _as_text(name: object, argument: str) -> str:
+    if not isinstance(name, str):
+        raise ValueError(f"{argument} must name columns with text, not {name!r}")
+    return name
+
+
+def _pick(
+    request: Request, header: list[str], target: str, group: str | None, weight: str | None
+) -> _Picked:
+    """Works out the features from the names alone, before any column is read."""
+    picked = _matching(request.features, "features", header)
+    named = {header[at] for at, is_named in picked.items() if is_named}
+    reasons = {header[at]: "excluded" for at in _matching(request.exclude, "exclude", header)}
+    if weight in named:
+        reasons.pop(weight, None)  # The weight is a feature too if it is named as one.
+    elif weight is not None:
+        reasons[weight] = "the weight"
+    reasons |= {group or "": "the group", target: "the target", "": "no name"}
+    skipped = {
+        header[at] or f"column {at + 1}": reasons[header[at]]
+        for at in picked
+        if header[at] in reasons
+    }
+    terms = [plain(header[at]) for at in picked if header[at] not in reasons]
+    for each in as_names(request.terms):
+        if isinstance(each, Term):
+            made, outright = [each], set(each.columns)
+        else:
+            made, outright = Syntax(header, reasons).expand(_as_text(each, "terms"))
+        if target in outright:
+            raise ValueError(f"term {str(each)!r} holds the target, which would give it away")
+        terms += made
+        named |= outright
+    kept = [_spelt(name, "keep", header) for name in as_names(request.keep)]
+    unused = [name for name in kept if name not in columns_of(terms)]
+    for name in unused:
+        if name in reasons:
+            raise ValueError(
+                f"{option('keep')} {name!r} is {reasons[name]}, and cannot be a feature"
+            )
+    return _Picked(without_repeats([*terms, *map(plain, unused)]), named | set(kept), kept, skipped)
+
+
+def _usable_rows(target: Columns, weights: Columns | None, rows: NDArray[Any]) -> NDArray[np.bool_]:
+    """Finds the rows that have a target and a positive weight."""
+    if not (usable := ~target.missing()).any():
+        raise ValueError(f"{target.labels[0]} has no values")
+    if weights is None:
+        return usable
+    target.check_rows(weights.rows, label := weights.labels[0])
+    if ((values := weights.floats()) < 0).any():
+        raise ValueError(f"row {rows[np.argmax(values < 0)]}, {label}: a weight is negative")
+    if not (values > 0).any():
+        raise ValueError(f"{label} has no weight above 0")
+    return usable & (values > 0)
+
+
+def _usable_features(
+    terms: Sequence[Term], table: dict[str, Any], rows: NDArray[np.bool_], skipped: dict[str, str]
+) -> tuple[Columns, list[Term]]:
+    """Computes the terms that are worth fitting on `rows`, and adds the others to `skipped`."""
+    if terms := [term for term in terms if str(term) not in skipped]:
+        values = evaluate(terms, table, "table")
+        values.check_rows(len(rows), "the target")
+        present = {term: ~values.missing(at) for at, term in enumerate(terms)}
+        full, rows = _without_gaps(present, rows)
+        for term, array in zip(terms, values.arrays, strict=True):
+            if term not in full:
+                skipped[str(term)] = "too many gaps"
+            elif ((filled := np.asarray(array)[rows]) == filled[:1]).all():
+                skipped[str(term)] = "constant"
+        if usable := [at for at, term in enumerate(terms) if str(term) not in skipped]:
+            return values.take(usable), [terms[at] for at in usable]
+    why = listed(f"{name} ({reason})" for name, reason in skipped.items())
+    raise ValueError(f"no feature is left to fit; skipped {why}")
+
+
+def _matching(patterns: Names, argument: str, header: list[str]) -> dict[int, bool]:
+    """Maps each position that the patterns pick, in order, to whether one names it outright."""
+    picked: dict[int, bool] = {}
+    for pattern in as_names(patterns):
+        for at in positions_matching(_as_text(pattern, argument), header):
+            picked[at] = picked.get(at, False) or is_name(pattern, header)
+    return picked
+
+
+def _without_gaps(
+    filled_in: dict[Term, NDArray[np.bool_]], rows: NDArray[np.bool_]
+) -> tuple[set[Term], NDArray[np.bool_]]:
+    """Takes terms, the fullest first, while enough rows have them all. Returns those rows too."""
+    # A row that lacks all features, or most of the usual ones, does not count against any term.
+    rows = rows & reduce(np.logical_or, filled_in.values(), np.zeros_like(rows))
+    counts = {name: int(np.count_nonzero(each & rows)) for name, each in filled_in.items()}
+    least = max(1, rows.sum() / 2)
+    filled = [
+        name for name in sorted(filled_in, key=lambda name: -counts[name]) if counts[name] >= least
+    ]
+    rows = rows & (2 * sum(filled_in[name].astype(np.int32) for name in filled) >= len(filled))
+    count, width = int(rows.sum()), len(filled)
+    enough = count if width >= count else max(count / 2, min(0.9 * count, 2 * (width + 1)))
+    kept = set()
+    for name in filled:
+        if np.count_nonzero(remaining := rows & filled_in[name]) >= enough:
+            kept.add(name)
+            rows = remaining
+    return kept, rows

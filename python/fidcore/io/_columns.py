@@ -1,0 +1,49 @@
+"""The files of a command, from which it reads just the columns that it needs."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+from fidcore._input.names import find_name
+from fidcore._regression.sources import ColumnSource, Loaded, Role
+from fidcore.io._cells import holds_labels
+from fidcore.io._files import Files
+from fidcore.io._table import FileTable, Reader, read_named
+
+
+@dataclass
+class TableFiles:
+    paths: Files
+    sheet: str | None
+    decimal: str | None
+
+    def open(self, wanted: list[str]) -> Reader:
+        """`wanted` has some names or globs by which to recognise the header."""
+        return Reader(self.paths, wanted, self.sheet)
+
+    def read(self, **columns: Any) -> FileTable:
+        """Takes the options of `read_named`."""
+        return read_named(self.open, decimal=self.decimal, **columns)
+
+
+class FileSource(ColumnSource):
+    """Lets `evaluate_fit` choose columns by the header, before any of them is read."""
+
+    row_numbering = "number in the file"
+
+    def __init__(self, files: TableFiles, wanted: Sequence[str | None]) -> None:
+        self._reader, self._decimal = files.open(list(filter(None, wanted))), files.decimal
+        self.header = self._reader.header
+
+    def naming(self) -> AbstractContextManager[None]:
+        return self._reader.naming()
+
+    def load(self, roles: Mapping[str, Role]) -> Loaded:
+        positions = {name: find_name(name, self.header) for name in roles}
+        finite = [positions[name] for name, role in roles.items() if role != "label"]
+        kinds = {positions[name]: role for name, role in roles.items()}
+        found = self._reader.read(kinds, finite=finite, decimal=self._decimal)
+        table = {name: found.cells[str(at)].alias(name) for name, at in positions.items()}
+        text = {name for name, column in table.items() if holds_labels(column)}
+        return Loaded(table, text, found.rows.to_numpy())

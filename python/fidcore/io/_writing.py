@@ -1,0 +1,76 @@
+"""Writes tables and documents for programs, as CSV or JSON."""
+
+import io
+import json
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import polars as pl
+import polars.selectors as cs
+
+from fidcore._display.words import distinct, printable
+
+_NUMBER = r"[+-]?([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+_UNSAFE_IN_CSV = rf"^\s*[=+@-]|{_CONTROLS}"
+
+
+def encode_table(style: str, header: Sequence[str], columns: Iterable[pl.Series]) -> bytes:
+    """Numbers keep all their digits. In JSON, those that are not finite become null."""
+    frame = pl.DataFrame([_plain(column).alias(str(at)) for at, column in enumerate(columns)])
+    if style == "json":
+        frame.columns = distinct(header)
+        lines = frame.write_ndjson().removesuffix("\n").replace("\n", ",\n")
+        if not lines.isascii() or "\x7f" in lines:
+            lines = re.sub(r"[^\x00-\x7e]", lambda each: json.dumps(each[0])[1:-1], lines)
+        return (f"[\n{lines}\n]\n" if lines else "[\n]\n").encode()
+    frame, content = _for_csv(frame), io.BytesIO()
+    names = pl.DataFrame({"name": header}, {"name": pl.String})
+    frame.columns = distinct(_for_csv(names)["name"].to_list())
+    frame.write_csv(content)
+    return content.getvalue()
+
+
+def encode_document(document: dict[str, Any]) -> str:
+    return json.dumps(_json_value(document), indent=1, allow_nan=False)
+
+
+def _json_value(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _json_value(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_json_value, value))
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    """Turns anything but numbers, bools and text into text."""
+    if column.dtype.is_float():
+        return column.fill_nan(None)
+    if column.dtype.is_integer() or column.dtype in (pl.String, pl.Boolean, pl.Null):
+        return column
+    return pl.Series(
+        [None if each is None else str(each) for each in column.to_list()], dtype=pl.String
+    )
+
+
+def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
+    """Defuses the cells that a terminal or a spreadsheet would act on."""
+    suspects = cs.string().filter(cs.string().str.contains(_UNSAFE_IN_CSV))
+    for found in frame.select(suspects.implode()):
+        if unsafe := found[0].filter(~found[0].str.contains(f"^({_NUMBER})$")).unique().to_list():
+            spelt = (re.sub(_CONTROLS, lambda each: printable(each[0]), text) for text in unsafe)
+            safe = frame[found.name].replace(unsafe, list(map(_for_spreadsheet, spelt)))
+            frame = frame.with_columns(safe)
+    return frame
+
+
+def _for_spreadsheet(text: str) -> str:
+    """Puts an apostrophe before text that would be run as a formula."""
+    bare = text.strip()
+    is_formula = bare.startswith(("=", "+", "-", "@")) and not re.fullmatch(_NUMBER, bare)
+    return f"'{text}" if is_formula else text

@@ -1,0 +1,103 @@
+use pyo3::prelude::*;
+
+use super::score::{Problem, scores_record};
+use crate::Error;
+use crate::decisions::{self, Confidence, Difference, Rules, Spread, standings_by_group};
+use crate::metrics::MetricKind;
+use crate::order::NanPolicy;
+use crate::python::input::{Columns, GroupNumbers};
+use crate::python::records::{Record, caveat_name, record, record_of_lists};
+use crate::python::{Call, Effort};
+use crate::runtime::buffer;
+
+/// Python passes back one entry of the `spreads` that `PreparedSpace.compare` gave it.
+impl FromPyObject<'_, '_> for Spread {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        let field = |name| value.get_item(name)?.extract::<f64>();
+        let standard_error = field("standard_error")?;
+        Ok(Self { standard_error, freedom: field("freedom")?, size: field("size")? })
+    }
+}
+
+#[pyfunction]
+pub fn interval(metric: MetricKind, value: f64, spread: Spread, confidence: f64) -> (f64, f64) {
+    Confidence(confidence).interval(metric, value, spread)
+}
+
+#[pyfunction]
+pub fn difference(
+    py: Python<'_>,
+    values: (f64, f64),
+    spread: Spread,
+    confidence: f64,
+) -> PyResult<Record<'_>> {
+    let Difference { value, low, high, p_value } =
+        Confidence(confidence).difference(values, spread);
+    Ok(record!(py, { value: value, low: low, high: high, p_value: p_value }))
+}
+
+#[pyfunction]
+pub fn top_k<'py>(
+    py: Python<'py>,
+    actual: Columns<'py>,
+    estimated: Columns<'py>,
+    count: usize,
+    maximize: bool,
+    nan_policy: NanPolicy,
+) -> PyResult<Record<'py>> {
+    let descending: &[usize] = if maximize { &[0, 1] } else { &[] };
+    let call = Call::new(py, [&actual, &estimated])?.descending(descending);
+    let work = call.rows() / 4;
+    let found = call.run_sized(work, |cx, columns| {
+        match decisions::top_k(cx, &[columns[0].view(), columns[1].view()], count, nan_policy) {
+            Err(Error::TooFewRows { rows, .. }) => Err(Error::TooManyPicks { count, rows }),
+            outcome => outcome,
+        }
+    })?;
+    Ok(record!(py, {
+        precision: found.precision,
+        regret: found.regret,
+        best: found.best,
+        best_picked: found.best_picked,
+    }))
+}
+
+/// Returns the record of `score`, and a record of each estimate's standing in its group.
+#[pyfunction]
+pub fn standings<'py>(
+    py: Python<'py>,
+    problem: Problem<'py>,
+    metric: MetricKind,
+    confidence: f64,
+    seed: u64,
+) -> PyResult<(Record<'py>, Record<'py>)> {
+    let (call, count) = problem.call(py)?;
+    let groups = GroupNumbers::or_whole(&problem.groups)?;
+    let rules =
+        Rules { kind: metric, ties: problem.ties, confidence: Confidence(confidence), seed };
+    let options = (problem.falloff, problem.nan_policy);
+    let found = call.run(Effort::Heaviest, |cx, columns| {
+        let by_group = standings_by_group(cx, columns.split_at(count), groups, options, rules)?;
+        buffer::flatten(by_group, |standing| standing)
+    })?;
+    let standings = record_of_lists!(py, found, |each| {
+        rank: each.rank,
+        low: each.interval.0,
+        high: each.interval.1,
+        no_interval: caveat_name(each.caveat),
+        behind: each.lag.difference.value,
+        behind_low: each.lag.difference.low,
+        behind_high: each.lag.difference.high,
+        p_value: each.lag.difference.p_value,
+        n_shared: each.lag.rows,
+        n_picked: each.picked,
+        adrs: each.adrs,
+        random_adrs: each.random_adrs,
+        front_recall: each.recall,
+        top10_regret: each.regret,
+    });
+    let scores = buffer::collect(found.iter().map(|each| each.fidelity))?;
+    Ok((scores_record(py, &scores)?, standings))
+}

@@ -1,0 +1,7 @@
+//! The bindings for metrics, fronts and comparisons.
+
+pub mod compare;
+pub mod metrics;
+pub mod pareto;
+pub mod score;
+pub mod space;

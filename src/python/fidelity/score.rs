@@ -1,0 +1,63 @@
+use pyo3::prelude::*;
+
+use crate::metrics::Ties;
+use crate::order::NanPolicy;
+use crate::pareto::Falloff;
+use crate::python::input::{Columns, GroupNumbers, from_attributes};
+use crate::python::records::{Record, caveat_name, record_of_lists};
+use crate::python::{Call, Effort};
+use crate::runtime::buffer;
+use crate::scoring::{Fidelity, score_by_group};
+
+from_attributes! {
+    /// A Python `Problem`: the columns to score, and the rules to score them by.
+    pub struct Problem<'py> {
+        actual: Columns<'py>,
+        others: Columns<'py>,
+        estimates: Columns<'py>,
+        descending: Vec<usize>,
+        pub groups: Option<GroupNumbers<'py>>,
+        pub falloff: Falloff,
+        pub ties: Ties,
+        pub nan_policy: NanPolicy,
+    }
+}
+
+impl<'py> Problem<'py> {
+    /// Returns a call on all the columns, and how many of them are objectives.
+    pub fn call(&self, py: Python<'py>) -> PyResult<(Call<'_, 'py>, usize)> {
+        let call = Call::new(py, [&self.actual, &self.others, &self.estimates])?;
+        Ok((call.descending(&self.descending), 1 + self.others.width))
+    }
+}
+
+/// Scores each estimate in each group, group after group.
+#[pyfunction]
+pub fn score<'py>(py: Python<'py>, problem: Problem<'py>) -> PyResult<Record<'py>> {
+    let (call, count) = problem.call(py)?;
+    let groups = GroupNumbers::or_whole(&problem.groups)?;
+    let options = (problem.falloff, problem.ties, problem.nan_policy);
+    let scores = call.run(Effort::Heavy, |cx, columns| {
+        let by_group = score_by_group(cx, &columns[..count], &columns[count..], groups, options)?;
+        buffer::flatten(by_group, |score| score)
+    })?;
+    scores_record(py, &scores)
+}
+
+pub fn scores_record<'py>(py: Python<'py>, scores: &[Fidelity]) -> PyResult<Record<'py>> {
+    Ok(record_of_lists!(py, scores, |score| {
+        n: score.n,
+        omitted: score.omitted,
+        front_size: score.front_size,
+        effective_n: score.effective_n,
+        fm_rho: score.fm_rho,
+        wfm_rho: score.wfm_rho,
+        fm_tau: score.fm_tau,
+        wfm_tau: score.wfm_tau,
+        wfm_rho_chance: score.wfm_rho_chance,
+        fidelity_error: score.fidelity_error,
+        mean_error: score.errors.mean,
+        max_error: score.errors.max,
+        caveat: caveat_name(score.caveat),
+    }))
+}

@@ -1,0 +1,110 @@
+//! Reads and checks the options that Python passes as words or numbers.
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::logs::Tool;
+use crate::metrics::{MetricKind, Ties};
+use crate::order::NanPolicy;
+use crate::pareto::Falloff;
+use crate::regression::{Method, Subsets};
+
+fn choose<T: Copy>(name: &str, value: Borrowed<PyAny>, choices: &[(&str, T)]) -> PyResult<T> {
+    let word = value.extract::<&str>().ok();
+    if let Some(&(_, choice)) = choices.iter().find(|(choice, _)| Some(*choice) == word) {
+        return Ok(choice);
+    }
+    let mut words: Vec<_> = choices.iter().map(|(word, _)| format!("'{word}'")).collect();
+    let (last, value) = (words.pop().unwrap_or_default(), value.repr()?);
+    Err(PyValueError::new_err(format!(
+        "{name} must be {} or {last}, not {value}",
+        words.join(", ")
+    )))
+}
+
+impl FromPyObject<'_, '_> for MetricKind {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        let names = ["fm_rho", "wfm_rho", "fm_tau", "wfm_tau"];
+        choose("metric", value, &names.into_iter().zip(Self::ALL).collect::<Vec<_>>())
+    }
+}
+
+impl FromPyObject<'_, '_> for Tool {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        choose("tool", value, &[("gem5", Self::Gem5), ("mcpat", Self::Mcpat), ("perf", Self::Perf)])
+    }
+}
+
+impl FromPyObject<'_, '_> for Ties {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        choose("ties", value, &[("adjusted", Self::Adjusted), ("published", Self::Published)])
+    }
+}
+
+impl FromPyObject<'_, '_> for NanPolicy {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        choose("nan_policy", value, &[("raise", Self::Raise), ("omit", Self::Omit)])
+    }
+}
+
+/// Python passes the tuple `(s, k)`.
+impl FromPyObject<'_, '_> for Falloff {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        let number = |index, rule: &str, allowed: fn(f64) -> bool| {
+            let item = value.get_item(index)?;
+            match item.extract::<f64>() {
+                Ok(number) if number.is_finite() && allowed(number) => Ok(number),
+                _ => Err(PyValueError::new_err(format!("{rule}, not {}", item.repr()?))),
+            }
+        };
+        Ok(Self {
+            s: number(0, "s must be a finite number, 0 or more", |s| s >= 0.0)?,
+            k: number(1, "k must be a finite number above 0", |k| k > 0.0)?,
+        })
+    }
+}
+
+/// Python passes a `Sampling`, or None for all subsets.
+impl FromPyObject<'_, '_> for Subsets {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        #[derive(FromPyObject)]
+        struct Sampling {
+            samples: u64,
+            seed: u64,
+            may_stop: bool,
+        }
+        let Some(Sampling { samples, seed, may_stop }) = value.extract()? else {
+            return Ok(Self::All);
+        };
+        Ok(Self::Sampled { count: samples, seed, may_stop })
+    }
+}
+
+/// Python passes a `Recipe`.
+impl FromPyObject<'_, '_> for Method {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        let alpha = value.getattr("alpha")?.extract()?;
+        let subsets = value.getattr("sampling")?.extract()?;
+        let methods = [
+            ("robust", Self::Robust { subsets }),
+            ("aodm", Self::Aodm { alpha, subsets }),
+            ("odm", Self::Odm { alpha }),
+            ("ols", Self::Ols),
+        ];
+        choose("method", value.getattr("method")?.as_borrowed(), &methods)
+    }
+}

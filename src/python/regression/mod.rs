@@ -1,0 +1,4 @@
+//! The bindings for linear models.
+
+pub mod fit;
+pub mod residuals;

@@ -1,4 +1,5 @@
-//! OLS, ODM and AODM for rows that lie on many machines, each of which sends only a factor.
+//! OLS, ODM and AODM on partitioned rows. Each partition is reduced to a QR factor, and those
+//! merge.
 
 use crate::Result;
 use crate::order::{Column, NanPolicy, Rows};
@@ -10,9 +11,9 @@ use crate::regression::tiles::Tiles;
 use crate::regression::{Factor, Fit};
 use crate::runtime::{Context, buffer};
 
-/// What is left of some rows. Those of separate rows merge.
+/// A summary of some rows that is sufficient for least squares.
 pub struct Reduced {
-    /// Of the rows that were kept, in the units that `largest` and `heaviest` set.
+    /// The factor of the kept rows, in units that `largest` and `heaviest` determine.
     pub factor: Factor,
     /// Each column's greatest magnitude.
     pub largest: Vec<f64>,
@@ -25,12 +26,13 @@ pub struct Reduced {
 pub enum Averaging<'a> {
     None,
     Here(Subsets),
-    /// From [`Reduced::subset_sums`], added up over all ranges.
+    /// The result of [`Reduced::subset_sums`], added up over all ranges.
     Summed(&'a [f64]),
 }
 
 impl Reduced {
-    /// Keeps the rows that lie in all `bands`, whose units are set by the whole table's `largest`.
+    /// `within` holds the whole table's `largest`, and bands in the units that it determines. If it
+    /// is given, only the rows that lie in all the bands are kept.
     pub fn new(
         cx: &Context,
         (columns, weights): (&[Column], Option<&Column>),
@@ -80,25 +82,25 @@ impl Reduced {
         factor
     }
 
-    /// ODM's cut, if these are all the rows.
+    /// Returns the band of rows that ODM keeps. `self` must summarise the whole table.
     pub fn cut(&self, cx: &Context, alpha: f64) -> Result<Band> {
         let fit = self.solve(cx)?;
         let limit = self.with_design(|design| Ok(limit(alpha, fit.sigma(), design)))?;
         Ok(Band { plane: fit.plane, limit })
     }
 
-    /// Where the kept rows lie if they all fit exactly; or None, if they surely do not.
+    /// Returns the band that holds all kept rows if the fit is exact, or `None` if it cannot be.
     pub fn exact_band(&self, cx: &Context) -> Result<Option<Band>> {
         let (fit, limit) = (self.solve(cx)?, self.with_design(|design| Ok(tolerance(design)))?);
         Ok((fit.sigma() <= limit).then_some(Band { plane: fit.plane, limit }))
     }
 
-    /// AODM's sums over one of the `2^bits` ranges of the subsets.
+    /// Returns AODM's sums over one of the `2^bits` ranges of the subsets.
     pub fn subset_sums(&self, cx: &Context, range: u64, bits: usize) -> Result<Vec<f64>> {
         averaging::published_sums(cx, &self.solve(cx)?.triangle, range, bits)
     }
 
-    /// It has no `inliers`.
+    /// The result's `inliers` is empty, since the rows are not here.
     pub fn fit(&self, cx: &Context, averaging: Averaging) -> Result<Fit> {
         let fit = self.solve(cx)?;
         let average = match averaging {
@@ -113,7 +115,7 @@ impl Reduced {
         LeastSquares::from_factor(cx, &self.factor, self.usable)?.determined()
     }
 
-    /// Lends a design that has the units of the rows, but none of them.
+    /// Calls `task` with a design that has the table's units but no rows.
     fn with_design<T>(&self, task: impl FnOnce(&Design) -> Result<T>) -> Result<T> {
         let mut columns = vec![Column::from_floats(&[]); self.largest.len()];
         columns.iter_mut().enumerate().for_each(|(id, column)| column.id = id);

@@ -1,26 +1,30 @@
-//! Cholesky's decomposition of a Gram matrix with a ridge on its diagonal.
+//! The Cholesky factor of a Gram matrix with a ridge on its diagonal.
+//!
+//! The simple algorithm finds each entry from the dot product of two earlier rows. This one finds
+//! four by four entries at once to share their loads. It also finishes a band of columns at a time,
+//! so that the rows below the band can be filled in parallel.
 
 use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::lanes::{Block, LANES};
+use super::lanes::{LANES, LaneBlock};
 use super::matrix::{BAND, Matrix, SIDE, square_side};
 use super::products::{PRODUCTS_PER_ROW, dots};
 use crate::Result;
 use crate::runtime::Context;
 
-/// The share of a diagonal entry that rounding may have put there.
+/// Rounding error can account for this share of a diagonal entry.
 const ROUNDING: f64 = 1e-15;
 
 pub struct Cholesky {
-    /// Lower triangular.
     pub lower: Matrix,
 }
 
 impl Cholesky {
-    /// Of the leading `size` rows of the lower triangle of `gram`, with `ridge(row)` added to the
-    /// diagonal. Ridges must be positive. No pivot is let fall under its own, so this cannot fail.
+    /// Factors the first `size` rows of `gram`'s lower triangle, with `ridge(row)` added to the
+    /// diagonal. Ridges must be positive. No pivot falls below its ridge, so a singular matrix is
+    /// safe.
     pub fn new(
         cx: &Context,
         gram: &Matrix,
@@ -35,7 +39,7 @@ impl Cholesky {
             for top in (first..end).step_by(SIDE) {
                 let (above, rest) = panel.split_at_mut(top * stride);
                 let len = rest.len().min(SIDE * stride);
-                let mut rows = Rows { blocks: &mut rest[..len], stride, top, gram };
+                let mut rows = FactorRows { blocks: &mut rest[..len], stride, top, gram };
                 dispatch!(cx.level(), simd => {
                     rows.fill(simd, above, first..top);
                     rows.fill_diagonal(simd, &ridge);
@@ -46,7 +50,7 @@ impl Cholesky {
                 let tops = (end + band * BAND..).step_by(SIDE);
                 let groups = tops.zip(rows.chunks_mut(SIDE * stride));
                 dispatch!(cx.level(), simd => for (top, blocks) in groups {
-                    Rows { blocks, stride, top, gram }.fill(simd, panel, first..end);
+                    FactorRows { blocks, stride, top, gram }.fill(simd, panel, first..end);
                 })
             })?;
         }
@@ -54,18 +58,18 @@ impl Cholesky {
     }
 }
 
-/// Up to `SIDE` rows of a factor, from `top` on. The entries that are yet to come are zero.
-struct Rows<'a> {
-    blocks: &'a mut [Block],
+/// Up to `SIDE` rows of a factor, from row `top` on. Entries not yet computed are zero.
+struct FactorRows<'a> {
+    blocks: &'a mut [LaneBlock],
     stride: usize,
     top: usize,
     gram: &'a Matrix,
 }
 
-impl Rows<'_> {
-    /// Their entries in whole squares of `columns`, whose own rows are finished in `above`.
+impl FactorRows<'_> {
+    /// Computes the entries in `columns`. The rows with those indices must be complete in `above`.
     #[inline(always)]
-    fn fill<S: Simd>(&mut self, simd: S, above: &[Block], columns: Range<usize>) {
+    fn fill<S: Simd>(&mut self, simd: S, above: &[LaneBlock], columns: Range<usize>) {
         for left in columns.step_by(SIDE) {
             let (stride, len, place) = (self.stride, left.div_ceil(LANES), left % LANES);
             let own = square_side(self.blocks, stride, 0, len);

@@ -1,21 +1,24 @@
-//! Folds samples into the triangular factor of a QR decomposition.
+//! Adds samples to the triangular factor of a QR decomposition.
+//!
+//! The simple algorithm makes one Householder reflection for each variable, and applies it to each
+//! later variable in turn. Here a reflection is applied to four variables at once. With many
+//! variables, a panel of four reflections is also applied in one pass over the later ones.
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::lanes::{Block, dot, splat, total};
+use super::lanes::{LaneBlock, dot, splat, total};
 use super::matrix::{Matrix, SIDE, square_side};
 use super::products::{combine, dots};
 use crate::Result;
 use crate::runtime::Context;
 
-/// Less than this of a variable is left only after rounding, or past the rank of few samples.
+/// A variable with a smaller sum of squares holds only rounding error, and is skipped.
 const NEGLIGIBLE_SQUARE: f64 = 1e-290;
-/// With more variables to go than this, reflections are worth applying a panel at a time.
+/// Panels pay off while more than this many variables remain.
 const FEW_VARIABLES: usize = 32;
 
-/// Makes upper triangular `root` the factor of its own rows and the tile's samples together, by
-/// one Householder reflection for each variable. The tile is used up.
+/// Updates the upper triangular `root` to include the tile's samples. It overwrites the tile.
 pub fn absorb(cx: &Context, root: &mut Matrix, tile: &mut Matrix) -> Result<()> {
     let (variables, mut first) = (root.rows(), 0);
     while variables - first > FEW_VARIABLES {
@@ -29,7 +32,7 @@ pub fn absorb(cx: &Context, root: &mut Matrix, tile: &mut Matrix) -> Result<()> 
     Ok(())
 }
 
-/// Folds in one variable, and reflects the later ones up to `end`. Gives its `head` and `scale`.
+/// Absorbs one variable and reflects the later ones up to `end`. Returns the `head` and `scale`.
 #[inline(always)]
 fn reflect<S: Simd>(
     simd: S,
@@ -61,8 +64,8 @@ fn reflect<S: Simd>(
     (head, reflection.scale)
 }
 
-/// Folds in `SIDE` variables with one pass over the later ones. A variable's product with each
-/// reflector is taken beforehand, and corrected by how that overlaps the earlier reflectors.
+/// Absorbs `SIDE` variables in one pass over the later ones. It takes their dot products with all
+/// the reflectors first, and then corrects those by the reflectors' products with each other.
 #[simd]
 fn absorb_panel<S: Simd>(simd: S, root: &mut Matrix, tile: &mut Matrix, first: usize) {
     let (len, end, mut reflections) = (tile.stride(), first + SIDE, [(0.0, 0.0); SIDE]);
@@ -98,19 +101,24 @@ fn absorb_panel<S: Simd>(simd: S, root: &mut Matrix, tile: &mut Matrix, first: u
     }
 }
 
-/// `I - scale · v vᵀ`, where `v` is `head` and then `reflector`.
+/// The matrix `I - scale · v vᵀ`, where `v` is `head` followed by `reflector`.
 struct Reflection<'a> {
-    reflector: &'a [Block],
+    reflector: &'a [LaneBlock],
     head: f64,
     scale: f64,
 }
 
 impl Reflection<'_> {
     #[inline(always)]
-    fn apply<S: Simd, const N: usize>(&self, simd: S, heads: &mut [f64; N], rest: &mut [Block]) {
+    fn apply<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        heads: &mut [f64; N],
+        rest: &mut [LaneBlock],
+    ) {
         let len = self.reflector.len();
         let mut chunks = rest.chunks_exact_mut(len);
-        let mut variables: [&mut [Block]; N] =
+        let mut variables: [&mut [LaneBlock]; N] =
             std::array::from_fn(|_| &mut chunks.next().expect("a row for each head")[..len]);
         let mut sums = [splat(simd, 0.0); N];
         for (block, reflector) in self.reflector.iter().enumerate() {

@@ -7,12 +7,14 @@ use fearless_simd::{f64x8, i64x8, prelude::*};
 
 pub const LANES: usize = 8;
 
-/// One vector's worth of floats, which never straddles two cache lines.
+/// One vector of floats in memory, aligned so that it never straddles two cache lines.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Block(pub [f64; LANES]);
+pub struct LaneBlock(pub [f64; LANES]);
 
-impl Block {
+pub use LaneBlock as Block;
+
+impl LaneBlock {
     #[inline(always)]
     pub fn get<S: Simd>(&self, simd: S) -> f64x8<S> {
         f64x8::load_array_ref(simd, &self.0)
@@ -39,7 +41,7 @@ pub fn total<S: Simd>(vector: f64x8<S>) -> f64 {
 }
 
 #[inline(always)]
-pub fn dot<S: Simd>(simd: S, first: &[Block], second: &[Block]) -> f64 {
+pub fn dot<S: Simd>(simd: S, first: &[LaneBlock], second: &[LaneBlock]) -> f64 {
     let mut sum = splat(simd, 0.0);
     for (first, second) in first.iter().zip(second) {
         sum += first.get(simd) * second.get(simd);
@@ -48,13 +50,13 @@ pub fn dot<S: Simd>(simd: S, first: &[Block], second: &[Block]) -> f64 {
 }
 
 #[inline(always)]
-pub fn add_multiple<S: Simd>(simd: S, target: &mut [Block], factor: f64, source: &[Block]) {
+pub fn add_multiple<S: Simd>(simd: S, target: &mut [LaneBlock], factor: f64, source: &[LaneBlock]) {
     for (target, source) in target.iter_mut().zip(source) {
         target.set(target.get(simd) + source.get(simd) * factor);
     }
 }
 
-/// The low bits of a float this large count in ones.
+/// Adding this rounds a float to an integer, and leaves that integer in the low bits.
 const ROUNDER: f64 = (3u64 << 51) as f64;
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 

@@ -1,18 +1,18 @@
-//! A matrix stored row after row, each padded with zeros to whole vectors.
+//! A row-major matrix whose rows are padded with zeros to whole vectors.
 
 use std::ops::{Index, IndexMut};
 
-use super::lanes::{Block, LANES};
+use super::lanes::{LANES, LaneBlock};
 use crate::Result;
 use crate::runtime::{Context, buffer};
 
-/// The rows that a kernel takes at once, so that it loads each value once for as many products.
+/// A kernel takes this many rows at once, so that each value that it loads serves as many products.
 pub const SIDE: usize = 4;
-/// The rows of a result that one task writes.
+/// One task writes this many rows of a result.
 pub const BAND: usize = 32;
 
 pub struct Matrix {
-    blocks: Vec<Block>,
+    blocks: Vec<LaneBlock>,
     rows: usize,
     columns: usize,
     stride: usize,
@@ -38,7 +38,7 @@ impl Matrix {
         Ok(matrix)
     }
 
-    /// For one that may be large enough to share out. `fill` writes a row, given its number.
+    /// Builds a matrix in parallel if it is large. `fill` writes a row, given its index.
     pub fn from_rows(
         cx: &Context,
         rows: usize,
@@ -67,26 +67,28 @@ impl Matrix {
         self.columns
     }
 
-    /// The blocks in a row.
+    /// The number of blocks in a row.
     pub fn stride(&self) -> usize {
         self.stride
     }
 
-    /// Keeps the storage, which must be large enough, and leaves every entry to be written.
+    /// Reshapes within the existing storage, which must suffice. The caller must rewrite every
+    /// entry.
     pub fn set_columns(&mut self, columns: usize) {
         (self.columns, self.stride) = (columns, columns.div_ceil(LANES));
         if !columns.is_multiple_of(LANES) {
-            (1..=self.rows).for_each(|row| self.blocks[row * self.stride - 1] = Block::default());
+            (1..=self.rows)
+                .for_each(|row| self.blocks[row * self.stride - 1] = LaneBlock::default());
         }
     }
 
-    pub fn push_row(&mut self, row: &[Block]) -> Result<()> {
+    pub fn push_row(&mut self, row: &[LaneBlock]) -> Result<()> {
         buffer::extend(&mut self.blocks, row.iter().copied())?;
         self.rows += 1;
         Ok(())
     }
 
-    /// The last row takes its place.
+    /// Removes a row, and moves the last row into its place.
     pub fn remove_row(&mut self, row: usize) {
         self.rows -= 1;
         self.blocks.copy_within(self.rows * self.stride.., row * self.stride);
@@ -97,7 +99,7 @@ impl Matrix {
         let stride = self.stride;
         let blocks = self.split_mut(0).1;
         blocks.reverse();
-        blocks.chunks_exact_mut(stride).for_each(<[Block]>::reverse);
+        blocks.chunks_exact_mut(stride).for_each(<[LaneBlock]>::reverse);
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -110,36 +112,42 @@ impl Matrix {
     }
 
     #[inline(always)]
-    pub fn blocks(&self, row: usize) -> &[Block] {
+    pub fn blocks(&self, row: usize) -> &[LaneBlock] {
         &self.blocks[row * self.stride..][..self.stride]
     }
 
     #[inline(always)]
-    pub fn blocks_mut(&mut self, row: usize) -> &mut [Block] {
+    pub fn blocks_mut(&mut self, row: usize) -> &mut [LaneBlock] {
         &mut self.blocks[row * self.stride..][..self.stride]
     }
 
     #[inline(always)]
-    pub fn all_blocks(&self) -> &[Block] {
+    pub fn all_blocks(&self) -> &[LaneBlock] {
         &self.blocks[..self.rows * self.stride]
     }
 
     #[inline(always)]
-    pub fn square_side(&self, first: usize, len: usize) -> [&[Block]; SIDE] {
+    pub fn square_side(&self, first: usize, len: usize) -> [&[LaneBlock]; SIDE] {
         square_side(self.all_blocks(), self.stride, first, len)
     }
 
     /// The blocks of the rows before `row`, and those of the rest.
     #[inline(always)]
-    pub fn split_mut(&mut self, row: usize) -> (&mut [Block], &mut [Block]) {
+    pub fn split_mut(&mut self, row: usize) -> (&mut [LaneBlock], &mut [LaneBlock]) {
         self.blocks[..self.rows * self.stride].split_at_mut(row * self.stride)
     }
 }
 
-/// The first `len` blocks of the rows from `first` on. Past the last row it repeats that.
+/// Returns the first `len` blocks of `SIDE` rows from `first` on, repeating the last row if need
+/// be.
 #[inline(always)]
-pub fn square_side(rows: &[Block], stride: usize, first: usize, len: usize) -> [&[Block]; SIDE] {
-    let mut side: [&[Block]; SIDE] = [&[]; SIDE];
+pub fn square_side(
+    rows: &[LaneBlock],
+    stride: usize,
+    first: usize,
+    len: usize,
+) -> [&[LaneBlock]; SIDE] {
+    let mut side: [&[LaneBlock]; SIDE] = [&[]; SIDE];
     for (at, row) in side.iter_mut().enumerate() {
         *row = &rows[((first + at) * stride).min(rows.len() - stride)..][..len];
     }

@@ -1,9 +1,9 @@
-//! Dense kernels for tall, narrow data, which reaches them a tile at a time.
+//! Dense linear algebra for tall, narrow data, which is read a tile at a time.
 //!
 //! A tile is a [`Matrix`] with a row for each variable and a column for each sample. Every kernel
-//! works on eight lanes and rounds each product, so all instruction sets give the same bits.
+//! uses eight lanes and no fused multiply-add, so all instruction sets give the same bits.
 
-pub mod abreast;
+pub mod batched;
 mod cholesky;
 mod householder;
 pub mod lanes;

@@ -1,18 +1,20 @@
-//! Products of a tile's rows with each other, and with coefficients.
+//! Matrix products on tiles: Gram matrices, and linear combinations of rows.
+//!
+//! The simple algorithm computes one entry at a time, and is limited by its loads. These kernels
+//! keep a small block of sums in registers, so that each load serves several products.
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::lanes::{Block, LANES, splat, total};
+use super::lanes::{LANES, LaneBlock, splat, total};
 use super::matrix::{BAND, Matrix, SIDE, square_side};
 use crate::Result;
 use crate::runtime::Context;
 
-/// So many multiplications take about as long as sorting one row.
+/// This many multiplications take about as long as sorting one row, the unit of work in `Context`.
 pub const PRODUCTS_PER_ROW: usize = 256;
 
-/// Adds to the lower triangle of `sums` the dot product of each pair of the tile's rows, with a
-/// weight for each sample.
+/// Adds the weighted dot product of each pair of the tile's rows to the lower triangle of `sums`.
 pub fn add_products(cx: &Context, tile: &Matrix, weights: &[f64], sums: &mut Matrix) -> Result<()> {
     let (rows, stride) = (sums.rows(), sums.stride());
     let work = rows * rows * tile.columns() / (2 * PRODUCTS_PER_ROW);
@@ -22,7 +24,8 @@ pub fn add_products(cx: &Context, tile: &Matrix, weights: &[f64], sums: &mut Mat
     })
 }
 
-/// For the rows of the sums from `first` on, which lie `stride` apart in `band`.
+/// Does [`add_products`] for the rows of the sums from `first` on, which lie `stride` apart in
+/// `band`.
 #[simd]
 fn add_band<S: Simd>(
     simd: S,
@@ -33,7 +36,7 @@ fn add_band<S: Simd>(
     stride: usize,
 ) {
     let (len, count) = (tile.stride(), band.len() / stride);
-    let mut weighted = vec![Block::default(); count * len];
+    let mut weighted = vec![LaneBlock::default(); count * len];
     for (row, out) in weighted.chunks_exact_mut(len).enumerate() {
         let terms = tile[first + row].iter().zip(weights);
         for (out, (value, weight)) in bytemuck::cast_slice_mut::<_, f64>(out).iter_mut().zip(terms)
@@ -57,10 +60,10 @@ fn add_band<S: Simd>(
 #[inline(always)]
 pub fn dots<S: Simd>(
     simd: S,
-    down: [&[Block]; SIDE],
-    across: [&[Block]; SIDE],
+    down: [&[LaneBlock]; SIDE],
+    across: [&[LaneBlock]; SIDE],
 ) -> [[f64; SIDE]; SIDE] {
-    // As many running sums at a time as the registers hold.
+    // Keep only as many running sums as the registers hold.
     if S::f64s::LEN == LANES {
         dots_in_parts::<S, SIDE>(simd, down, across)
     } else {
@@ -71,8 +74,8 @@ pub fn dots<S: Simd>(
 #[inline(always)]
 fn dots_in_parts<S: Simd, const PART: usize>(
     simd: S,
-    mut down: [&[Block]; SIDE],
-    mut across: [&[Block]; SIDE],
+    mut down: [&[LaneBlock]; SIDE],
+    mut across: [&[LaneBlock]; SIDE],
 ) -> [[f64; SIDE]; SIDE] {
     let (len, mut totals) = (down[0].len(), [[0.0; SIDE]; SIDE]);
     for at in 0..SIDE {
@@ -98,13 +101,13 @@ fn dots_in_parts<S: Simd, const PART: usize>(
     totals
 }
 
-/// Adds to each of the `N` rows in `out` the rows in `rows`, each times that row's coefficient.
+/// Adds to each of the `N` rows of `out` a linear combination of `rows`, with its own coefficients.
 #[inline(always)]
 pub fn combine<S: Simd, const N: usize>(
     simd: S,
-    rows: &[Block],
+    rows: &[LaneBlock],
     coefficients: [&[f64]; N],
-    out: &mut [Block],
+    out: &mut [LaneBlock],
 ) {
     const RUN: usize = 4;
     let len = out.len() / N;
@@ -116,14 +119,14 @@ pub fn combine<S: Simd, const N: usize>(
     }
 }
 
-/// The same for `RUN` blocks of each row, from `first` on, which stay in registers.
+/// Does [`combine`] for the `RUN` blocks from `first` on, whose sums stay in registers.
 #[inline(always)]
 fn combine_run<S: Simd, const N: usize, const RUN: usize>(
     simd: S,
-    rows: &[Block],
+    rows: &[LaneBlock],
     coefficients: [&[f64]; N],
     first: usize,
-    out: &mut [Block],
+    out: &mut [LaneBlock],
 ) {
     let (len, mut sums) = (out.len() / N, [[splat(simd, 0.0); RUN]; N]);
     for (at, sums) in sums.iter_mut().enumerate() {

@@ -4,7 +4,7 @@ use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::Cholesky;
-use super::lanes::{Block, LANES};
+use super::lanes::{LANES, LaneBlock};
 use super::matrix::{Matrix, SIDE};
 use super::products::{PRODUCTS_PER_ROW, combine};
 use crate::Result;
@@ -26,7 +26,8 @@ impl Cholesky {
         }
     }
 
-    /// `A⁻¹ x` as a column, and `xᵀ A⁻¹ x`, for `count` sides `x` with `entry(row, side)`.
+    /// Solves for `count` right-hand sides `x`, whose entries are `entry(row, side)`. Returns each
+    /// `A⁻¹ x` as a column, and each `xᵀ A⁻¹ x`.
     pub fn solve_all(
         &self,
         cx: &Context,
@@ -35,13 +36,13 @@ impl Cholesky {
     ) -> Result<(Matrix, Vec<f64>)> {
         const WIDTH: usize = 64;
         let size = self.lower.rows();
-        // Back-substitution is forward substitution, with everything in the reverse order.
+        // Back-substitution is forward substitution with the rows and columns reversed.
         let back = |at: usize| size - 1 - at;
         let reversed = Matrix::from_fn(size, size, |a, b| self.lower[back(b)][back(a)])?;
         let reversed = Self { lower: reversed };
         let parts =
             cx.map(count.div_ceil(WIDTH), size * size * count / PRODUCTS_PER_ROW, |part| {
-                let (first, mut forms) = (part * WIDTH, [Block::default(); WIDTH / LANES]);
+                let (first, mut forms) = (part * WIDTH, [LaneBlock::default(); WIDTH / LANES]);
                 let width = WIDTH.min(count - first);
                 let mut tile = Matrix::from_fn(size, width, |row, at| entry(row, first + at))?;
                 dispatch!(cx.level(), simd => {
@@ -63,19 +64,19 @@ impl Cholesky {
     }
 }
 
-/// Adds `xᵀ A⁻¹ x` to `sums` for each sample `x` of the tile, which is used up. It is forward
-/// substitution, with solved rows stored negated so that they can be added to the later ones.
+/// Adds `xᵀ A⁻¹ x` to `sums` for each sample `x` of the tile, by forward substitution in place.
+/// Solved rows are stored negated, so that [`combine`] can add them to the later ones.
 #[simd]
 pub fn add_inverse_forms<S: Simd>(
     simd: S,
     factor: &Cholesky,
     tile: &mut Matrix,
-    sums: &mut [Block],
+    sums: &mut [LaneBlock],
 ) {
     let (lower, len, mut top) = (&factor.lower, tile.stride(), 0);
     for row in 0..lower.rows() {
         let (solved, rest) = tile.split_mut(row);
-        // The next few rows share one reading of those that are solved.
+        // The next `SIDE` rows share one pass over the solved rows.
         if row.is_multiple_of(SIDE) {
             top = 0;
             if row + SIDE <= lower.rows() {

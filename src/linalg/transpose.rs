@@ -1,4 +1,6 @@
-//! Turns samples that are stored row by row into a tile.
+//! Transposes row-major samples into a tile.
+//!
+//! The simple way copies one value at a time. This shuffles squares of eight by eight in registers.
 
 use fearless_simd::{f64x8, prelude::*};
 use fearless_simd_macros::simd;
@@ -7,11 +9,11 @@ use super::Matrix;
 use super::lanes::{LANES, splat};
 use crate::runtime::buffer::prefetch;
 
-/// In values. Reads stop while each tile is worked on, which leaves the CPU's own prefetcher cold.
+/// Prefetch this many values ahead. Reads pause between tiles, which stalls the CPU's prefetcher.
 const AHEAD: usize = 1024;
 
-/// Fills the tile's first `variables` rows from samples that start `stride` values apart.
-/// Whole vectors are read, so it does nothing and returns false if `values` end too soon for that.
+/// Fills the tile's first `variables` rows from samples that start `stride` values apart. Returns
+/// false and does nothing unless the samples fill whole vectors and all reads end within `values`.
 #[simd]
 pub fn transpose<S: Simd>(
     simd: S,
@@ -39,7 +41,7 @@ pub fn transpose<S: Simd>(
     true
 }
 
-/// A vector for each of eight variables, with eight samples from `start` on.
+/// Returns a vector for each of eight variables, holding eight samples from `start` on.
 #[inline(always)]
 pub fn transposed_square<S: Simd>(
     simd: S,

@@ -1,4 +1,4 @@
-//! How far the coefficients move when whole groups of rows are drawn again.
+//! Standard errors of the coefficients, from a bootstrap that resamples whole groups of rows.
 
 use statrs::distribution::ContinuousCDF;
 
@@ -10,11 +10,11 @@ use crate::runtime::{Context, buffer};
 use crate::student::student;
 use crate::{Error, Result};
 
-/// Up to this many values, fits run side by side. Past it, each has work for every thread.
+/// Up to this many values, resamples are fitted in parallel. A larger fit uses all threads itself.
 const SMALL_VALUES: usize = 1 << 21;
 
 pub struct Resampling<'a> {
-    /// For each of the caller's rows, a number under `count`. Each has a usable row.
+    /// The group of each of the caller's rows, below `count`. Every group has a usable row.
     pub groups: &'a [u32],
     pub count: usize,
     pub resamples: usize,
@@ -22,16 +22,16 @@ pub struct Resampling<'a> {
     pub confidence: f64,
 }
 
-/// For each coefficient, and last for the intercept.
 pub struct BootstrapErrors {
+    /// One for each coefficient, and then one for the intercept.
     pub standard_errors: Vec<f64>,
-    /// Half the width of an interval, in standard errors.
+    /// Half the width of a confidence interval, in standard errors.
     pub reach: f64,
-    /// The resamples that determined a fit.
+    /// The number of resamples that had enough rows for a fit.
     pub fitted: usize,
 }
 
-/// A group that is drawn twice gets twice the weight, which leaves the rows where they are.
+/// Resamples by weighting each group by how often it is drawn, so no rows are copied.
 pub fn bootstrap(
     cx: &Context,
     design: &Design,
@@ -57,7 +57,7 @@ pub fn bootstrap(
     let planes = cx.map(how.resamples, if is_small { usize::MAX } else { 0 }, refit)?;
     let planes: Vec<_> = planes.into_iter().flatten().collect();
 
-    // A resample's variance is short by one part in the count of groups, as a plain mean's is.
+    // The bootstrap's variance is too low by a factor of (groups - 1) / groups.
     let freedom = how.count as f64 - 1.0;
     let widening = (how.count as f64 / freedom).sqrt();
     let error = |at| {
@@ -71,7 +71,7 @@ pub fn bootstrap(
     })
 }
 
-/// The standard deviation, of values on any scale.
+/// Returns the standard deviation, rescaling first so that no square overflows.
 fn deviation(values: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
     let count = values.len() as f64;
     let unit = values.clone().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));

@@ -1,4 +1,4 @@
-//! The usable rows of the features and the target, rescaled, and served in tiles.
+//! The design matrix: a rescaled view of the usable rows of the features and the target.
 
 use fearless_simd::dispatch;
 
@@ -9,15 +9,15 @@ use crate::order::{Column, NanPolicy, Rows, check_lengths, complete_rows};
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
-/// Rescaled values stop here, so that sums of their squares stay finite.
+/// Rescaled values are clamped to this, so that sums of their squares stay finite.
 const LARGEST: f64 = 1e100;
-/// A column's largest value starts near 2 to this power, which leaves room for any smaller one.
+/// A column's greatest magnitude is scaled to about 2 to this power, far from any underflow.
 const TOP_EXPONENT: i32 = 150;
 
 /// Turns a column's value into `(value * power - origin) * scale`.
 #[derive(Clone, Copy)]
 pub struct Unit {
-    /// A power of two, which rounds nothing and rules out overflow.
+    /// A power of two, so that multiplying by it is exact. It prevents overflow.
     pub power: f64,
     pub origin: f64,
     pub scale: f64,
@@ -30,7 +30,7 @@ impl Unit {
     }
 }
 
-/// The `power` of a column with this greatest magnitude.
+/// Returns the [`Unit::power`] for a column with this greatest magnitude.
 pub fn power_for(largest: f64) -> f64 {
     let exponent = ((largest.to_bits() >> 52) as i32 - 1023).max(-800);
     f64::from_bits(((1023 + TOP_EXPONENT - exponent) as u64) << 52)
@@ -40,15 +40,15 @@ pub fn power_for(largest: f64) -> f64 {
 pub struct Design<'a> {
     pub columns: &'a [Column<'a>],
     pub rows: Rows,
-    /// Rows that lacked a value.
+    /// The number of rows omitted for a missing value.
     pub omitted: usize,
-    /// For each sample, above 0 and at most 1. None if all are equal.
+    /// Each sample's weight, above 0 and at most 1. `None` if all are equal.
     pub weights: Option<Vec<f64>>,
-    /// For each of the caller's rows, the number of its workload, if those are known.
+    /// The workload of each of the caller's rows, if known.
     pub groups: Option<&'a [u32]>,
-    /// Empty while values are to be read as they are.
+    /// Each column's unit. While this is empty, values are read unscaled.
     pub units: Vec<Unit>,
-    /// Each column's greatest magnitude, after its unit's `power`.
+    /// Each column's greatest magnitude, times its unit's `power`.
     pub largest: Vec<f64>,
 }
 
@@ -65,20 +65,20 @@ impl<'a> Design<'a> {
         }
     }
 
-    /// The complete rows, which must be finite, with each column scaled by a power of two.
+    /// Takes the complete rows, which must be finite, and scales each column by a power of two.
     pub fn new(cx: &Context, columns: &'a [Column<'a>], nan_policy: NanPolicy) -> Result<Self> {
         check_lengths(columns, columns[0].len())?;
         let mut design = Self::on(columns, Rows::All(columns[0].len()));
-        let mut largest = design.survey(cx)?;
+        let mut largest = design.magnitudes(cx)?;
         if columns.iter().zip(&largest).any(|(each, most)| each.masked.is_some() || most.is_nan()) {
             design.rows = complete_rows(cx, columns, nan_policy)?;
             design.omitted = columns[0].len() - design.samples();
-            largest = design.survey(cx)?;
+            largest = design.magnitudes(cx)?;
         }
         design.scaled(largest)
     }
 
-    /// With units for columns of these greatest magnitudes.
+    /// Sets each column's unit from its greatest magnitude.
     pub(crate) fn scaled(mut self, largest: Vec<f64>) -> Result<Self> {
         for (column, largest) in self.columns.iter().zip(largest) {
             if !largest.is_finite() {
@@ -124,8 +124,9 @@ impl<'a> Design<'a> {
         }
     }
 
-    /// Each column's greatest magnitude, or NaN if it has one: the bits of floats order so.
-    pub(super) fn survey(&self, cx: &Context) -> Result<Vec<f64>> {
+    /// Returns each column's greatest magnitude, or NaN if it has a NaN, whose bits compare
+    /// highest.
+    pub(super) fn magnitudes(&self, cx: &Context) -> Result<Vec<f64>> {
         let widest = reduce(
             cx,
             self,
@@ -181,7 +182,7 @@ impl Tiles for Design<'_> {
     }
 
     fn load(&self, cx: &Context, start: usize, tile: &mut Matrix) {
-        // The last column is the target, which is mostly an array of its own.
+        // Row-major features are transposed in bulk. The target is usually a separate array.
         let together = &self.columns[..self.features()];
         let mut done = 0;
         if let (Rows::All(_), Some((words, stride))) =

@@ -1,11 +1,11 @@
-//! A random order of the rows that does not depend on the order in which they came.
+//! Hashes rows by their values, to shuffle them in a way that does not depend on their order.
 
 use super::Design;
 use super::scan::map;
 use crate::Result;
 use crate::runtime::Context;
 
-/// A hash of each of the caller's rows, which is 0 only for an omitted one.
+/// Returns a hash of each of the caller's rows. It is 0 only for an omitted row.
 pub fn row_digests(cx: &Context, design: &Design, seed: u64) -> Result<Vec<u64>> {
     design.rows.spread(sample_digests(cx, design, seed)?, design.columns[0].len(), 0)
 }

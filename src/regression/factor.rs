@@ -1,4 +1,8 @@
-//! Reduces any number of samples to their means and the QR factor of their deviations.
+//! Reduces any number of samples to their means and the QR factor of their centred values.
+//!
+//! The simple algorithm finds the means, centres the samples and factors them. To read the samples
+//! only once, this centres each tile separately and corrects for the change in the means. Threads
+//! factor separate runs of tiles, and their factors are merged.
 
 use fearless_simd::dispatch;
 
@@ -9,18 +13,17 @@ use crate::linalg::lanes::dot;
 use crate::linalg::{Matrix, absorb};
 use crate::runtime::Context;
 
-/// Factors of separate samples merge into the factor of them all.
 pub struct Factor {
     pub samples: usize,
-    /// The samples' weights, added up.
+    /// The sum of the samples' weights.
     pub weight: f64,
     pub means: Vec<f64>,
-    /// Upper triangular.
+    /// The upper triangular factor R.
     pub root: Matrix,
 }
 
 impl Factor {
-    /// Of the samples that `choose` leaves or makes true in `kept`, given each tile in turn.
+    /// Factors the samples that are true in `kept` after `choose` has seen their tile and flags.
     pub fn new(
         cx: &Context,
         tiles: &dyn Tiles,
@@ -46,7 +49,7 @@ impl Factor {
         kept: &[bool],
         weights: Option<&[f64]>,
     ) -> Result<()> {
-        let Some(pilot) = kept.iter().position(|&kept| kept) else { return Ok(()) };
+        let Some(first_kept) = kept.iter().position(|&kept| kept) else { return Ok(()) };
         let (variables, count) = (self.means.len(), kept.iter().filter(|&&kept| kept).count());
         let (mut roots, mut weight) = ([0.0; TILE], count as f64);
         roots.iter_mut().zip(kept).for_each(|(root, &kept)| *root = f64::from(kept));
@@ -61,15 +64,16 @@ impl Factor {
                 weight = tile[variables].iter().sum();
             }
             let share = weight / (self.weight + weight);
-            // Centred this far towards the earlier mean, the samples carry the gap between means.
-            let lean = (self.weight / (self.weight + weight)).sqrt();
+            // Shifting the centre by this share of the gap between the means adds that gap's
+            // variance.
+            let shift = (self.weight / (self.weight + weight)).sqrt();
             for (variable, earlier) in self.means.iter_mut().enumerate() {
-                // Measured from one of its own values, a constant leaves no rounding behind.
-                let origin = tile[variable][pilot];
+                // Subtracting one of its own values first makes a constant variable exactly 0.
+                let origin = tile[variable][first_kept];
                 tile[variable].iter_mut().for_each(|value| *value -= origin);
                 let mean = dot(simd, tile.blocks(variable), tile.blocks(variables)) / weight;
                 let gap = (origin - *earlier) + mean;
-                let centre = mean - lean * gap;
+                let centre = mean - shift * gap;
                 for (value, root) in tile[variable].iter_mut().zip(&roots) {
                     *value = (*value - centre) * root;
                 }
@@ -88,8 +92,8 @@ impl Factor {
         let variables = self.means.len();
         let share = other.weight / (self.weight + other.weight);
         let gap_weight = (self.weight * share).sqrt();
-        // The gap between the means counts as a sample, and so do the other's rows. Later ones
-        // start with zeros, which cost nothing.
+        // The gap between the means and the other factor's rows are absorbed as samples. The later
+        // rows start with zeros, which cost nothing.
         for first in (0..=variables).step_by(TILE) {
             cx.poll()?;
             let len = TILE.min(variables + 1 - first);

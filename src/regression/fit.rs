@@ -1,4 +1,4 @@
-//! What every method returns, and the way back to it from standardised columns.
+//! The result of every method, and its conversion from standardised columns to the caller's units.
 
 use super::averaging::Average;
 use super::design::Design;
@@ -7,9 +7,9 @@ use crate::Result;
 
 pub struct Fit {
     pub plane: Plane,
-    /// For each of the caller's rows.
+    /// Whether each of the caller's rows was kept.
     pub inliers: Vec<bool>,
-    /// Rows that lacked a value.
+    /// The number of rows omitted for a missing value.
     pub omitted: usize,
     pub inclusion: Vec<f64>,
     /// The Monte Carlo error of each coefficient, if subsets were sampled.
@@ -37,10 +37,10 @@ impl Fit {
     }
 }
 
-/// How the kept rows of each variable were centred and brought to length 1.
+/// The means and scales that centre each variable's kept rows and give them length 1.
 pub struct Standardized {
     means: Vec<f64>,
-    /// 0 for a constant.
+    /// The reciprocal of each variable's length, or 0 if it is constant.
     pub scales: Vec<f64>,
 }
 
@@ -58,7 +58,7 @@ impl Standardized {
         }
     }
 
-    /// The plane, in the design's units, that has these standardised coefficients.
+    /// Converts standardised coefficients to a plane in the design's units.
     pub fn plane(&self, coefficients: &[f64]) -> Plane {
         Plane::through(&self.means, self.slopes(coefficients))
     }

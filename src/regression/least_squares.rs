@@ -1,4 +1,4 @@
-//! Ordinary least squares on chosen rows.
+//! Ordinary least squares on all rows or on a selection of them.
 
 use super::averaging::Average;
 use super::design::Design;
@@ -22,6 +22,7 @@ pub struct Band {
 }
 
 impl Band {
+    /// Clears the flag in `kept` of each of the tile's samples that lies outside the band.
     pub fn narrow(&self, cx: &Context, tile: &mut Matrix, kept: &mut [bool]) {
         let residuals = self.plane.residuals(cx, tile);
         kept.iter_mut().zip(residuals).for_each(|(kept, each)| *kept &= each.abs() <= self.limit);
@@ -31,20 +32,22 @@ impl Band {
 pub struct LeastSquares {
     pub kept: Vec<bool>,
     pub count: usize,
-    /// The rows that those were chosen from.
+    /// The number of rows that the kept ones were chosen from.
     of: usize,
     weight: f64,
     pub standardized: Standardized,
     pub triangle: Triangle,
-    /// In the design's units.
+    /// The fit, in the design's units.
     pub plane: Plane,
 }
 
 impl LeastSquares {
+    /// Eqs. 2 and 7 of Li and Zhou.
     pub fn on_all(cx: &Context, design: &Design) -> Result<Self> {
         Self::on_chosen(cx, design, buffer::zeroed(design.samples())?, |_, kept| kept.fill(true))
     }
 
+    /// Eq. 8 of Li and Zhou, where the band decides the diagonal of Q (Eq. 9).
     pub fn within(cx: &Context, design: &Design, band: &Band) -> Result<Self> {
         Self::on_chosen(cx, design, buffer::zeroed(design.samples())?, |tile, kept| {
             kept.fill(true);
@@ -52,7 +55,7 @@ impl LeastSquares {
         })
     }
 
-    /// On the rows that `choose` leaves or makes true in `kept`, given each tile in turn.
+    /// Fits the rows that are true in `kept` after `choose` has seen their tile and their flags.
     pub fn on_chosen(
         cx: &Context,
         design: &Design,
@@ -63,7 +66,7 @@ impl LeastSquares {
         Ok(Self { kept, ..Self::from_factor(cx, &factor, design.samples())? })
     }
 
-    /// On rows that are elsewhere, and were chosen from `of` rows. Nothing is `kept`.
+    /// Fits from the factor of rows that were chosen from `of` rows. It leaves `kept` empty.
     pub fn from_factor(cx: &Context, factor: &Factor, of: usize) -> Result<Self> {
         let &Factor { samples, weight, ref means, ref root } = factor;
         let mut squares = vec![0.0; means.len()];
@@ -76,13 +79,13 @@ impl LeastSquares {
         Ok(Self { kept: Vec::new(), count: samples, of, weight, standardized, triangle, plane })
     }
 
-    /// False if any target would fit these rows exactly.
+    /// Whether the fit has a residual degree of freedom. If not, any target would fit exactly.
     pub fn is_determined(&self) -> bool {
         self.count > self.triangle.rank()
     }
 
     pub fn determined(self) -> Result<Self> {
-        // Past the count of rows, rounding is all that is left of a feature.
+        // Rounding can make the computed rank exceed the number of rows.
         let (rows, of, rank) = (self.count, self.of, self.triangle.rank().min(self.count.max(1)));
         if self.is_determined() { Ok(self) } else { Err(Error::Underdetermined { rows, of, rank }) }
     }

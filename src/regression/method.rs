@@ -1,4 +1,4 @@
-//! The choice between the fits.
+//! Runs the fit that the caller chose.
 
 use super::odm::{fit_aodm, fit_odm, fit_ols};
 use super::robust::fit_robust;

@@ -1,4 +1,4 @@
-//! Linear models with an intercept: the published methods, and fidcore's robust one.
+//! Linear models with an intercept: OLS, Li and Zhou's ODM and AODM, and the robust default.
 
 pub(crate) mod averaging;
 mod best_subset;

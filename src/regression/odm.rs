@@ -1,4 +1,4 @@
-//! OLS, and Li and Zhou's ODM and AODM.
+//! Li and Zhou's outlier detection method (ODM), and its average over subsets of features (AODM).
 
 use super::Fit;
 use super::averaging::{self, Average, Subsets};
@@ -12,7 +12,7 @@ use crate::runtime::sum::sums;
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
-/// Rounding must not decide a row that lies just on the cut.
+/// Widens the limit slightly, so that rounding does not decide a row that lies exactly on it.
 const SLACK: f64 = 1.0 + 1e-9;
 
 pub fn fit_ols(cx: &Context, design: &Design) -> Result<Fit> {
@@ -34,7 +34,7 @@ pub fn fit_aodm(
     odm.into_averaged_fit(design, average)
 }
 
-/// Eq. 11 for any model's predictions, which are the one feature of `design`.
+/// Returns the rows that ODM keeps for any model, whose predictions are `design`'s one feature.
 pub fn odm_inliers(design: &Design, alpha: f64) -> Result<Vec<bool>> {
     let to_target = design.units[1].power / design.units[0].power;
     let residuals =
@@ -48,7 +48,7 @@ pub fn odm_inliers(design: &Design, alpha: f64) -> Result<Vec<bool>> {
     design.rows.spread(kept, design.columns[0].len(), false)
 }
 
-/// Eq. 14 for OLS, ODM and AODM at one alpha, and the rows that it counts.
+/// The inlier errors of OLS, ODM and AODM at one alpha, and the number of inliers.
 pub type SweepPoint = ([f64; 3], usize);
 
 /// Scores the rows of `test`. ODM and AODM get NaN at an alpha that leaves too few rows.
@@ -60,7 +60,7 @@ pub fn alpha_sweep(
     subsets: Subsets,
 ) -> Result<Vec<SweepPoint>> {
     let start = Start::new(cx, design)?;
-    // The planes are in the training rows' units, and the test rows take those too.
+    // The planes are in the units of the training rows, so the test rows must use those too.
     let test = Design { units: design.units.clone(), ..test };
     let residuals = |plane: &Plane| {
         map(cx, &test, |tile, out| {
@@ -125,6 +125,7 @@ fn odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<LeastSquares
     }
 }
 
+/// Eq. 11 of Li and Zhou: a row is an outlier if the magnitude of its residual exceeds this.
 pub(crate) fn limit(alpha: f64, sigma: f64, design: &Design) -> f64 {
     (alpha * sigma * SLACK).max(tolerance(design))
 }

@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::design::{Design, Unit};
-use crate::linalg::lanes::{Block, LANES};
+use crate::linalg::lanes::{LANES, LaneBlock};
 use crate::linalg::{Matrix, combine};
 use crate::runtime::Context;
 use crate::{Error, Result};
@@ -15,19 +15,19 @@ pub struct Plane {
 }
 
 impl Plane {
-    /// The plane with these coefficients through `means`, of which the target's is the last.
+    /// Returns the plane with these coefficients through `means`, whose last is the target's.
     pub fn through(means: &[f64], coefficients: Vec<f64>) -> Self {
         let terms = coefficients.iter().zip(means);
         let intercept = terms.fold(means[coefficients.len()], |rest, (a, b)| rest - a * b);
         Self { coefficients, intercept }
     }
 
-    /// Writes its value at each of the tile's samples to the tile's spare row, and returns that.
+    /// Writes the fitted values to the tile's spare last row, and returns that row.
     pub fn evaluate<'a>(&self, cx: &Context, tile: &'a mut Matrix) -> &'a mut [f64] {
         let (spare, len) = (tile.rows() - 1, tile.columns());
         let (variables, out) = tile.split_mut(spare);
         dispatch!(cx.level(), simd => {
-            out.fill(Block([self.intercept; LANES]));
+            out.fill(LaneBlock([self.intercept; LANES]));
             combine(simd, variables, [&self.coefficients], out);
         });
         let (values, padding) = bytemuck::cast_slice_mut(out).split_at_mut(len);
@@ -35,7 +35,7 @@ impl Plane {
         values
     }
 
-    /// The target less the plane at each of the tile's samples.
+    /// Eq. 10 of Li and Zhou, for the tile's samples.
     pub fn residuals<'a>(
         &self,
         cx: &Context,
@@ -46,7 +46,7 @@ impl Plane {
         tile[spare - 1].iter().zip(&tile[spare]).map(|(target, fitted)| target - fitted)
     }
 
-    /// The same plane for the caller's own values, from one for a design with these units.
+    /// Converts the plane from the design's units to the caller's.
     pub fn unscaled(&self, design: &Design) -> Result<Self> {
         let target = design.units[design.features()];
         let mut intercept = self.intercept / target.scale + target.origin;
@@ -66,7 +66,7 @@ impl Plane {
     }
 }
 
-/// Slopes, or their errors, for the caller's own values.
+/// Converts slopes, or their standard errors, from the design's units to the caller's.
 pub fn unscaled_slopes(slopes: &[f64], design: &Design) -> Vec<f64> {
     let target = design.units[design.features()];
     let convert = |(&slope, unit): (&f64, &Unit)| match slope * (unit.scale / target.scale) {

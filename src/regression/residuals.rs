@@ -8,10 +8,10 @@ use crate::runtime::sum::{BLOCK, sums};
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
-/// Under this, squares that underflowed could show in their sum.
+/// Below this sum of squares, terms that underflowed could affect the result.
 const LEAST_SQUARES: f64 = 1e-200;
 
-/// Eq. 14 of Li and Zhou. The rows whose flag in `inliers` is 0 may hold anything.
+/// Eq. 14 of Li and Zhou. A row whose flag in `inliers` is 0 is ignored, whatever it holds.
 pub fn inlier_error(
     cx: &Context,
     columns: &[Column; 2],
@@ -33,7 +33,7 @@ pub fn inlier_error(
             }
         },
     )?;
-    // Whatever is missing or infinite shows in the sum, so most calls need no search for it.
+    // A NaN or an infinity would show in the sum, so a finite sum needs no search for them.
     let is_masked = columns.iter().any(|column| column.masked.is_some());
     if (LEAST_SQUARES..f64::INFINITY).contains(&squares) && !is_masked {
         return Ok(squares.sqrt() / count);
@@ -66,7 +66,7 @@ pub(super) fn norm_over_count(residuals: impl Iterator<Item = f64> + Clone) -> (
 pub struct GroupErrors {
     pub group: usize,
     pub rows: usize,
-    /// The share of the rows that are no inliers.
+    /// The share of the rows that are not inliers.
     pub set_aside: f64,
     /// The mean percent error of the inliers.
     pub mean_error: f64,
@@ -74,7 +74,7 @@ pub struct GroupErrors {
     pub error_of_all_rows: f64,
 }
 
-/// For each group that has rows: first those that lost most of them, then those with most error.
+/// Summarises each group that has rows, by descending `set_aside` and then `mean_error`.
 pub fn group_errors(
     cx: &Context,
     columns: &[Column; 2],
@@ -118,7 +118,7 @@ pub fn group_errors(
         };
     let mut found = buffer::collect(totals.iter().enumerate().map(summarise))?;
     found.retain(|each| each.rows > 0);
-    // Shares and errors are never negative, so their bits order as they do.
+    // The bits of non-negative floats sort as their values do.
     let worst_first = |value: f64| std::cmp::Reverse(value.abs().to_bits());
     found.sort_unstable_by_key(|each| {
         (worst_first(each.set_aside), worst_first(each.mean_error), each.group)

@@ -1,4 +1,4 @@
-//! Passes over the tiles of a design, split in the same places whatever the thread count.
+//! Passes over all tiles. Work splits at the same places whatever the thread count.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use crate::Result;
 use crate::linalg::Matrix;
 use crate::runtime::{Context, buffer};
 
-/// Values that stay in cache. Half as many are worth a task, with its own tile and summary.
+/// This many values fit in cache. A task, with its own tile and summary, takes about half as many.
 const TASK_VALUES: usize = 1 << 16;
 
 /// How the work on a sample, and the size of a summary, grow with the count of variables.
@@ -17,8 +17,8 @@ pub enum Cost {
     Square,
 }
 
-/// Visits each tile, with its samples' numbers and their part of `out`, and merges the summaries
-/// that the visits build. A visit may overwrite the tile, which has one spare row.
+/// Calls `visit` with a summary, a tile's range of samples, the tile and its part of `out`, and
+/// merges the summaries. A visit may overwrite the tile, which has one spare row.
 pub fn scan<Item: Send, Summary: Send>(
     cx: &Context,
     tiles: &dyn Tiles,
@@ -50,7 +50,7 @@ pub fn scan<Item: Send, Summary: Send>(
     split(cx, 0, out, longest, &task, &merge)
 }
 
-/// A pass that only summarises.
+/// A [`scan`] that only builds a summary.
 pub fn reduce<Summary: Send>(
     cx: &Context,
     tiles: &dyn Tiles,
@@ -71,7 +71,7 @@ pub fn reduce<Summary: Send>(
     )
 }
 
-/// A pass that only writes an item for each sample.
+/// A [`scan`] that only writes an item for each sample.
 pub fn map<Item: Send + bytemuck::Zeroable>(
     cx: &Context,
     tiles: &dyn Tiles,

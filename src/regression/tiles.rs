@@ -1,25 +1,27 @@
 //! Sources of samples, which the kernels read a tile at a time.
+//!
+//! A sample is a usable row of the caller's table. A tile is a matrix with a column for each of a
+//! run of samples, and a row for each variable: first the features, then the target.
 
 use crate::Result;
 use crate::linalg::Matrix;
 use crate::runtime::Context;
 
-/// Rows in a tile.
+/// The most samples in a tile.
 pub const TILE: usize = 256;
 
-/// Where tiles come from. A tile has a row for each variable, and the target's comes last.
 pub trait Tiles: Sync {
     fn samples(&self) -> usize;
 
     fn variables(&self) -> usize;
 
-    /// The values of one variable, from sample `start` on.
+    /// Reads one variable's values from sample `start` on.
     fn read(&self, cx: &Context, variable: usize, start: usize, values: &mut [f64]);
 
-    /// Those of the given samples.
+    /// Reads one variable's values at the given samples.
     fn pick(&self, variable: usize, samples: &[u32], values: &mut [f64]);
 
-    /// What each sample counts for in least squares, unless all count alike.
+    /// Each sample's weight in least squares, or `None` if all are equal.
     fn weights(&self) -> Option<&[f64]> {
         None
     }
@@ -30,13 +32,13 @@ pub trait Tiles: Sync {
         Ok(copy)
     }
 
-    /// Writes the samples from `start` on to the tile's first rows, as many as it has columns.
+    /// Fills the tile with the samples from `start` on.
     fn load(&self, cx: &Context, start: usize, tile: &mut Matrix) {
         (0..self.variables()).for_each(|at| self.read(cx, at, start, &mut tile[at]));
     }
 }
 
-/// A copy, with a row for each variable.
+/// A matrix with a row for each variable.
 impl Tiles for Matrix {
     fn samples(&self) -> usize {
         self.columns()
@@ -56,7 +58,7 @@ impl Tiles for Matrix {
     }
 }
 
-/// Some samples of other tiles.
+/// A view of the listed samples of another source.
 pub struct Picked<'a>(pub &'a dyn Tiles, pub &'a [u32]);
 
 impl Tiles for Picked<'_> {

@@ -1,7 +1,8 @@
-//! A least-squares problem as `Uᵀ D U`, with `U` unit upper triangular and the target last.
+//! A least-squares problem factored as `Uᵀ D U`, with `U` unit upper triangular and the target
+//! last.
 //!
-//! Pivot `j` is the squared remainder of variable `j` after the earlier ones, and the last is the
-//! residual sum of squares. No fit here uses a Gram matrix, which squares the condition.
+//! Pivot `j` is the residual sum of squares of variable `j` on the earlier ones, so the last pivot
+//! is that of the fit. A factor from QR avoids the Gram matrix, which squares the condition number.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
@@ -11,22 +12,22 @@ use crate::linalg::lanes::splat;
 use crate::linalg::{Cholesky, Matrix, add_products};
 use crate::runtime::{Context, buffer};
 
-/// A unit column whose remainder is under 1e-10 depends on the earlier ones.
+/// A column of length 1 depends on the earlier ones if its pivot is at most this.
 pub const DEPENDENT_SQUARE: f64 = 1e-20;
 
 pub struct Triangle {
     pub features: usize,
-    /// Row after row: its pivot, then the rest of its row of `U`. A dependent feature's is zero.
+    /// Each row in turn: its pivot, then its entries of `U`. A dependent feature's row is zero.
     pub entries: Vec<f64>,
 }
 
-/// The entries of a triangle with this many features.
+/// Returns the number of entries in a triangle with this many features.
 pub const fn packed_len(features: usize) -> usize {
     (features + 1) * (features + 2) / 2
 }
 
 impl Triangle {
-    /// From a QR factor, with each of its columns times `scales`, which gives them length 1.
+    /// Converts a QR factor. `scales` are the multipliers that give its columns length 1.
     pub fn from_root(cx: &Context, root: &Matrix, scales: &[f64]) -> Result<Self> {
         let features = scales.len() - 1;
         let mut entries = buffer::zeroed(packed_len(features))?;
@@ -51,7 +52,7 @@ impl Triangle {
         Ok(Self { features, entries })
     }
 
-    /// Of these features alone, in this order. Moving one to the front costs only its square.
+    /// Keeps only the features in `order`, in that order. Moving one forward takes quadratic time.
     pub fn of(&self, cx: &Context, order: &[usize]) -> Result<Self> {
         let (features, end) = (order.len(), order.iter().max().map_or(0, |last| last + 1));
         let mut entries = buffer::zeroed(packed_len(features))?;
@@ -70,7 +71,7 @@ impl Triangle {
         Ok(Self { features, entries })
     }
 
-    /// What is left to the later features once the first `count` are in.
+    /// Returns the problem that remains for the later features once the first `count` are fitted.
     pub fn without_first(mut self, count: usize) -> Self {
         self.features -= count;
         self.entries.drain(..self.entries.len() - packed_len(self.features));
@@ -84,7 +85,7 @@ impl Triangle {
         squares
     }
 
-    /// The part of the target's sum of squares that lies in this row.
+    /// Returns the part of the target's sum of squares that this variable's row accounts for.
     fn explained(&self, variable: usize) -> f64 {
         match *self.row(variable) {
             [pivot, .., target] => pivot * target * target,
@@ -98,19 +99,19 @@ impl Triangle {
             (vec![0.0; self.features + 1], vec![0.0; self.features + 1]);
         for variable in (0..=self.features).filter(|&at| self.row(at)[0] > 0.0) {
             let (pivot, later) = self.row(variable).split_first().expect("a pivot");
-            let pull = pivot * later.last().unwrap_or(&1.0);
+            let weighted_target = pivot * later.last().unwrap_or(&1.0);
             squares[variable] += pivot;
-            products[variable] += pull;
+            products[variable] += weighted_target;
             let sums = squares[variable + 1..].iter_mut().zip(&mut products[variable + 1..]);
             for ((square, product), entry) in sums.zip(later) {
                 *square += pivot * entry * entry;
-                *product += pull * entry;
+                *product += weighted_target * entry;
             }
         }
         (squares, products)
     }
 
-    /// The lower triangle of `Uᵀ D U`, for work that can spare half of the digits.
+    /// Returns the lower triangle of `Uᵀ D U`. Solving with it loses twice as many digits.
     pub fn gram(&self, cx: &Context) -> Result<Matrix> {
         let variables = self.features + 1;
         let rows: Vec<_> = (0..variables).filter(|&row| self.row(row)[0] > 0.0).collect();
@@ -137,12 +138,12 @@ impl Triangle {
         self.row(self.features)[0]
     }
 
-    /// With the intercept.
+    /// The rank counts the intercept.
     pub fn rank(&self) -> usize {
         1 + (0..self.features).filter(|&feature| self.row(feature)[0] > 0.0).count()
     }
 
-    /// The coefficients of the fit on all features.
+    /// Returns the coefficients of the fit on all features.
     pub fn solve(&self) -> Vec<f64> {
         let mut coefficients = vec![0.0; self.features];
         for feature in (0..self.features).rev() {
@@ -154,12 +155,12 @@ impl Triangle {
     }
 }
 
-/// Gentleman's square-root-free Givens rotation of a weighted sample into one row of a triangle.
+/// Gentleman's square-root-free Givens rotation, which adds a weighted sample to one row.
 #[derive(Clone, Copy)]
 pub struct Rotation<S: Simd> {
     /// The row's new pivot.
     pub pivot: f64x8<S>,
-    /// The weight of what is left of the sample.
+    /// The sample's weight after the rotation.
     pub weight: f64x8<S>,
     lead: f64x8<S>,
     kept: f64x8<S>,
@@ -181,14 +182,14 @@ impl<S: Simd> Rotation<S> {
         Self { pivot, weight: weight * kept, lead, kept, taken: weighted * inverse }
     }
 
-    /// The row's new entry for a later variable, and what is left of the sample's.
+    /// Returns the row's and the sample's new entries for a later variable.
     #[inline(always)]
     pub fn apply(self, entry: f64x8<S>, value: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
         (self.kept * entry + self.taken * value, value - self.lead * entry)
     }
 }
 
-/// A sample mostly comes to rest within a row or two, so one lane will do.
+/// Adds a weighted sample to a triangle. Most are absorbed within two rows, so it uses one lane.
 #[inline(always)]
 fn add_sample<S: Simd>(simd: S, mut entries: &mut [f64], mut weight: f64, mut sample: &mut [f64]) {
     while let [lead, later @ ..] = sample

@@ -1,4 +1,4 @@
-//! Gives the rows of a design weights. A row of weight 0 leaves it.
+//! Gives weights to the rows of a design, and removes the rows of weight 0.
 
 use super::design::Design;
 use super::tiles::Tiles;
@@ -6,7 +6,7 @@ use crate::order::{Column, NanPolicy, check_lengths, refuse_missing};
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
-/// Under this share of the greatest, a weight is too small to square, and counts as 0.
+/// A weight below this share of the greatest is too small to square, and counts as 0.
 const LEAST_WEIGHT: f64 = 1e-100;
 
 impl<'a> Design<'a> {
@@ -27,7 +27,7 @@ impl<'a> Design<'a> {
         }
     }
 
-    /// A weight for each sample. One that is missing is 0, and counts as omitted.
+    /// Returns each sample's weight. A missing weight becomes 0, and its row counts as omitted.
     pub(crate) fn read_weights(
         &mut self,
         column: &Column,
@@ -52,7 +52,7 @@ impl<'a> Design<'a> {
         Ok(weights)
     }
 
-    /// The same rows with these weights, on any scale, in place of their own.
+    /// Returns the design with these weights, on any scale, in place of its own.
     pub fn reweighted(&self, cx: &Context, mut weights: Vec<f64>) -> Result<Self> {
         let greatest = weights.iter().fold(0.0, |most: f64, &weight| most.max(weight));
         weights.iter_mut().for_each(|weight| *weight /= greatest);
@@ -61,7 +61,7 @@ impl<'a> Design<'a> {
         weights.retain(|&weight| weight >= LEAST_WEIGHT);
         let mut design = if samples.len() < self.samples() {
             let design = Self::on(self.columns, self.rows.pick(cx, samples)?);
-            let largest = design.survey(cx)?;
+            let largest = design.magnitudes(cx)?;
             design.scaled(largest)?
         } else {
             self.try_clone()?

@@ -1,36 +1,38 @@
-//! A Gibbs sampler over subsets, on Goodnight's sweep operator.
+//! A Gibbs sampler over subsets of the features.
 //!
-//! Only the rows of the included features are kept swept, with the diagonal and the target's row.
-//! So weighing a change costs nothing, and making it costs one pass over those rows.
+//! The simple sampler refits the model to decide each feature. This one updates the Gram matrix
+//! with Goodnight's sweep operator, and stores only the diagonal and the rows of the target and of
+//! the members, which are the included features. A feature's odds then take constant time, and
+//! adding or removing it takes one pass over those rows.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::weights::{Posterior, Weigh};
 use crate::Result;
-use crate::linalg::lanes::{Block, LANES, add_multiple, exp, ln, splat};
+use crate::linalg::lanes::{LANES, LaneBlock, add_multiple, exp, ln, splat};
 use crate::linalg::{BAND, Cholesky, Matrix, combine};
 use crate::runtime::Context;
 
-/// Log odds past which a chance rounds to 1, or is never drawn.
+/// Beyond these log odds, a probability rounds to 1 or is too small ever to be drawn.
 const CERTAIN: f64 = 60.0;
-/// Under any ridge in use, no fit of a unit target leaves less, whatever rounding says.
+/// With any ridge in use, only rounding can take the residual sum of squares below this.
 const LEAST_SQUARES: f64 = 1e-12;
-/// Taking out a near copy of the other members would cancel entries as large as its pivot.
+/// Removing a member with a larger pivot would cancel too many digits, so the rows are rebuilt.
 const LARGEST_CANCELLED: f64 = 1e5;
 
 pub struct Chain<'a> {
-    /// Symmetric, with the target last, and without the ridge.
+    /// The symmetric Gram matrix, with the target last and without the ridge.
     gram: &'a Matrix,
     pub posterior: Posterior,
-    /// The row of each included feature, in the order of `members`.
+    /// The swept row of each member, in the order of `members`.
     swept: Matrix,
     target: Matrix,
     members: Vec<usize>,
-    /// Positive for a feature that is out, and negative for one that is in.
+    /// The swept diagonal, which is negative for a member and positive for any other feature.
     diagonal: Matrix,
     /// The greatest entry on the diagonal of `gram`.
     longest: f64,
-    /// Since the rows were last worked out afresh.
+    /// The number of features added or removed since the rows were last rebuilt.
     flips: usize,
 }
 
@@ -54,7 +56,7 @@ impl<'a> Chain<'a> {
         let pivot = |at: usize| {
             if is_in[at] { -forms[at] } else { (gram[at][at] - forms[at]).max(0.0) + ridge }
         };
-        let mut row = row_of_outsider(cx, gram, members, &swept, target)?;
+        let mut row = excluded_row(cx, gram, members, &swept, target)?;
         row[0][target] = gram[target][target] - forms[target];
         let (members, diagonal) =
             (members.to_vec(), Matrix::from_fn(1, target, |_, at| pivot(at))?);
@@ -76,7 +78,7 @@ impl<'a> Chain<'a> {
         self.diagonal.columns()
     }
 
-    /// The variances that the noise gives the members' coefficients, added up: one's at least.
+    /// Returns the total variance of the members' coefficients, and at least that of one.
     pub fn variance(&self) -> f64 {
         let inverses: f64 = self.members.iter().map(|&member| -self.diagonal[0][member]).sum();
         inverses.max(1.0) * self.squares() / (2.0 * self.posterior.exponent)
@@ -90,7 +92,7 @@ impl<'a> Chain<'a> {
         self.target[0][member]
     }
 
-    /// The share of a member's coefficient that the ridge leaves to the data.
+    /// Returns the effective degrees of freedom of a member's coefficient under the ridge.
     pub fn freedom(&self, member: usize) -> f64 {
         (1.0 + self.posterior.ridge * self.diagonal[0][member]).max(0.0)
     }
@@ -100,7 +102,7 @@ impl<'a> Chain<'a> {
         self.target[0][self.features()].max(LEAST_SQUARES)
     }
 
-    /// The log odds that a feature is in, given the others.
+    /// Returns the log odds that a feature is included, given the other features' states.
     pub fn log_odds(&self, cx: &Context, feature: usize) -> f64 {
         dispatch!(cx.level(), simd => self.block_odds(simd, feature / LANES)[feature % LANES])
     }
@@ -122,7 +124,7 @@ impl<'a> Chain<'a> {
         })
     }
 
-    /// Adds `factor` times what the coefficients gain when a feature is in rather than out.
+    /// Adds `factor` times the change in the coefficients from including `feature`.
     pub fn add_effect(&self, feature: usize, factor: f64, coefficients: &mut [f64]) {
         let (pivot, entry) = (self.diagonal[0][feature], self.target[0][feature]);
         let step = factor * entry / pivot.abs();
@@ -135,7 +137,7 @@ impl<'a> Chain<'a> {
         coefficients[feature] += if pivot > 0.0 { step } else { factor * entry };
     }
 
-    /// Draws each feature in turn. `observe` sees its chance of being in, and whether it now is.
+    /// Redraws every feature once. `observe` gets each one's inclusion probability and new state.
     pub fn step(
         &mut self,
         cx: &Context,
@@ -178,10 +180,10 @@ impl<'a> Chain<'a> {
                 self.swept.remove_row(place);
                 row
             }
-            None => row_of_outsider(cx, self.gram, &self.members, &self.swept, feature)?,
+            None => excluded_row(cx, self.gram, &self.members, &self.swept, feature)?,
         };
         let (inverse, stride) = (1.0 / pivot, row.stride());
-        let update = |_, rows: &mut [Block]| {
+        let update = |_, rows: &mut [LaneBlock]| {
             dispatch!(cx.level(), simd => for other in rows.chunks_exact_mut(stride) {
                 let entry = other[feature / LANES].0[feature % LANES];
                 add_multiple(simd, other, -entry * inverse, row.blocks(0));
@@ -192,7 +194,7 @@ impl<'a> Chain<'a> {
         let rows = self.swept.split_mut(0).1;
         cx.for_chunks(rows, BAND * stride, rows.len() / 8, update)?;
         dispatch!(cx.level(), _ => {
-            // A remainder lies between the ridge and the longest column with it.
+            // Clamp rounding errors: a pivot lies between `ridge` and `longest + ridge`.
             let least_inverse = -1.0 / (self.longest + ridge);
             for (diagonal, entry) in self.diagonal[0].iter_mut().zip(&row[0]) {
                 let changed = *diagonal - entry * entry * inverse;
@@ -211,8 +213,8 @@ impl<'a> Chain<'a> {
     }
 }
 
-/// The row that a variable would have beside the `swept` ones of `members`.
-fn row_of_outsider(
+/// Returns the swept row of a variable that is not one of `members`.
+fn excluded_row(
     cx: &Context,
     gram: &Matrix,
     members: &[usize],
@@ -222,7 +224,7 @@ fn row_of_outsider(
     let mut row = Matrix::zeros(1, gram.columns())?;
     row.blocks_mut(0).copy_from_slice(gram.blocks(variable));
     let factors: Vec<_> = members.iter().map(|&member| -gram[variable][member]).collect();
-    // A few rows at a time, since the CPU can read ahead in only so many.
+    // Take a few rows at a time, since the CPU can prefetch only a few streams.
     let bands = swept.all_blocks().chunks(LANES * row.stride()).zip(factors.chunks(LANES));
     dispatch!(cx.level(), simd => for (rows, factors) in bands {
         combine(simd, rows, [factors], row.blocks_mut(0));

@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-use super::walk::{leads_nowhere, sums_len, walk};
+use super::walk::{can_prune, sums_len, walk};
 use super::weights::Weigh;
 use super::{Average, add_both};
 use crate::Result;
@@ -10,17 +10,17 @@ use crate::linalg::lanes::total;
 use crate::regression::triangle::Triangle;
 use crate::runtime::Context;
 
-/// A bit for each lane: between them, the lanes make every choice for three features. With fewer
-/// features each subset is in as many lanes as any other, which leaves the mean as it is.
+/// Bit `i` says whether lane `i` includes a feature, so the lanes cover all subsets of three
+/// features. With fewer features, all subsets repeat equally often and the mean is unchanged.
 pub const LANE_CHOICES: [u8; 3] = [0b1010_1010, 0b1100_1100, 0b1111_0000];
-/// The features that one task walks, in well under a millisecond.
+/// One task enumerates this many features, in well under a millisecond.
 const TASK_FEATURES: usize = 13;
 
 pub fn average(cx: &Context, triangle: &Triangle, weigh: impl Weigh) -> Result<Average> {
     Ok(from_sums(&range_sums(cx, triangle, weigh, 0, 0)?))
 }
 
-/// Over one of the `2^bits` equal ranges of the subsets. Those of all ranges add up.
+/// Returns the sums over one of `2^bits` equal ranges of the subsets. The ranges' sums add up.
 pub fn range_sums(
     cx: &Context,
     triangle: &Triangle,
@@ -34,13 +34,14 @@ pub fn range_sums(
     sums_after(cx, triangle, weigh, &choices, 1.0)
 }
 
+/// Eq. 13 of Li and Zhou: divides the weighted sums by the total weight.
 pub fn from_sums(sums: &[f64]) -> Average {
     let features = sums.len() / 2;
     let means = |first| (0..features).map(|at| sums[2 * at + first] / sums[2 * features]).collect();
     Average { coefficients: means(0), inclusion: means(1), standard_errors: None }
 }
 
-/// Over the subsets that start with these choices, which are `share` of them all.
+/// Returns the sums over the subsets that start with `choices`, which are `share` of all subsets.
 fn sums_after(
     cx: &Context,
     triangle: &Triangle,
@@ -53,7 +54,7 @@ fn sums_after(
             let sums = walk(simd, cx, weigh, triangle, choices);
             sums.map(|sums| sums.into_iter().map(total).collect())
         })?
-    } else if dispatch!(cx.level(), simd => leads_nowhere(simd, cx, weigh, triangle, choices))? {
+    } else if dispatch!(cx.level(), simd => can_prune(simd, cx, weigh, triangle, choices))? {
         vec![0.0; sums_len(triangle.features)]
     } else {
         let after =

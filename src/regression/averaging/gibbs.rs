@@ -1,4 +1,4 @@
-//! The mean of several chains, which run only as long as it takes to be precise.
+//! Averages several Gibbs chains, and runs them only until the mean is precise enough.
 
 use super::chain::Chain;
 use super::{Average, add_up, stream};
@@ -6,38 +6,39 @@ use crate::Result;
 use crate::runtime::Context;
 
 pub const CHAINS: u64 = 16;
-const WARM_UP_STEPS: u64 = 8;
-/// Of a first run, and as many again to warm up.
-const BRIEF_STEPS: u64 = 2;
-/// The share that sampling may add to the variance that the noise gives the coefficients.
+const BURN_IN_STEPS: u64 = 8;
+/// Steps in the short first run. It discards as many before them as burn-in.
+const FIRST_RUN_STEPS: u64 = 2;
+/// Sampling may add this share to the variance that the noise gives the coefficients.
 const COEFFICIENT_SHARE: f64 = 0.01;
-/// And to the squares of the features' chances. It is strict enough that real counters get every
-/// step: with fewer, some that run wild on new workloads were ranked too high by chance.
-const CHANCE_SHARE: f64 = 0.001;
+/// The variance allowed in the inclusion probabilities, as a share of their sum of squares. It is
+/// strict enough that real tables take every step. With fewer, chance favours some counters that
+/// extrapolate badly.
+const INCLUSION_SHARE: f64 = 0.001;
 
 #[derive(Clone, Copy)]
-pub struct Plan {
-    /// Of each chain.
+pub struct Sampler {
+    /// The most steps that each chain takes after burn-in.
     pub steps: u64,
     pub seed: u64,
     pub may_stop: bool,
 }
 
-/// Over the chains, whose spread gives the variance of each mean.
+/// Means over the chains, and the variances of those means.
 struct Estimates {
     means: Vec<f64>,
     variances: Vec<f64>,
 }
 
-impl Plan {
-    /// Each feature's chance of being in.
+impl Sampler {
+    /// Estimates each feature's inclusion probability.
     pub fn inclusion(self, cx: &Context, pilot: &Chain) -> Result<Vec<f64>> {
         let step = |chain: &mut Chain, rng: &mut _, sums: &mut [f64]| {
             chain.step(cx, rng, |_, feature, chance, _| sums[feature] += chance)
         };
         let imprecision = |Estimates { means, variances }: &Estimates| {
             let squares: f64 = means.iter().map(|mean| mean * mean).sum();
-            variances.iter().sum::<f64>() / (CHANCE_SHARE * squares)
+            variances.iter().sum::<f64>() / (INCLUSION_SHARE * squares)
         };
         Ok(self.estimate(cx, pilot, pilot.features(), step, imprecision)?.means)
     }
@@ -48,7 +49,7 @@ impl Plan {
             let (coefficients, chances) = sums.split_at_mut(features);
             chain.step(cx, rng, |chain, feature, chance, is_in| {
                 chances[feature] += chance;
-                // This has mean 0, and takes the luck of the draw back out of the coefficients.
+                // This control variate has mean 0, and cancels the noise that the draw adds.
                 if chance < 1.0 {
                     chain.add_effect(feature, chance - f64::from(is_in), coefficients);
                 }
@@ -68,8 +69,8 @@ impl Plan {
         })
     }
 
-    /// Of the `len` figures that each `step` adds to. A brief run shows how many steps they need,
-    /// by its `imprecision`: its variance over what is allowed.
+    /// Estimates the means of the `len` values that each `step` adds to. A short first run sets the
+    /// number of steps by its `imprecision`, which is its variance over the variance allowed.
     fn estimate(
         self,
         cx: &Context,
@@ -81,7 +82,7 @@ impl Plan {
         let run = |steps: u64, share: f64| {
             let sums = add_up(cx, CHAINS, share, |number| {
                 let (mut chain, mut rng) = (pilot.try_clone()?, stream(self.seed, number));
-                for _ in 0..steps.min(WARM_UP_STEPS) {
+                for _ in 0..steps.min(BURN_IN_STEPS) {
                     chain.step(cx, &mut rng, |_, _, _, _| ())?;
                 }
                 let mut sums = vec![0.0; len];
@@ -98,14 +99,14 @@ impl Plan {
         if !self.may_stop {
             return run(self.steps, 1.0);
         }
-        let share = BRIEF_STEPS as f64 / self.steps as f64;
-        let brief = run(BRIEF_STEPS, share)?;
-        match imprecision(&brief) {
-            // Twice what that suggests, since so few steps are a rough guide.
+        let share = FIRST_RUN_STEPS as f64 / self.steps as f64;
+        let first = run(FIRST_RUN_STEPS, share)?;
+        match imprecision(&first) {
+            // Double the estimate, since so short a run is only a rough guide.
             excess if excess > 1.0 => {
-                run(self.steps.min((2.0 * excess * BRIEF_STEPS as f64) as u64), 1.0 - share)
+                run(self.steps.min((2.0 * excess * FIRST_RUN_STEPS as f64) as u64), 1.0 - share)
             }
-            _ => Ok(brief),
+            _ => Ok(first),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Weighted means of the least-squares fits on subsets of the features.
+//! Model averaging: weighted means of the least-squares fits on subsets of the features.
 
 mod chain;
 mod enumerate;
@@ -19,7 +19,7 @@ use crate::runtime::Context;
 #[derive(Clone, Copy)]
 pub enum Subsets {
     All,
-    /// With `may_stop`, a method that can tell when fewer are enough takes only those.
+    /// With `may_stop`, a sampler that can estimate its own precision may stop before `count`.
     Sampled {
         count: u64,
         seed: u64,
@@ -27,22 +27,22 @@ pub enum Subsets {
     },
 }
 
-/// For standardised columns.
+/// A mean over subsets, for standardised columns.
 pub struct Average {
     pub coefficients: Vec<f64>,
-    /// Each feature's share of the weight.
+    /// For each feature, the share of the total weight in the subsets that include it.
     pub inclusion: Vec<f64>,
     pub standard_errors: Option<Vec<f64>>,
 }
 
 impl Average {
-    /// Of the one subset that has every feature.
+    /// Wraps a single fit that includes every feature.
     pub fn of_one(coefficients: Vec<f64>) -> Self {
         Self { inclusion: vec![1.0; coefficients.len()], coefficients, standard_errors: None }
     }
 }
 
-/// Eqs. 12 and 13 of Li and Zhou.
+/// Returns AODM's average, exactly or from a sample of the subsets.
 pub fn published_average(cx: &Context, triangle: &Triangle, subsets: Subsets) -> Result<Average> {
     match subsets {
         Subsets::All => enumerate::average(cx, triangle, weights::Published),
@@ -50,7 +50,7 @@ pub fn published_average(cx: &Context, triangle: &Triangle, subsets: Subsets) ->
     }
 }
 
-/// The part of [`published_average`] that one of the `2^bits` ranges of the subsets holds.
+/// Returns the sums behind [`published_average`] for one of `2^bits` ranges of the subsets.
 pub fn published_sums(
     cx: &Context,
     triangle: &Triangle,
@@ -60,8 +60,8 @@ pub fn published_sums(
     enumerate::range_sums(cx, triangle, weights::Published, range, bits)
 }
 
-/// Adds up the sums of `count` tasks pairwise, in an order that no thread count changes. They are
-/// `share` of the job.
+/// Adds up the results of `count` tasks pairwise, in the same order whatever the thread count.
+/// Together they count as `share` of the progress.
 fn add_up(
     cx: &Context,
     count: u64,
@@ -92,7 +92,7 @@ fn add_both(
     Ok(sums)
 }
 
-/// Random numbers for one task, unrelated to those of any other task or seed.
+/// Returns a random number generator that is unrelated to that of any other task or seed.
 pub fn stream(seed: u64, task: u64) -> fastrand::Rng {
     let base = fastrand::Rng::with_seed(seed).u64(..);
     fastrand::Rng::with_seed(fastrand::Rng::with_seed(base ^ task).u64(..))

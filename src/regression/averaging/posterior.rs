@@ -1,7 +1,7 @@
-//! The Bayesian mean over subsets, with a prior that is learnt from the data.
+//! Bayesian model averaging, with a prior that is estimated from the data.
 
 use super::chain::Chain;
-use super::gibbs::{CHAINS, Plan};
+use super::gibbs::{CHAINS, Sampler};
 use super::prior::learn_prior;
 use super::{Average, Subsets, enumerate};
 use crate::Result;
@@ -9,24 +9,24 @@ use crate::linalg::{Cholesky, Matrix};
 use crate::regression::triangle::Triangle;
 use crate::runtime::Context;
 
-/// With more features than rows, this many times as many as a likely subset has stay in.
+/// With more features than rows, the shortlist is this many times the expected size of a subset.
 const SHORTLIST: f64 = 5.0;
-/// The subsets of this many features take about as long as sampling does.
-const MOST_IN_DOUBT: usize = 15;
-/// Past this, the weight of the subsets without a feature is lost in rounding.
+/// Enumerating the subsets of this many features takes about as long as sampling.
+const MOST_UNCERTAIN: usize = 15;
+/// Above these log odds, the weight of the subsets without a feature is lost in rounding.
 const SURE_LOG_ODDS: f64 = 40.0;
-/// The pilot's guess at what is sure may be wrong, and this bounds the price of that.
+/// The pilot chain may be wrong about which features are certain, so this caps the enumeration.
 const MOST_ENUMERATED: usize = 24;
 
-/// `gram` is symmetric, of unit columns with the target last, and worth `samples` independent rows.
-/// Its diagonal may hold a ridge, or 0 for a feature that must stay out.
+/// `gram` is a full correlation matrix with the target last, and `samples` is the effective sample
+/// size. The diagonal may include a ridge, or be 0 for a feature that must be excluded.
 pub fn posterior_average(
     cx: &Context,
     gram: &Matrix,
     samples: f64,
     subsets: Subsets,
 ) -> Result<Average> {
-    // An order of the data's own, so that the caller's does not steer the draws.
+    // Sort the features by correlation, so that the caller's order does not affect the draws.
     let target = gram.rows() - 1;
     let mut order = ranked(target, |feature| gram[target][feature].abs());
     order.retain(|&feature| gram[feature][feature] > 0.0);
@@ -38,34 +38,34 @@ pub fn posterior_average(
             exact(cx, gram, &pilot)
         }
         Subsets::Sampled { count, seed, may_stop } => {
-            let plan = Plan { steps: count.div_ceil(CHAINS), seed, may_stop };
+            let sampler = Sampler { steps: count.div_ceil(CHAINS), seed, may_stop };
             if order.len() as f64 > samples {
-                shortlisted(cx, gram, &pilot, plan)
+                shortlisted(cx, gram, &pilot, sampler)
             } else {
-                plan.average(cx, &pilot)
+                sampler.average(cx, &pilot)
             }
         }
     };
     Ok(restored(average?, &order, target))
 }
 
-/// The walk ends at once where it leaves out a sure feature, so only the others double its cost.
+/// The walk prunes a branch that excludes a certain feature, so only the others double its cost.
 fn is_quick_to_enumerate(cx: &Context, pilot: &Chain) -> bool {
-    let in_doubt = (0..pilot.features()).filter(|&at| pilot.log_odds(cx, at) < SURE_LOG_ODDS);
-    pilot.features() <= MOST_ENUMERATED && in_doubt.count() <= MOST_IN_DOUBT
+    let uncertain = (0..pilot.features()).filter(|&at| pilot.log_odds(cx, at) < SURE_LOG_ODDS);
+    pilot.features() <= MOST_ENUMERATED && uncertain.count() <= MOST_UNCERTAIN
 }
 
 fn exact(cx: &Context, gram: &Matrix, pilot: &Chain) -> Result<Average> {
     let (features, mut posterior) = (gram.rows() - 1, pilot.posterior);
-    // The surest features come early, where leaving one out ends the walk soonest. Only the three
-    // that are shared out between the lanes, which all run as long as any, come before them.
+    // The likeliest features go early, where excluding one prunes the most. Only the three that are
+    // split across the lanes go before them, since a branch is pruned only in all lanes at once.
     let mut order = ranked(features, |feature| pilot.log_odds(cx, feature));
     order.rotate_right(features.min(enumerate::LANE_CHOICES.len()));
     let ridge = |at| if at < features { posterior.ridge } else { f64::MIN_POSITIVE };
     let factor = Cholesky::new(cx, &reordered(cx, gram, &order)?, features + 1, ridge)?;
     let triangle = Triangle::from_cholesky(&factor)?;
 
-    // The best subset of leading features. None beats the full one by more than floats can hold.
+    // The reference is the best subset of leading features. No subset beats it enough to overflow.
     let steps = |size| (0..size).map(|at| posterior.log_step(triangle.row(at)[0])).sum::<f64>();
     let squares = |size: usize| factor.lower[features][size..].iter().map(|a| a * a).sum::<f64>();
     let log_weights =
@@ -74,22 +74,22 @@ fn exact(cx: &Context, gram: &Matrix, pilot: &Chain) -> Result<Average> {
     Ok(restored(enumerate::average(cx, &triangle, posterior)?, &order, features))
 }
 
-/// Occam's window: samples again, among only the features that a first sample favoured.
+/// Occam's window: samples again among only the features that a first sample favoured.
 ///
-/// Each of hundreds of unlikely features would keep a sliver of a coefficient. On a new workload
-/// one of them is thousands of standard deviations out, and that sliver decides the prediction.
-fn shortlisted(cx: &Context, gram: &Matrix, pilot: &Chain, plan: Plan) -> Result<Average> {
+/// Otherwise hundreds of unlikely features would each keep a tiny coefficient. On a new workload
+/// one of them can be thousands of standard deviations out, and would dominate the prediction.
+fn shortlisted(cx: &Context, gram: &Matrix, pilot: &Chain, sampler: Sampler) -> Result<Average> {
     let features = gram.rows() - 1;
-    let inclusion = plan.inclusion(cx, pilot)?;
+    let inclusion = sampler.inclusion(cx, pilot)?;
     let mut shortlist = ranked(features, |feature| inclusion[feature]);
     shortlist.truncate((SHORTLIST * (inclusion.iter().sum::<f64>() + 1.0)) as usize);
     let gram = &reordered(cx, gram, &shortlist)?;
     let likely = shortlist.iter().take_while(|&&feature| inclusion[feature] > 0.5).count();
     let start = Chain::new(cx, gram, pilot.posterior, &Vec::from_iter(0..likely))?;
-    Ok(restored(plan.average(cx, &start)?, &shortlist, features))
+    Ok(restored(sampler.average(cx, &start)?, &shortlist, features))
 }
 
-/// The features by falling `merit`, which is compared coarsely so that rounding breaks no ties.
+/// Sorts the features by descending `merit`, coarsely so that rounding errors break no ties.
 fn ranked(features: usize, merit: impl Fn(usize) -> f64) -> Vec<usize> {
     let mut order: Vec<_> = (0..features).collect();
     order.sort_by_cached_key(|&feature| (-1e6 * merit(feature)).round() as i64);

@@ -1,4 +1,4 @@
-//! Learns how many features matter, and how large their coefficients are.
+//! Estimates the prior: how many features matter, and how large their coefficients are.
 
 use fearless_simd::dispatch;
 
@@ -9,24 +9,24 @@ use crate::Result;
 use crate::linalg::{Cholesky, Matrix};
 use crate::runtime::Context;
 
-/// Under this, the rounding of a swept Gram matrix would outweigh the ridge.
+/// A smaller ridge would be lost in the rounding errors of a swept Gram matrix.
 const LEAST_RIDGE: f64 = 1e-7;
 const STEPS: usize = 24;
-/// Features counted as in, and as many as out, so that a few real ones leave the odds near even.
-const MADE_UP_FEATURES: f64 = 10.0;
-/// At full [`crowding`], the odds fall and the ridge grows by these multiples.
-const SPARSER: f64 = 12.0;
-const STIFFER: f64 = 5.0;
+/// A pseudo-count of included and of excluded features, which keeps the odds near even if few.
+const PSEUDO_COUNT: f64 = 10.0;
+/// At a [`redundancy`] of 1, the odds are divided and the ridge is multiplied by 1 plus these.
+const ODDS_DECLINE: f64 = 12.0;
+const RIDGE_GROWTH: f64 = 5.0;
 
-/// Stochastic EM: a short chain sets the ridge by MacKay's rule, and the odds by its own size.
-/// Returns that chain, under what it learnt.
+/// Runs stochastic EM: a short chain sets the ridge by MacKay's rule, and the odds from the size of
+/// its subsets. Returns that chain under the estimated prior.
 pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<Chain<'a>> {
     let features = (gram.rows() - 1) as f64;
     let odds_of = |size: f64| {
-        let odds = (size + MADE_UP_FEATURES) / (features - size + MADE_UP_FEATURES);
+        let odds = (size + PSEUDO_COUNT) / (features - size + PSEUDO_COUNT);
         odds.min(1.0).min(0.5 * samples / features)
     };
-    // Features that help only together are found from the full model, where the rows allow one.
+    // Start from the full model if the rows allow it, to find features that help only together.
     let precise = precise_ridge(cx, gram, samples)?;
     let is_allowed = samples > 2.0 * features || precise.is_some();
     let start: Vec<_> = (0..gram.rows() - 1).filter(|_| is_allowed).collect();
@@ -41,9 +41,9 @@ pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<C
         let freedom: f64 = members.iter().map(|&member| chain.freedom(member)).sum();
         let residual = (chain.squares() - old.ridge * length).max(0.0);
         let variance = residual / (samples - 1.0 - freedom).max(1.0);
-        // The first half of the steps finds the level, and the second averages it.
+        // The first half of the steps is burn-in, and the second half is averaged.
         let share = 1.0 / (step.saturating_sub(STEPS / 2) + 1) as f64;
-        // One more coefficient, of middling size, keeps the ridge defined with no features in.
+        // One pseudo-coefficient of typical size keeps the ridge defined for an empty subset.
         noise += share * (variance * (freedom + 1.0) - noise);
         signal += share * (length + 1.0 / (members.len() + 1) as f64 - signal);
         size += share * (members.len() as f64 - size);
@@ -54,17 +54,17 @@ pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<C
         chain.posterior.odds = odds_of(size);
         chain.step(cx, &mut rng, |_, _, _, _| ())?;
     }
-    let (mut learnt, crowding) = (chain.posterior, crowding(cx, gram, samples));
-    if crowding < 0.01 {
+    let (mut learnt, redundancy) = (chain.posterior, redundancy(cx, gram, samples));
+    if redundancy < 0.01 {
         return Ok(chain);
     }
-    learnt.odds /= 1.0 + SPARSER * crowding;
-    learnt.ridge *= 1.0 + STIFFER * crowding;
+    learnt.odds /= 1.0 + ODDS_DECLINE * redundancy;
+    learnt.ridge *= 1.0 + RIDGE_GROWTH * redundancy;
     Chain::new(cx, gram, learnt, chain.members())
 }
 
-/// The ridge for the full model, if rows are few but that model leaves them little noise. The usual
-/// first ridge would bury so weak a noise, and the chain would never find it.
+/// Returns a weaker first ridge if rows are few but the full model fits them closely. The usual
+/// ridge would hide so small a noise, and the chain would never find it.
 fn precise_ridge(cx: &Context, gram: &Matrix, samples: f64) -> Result<Option<f64>> {
     let features = gram.rows() - 1;
     let freedom = samples - 1.0 - features as f64;
@@ -76,14 +76,15 @@ fn precise_ridge(cx: &Context, gram: &Matrix, samples: f64) -> Result<Option<f64
     Ok((10.0 * ridge < 1.0 / samples).then_some(ridge.max(LEAST_RIDGE)))
 }
 
-/// From 0 to 1: how far the features both crowd the rows and nearly repeat each other.
+/// Measures, from 0 to 1, how far the features are both many for the rows and nearly collinear.
 ///
-/// Such tables come from a few designs and workloads, so some feature fits any quirk of theirs and
-/// then runs wild on the next. Leaving a near copy out, on the other hand, costs little.
-fn crowding(cx: &Context, gram: &Matrix, samples: f64) -> f64 {
+/// Such tables come from a few designs and workloads, so some feature fits each of their quirks and
+/// then extrapolates badly. Excluding a near duplicate, in contrast, costs little.
+fn redundancy(cx: &Context, gram: &Matrix, samples: f64) -> f64 {
     let features = gram.rows() - 1;
     let likeness = |feature: usize| {
-        // The bits of floats order as they do, and their maximum turns into vector code.
+        // The bits of non-negative floats sort as their values do, and an integer maximum
+        // vectorises.
         let most =
             |others: &[f64]| others.iter().map(|each| each.abs().to_bits()).fold(0, u64::max);
         let (earlier, later) = gram[feature][..features].split_at(feature);

@@ -1,8 +1,8 @@
-//! AODM's mean from independent random subsets, by importance sampling.
+//! Estimates AODM's mean by importance sampling of subsets.
 //!
-//! Its weights are nearly flat, so half of the samples toss a fair coin for each feature. On
-//! precise data, though, the rare subsets that hold every useful feature weigh far more than the
-//! rest, and would be missed by the mean and its error alike. The other half lean towards those.
+//! AODM's weights are nearly flat, so half of the draws include each feature with probability 0.5.
+//! On precise data, though, the rare subsets with every useful feature weigh far more than the
+//! rest, and both the mean and its error would miss them. The other draws favour those subsets.
 
 use fearless_simd::dispatch;
 
@@ -15,32 +15,33 @@ use crate::regression::triangle::Triangle;
 use crate::runtime::Context;
 
 const TASK_SAMPLES: u64 = 64;
-const COINS: usize = 8;
+const PROPOSALS: usize = 8;
 
-/// A feature's chance under each way of drawing a subset. A sample picks one way at random.
-type Coins = [f64; COINS];
+/// A feature's inclusion probability under each proposal. Each draw picks a proposal at random.
+type Proposals = [f64; PROPOSALS];
 
 pub fn average(cx: &Context, triangle: &Triangle, count: u64, seed: u64) -> Result<Average> {
     let chances = chances(cx, triangle)?;
     let (len, weight_at) = (sums_len(triangle.features), 2 * triangle.features);
-    // Three runs of sums: of each term, of it times the weight, and of its square.
+    // `sums` has three parts: the terms, the terms times the weight, and the squared terms.
     let sums = add_up(cx, count.div_ceil(TASK_SAMPLES), 1.0, |task| {
         let (mut rng, mut sums) = (stream(seed, task), vec![0.0; 3 * len]);
         for _ in 0..TASK_SAMPLES / LANES as u64 {
-            let coins: [usize; LANES] = std::array::from_fn(|_| rng.u8(..COINS as u8).into());
-            let toss = |chances: &Coins| {
-                coins
-                    .iter()
-                    .fold(0, |lanes, &coin| lanes << 1 | u8::from(rng.f64() < chances[coin]))
+            let proposals: [usize; LANES] =
+                std::array::from_fn(|_| rng.u8(..PROPOSALS as u8).into());
+            let draw = |chances: &Proposals| {
+                proposals.iter().fold(0, |lanes, &proposal| {
+                    lanes << 1 | u8::from(rng.f64() < chances[proposal])
+                })
             };
-            let choices: Vec<_> = chances.iter().map(toss).collect();
+            let choices: Vec<_> = chances.iter().map(draw).collect();
             dispatch!(cx.level(), simd => {
                 let terms = walk(simd, cx, Published, triangle, &choices)?;
                 for lane in 0..LANES {
-                    let rarity = rarity(&chances, &choices, lane);
-                    let weight = terms[weight_at][lane] * rarity;
+                    let importance = importance(&chances, &choices, lane);
+                    let weight = terms[weight_at][lane] * importance;
                     for (at, term) in terms.iter().enumerate() {
-                        let term = term[lane] * rarity;
+                        let term = term[lane] * importance;
                         sums[at] += term;
                         sums[len + at] += term * weight;
                         sums[2 * len + at] += term * term;
@@ -53,7 +54,7 @@ pub fn average(cx: &Context, triangle: &Triangle, count: u64, seed: u64) -> Resu
     })?;
 
     let mean = |at: usize| sums[at] / sums[weight_at];
-    // The delta method's error of a ratio of sums.
+    // This is the delta method's standard error for a ratio of sums.
     let error = |at: usize| {
         let (mean, squared_weights) = (mean(at), sums[len + weight_at]);
         let spread = sums[2 * len + at] - mean * (2.0 * sums[len + at] - mean * squared_weights);
@@ -67,8 +68,8 @@ pub fn average(cx: &Context, triangle: &Triangle, count: u64, seed: u64) -> Resu
     })
 }
 
-/// Each feature's coins, by what the full subset loses without it.
-fn chances(cx: &Context, triangle: &Triangle) -> Result<Vec<Coins>> {
+/// Sets each feature's probabilities by how much weight the full subset loses without it.
+fn chances(cx: &Context, triangle: &Triangle) -> Result<Vec<Proposals>> {
     let features = triangle.features;
     let weights = cx.map(features.div_ceil(LANES), usize::MAX, |batch| {
         let choice =
@@ -79,23 +80,24 @@ fn chances(cx: &Context, triangle: &Triangle) -> Result<Vec<Coins>> {
         })
     })?;
     let full = features as f64 / triangle.residual_squares().sqrt();
-    let coins = |weight: &f64| {
+    let proposals = |weight: &f64| {
         let lean = |power| 1.0 / (1.0 + (weight / full).powf(power).clamp(1e-3, 1.0));
-        // The last is for features that stand in for each other, and so are not missed alone.
+        // The last proposal is for redundant features, none of which is missed when dropped alone.
         [0.5, 0.5, 0.5, 0.5, lean(0.5), lean(1.0), lean(2.0), 0.85]
     };
-    Ok(weights.as_flattened()[..features].iter().map(coins).collect())
+    Ok(weights.as_flattened()[..features].iter().map(proposals).collect())
 }
 
-/// How often fair coins draw this lane's subset, for each time that the sampler does.
+/// Returns the probability of this lane's subset under uniform draws, over that under the
+/// proposals.
 #[inline(always)]
-fn rarity(chances: &[Coins], choices: &[u8], lane: usize) -> f64 {
-    let mut ratios = [1.0; COINS];
+fn importance(chances: &[Proposals], choices: &[u8], lane: usize) -> f64 {
+    let mut ratios = [1.0; PROPOSALS];
     for (chances, lanes) in chances.iter().zip(choices) {
         let taken = lanes >> lane & 1 == 1;
         for (ratio, chance) in ratios.iter_mut().zip(chances) {
             *ratio *= 2.0 * if taken { *chance } else { 1.0 - chance };
         }
     }
-    COINS as f64 / ratios.iter().sum::<f64>()
+    PROPOSALS as f64 / ratios.iter().sum::<f64>()
 }

@@ -1,11 +1,14 @@
-//! Walks the tree that includes or excludes each feature in turn, eight subtrees at a time.
+//! Sums the weighted fits of all subsets, at a constant cost per subset.
 //!
-//! The simple algorithm solves each subset alone. Here including a triangle's first feature just
-//! drops its row, and excluding it rotates that row into the rest. Back-substitution is linear, so
-//! a subtree need return only its weighted sums, from which the first feature's follow. Half the
-//! nodes have one feature left, a quarter two, and so on: the cost of a subset is constant.
+//! The simple algorithm solves each subset separately. This one departs from it in four ways:
+//! - It walks the tree that includes or excludes each feature in turn. Including a triangle's first
+//!   feature drops its row, and excluding it rotates that row into the rest. Half of the nodes have
+//!   one feature left, a quarter have two, and so on, so the mean cost is constant.
+//! - Back-substitution is linear, so it runs once on a subtree's weighted sums, not on each fit.
+//! - Eight subtrees are walked at once, one in each lane of a vector.
+//! - The last four levels are unrolled, so that they can stay in registers.
 //!
-//! Sums are laid out as each feature's weighted coefficient and weight, then the total weight.
+//! The sums are each feature's weighted coefficient and weight, followed by the total weight.
 
 use std::marker::PhantomData;
 
@@ -18,16 +21,14 @@ use crate::linalg::lanes::splat;
 use crate::regression::triangle::{Rotation, Triangle, packed_len};
 use crate::runtime::{Context, buffer};
 
-/// The last features, whose subtree is unrolled into registers.
 const UNROLLED: usize = 4;
-type Unrolled = Level<Level<Level<Level<Leaf>>>>;
+type Unrolled = Parent<Parent<Parent<Parent<Leaf>>>>;
 
 pub const fn sums_len(features: usize) -> usize {
     2 * features + 1
 }
 
-/// The sums over the subsets that agree, in each lane, with that lane's `choices` for the first
-/// features.
+/// Returns each lane's sums over the subsets that start with that lane's bits of `choices`.
 #[simd]
 pub fn walk<S: Simd, W: Weigh>(
     simd: S,
@@ -56,9 +57,9 @@ pub fn walk<S: Simd, W: Weigh>(
     Ok(sums)
 }
 
-/// Whether [`walk`] would find no weight.
+/// Whether all the weight that [`walk`] would find is negligible.
 #[simd]
-pub fn leads_nowhere<S: Simd, W: Weigh>(
+pub fn can_prune<S: Simd, W: Weigh>(
     simd: S,
     cx: &Context,
     weigh: W,
@@ -70,7 +71,7 @@ pub fn leads_nowhere<S: Simd, W: Weigh>(
     Ok(weigh.is_negligible(simd, path, &entries[entries.len() - packed_len(free)..], free))
 }
 
-/// The triangle in each lane once its choices are made, and the path so far.
+/// Applies `choices`, and returns each lane's triangle and path.
 #[inline(always)]
 fn decide<S: Simd, W: Weigh>(
     simd: S,
@@ -91,7 +92,7 @@ fn decide<S: Simd, W: Weigh>(
         if lanes != u8::MAX {
             let sample = &mut sample[feature..];
             sample.copy_from_slice(&row[1..]);
-            // With no weight, the rotations leave a lane as it is.
+            // A lane that includes the feature gets weight 0, so the rotations leave it unchanged.
             rotate_in(simd, included.select(zero, row[0]), sample, rest);
         }
     }
@@ -143,7 +144,7 @@ trait Subtree {
 }
 
 struct Leaf;
-struct Level<Below>(PhantomData<Below>);
+struct Parent<Below>(PhantomData<Below>);
 
 impl Subtree for Leaf {
     const FEATURES: usize = 0;
@@ -160,7 +161,7 @@ impl Subtree for Leaf {
     }
 }
 
-impl<Below: Subtree> Subtree for Level<Below> {
+impl<Below: Subtree> Subtree for Parent<Below> {
     const FEATURES: usize = Below::FEATURES + 1;
 
     #[inline(always)]
@@ -183,7 +184,7 @@ impl<Below: Subtree> Subtree for Level<Below> {
     }
 }
 
-/// Room for the excluded feature's row, the triangle without it, and that subtree's sums.
+/// Scratch space for the excluded feature's row, the triangle without it, and that subtree's sums.
 const fn spare_len(features: usize) -> usize {
     packed_len(features) + sums_len(features - 1)
 }
@@ -201,7 +202,7 @@ fn branch<S: Simd, W: Weigh>(
     let (copy, without) = spare[..spare_len(features)].split_at_mut(triangle.len());
     copy.copy_from_slice(triangle);
     let (sample, rotated) = copy[1..].split_at_mut(features);
-    // This comes first, so that its chain of divisions overlaps the other subtree.
+    // Rotate first, so that the CPU overlaps these divisions with the work on the other subtree.
     rotate_in(simd, triangle[0], sample, rotated);
 
     let (row, rest) = triangle.split_at(features + 1);

@@ -1,17 +1,18 @@
-//! What a subset's fit is worth.
+//! The weight of each subset in an average.
 
 use fearless_simd::{f64x8, prelude::*};
 
 use crate::linalg::lanes::{exp, ln, splat};
 
-/// A weight that depends on the residual, and on a `path` summed over the included features.
+/// A weight that depends on the residual and on `path`, a sum over the included features.
 pub trait Weigh: Copy + Sync {
-    /// What a feature with this pivot adds to the path.
+    /// Returns the term that a feature with this pivot adds to `path`.
     fn step<S: Simd>(self, simd: S, pivot: f64x8<S>) -> f64x8<S>;
 
     fn weight<S: Simd>(self, simd: S, path: f64x8<S>, residual_squares: f64x8<S>) -> f64x8<S>;
 
-    /// Whether, in every lane, all subsets of this triangle's features together weigh nothing.
+    /// Whether the total weight of all subsets of the triangle's features is negligible in every
+    /// lane.
     #[inline(always)]
     fn is_negligible<S: Simd>(
         self,
@@ -24,7 +25,8 @@ pub trait Weigh: Copy + Sync {
     }
 }
 
-/// The size of the subset over the norm of its residuals.
+/// AODM's weight, the reciprocal of Eq. 12 of Li and Zhou: the subset's size over its residual
+/// norm.
 #[derive(Clone, Copy)]
 pub struct Published;
 
@@ -36,27 +38,28 @@ impl Weigh for Published {
 
     #[inline(always)]
     fn weight<S: Simd>(self, _: S, size: f64x8<S>, residual_squares: f64x8<S>) -> f64x8<S> {
-        // The factor can show no residual at all where rounding leaves the rows some.
+        // The constant avoids dividing by 0 when the factor's residual rounds to nothing.
         size / (residual_squares + 1e-200).sqrt()
     }
 }
 
-/// The posterior probability of a subset, up to a factor, when each coefficient is either 0 or
-/// drawn from one normal distribution. Triangles must have `ridge` on their features' diagonal.
+/// A subset's unnormalised posterior probability under a spike-and-slab prior: each coefficient is
+/// either 0 or normal. The triangle must include `ridge` on its features' diagonal.
 #[derive(Clone, Copy)]
 pub struct Posterior {
     /// The variance of the noise over that of a coefficient.
     pub ridge: f64,
-    /// The prior odds that a feature is in.
+    /// The prior odds that a feature is included.
     pub odds: f64,
     /// Half the degrees of freedom.
     pub exponent: f64,
-    /// The log weight of some subset, which is given weight 1.
+    /// This is subtracted from every log weight, to keep the weights within the range of floats.
     pub reference: f64,
 }
 
-/// Logarithms of weights: less than a sum can show, and safely above the slow subnormals.
+/// A log weight below this is lost in the rounding of a sum.
 const NEGLIGIBLE: f64 = -36.0;
+/// Log weights are raised to this, which avoids slow subnormal numbers.
 const LEAST: f64 = -200.0;
 
 impl Posterior {
@@ -81,7 +84,7 @@ impl Weigh for Posterior {
         exp(simd, self.log_weight(simd, path, residual_squares).max(LEAST))
     }
 
-    /// Leaving features out only raises the later pivots and the residual, so today's bound all.
+    /// Excluding features only raises the later pivots and the residual, so these give a bound.
     #[inline(always)]
     fn is_negligible<S: Simd>(
         self,

@@ -1,21 +1,21 @@
-//! Adds the counter that helps most, again and again, then swaps counters while that helps.
+//! Forward selection, followed by swapping one counter at a time while that improves the fit.
 
-use super::node::{Best, Node};
+use super::node::{Best, SearchNode};
 use crate::Result;
 use crate::runtime::Context;
 
-/// A round of swaps costs the square of the count, so larger subsets go without.
+/// Larger subsets skip the swaps, since a round of them is quadratic in the subset's size.
 const MOST_TO_SWAP: usize = 32;
 const MOST_ROUNDS: usize = 8;
-/// Sums of squares that differ by less than this share of the last one are tied.
+/// Sums of squares are tied if they differ by less than this share of the current one.
 const TIE: f64 = 1e-12;
 
-pub fn search(cx: &Context, root: &Node, count: usize) -> Result<Best> {
+pub fn search(cx: &Context, root: &SearchNode, count: usize) -> Result<Best> {
     let mut best = forward(cx, root, count)?;
     if !(2..=MOST_TO_SWAP).contains(&count) {
         return Ok(best);
     }
-    // The last counter is the best to go with the others already.
+    // The last counter added is already the best one given the others.
     let mut settled = 1;
     for _ in 0..MOST_ROUNDS * count {
         if settled == count {
@@ -30,17 +30,17 @@ pub fn search(cx: &Context, root: &Node, count: usize) -> Result<Best> {
     Ok(best)
 }
 
-/// With `count` more counters, in the order in which they were added.
-pub fn forward(cx: &Context, node: &Node, count: usize) -> Result<Best> {
-    let mut last: Option<Node> = None;
+/// Adds `count` counters by forward selection, and lists them in the order of their choice.
+pub fn forward(cx: &Context, node: &SearchNode, count: usize) -> Result<Best> {
+    let mut last: Option<SearchNode> = None;
     for later in (0..count).rev() {
         let node = last.as_ref().unwrap_or(node);
         let squares = node.squares_with_each(cx)?;
         let least = squares.iter().copied().fold(f64::INFINITY, f64::min);
-        let tied = least + TIE * node.as_it_stands().squares;
+        let tied = least + TIE * node.current().squares;
         let taken = squares.iter().position(|&each| each <= tied).unwrap_or(0);
         let left = (0..node.len()).filter(|&at| at != taken && later > 0);
         last = Some(node.after(cx, &[taken], left)?);
     }
-    Ok(last.as_ref().unwrap_or(node).as_it_stands())
+    Ok(last.as_ref().unwrap_or(node).current())
 }

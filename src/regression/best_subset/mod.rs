@@ -1,13 +1,14 @@
-//! The counters, so many of them, whose features leave the least sum of squares.
+//! Best subset selection: finds the given number of counters with the least residual sum of
+//! squares.
 //!
-//! A counter stands for one feature or several, which are chosen or left together.
+//! A counter has one or more features, which are chosen or left out together.
 
 mod exact;
 mod greedy;
 mod node;
 mod triples;
 
-use self::node::{Best, Node};
+use self::node::{Best, SearchNode};
 use super::averaging::Subsets;
 use super::design::Design;
 use super::least_squares::LeastSquares;
@@ -28,14 +29,14 @@ pub struct Candidates {
 }
 
 pub struct Subset {
-    /// In rising order.
+    /// The chosen counters, in ascending order.
     pub counters: Vec<usize>,
-    /// The share of the target's sum of squares that is left.
+    /// The residual sum of squares, as a share of the target's.
     pub unexplained: f64,
     pub is_exact: bool,
 }
 
-/// A subset for each of `counts`, and for each of the caller's rows whether it was judged by them.
+/// Returns a subset for each of `counts`, and the robust fit's inliers, on which they were scored.
 pub fn select(
     cx: &Context,
     design: &Design,
@@ -45,13 +46,13 @@ pub fn select(
 ) -> Result<(Vec<Subset>, Vec<bool>)> {
     cx.nest();
     let inliers = robust_inliers(cx, design.try_clone()?, subsets)?;
-    // A huge cell in a row that is set aside must not set its column's unit.
+    // Rescale without the outliers, so that a huge value in one does not set its column's unit.
     let weight = |at| design.weight(at) * f64::from(inliers[design.rows.row(at)]);
     let kept = design.reweighted(cx, buffer::collect((0..design.samples()).map(weight))?)?;
     let all = buffer::collect(std::iter::repeat_n(true, kept.samples()))?;
     let all = LeastSquares::on_chosen(cx, &kept, all, |_, _| ())?;
-    let root = Node::new(cx, &all.triangle, candidates)?;
-    let most = if root.is_plain() { MOST_SUBSETS } else { MOST_GROUPED_SUBSETS };
+    let root = SearchNode::new(cx, &all.triangle, candidates)?;
+    let most = if root.has_single_features() { MOST_SUBSETS } else { MOST_GROUPED_SUBSETS };
     let sizes = counts.iter().map(|&count| subsets_of(root.len(), count).min(most));
     let total: f64 = sizes.clone().sum();
     let search = |(&count, size): (&usize, f64)| {

@@ -1,4 +1,4 @@
-//! What is left of the problem once some counters are chosen.
+//! A node of the search: the least-squares problem that remains once some counters are chosen.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use crate::Result;
 use crate::regression::triangle::{DEPENDENT_SQUARE, Triangle};
 use crate::runtime::Context;
 
-/// A subset must be better by this share, and this much, so that rounding decides no tie.
+/// A subset must win by these relative and absolute margins, so that rounding decides no tie.
 const GAIN: f64 = 1e-10;
 const EXACT_SQUARES: f64 = 1e-26;
 
@@ -18,13 +18,13 @@ pub struct Best {
 }
 
 impl Best {
-    /// The sum of squares that another subset must be under.
-    pub fn bar(&self) -> f64 {
+    /// Another subset is better if its sum of squares is below this.
+    pub fn cutoff(&self) -> f64 {
         self.squares * (1.0 - GAIN) - EXACT_SQUARES
     }
 
     pub fn consider(&mut self, other: Self) -> bool {
-        let is_better = other.squares < self.bar();
+        let is_better = other.squares < self.cutoff();
         if is_better {
             *self = other;
         }
@@ -32,21 +32,21 @@ impl Best {
     }
 }
 
-pub struct Node {
+pub struct SearchNode {
     pub chosen: Vec<usize>,
-    /// Each candidate's number, and its features in the triangle.
+    /// Each remaining counter's number, and the range of its features in the triangle.
     candidates: Vec<(usize, Range<usize>)>,
-    /// Of the candidates' features and the target, less all that the chosen ones explain.
+    /// The factor of the candidates' features and the target, with the chosen ones regressed out.
     pub triangle: Triangle,
 }
 
-impl Node {
+impl SearchNode {
     pub fn new(cx: &Context, all: &Triangle, candidates: &Candidates) -> Result<Self> {
         let counters = candidates.counters.iter().map(|features| features.iter().copied());
         Self::arrange(cx, all, Vec::new(), candidates.fixed.clone(), counters.enumerate())
     }
 
-    /// With the candidates at `taken` chosen, and only those at `left` still open, in that order.
+    /// Returns the node that chooses the candidates at `taken` and keeps those at `left`, in order.
     pub fn after(
         &self,
         cx: &Context,
@@ -86,23 +86,23 @@ impl Node {
         self.candidates.iter().position(|each| each.0 == counter).expect("an open candidate")
     }
 
-    /// Whether each candidate has one feature.
-    pub fn is_plain(&self) -> bool {
+    pub fn has_single_features(&self) -> bool {
         self.triangle.features == self.len()
     }
 
-    /// The chosen counters, with no more.
-    pub fn as_it_stands(&self) -> Best {
+    /// Returns the subset of only the counters chosen so far.
+    pub fn current(&self) -> Best {
         Best { counters: self.chosen.clone(), squares: self.triangle.leading_squares()[0] }
     }
 
-    /// For each candidate, the sum of squares with it and all those before it.
+    /// Returns the sum of squares after adding each candidate together with all before it.
     pub fn bounds(&self) -> Vec<f64> {
         let squares = self.triangle.leading_squares();
         self.candidates.iter().map(|(_, features)| squares[features.end]).collect()
     }
 
-    /// For each candidate, the sum of squares with it alone, to the rounding of today's sum.
+    /// Returns the sum of squares after adding each candidate alone. Its rounding error is relative
+    /// to the current sum of squares.
     pub fn squares_with_each(&self, cx: &Context) -> Result<Vec<f64>> {
         let (squares, products) = self.triangle.squares_and_products();
         let with = |(_, features): &(usize, Range<usize>)| {

@@ -1,13 +1,14 @@
-//! Rules out the last three choices of a subset in bulk, from a Gram matrix.
+//! Rules out the last three choices of a subset in bulk.
 //!
-//! With the target `t` explained so far, `S` explains more than `need` of it just when the block
-//! `S` of `G - t tᵀ / need` has a negative determinant. That takes a few products for eight subsets.
-//! A Gram matrix loses digits, so a subset is ruled out only by a clear margin, and whatever is
-//! left is measured on the triangle.
+//! The simple way fits each triple. Instead, let `G` be the candidates' Gram matrix and `t` their
+//! products with the target. A set explains more than `need` of the target exactly when its block
+//! of `G - t tᵀ / need` has a negative determinant, and a few vector products give eight of those.
+//! A Gram matrix loses digits, so a set is ruled out only by a clear margin. The caller fits the
+//! rest.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::node::Node;
+use super::node::SearchNode;
 use crate::Result;
 use crate::linalg::Matrix;
 use crate::linalg::lanes::{LANES, splat};
@@ -15,27 +16,27 @@ use crate::regression::triangle::DEPENDENT_SQUARE;
 use crate::runtime::Context;
 
 pub const MOST_SCREENED: usize = 3;
-/// Far more than rounding can do to a determinant of unit columns.
+/// This far exceeds the rounding error in a determinant for columns of length 1.
 const MARGIN: f64 = 1e-12;
 
-/// Keeps those of `lasts` that might get under `bar`, with `count - 1` of the candidates before.
+/// Keeps each of `lasts` that might get below `cutoff` with `count - 1` earlier candidates.
 pub fn screen(
     cx: &Context,
-    node: &Node,
+    node: &SearchNode,
     count: usize,
-    bar: f64,
+    cutoff: f64,
     lasts: &mut Vec<usize>,
 ) -> Result<()> {
     if lasts.is_empty() {
         return Ok(());
     }
     if count == 1 {
-        let (squares, doubt) = (node.squares_with_each(cx)?, MARGIN * node.as_it_stands().squares);
-        lasts.retain(|&last| squares[last] < bar + doubt);
+        let (squares, rounding) = (node.squares_with_each(cx)?, MARGIN * node.current().squares);
+        lasts.retain(|&last| squares[last] < cutoff + rounding);
         return Ok(());
     }
-    let Some((slack, margin)) = slack(cx, node, bar)? else { return Ok(()) };
-    let diagonal = Matrix::from_fn(1, node.len(), |_, at| slack[at][at])?;
+    let Some((shifted, margin)) = shifted_gram(cx, node, cutoff)? else { return Ok(()) };
+    let diagonal = Matrix::from_fn(1, node.len(), |_, at| shifted[at][at])?;
     let mut rest = Matrix::zeros(1, node.len())?;
     let mut outcome = Ok(());
     lasts.retain(|&last| {
@@ -43,21 +44,21 @@ pub fn screen(
         outcome.is_ok()
             && margin
                 >= dispatch!(cx.level(), simd => {
-                    least_determinant(simd, &slack, &diagonal, &mut rest, last, count)
+                    least_determinant(simd, &shifted, &diagonal, &mut rest, last, count)
                 })
     });
     outcome
 }
 
-/// The lower triangle of `G - t tᵀ / need`, and the margin for its determinants. None if one
-/// candidate alone may be enough.
-fn slack(cx: &Context, node: &Node, bar: f64) -> Result<Option<(Matrix, f64)>> {
+/// Returns the lower triangle of `G - t tᵀ / need`, and the margin for its determinants. Returns
+/// `None` if one candidate alone may be enough.
+fn shifted_gram(cx: &Context, node: &SearchNode, cutoff: f64) -> Result<Option<(Matrix, f64)>> {
     let (mut gram, target) = (node.triangle.gram(cx)?, node.len());
-    let (whole, need) = (gram[target][target], gram[target][target] - bar);
+    let (whole, need) = (gram[target][target], gram[target][target] - cutoff);
     if need <= MARGIN * whole {
         return Ok(None);
     }
-    // A candidate that depends on the chosen ones passes for one that is unlike any other.
+    // A candidate that depends on the chosen ones is treated as orthogonal to all others.
     let scale = |square: f64| if square > DEPENDENT_SQUARE { 1.0 / square.sqrt() } else { 0.0 };
     let scales: Vec<_> = (0..target).map(|at| scale(gram[at][at])).collect();
     let margin = MARGIN * whole / need;
@@ -74,17 +75,17 @@ fn slack(cx: &Context, node: &Node, bar: f64) -> Result<Option<(Matrix, f64)>> {
     Ok((0..target).all(|at| gram[at][at] > margin).then_some((gram, margin)))
 }
 
-/// Over the blocks of `count` candidates that end in `last`. `rest` is spare.
+/// Returns the least determinant of `count` candidates that end in `last`. `rest` is scratch space.
 #[inline(always)]
 fn least_determinant<S: Simd>(
     simd: S,
-    slack: &Matrix,
+    shifted: &Matrix,
     diagonal: &Matrix,
     rest: &mut Matrix,
     last: usize,
     count: usize,
 ) -> f64 {
-    let (row, pivot) = (&slack.blocks(last)[..last.div_ceil(LANES)], slack[last][last]);
+    let (row, pivot) = (&shifted.blocks(last)[..last.div_ceil(LANES)], shifted[last][last]);
     let inverse = 1.0 / pivot;
     for ((rest, diagonal), entry) in rest.blocks_mut(0).iter_mut().zip(diagonal.blocks(0)).zip(row)
     {
@@ -98,9 +99,9 @@ fn least_determinant<S: Simd>(
     for (block, (entries, rests)) in row.iter().zip(rest.blocks(0)).enumerate() {
         let (entries, rests) = (entries.get(simd) * inverse, rests.get(simd));
         let firsts = lanes + (block * LANES) as f64;
-        let middles = slack[last][..last].iter().zip(&rest[0]).enumerate();
+        let middles = shifted[last][..last].iter().zip(&rest[0]).enumerate();
         for (middle, (&entry, &rest)) in middles.skip(block * LANES + 1) {
-            let between = slack.blocks(middle)[block].get(simd) - entries * entry;
+            let between = shifted.blocks(middle)[block].get(simd) - entries * entry;
             let determinants = rests * rest - between * between;
             least = least.min(firsts.simd_lt(middle as f64).select(determinants, none));
         }

@@ -1,20 +1,20 @@
-//! Deals workloads into the folds that are held out in turn.
+//! Assigns whole workloads to the folds of the cross-validation.
 
-use super::clusters::CLUSTERS;
 use super::huber::target_of;
 use super::moments::products;
 use super::noise::squash;
-use super::training::Sums;
+use super::training::FoldGrams;
 use crate::Result;
+use crate::linalg::lanes::LANES;
 use crate::regression::design::Design;
 use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
 
-/// With fewer workloads, a t-test over them says too little, and clusters stand in.
+/// A t-test over fewer workloads than this is too weak, so pseudo-workloads replace them.
 const FEWEST_WORKLOADS: usize = 4;
 
 pub struct Folds {
-    /// Each sample's workload, as a number under the length of `fold_of`.
+    /// Each sample's workload, as an index into `fold_of`.
     pub groups: Vec<u32>,
     pub fold_of: Vec<usize>,
     pub count: usize,
@@ -25,21 +25,21 @@ impl Folds {
         cx: &Context,
         design: &Design,
         tiles: &dyn Tiles,
-        stand_ins: Vec<u32>,
+        pseudo_workloads: Vec<u32>,
     ) -> Result<Self> {
         let target = target_of(cx, tiles)?;
         if let Some(groups) = design.groups {
             let groups = buffer::collect((0..target.len()).map(|at| groups[design.rows.row(at)]))?;
-            let folds = Self::dealt(groups, &target)?;
+            let folds = Self::assign(groups, &target)?;
             if folds.count >= FEWEST_WORKLOADS {
                 return Ok(folds);
             }
         }
-        Self::dealt(stand_ins, &target)
+        Self::assign(pseudo_workloads, &target)
     }
 
-    /// Dealing by mean target makes the folds alike, whatever the order of the rows.
-    fn dealt(groups: Vec<u32>, target: &[f64]) -> Result<Self> {
+    /// Assigns workloads in rotation by mean target, so folds are alike whatever the rows' order.
+    fn assign(groups: Vec<u32>, target: &[f64]) -> Result<Self> {
         let labels = groups.iter().max().map_or(0, |&last| last as usize + 1);
         let mut sums = buffer::zeroed::<[f64; 2]>(labels)?;
         for (&group, &target) in groups.iter().zip(target) {
@@ -52,11 +52,11 @@ impl Folds {
             ((1e9 * sums[group][0] / sums[group][1]).round() as i64, group)
         });
         let mut fold_of = buffer::zeroed(labels)?;
-        order.iter().enumerate().for_each(|(turn, &group)| fold_of[group] = turn % CLUSTERS);
-        Ok(Self { groups, fold_of, count: order.len().min(CLUSTERS) })
+        order.iter().enumerate().for_each(|(turn, &group)| fold_of[group] = turn % LANES);
+        Ok(Self { groups, fold_of, count: order.len().min(LANES) })
     }
 
-    /// Those of `samples` that are in each fold.
+    /// Splits `samples` by fold.
     pub fn split(&self, samples: impl Iterator<Item = u32>) -> Result<Vec<Vec<u32>>> {
         let mut folds = vec![Vec::new(); self.count];
         for sample in samples {
@@ -65,14 +65,14 @@ impl Folds {
         Ok(folds)
     }
 
-    /// For each fold, the weighted products of its rows among `samples`.
+    /// Returns each fold's weighted Gram matrix over its part of `samples`.
     pub fn sums(
         &self,
         cx: &Context,
         tiles: &dyn Tiles,
         samples: impl Iterator<Item = u32>,
         weight: impl Fn(usize) -> f64 + Sync,
-    ) -> Result<Sums> {
+    ) -> Result<FoldGrams> {
         let folds = self.split(samples.filter(|&sample| weight(sample as usize) > 0.0))?;
         let values = folds.iter().map(Vec::len).sum::<usize>() * tiles.variables();
         let products = cx.map(self.count, values, |fold| {
@@ -80,7 +80,7 @@ impl Folds {
             let of_rows = || products(cx, &Picked(tiles, rows), &cx.gather(rows, &weight)?);
             (!rows.is_empty()).then(of_rows).transpose()
         })?;
-        let mut sums = Sums::zeros(tiles.variables() + 1)?;
+        let mut sums = FoldGrams::zeros(tiles.variables() + 1)?;
         for row in 0..sums.size() {
             for (fold, products) in products.iter().enumerate() {
                 let Some(products) = products else { continue };

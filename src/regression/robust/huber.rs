@@ -1,8 +1,8 @@
-//! Huber's regression by reweighted least squares, which gives gross errors no weight at all.
+//! Huber regression by iteratively reweighted least squares. Gross outliers get weight 0.
 
-use super::crowded::is_crowded;
-use super::leverage::{doubts, leave_out};
-use super::moments::{Moments, Tally};
+use super::high_dimensional::is_high_dimensional;
+use super::leverage::{leave_out, prediction_variances};
+use super::moments::{IncrementalGram, Moments};
 use super::noise::{GROSS, MEDIAN_ABSOLUTE, Noise};
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix};
@@ -11,17 +11,16 @@ use crate::regression::scan::map;
 use crate::regression::tiles::Tiles;
 use crate::runtime::{Context, buffer};
 
-/// Huber's own, in standard deviations: on normal errors it is 95% as efficient as least squares.
-const CORNER: f64 = 1.345;
-/// With this many rows for each variable, none draws the fit far enough to hide its own error.
+/// Huber's constant, in standard deviations. It gives 95% efficiency on normal errors.
+const HUBER_K: f64 = 1.345;
+/// With this many rows per variable, leverage is taken to be too small to mask an outlier.
 const AMPLE_ROWS: usize = 30;
-/// Features that outnumber the rows get this many times the ridge, lest they fit the outliers.
-const STIFFER: f64 = 10.0;
-/// A fit has settled when its values move by less than this many standard deviations.
-const SETTLED: f64 = 0.03;
+/// The ridge grows by this factor if features outnumber rows, so that they do not fit the outliers.
+const WIDE_RIDGE: f64 = 10.0;
+/// The iteration stops once the fitted values move by less than this many standard deviations.
+const CONVERGED: f64 = 0.03;
 const MOST_STEPS: usize = 25;
 
-/// How the rows lie around a plane.
 pub struct Residuals {
     pub errors: Vec<f64>,
     /// The lesser of each row's target and fitted value, since a fault may inflate either.
@@ -37,16 +36,16 @@ impl Residuals {
         Ok(Self { errors, levels })
     }
 
-    pub fn noise(&self, cx: &Context, shares: &[f64]) -> Result<Noise> {
-        Noise::new(cx, &self.errors, &self.levels, shares)
+    pub fn noise(&self, cx: &Context, case_weights: &[f64]) -> Result<Noise> {
+        Noise::new(cx, &self.errors, &self.levels, case_weights)
     }
 
-    /// Each row's weight, which is 0 if its share is or its error is past `cut` deviations.
-    pub fn weights(&self, noise: Noise, cut: f64, shares: &[f64]) -> Result<Vec<f64>> {
-        let rows = self.errors.iter().zip(&self.levels).zip(shares);
+    /// Returns Huber's weights, with 0 for a case weight of 0 or an error over `cut` deviations.
+    pub fn weights(&self, noise: Noise, cut: f64, case_weights: &[f64]) -> Result<Vec<f64>> {
+        let rows = self.errors.iter().zip(&self.levels).zip(case_weights);
         buffer::collect(rows.map(|((error, &level), &share)| {
             let is_kept = (share > 0.0) & (error.abs() <= cut * noise.at(level));
-            if is_kept { (CORNER * noise.scale / error.abs()).min(1.0) } else { 0.0 }
+            if is_kept { (HUBER_K * noise.scale / error.abs()).min(1.0) } else { 0.0 }
         }))
     }
 }
@@ -55,43 +54,43 @@ pub fn target_of(cx: &Context, tiles: &dyn Tiles) -> Result<Vec<f64>> {
     cx.build(tiles.samples(), |rows, out| tiles.read(cx, tiles.variables() - 1, rows.start, out))
 }
 
-/// Rows that are in a fit already, and whose weights stay as they are.
-pub struct Settled {
+/// The Gram matrix and error scale of rows that join a fit with fixed weights.
+pub struct FixedRows {
     pub sums: Matrix,
     pub scale: f64,
 }
 
-/// The weight of each row, apart from its share. It starts from the median target, so that no
-/// first fit has been drawn to the outliers.
+/// Returns each row's Huber weight, which excludes its case weight. The iteration starts from the
+/// median target, because outliers would skew a least-squares start.
 pub fn huber_weights(
     cx: &Context,
     tiles: &dyn Tiles,
-    shares: &[f64],
-    settled: Option<&Settled>,
+    case_weights: &[f64],
+    fixed: Option<&FixedRows>,
 ) -> Result<Vec<f64>> {
-    let (target, mut tally) = (target_of(cx, tiles)?, Tally::new(tiles));
-    let is_crowded = settled.is_none() && is_crowded(tiles);
-    let is_wide = is_crowded && tiles.variables() > tiles.samples();
-    let counts_leverage = settled.is_none() && tiles.samples() < AMPLE_ROWS * tiles.variables();
+    let (target, mut gram) = (target_of(cx, tiles)?, IncrementalGram::new(tiles));
+    let is_high_dimensional = fixed.is_none() && is_high_dimensional(tiles);
+    let is_wide = is_high_dimensional && tiles.variables() > tiles.samples();
+    let counts_leverage = fixed.is_none() && tiles.samples() < AMPLE_ROWS * tiles.variables();
     let noise_of = |residuals: &Residuals| {
-        let noise = residuals.noise(cx, shares)?;
-        Result::Ok(Noise {
-            scale: noise.scale.max(settled.map_or(0.0, |each| each.scale)),
-            ..noise
-        })
+        let noise = residuals.noise(cx, case_weights)?;
+        Result::Ok(Noise { scale: noise.scale.max(fixed.map_or(0.0, |each| each.scale)), ..noise })
     };
     let start = Residuals { errors: buffer::copy(&target)?, levels: buffer::zeroed(target.len())? };
     let mut noise = noise_of(&start)?;
-    // Crowded features would follow an outlier of any weight.
-    let mut weights =
-        start.weights(noise, if is_crowded { GROSS } else { f64::INFINITY }, shares)?;
-    let (mut errors, mut leverages) = (start.errors, Vec::new());
+    // With so many features, the fit would follow an outlier of any weight above 0.
+    let mut weights = start.weights(
+        noise,
+        if is_high_dimensional { GROSS } else { f64::INFINITY },
+        case_weights,
+    )?;
+    let (mut errors, mut variances) = (start.errors, Vec::new());
     drop(start.levels);
     for step in 0..MOST_STEPS {
-        let mut shared = weights;
-        shared.iter_mut().zip(shares).for_each(|(weight, share)| *weight *= share);
-        let mut sums = tally.sums(cx, &shared)?;
-        settled.iter().for_each(|settled| sums.add(&settled.sums));
+        let mut combined = weights;
+        combined.iter_mut().zip(case_weights).for_each(|(weight, share)| *weight *= share);
+        let mut sums = gram.sums(cx, &combined)?;
+        fixed.iter().for_each(|fixed| sums.add(&fixed.sums));
         let moments = Moments::new(sums);
         let factor = ridged_factor(cx, &moments, noise, is_wide)?;
         let features = tiles.variables() - 1;
@@ -99,41 +98,41 @@ pub fn huber_weights(
         factor.solve(&mut slopes);
         let mut residuals =
             Residuals::new(cx, tiles, &target, &Plane::through(&moments.means, slopes))?;
-        let moves = residuals.errors.iter().zip(&errors).zip(&shared);
+        let moves = residuals.errors.iter().zip(&errors).zip(&combined);
         let movement: f64 = moves.map(|((new, old), weight)| weight * (new - old).powi(2)).sum();
         errors.copy_from_slice(&residuals.errors);
         if counts_leverage && (step + 1).is_power_of_two() {
-            leverages = doubts(cx, tiles, &shared, &moments, &factor)?;
+            variances = prediction_variances(cx, tiles, &combined, &moments, &factor)?;
         }
-        leave_out(&mut residuals.errors, &leverages, &shared);
-        let total: f64 = shared.iter().sum();
-        drop(shared);
+        leave_out(&mut residuals.errors, &variances, &combined);
+        let total: f64 = combined.iter().sum();
+        drop(combined);
         noise = noise_of(&residuals)?;
-        weights = residuals.weights(noise, GROSS, shares)?;
-        // Doubt may excuse a row's error, but must not give it more pull than Huber allows.
-        for (weight, error) in weights.iter_mut().zip(&errors).take(leverages.len()) {
-            *weight = weight.min(CORNER * noise.scale / error.abs());
+        weights = residuals.weights(noise, GROSS, case_weights)?;
+        // The leverage correction can shrink a residual, but must not raise the row's weight.
+        for (weight, error) in weights.iter_mut().zip(&errors).take(variances.len()) {
+            *weight = weight.min(HUBER_K * noise.scale / error.abs());
         }
-        if step > 0 && movement < total * (SETTLED * noise.scale).powi(2) {
+        if step > 0 && movement < total * (CONVERGED * noise.scale).powi(2) {
             break;
         }
     }
     Ok(weights)
 }
 
-/// The ridge is as if the features shared out the target's variance, and fades as rows outnumber
-/// them. `is_wide` says that the features are at least as many as the rows.
+/// Factors the Gram matrix with a ridge whose prior is that the features share the target's
+/// variance equally. The ridge fades as rows outnumber features.
 fn ridged_factor(cx: &Context, moments: &Moments, noise: Noise, is_wide: bool) -> Result<Cholesky> {
     let features = moments.means.len() - 1;
-    let stiffness = features as f64
+    let ridge = features as f64
         * (features as f64 / moments.weight).min(1.0)
         * (noise.scale * MEDIAN_ABSOLUTE).min(1.0).powi(2)
-        * if is_wide { STIFFER } else { 1.0 };
+        * if is_wide { WIDE_RIDGE } else { 1.0 };
     Cholesky::new(cx, &moments.products, features, |at| {
         let squares = moments.products[at][at];
-        // Features that outnumber the rows come already scaled.
+        // `narrowed` has already scaled the features of a wide table.
         let variance = if is_wide { 1.0 } else { squares / moments.weight };
         let rounding = 1e-12 * (squares + moments.weight * moments.means[at].powi(2));
-        (stiffness * variance + rounding).max(1e-60)
+        (ridge * variance + rounding).max(1e-60)
     })
 }

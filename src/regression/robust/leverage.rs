@@ -1,26 +1,26 @@
-//! How far each row draws a fit towards itself, which hides its error where rows are few.
+//! Corrects residuals for leverage, which masks outliers when rows are few.
 
 use fearless_simd::dispatch;
 
 use super::moments::Moments;
 use crate::Result;
-use crate::linalg::lanes::{Block, LANES};
+use crate::linalg::lanes::{LANES, LaneBlock};
 use crate::linalg::{Cholesky, add_inverse_forms};
 use crate::regression::scan::map;
 use crate::regression::tiles::{TILE, Tiles};
 use crate::runtime::Context;
 
-/// For each row, the variance of its value in a fit without it, over that of the noise. A row's own
-/// weight has no part in that, so it holds for several steps of a fit.
-pub fn doubts(
+/// Returns the variance of each row's leave-one-out prediction, relative to that of the noise. It
+/// does not depend on the row's own weight, so it can be reused for several iterations.
+pub fn prediction_variances(
     cx: &Context,
     tiles: &dyn Tiles,
     weights: &[f64],
     moments: &Moments,
     factor: &Cholesky,
 ) -> Result<Vec<f64>> {
-    let mut doubts = map(cx, tiles, |tile, out: &mut [f64]| {
-        let mut sums = [Block([1.0 / moments.weight; LANES]); TILE / LANES];
+    let mut variances = map(cx, tiles, |tile, out: &mut [f64]| {
+        let mut sums = [LaneBlock([1.0 / moments.weight; LANES]); TILE / LANES];
         dispatch!(cx.level(), simd => {
             for (variable, mean) in moments.means.iter().enumerate() {
                 tile[variable].iter_mut().for_each(|value| *value -= mean);
@@ -29,15 +29,15 @@ pub fn doubts(
         });
         out.copy_from_slice(&bytemuck::cast_slice(&sums)[..out.len()]);
     })?;
-    for (doubt, weight) in doubts.iter_mut().zip(weights) {
-        *doubt /= (1.0 - weight * *doubt).max(1e-9);
+    for (variance, weight) in variances.iter_mut().zip(weights) {
+        *variance /= (1.0 - weight * *variance).max(1e-9);
     }
-    Ok(doubts)
+    Ok(variances)
 }
 
-/// Makes each residual that of a fit without its row, scaled down by the doubt in that fit.
-pub fn leave_out(residuals: &mut [f64], doubts: &[f64], weights: &[f64]) {
-    for ((residual, weight), doubt) in residuals.iter_mut().zip(weights).zip(doubts) {
-        *residual *= (1.0 + weight * doubt) / (1.0 + doubt).sqrt();
+/// Turns each residual into its leave-one-out residual, scaled to the variance of the noise.
+pub fn leave_out(residuals: &mut [f64], variances: &[f64], weights: &[f64]) {
+    for ((residual, weight), variance) in residuals.iter_mut().zip(weights).zip(variances) {
+        *residual *= (1.0 + weight * variance) / (1.0 + variance).sqrt();
     }
 }

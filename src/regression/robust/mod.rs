@@ -1,32 +1,36 @@
-//! fidcore's own method. A row is set aside, a slope is shrunk or a sign is allowed only if that
-//! helps to predict workloads that the fit has not seen.
+//! The default fit. It rejects a row, shrinks a slope or allows a negative slope only if that helps
+//! to predict held-out workloads.
+//!
+//! - `cell_outliers` and `flagged` flag the rows that have an unusual feature value.
+//! - `screen` fits the other rows by Huber regression, and tests the flagged ones against that fit.
+//! - `final_fit` cross-validates the shrinkage, and averages over subsets of the features.
 
-mod charges;
-mod clusters;
-mod copies;
-mod court;
-mod crowded;
-mod finish;
+mod cell_outliers;
+mod duplicates;
+mod final_fit;
+mod flagged;
 mod folds;
+mod high_dimensional;
 mod huber;
-mod judge;
+mod kmeans;
 mod leverage;
 mod moments;
 mod noise;
+mod outlier_test;
 mod screen;
-mod survey;
+mod shrinkage;
 mod training;
-mod trust;
+mod workload_weights;
 
-use self::charges::Charges;
-use self::copies::merge_copies;
-use self::crowded::{finish_crowded, is_crowded, narrowed};
-use self::finish::finish;
+use self::cell_outliers::CellOutliers;
+use self::duplicates::merge_duplicates;
+use self::final_fit::final_fit;
+use self::flagged::Flagged;
 use self::folds::Folds;
+use self::high_dimensional::{fit_high_dimensional, is_high_dimensional, narrowed};
 use self::huber::huber_weights;
 use self::noise::{at_rank, standardize};
 use self::screen::screen;
-use self::survey::Survey;
 use super::design::Design;
 use super::tiles::Tiles;
 use super::{Fit, Subsets};
@@ -35,26 +39,28 @@ use crate::order::Column;
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
-/// Up to this many values, the many passes read a copy that stays in cache.
+/// A table of up to this many values is copied, so that the many passes over it stay in cache.
 const COPIED_VALUES: usize = 1 << 21;
-/// Rows for each variable that are enough to show up a fault among them.
-const JUDGES: usize = 10;
-/// Each feature may need a trial, and each trial takes the cube of the features.
-const MOST_JUDGED: usize = 256;
+/// This many rows per variable are enough to reveal an outlier among them.
+const ROWS_PER_VARIABLE: usize = 10;
+/// The most features to cross-validate. Each may need a test, whose cost is cubic in their count.
+const MOST_TESTED: usize = 256;
 
 pub fn fit_robust(cx: &Context, design: Design, subsets: Subsets) -> Result<Fit> {
-    let Some((merged, copies)) = merge_copies(cx, &design)? else {
+    let Some((merged, duplicates)) = merge_duplicates(cx, &design)? else {
         return fit_distinct(cx, design, subsets);
     };
     let mut model = fit_distinct(cx, merged, subsets)?;
-    copies.into_iter().for_each(|(copy, original)| model.inliers[copy] = model.inliers[original]);
+    for (row, original) in duplicates {
+        model.inliers[row] = model.inliers[original];
+    }
     Ok(model)
 }
 
-/// The `inliers` of [`fit_robust`].
+/// Returns only the `inliers` of [`fit_robust`].
 pub fn robust_inliers(cx: &Context, design: Design, subsets: Subsets) -> Result<Vec<bool>> {
-    // Only among crowded features does the average have a say in them.
-    let subsets = if is_crowded(&design) {
+    // The average over subsets affects the inliers only in a high-dimensional table.
+    let subsets = if is_high_dimensional(&design) {
         subsets
     } else {
         Subsets::Sampled { count: 1, seed: 0, may_stop: false }
@@ -70,7 +76,7 @@ fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fi
         return Err(Error::TooFewRows { column, rows: samples });
     }
     let least = standardize(cx, &mut design)?;
-    let shares = shares(cx, &design)?;
+    let case_weights = case_weights(cx, &design)?;
     let is_wide = variables > samples;
     let mut copy = (is_wide || samples * variables <= COPIED_VALUES)
         .then(|| Matrix::zeros(variables, samples))
@@ -78,39 +84,41 @@ fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fi
     copy.iter_mut().for_each(|copy| design.load(cx, 0, copy));
     let tiles: &dyn Tiles = copy.as_ref().map_or(&design, |copy| copy);
     let screened = || {
-        let mut survey = Survey::new(cx, tiles, &least)?;
-        let folds = Folds::new(cx, &design, tiles, std::mem::take(&mut survey.stand_ins))?;
-        let charges = Charges::new(cx, tiles, survey)?;
-        Result::Ok((screen(cx, tiles, &shares, &charges, &folds)?, folds))
+        let mut cells = CellOutliers::new(cx, tiles, &least)?;
+        let folds = Folds::new(cx, &design, tiles, std::mem::take(&mut cells.pseudo_workloads))?;
+        let flagged = Flagged::new(cx, tiles, cells)?;
+        Result::Ok((screen(cx, tiles, &case_weights, &flagged, &folds)?, folds))
     };
-    let is_judged = design.features() <= MOST_JUDGED;
-    if is_judged && !is_crowded(tiles) {
+    let is_testable = design.features() <= MOST_TESTED;
+    if is_testable && !is_high_dimensional(tiles) {
         let ((weights, sums), folds) = screened()?;
-        // Shares are not the weights that the caller gave.
+        // These Gram matrices use the capped weights, but the final fit needs the caller's own.
         let sums = sums.filter(|_| design.weights().is_none());
-        return finish(cx, &design, tiles, weights, Some((&folds, sums)), subsets);
+        return final_fit(cx, &design, tiles, weights, Some((&folds, sums)), subsets);
     }
     let weights = match &copy {
-        Some(copy) if is_wide => huber_weights(cx, &narrowed(cx, copy)?, &shares, None)?,
-        // Without its suspects and a fold, too few rows would be left to judge by.
-        _ if samples < 2 * variables || !is_judged => huber_weights(cx, tiles, &shares, None)?,
+        Some(copy) if is_wide => huber_weights(cx, &narrowed(cx, copy)?, &case_weights, None)?,
+        // Too few rows would be left once the flagged ones and a fold are taken out.
+        _ if samples < 2 * variables || !is_testable => {
+            huber_weights(cx, tiles, &case_weights, None)?
+        }
         _ => screened()?.0.0,
     };
-    if !is_crowded(tiles) {
-        return finish(cx, &design, tiles, weights, None, subsets);
+    if !is_high_dimensional(tiles) {
+        return final_fit(cx, &design, tiles, weights, None, subsets);
     }
-    finish_crowded(cx, &design, tiles, &shares, weights, subsets)
+    fit_high_dimensional(cx, &design, tiles, &case_weights, weights, subsets)
 }
 
-/// Weights to find faults under, with a mean of 1. The heaviest rows are levelled, so that they are
-/// enough to judge each other and no fault can outweigh its judges.
-fn shares(cx: &Context, design: &Design) -> Result<Vec<f64>> {
+/// Returns the case weights: the caller's weights, capped and then scaled to a mean of 1. The cap
+/// keeps a heavy outlier from outweighing the rows that could reveal it.
+fn case_weights(cx: &Context, design: &Design) -> Result<Vec<f64>> {
     let samples = design.samples();
     let Some(weights) = design.weights() else {
         return buffer::collect(std::iter::repeat_n(1.0, samples));
     };
-    let levelled = (JUDGES * design.variables()).min(samples / 2);
-    let cap = at_rank(cx, weights, samples - 1 - levelled, |weight| weight)?;
+    let capped = (ROWS_PER_VARIABLE * design.variables()).min(samples / 2);
+    let cap = at_rank(cx, weights, samples - 1 - capped, |weight| weight)?;
     let mean = weights.iter().map(|weight| weight.min(cap)).sum::<f64>() / samples as f64;
     buffer::collect(weights.iter().map(|weight| weight.min(cap) / mean))
 }

@@ -1,4 +1,4 @@
-//! Weighted means and sums of products: quicker than a QR factor, and enough under a ridge.
+//! Weighted Gram matrices and means. They are faster than QR, and accurate enough under a ridge.
 
 use crate::Result;
 use crate::linalg::{Matrix, add_products};
@@ -7,55 +7,53 @@ use crate::regression::scan::{Cost, reduce};
 use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
 
-/// Centring leaves a constant this share of its sum of squares, by rounding.
+/// A variable is constant if centring leaves at most this share of its sum of squares.
 pub const CONSTANT: f64 = 1e-13;
-/// With fewer variables, picking out some samples takes as long as the products of all. With more
-/// variables than samples, keeping the sums does.
-const LEAST_MENDED: usize = 12;
-/// A sum that has fallen to this share of its peak holds too much of that one's rounding.
+/// An update saves no time with fewer variables than this, or with more variables than samples.
+const FEWEST_TO_UPDATE: usize = 12;
+/// A sum that falls below this share of its peak has lost too many digits, and is recomputed.
 const CANCELLED: f64 = 0.04;
 
-/// The moments of some tiles under one set of weights after another.
-///
-/// Most rows keep their weight from one fit to the next, so only the others are read again.
-pub struct Tally<'a> {
+/// Computes the Gram matrix of the same samples under one set of weights after another. Most
+/// weights stay the same between iterations, so it reads only the samples whose weights changed.
+pub struct IncrementalGram<'a> {
     pub tiles: &'a dyn Tiles,
-    last: Option<Sums>,
+    last: Option<PreviousGram>,
 }
 
-struct Sums {
+struct PreviousGram {
     weights: Vec<f64>,
     products: Matrix,
-    /// The most that each entry of the diagonal has been.
+    /// The greatest value that each diagonal entry has had.
     peaks: Vec<f64>,
 }
 
-impl<'a> Tally<'a> {
-    /// The variables must be about centred.
+impl<'a> IncrementalGram<'a> {
+    /// The variables must be roughly centred.
     pub fn new(tiles: &'a dyn Tiles) -> Self {
         Self { tiles, last: None }
     }
 
     pub fn sums(&mut self, cx: &Context, weights: &[f64]) -> Result<Matrix> {
-        if !(LEAST_MENDED..=self.tiles.samples()).contains(&self.tiles.variables()) {
+        if !(FEWEST_TO_UPDATE..=self.tiles.samples()).contains(&self.tiles.variables()) {
             return products(cx, self.tiles, weights);
         }
-        let mended = self.last.take().map(|last| self.mended(cx, last, weights)).transpose()?;
-        let (products, mut peaks) = match mended.flatten() {
-            Some(mended) => mended,
+        let updated = self.last.take().map(|last| self.updated(cx, last, weights)).transpose()?;
+        let (products, mut peaks) = match updated.flatten() {
+            Some(updated) => updated,
             None => (products(cx, self.tiles, weights)?, vec![0.0; self.tiles.variables() + 1]),
         };
         peaks.iter_mut().enumerate().for_each(|(at, peak)| *peak = peak.max(products[at][at]));
         let sums = products.try_clone()?;
-        self.last = Some(Sums { weights: buffer::copy(weights)?, products, peaks });
+        self.last = Some(PreviousGram { weights: buffer::copy(weights)?, products, peaks });
         Ok(sums)
     }
 
-    /// The products and their earlier peaks, unless it is better to start afresh.
-    fn mended(
+    /// Returns the updated products and their earlier peaks, or `None` if recomputing is better.
+    fn updated(
         &self,
         cx: &Context,
-        mut last: Sums,
+        mut last: PreviousGram,
         weights: &[f64],
     ) -> Result<Option<(Matrix, Vec<f64>)>> {
         let (mut samples, mut count) = (buffer::zeroed(weights.len())?, 0);
@@ -68,12 +66,12 @@ impl<'a> Tally<'a> {
             return Ok(None);
         }
         last.products.add(&products(cx, &Picked(self.tiles, &samples[..count]), &last.weights)?);
-        let is_sound = |(at, peak): (usize, &f64)| last.products[at][at] >= CANCELLED * peak;
-        Ok(last.peaks.iter().enumerate().all(is_sound).then_some((last.products, last.peaks)))
+        let is_accurate = |(at, peak): (usize, &f64)| last.products[at][at] >= CANCELLED * peak;
+        Ok(last.peaks.iter().enumerate().all(is_accurate).then_some((last.products, last.peaks)))
     }
 }
 
-/// The lower triangle of the weighted products of the variables, and of a last one that is 1.
+/// Returns the lower triangle of the weighted Gram matrix of the variables and a column of ones.
 pub fn products(cx: &Context, tiles: &dyn Tiles, weights: &[f64]) -> Result<Matrix> {
     let ones = tiles.variables();
     let visit = |products: &mut Matrix, rows, tile: &mut Matrix| {
@@ -90,7 +88,7 @@ pub fn products(cx: &Context, tiles: &dyn Tiles, weights: &[f64]) -> Result<Matr
 pub struct Moments {
     pub weight: f64,
     pub means: Vec<f64>,
-    /// The lower triangle of the products of the deviations.
+    /// The lower triangle of the centred Gram matrix.
     pub products: Matrix,
 }
 
@@ -110,7 +108,7 @@ impl Moments {
         Self { weight, means, products }
     }
 
-    /// The whole symmetric matrix of correlations.
+    /// Returns the correlation matrix with both triangles filled in.
     pub fn correlations(self, cx: &Context) -> Result<(Standardized, Matrix)> {
         let (Self { means, products, .. }, size) = (&self, self.means.len());
         let squares = (0..size).map(|at| products[at][at]).collect();
@@ -132,18 +130,18 @@ mod tests {
     use crate::testing::contexts;
 
     #[test]
-    fn mended_moments_match_the_plain_sums_even_after_a_huge_row_leaves() {
+    fn updated_moments_match_direct_sums_even_after_a_huge_row_is_dropped() {
         let (variables, samples, mut rng) = (37, 700, fastrand::Rng::with_seed(0));
         let mut values = Matrix::zeros(variables, samples).unwrap();
         (0..variables).for_each(|at| values[at].fill_with(|| rng.f64() - 0.5));
         values[3][0] = 1e9;
         for cx in contexts() {
-            let (mut tally, mut weights) = (Tally::new(&values), vec![1.0; samples]);
+            let (mut gram, mut weights) = (IncrementalGram::new(&values), vec![1.0; samples]);
             for step in 0..6 {
                 weights[1..].iter_mut().step_by(3 + step).for_each(|weight| *weight = rng.f64());
                 weights[0] = f64::from(step < 3);
                 let Moments { means, products, .. } =
-                    Moments::new(tally.sums(&cx, &weights).unwrap());
+                    Moments::new(gram.sums(&cx, &weights).unwrap());
                 let deviation = |at: usize, sample: usize| values[at][sample] - means[at];
                 for (a, b) in (0..variables).flat_map(|a| (0..=a).map(move |b| (a, b))) {
                     let term = |at: usize| weights[at] * deviation(a, at) * deviation(b, at);

@@ -1,4 +1,4 @@
-//! Sizes that outliers cannot inflate: of a column, and of a fit's errors.
+//! Robust estimates of location and scale, for columns and for residuals.
 
 use crate::Result;
 use crate::order::key_at_rank;
@@ -8,12 +8,12 @@ use crate::runtime::{Context, buffer};
 
 /// The median of the absolute value of a standard normal variable.
 pub const MEDIAN_ABSOLUTE: f64 = 0.674_489_75;
-/// A value this many deviations from where it should be is no mere noise.
+/// A residual of more than this many standard deviations is a gross outlier.
 pub const GROSS: f64 = 8.0;
-/// Finer than this share of the target's spread, a Gram matrix cannot tell errors apart.
+/// A Gram matrix cannot resolve errors below this share of the target's spread.
 pub const LEAST_SCALE: f64 = 1e-5;
 
-/// The value of this rank, from 0, among what `convert` makes of the values.
+/// Returns the value of this rank, counted from 0, after applying `convert` to each value.
 pub fn at_rank(
     cx: &Context,
     values: &[f64],
@@ -29,17 +29,17 @@ pub fn at_rank(
     Ok(f64::from_bits(ordered(key) as u64))
 }
 
-/// Measures each column from its median, in units of its median distance from that. Values at the
-/// median do not count, so a counter that mostly rests is scaled by its activity. Returns each
-/// column's least value in those units, if it is repeated.
+/// Centres each column on its median and scales it by its median absolute deviation. That skips
+/// values equal to the median, so a mostly idle counter is scaled by its active values. Returns
+/// each column's standardised minimum if it repeats, and otherwise `f64::MIN`.
 pub fn standardize(cx: &Context, design: &mut Design) -> Result<Vec<f64>> {
     let (samples, variables) = (design.samples(), design.variables());
     let profiles = cx.map(variables, samples * variables, |variable| {
         let mut values = buffer::zeroed(samples)?;
         design.read(cx, variable, 0, &mut values);
         let median = at_rank(cx, &values, samples / 2, |value| value)?;
-        let resting = values.iter().filter(|&&value| value == median).count();
-        let rank = (samples - 1 + resting) / 2;
+        let ties = values.iter().filter(|&&value| value == median).count();
+        let rank = (samples - 1 + ties) / 2;
         let spread = at_rank(cx, &values, rank, |value| (value - median).abs())?;
         let least =
             values.iter().fold(median, |least, &value| if value < least { value } else { least });
@@ -53,7 +53,7 @@ pub fn standardize(cx: &Context, design: &mut Design) -> Result<Vec<f64>> {
     })))
 }
 
-/// The median of pairs of a size and a weight.
+/// Takes pairs of a non-negative value and its weight.
 pub fn weighted_median(mut rest: &mut [(f64, f64)]) -> f64 {
     let weight_of = |sizes: &[(f64, f64)]| sizes.iter().map(|each| each.1).sum::<f64>();
     // Rounding must not decide where two halves weigh the same.
@@ -71,7 +71,7 @@ pub fn weighted_median(mut rest: &mut [(f64, f64)]) -> f64 {
     median
 }
 
-/// The standard deviation of a sound row's error, which may grow with the target.
+/// The standard deviation of an inlier's error, which may grow with the target.
 #[derive(Clone, Copy)]
 pub struct Noise {
     pub scale: f64,
@@ -79,14 +79,14 @@ pub struct Noise {
 }
 
 impl Noise {
-    /// Each row counts by its share. `levels` are heights over the median target.
-    pub fn new(cx: &Context, errors: &[f64], levels: &[f64], shares: &[f64]) -> Result<Self> {
-        let rows = || errors.iter().zip(levels).zip(shares);
-        let scale = if shares.iter().all(|&share| share == 0.0 || share == 1.0) {
+    /// `levels` are measured from the median target.
+    pub fn new(cx: &Context, errors: &[f64], levels: &[f64], case_weights: &[f64]) -> Result<Self> {
+        let rows = || errors.iter().zip(levels).zip(case_weights);
+        let scale = if case_weights.iter().all(|&share| share == 0.0 || share == 1.0) {
             let size = |((error, _), &share): ((&f64, _), _)| {
                 if share > 0.0 { error.abs() } else { f64::MAX }
             };
-            let count = shares.iter().filter(|&&share| share > 0.0).count();
+            let count = case_weights.iter().filter(|&&share| share > 0.0).count();
             at_rank(cx, &buffer::collect(rows().map(size))?, count / 2, |size| size)?
         } else {
             weighted_median(&mut buffer::collect(
@@ -112,7 +112,7 @@ impl Noise {
     }
 }
 
-/// Brings a standardised value between -1 and 1, so that no fault outweighs the rest of its row.
+/// Maps a standardised value into (-1, 1), so that one faulty value cannot dominate its row.
 #[inline(always)]
 pub fn squash(value: f64) -> f64 {
     value / (1.0 + value.abs())

@@ -1,98 +1,101 @@
-//! Keeps all suspects but those that spoil the prediction of held-out folds.
+//! Rejects the flagged rows that raise the held-out error, and keeps the others.
 
-use super::charges::Charges;
-use super::court::Court;
+use super::flagged::Flagged;
 use super::folds::Folds;
 use super::huber::huber_weights;
-use super::judge::SIGNIFICANT;
-use super::training::Sums;
+use super::outlier_test::OutlierTest;
+use super::shrinkage::SIGNIFICANT;
+use super::training::FoldGrams;
 use crate::Result;
 use crate::regression::tiles::Tiles;
 use crate::runtime::{Context, buffer};
 
-/// The weight of each row, apart from its share. It is 0 for one that is set aside. After a trial,
-/// the folds' sums under weights and shares come too.
+/// Returns each row's Huber weight, which is 0 for a rejected row. If it computed the folds' Gram
+/// matrices under those weights times the case weights, it returns them too.
 pub fn screen(
     cx: &Context,
     tiles: &dyn Tiles,
-    shares: &[f64],
-    charges: &Charges,
+    case_weights: &[f64],
+    flagged: &Flagged,
     folds: &Folds,
-) -> Result<(Vec<f64>, Option<Sums>)> {
-    let mut suspects = buffer::copy(&charges.suspects)?;
-    if suspects.is_empty() || 2 * suspects.len() >= shares.len() {
-        return Ok((huber_weights(cx, tiles, shares, None)?, None));
+) -> Result<(Vec<f64>, Option<FoldGrams>)> {
+    let mut rows = buffer::copy(&flagged.rows)?;
+    if rows.is_empty() || 2 * rows.len() >= case_weights.len() {
+        return Ok((huber_weights(cx, tiles, case_weights, None)?, None));
     }
-    let mut core = buffer::copy(shares)?;
-    suspects.iter().for_each(|&row| core[row as usize] = 0.0);
-    let mut weights = huber_weights(cx, tiles, &core, None)?;
-    let mut sums = folds.sums(cx, tiles, 0..core.len() as u32, |row| weights[row] * shares[row])?;
-    let mut court = Court::new(cx, tiles, shares, folds, &core, &sums, &suspects)?;
-    drop(core);
-    let mut admitted = court.weights(&suspects)?;
-    // A misfit that its reading alone keeps out of the fit needs no trial.
-    if suspects.iter().zip(&admitted).any(|(&row, &weight)| weight > 0.0 && court.misfits(row)) {
-        let is_aside = hold_trials(shares.len(), charges, &mut court)?;
-        suspects.retain(|&row| !is_aside[row as usize]);
-        if suspects.len() < admitted.len() {
-            admitted = court.weights(&suspects)?;
+    let mut unflagged = buffer::copy(case_weights)?;
+    rows.iter().for_each(|&row| unflagged[row as usize] = 0.0);
+    let mut weights = huber_weights(cx, tiles, &unflagged, None)?;
+    let mut sums =
+        folds.sums(cx, tiles, 0..unflagged.len() as u32, |row| weights[row] * case_weights[row])?;
+    let mut test = OutlierTest::new(cx, tiles, case_weights, folds, &unflagged, &sums, &rows)?;
+    drop(unflagged);
+    let mut joined = test.weights(&rows)?;
+    // A misfit needs no test if its Huber weight is already 0.
+    if rows.iter().zip(&joined).any(|(&row, &weight)| weight > 0.0 && test.is_misfit(row)) {
+        let rejected = test_sets(case_weights.len(), flagged, &mut test)?;
+        rows.retain(|&row| !rejected[row as usize]);
+        if rows.len() < joined.len() {
+            joined = test.weights(&rows)?;
         }
     }
-    suspects.iter().zip(admitted).for_each(|(&row, weight)| weights[row as usize] = weight);
-    sums.add(&folds.sums(cx, tiles, suspects.into_iter(), |row| weights[row] * shares[row])?);
+    rows.iter().zip(joined).for_each(|(&row, weight)| weights[row as usize] = weight);
+    sums.add(&folds.sums(cx, tiles, rows.into_iter(), |row| weights[row] * case_weights[row])?);
     Ok((weights, Some(sums)))
 }
 
-/// Whether each row is convicted. Likely faults go first, lest the rest take their blame.
-fn hold_trials(samples: usize, charges: &Charges, court: &mut Court) -> Result<Vec<bool>> {
-    let Charges { odd, random, remote, .. } = charges;
-    let (mut is_aside, mut is_tried) = (buffer::zeroed(samples)?, buffer::zeroed(samples)?);
-    random.iter().for_each(|rows| mark(&mut is_tried, rows));
+/// Returns whether each row is rejected. Likely faults are tested first, so that their harm is not
+/// attributed to other sets that share rows with them.
+fn test_sets(samples: usize, flagged: &Flagged, test: &mut OutlierTest) -> Result<Vec<bool>> {
+    let Flagged { by_feature, random, extreme, .. } = flagged;
+    let (mut rejected, mut tested) = (buffer::zeroed(samples)?, buffer::zeroed(samples)?);
+    random.iter().for_each(|rows| mark(&mut tested, rows));
 
-    // Activity seldom saves power. A slope under 0 that needs its bursts gone is itself suspect.
-    let proofs = court.slopes().map(|slope| SIGNIFICANT * if slope < 0.0 { 2.0 } else { 1.0 });
-    let mut charged = Vec::from_iter(random.iter().zip(proofs));
-    charged.retain(|(rows, _)| rows.iter().any(|&row| court.misfits(row)));
-    let mut try_faults =
-        |rows: &[u32], proof: f64| court.convicted(rows, proof - charges.sureness(rows.len()), 0.0);
-
-    // Glitches that strike most features are tried as one, since each alone may do little harm.
-    if let Some(most) = charges.widespread() {
-        random.iter().filter(|rows| rows.len() <= most).for_each(|rows| mark(&mut is_aside, rows));
-        let mut pool = buffer::collect(0..samples as u32)?;
-        pool.retain(|&row| is_aside[row as usize]);
-        let least_proof = charged.iter().map(|each| each.1).fold(f64::MAX, f64::min);
-        if try_faults(&pool, least_proof)?.is_empty() {
-            is_aside.fill(false);
-        }
-    }
-    let is_pooled = buffer::copy(&is_aside)?;
-    for (rows, proof) in charged {
-        let rows = without(rows, &is_pooled)?;
-        let convicted = try_faults(&rows, proof)?;
-        // Where most misfit, the others fit only by luck. Where few do, the set may be a setting.
-        mark(&mut is_aside, if 2 * convicted.len() > rows.len() { &rows } else { &convicted });
-    }
-    for (rows, _) in remote.iter().filter(|(_, looks_random)| *looks_random) {
-        if !try_faults(rows, SIGNIFICANT)?.is_empty() {
-            mark(&mut is_aside, rows);
-        }
-    }
-
-    // The others may be real workloads, so more is at stake.
-    let mut try_workload = |rows: &[u32], is_exempt: &[bool]| {
-        let rows = without(rows, is_exempt)?;
-        court.convicted(&rows, SIGNIFICANT, court.stake(&rows))
+    // Activity seldom saves power, so a rejection that favours a negative slope needs more proof.
+    let thresholds = test.slopes().map(|slope| SIGNIFICANT * if slope < 0.0 { 2.0 } else { 1.0 });
+    let mut sets = Vec::from_iter(random.iter().zip(thresholds));
+    sets.retain(|(rows, _)| rows.iter().any(|&row| test.is_misfit(row)));
+    let mut test_faults = |rows: &[u32], threshold: f64| {
+        test.outliers_among(rows, threshold - flagged.evidence(rows.len()), 0.0)
     };
-    for (rows, _) in remote {
-        let convicted = try_workload(rows, &is_aside)?;
-        mark(&mut is_aside, &convicted);
-        mark(&mut is_tried, rows);
+
+    // A fault in most features is tested as one set, since each part alone may do little harm.
+    if let Some(most) = flagged.widespread() {
+        random.iter().filter(|rows| rows.len() <= most).for_each(|rows| mark(&mut rejected, rows));
+        let mut pool = buffer::collect(0..samples as u32)?;
+        pool.retain(|&row| rejected[row as usize]);
+        let lowest = sets.iter().map(|each| each.1).fold(f64::MAX, f64::min);
+        if test_faults(&pool, lowest)?.is_empty() {
+            rejected.fill(false);
+        }
     }
-    for rows in odd {
-        mark(&mut is_aside, &try_workload(rows, &is_tried)?);
+    let pooled = buffer::copy(&rejected)?;
+    for (rows, threshold) in sets {
+        let rows = without(rows, &pooled)?;
+        let outliers = test_faults(&rows, threshold)?;
+        // If most of the rows are misfits, the rest fit only by luck. Otherwise they may be valid.
+        mark(&mut rejected, if 2 * outliers.len() > rows.len() { &rows } else { &outliers });
     }
-    Ok(is_aside)
+    for (rows, _) in extreme.iter().filter(|(_, looks_random)| *looks_random) {
+        if !test_faults(rows, SIGNIFICANT)?.is_empty() {
+            mark(&mut rejected, rows);
+        }
+    }
+
+    // The remaining sets may be real workloads, so their harm must also exceed the rejection cost.
+    let mut test_workload = |rows: &[u32], exempt: &[bool]| {
+        let rows = without(rows, exempt)?;
+        test.outliers_among(&rows, SIGNIFICANT, test.rejection_cost(&rows))
+    };
+    for (rows, _) in extreme {
+        let outliers = test_workload(rows, &rejected)?;
+        mark(&mut rejected, &outliers);
+        mark(&mut tested, rows);
+    }
+    for rows in by_feature {
+        mark(&mut rejected, &test_workload(rows, &tested)?);
+    }
+    Ok(rejected)
 }
 
 fn mark(flags: &mut [bool], rows: &[u32]) {

@@ -1,4 +1,4 @@
-//! Fits on all folds but one, for every fold at once, from their sums of products.
+//! Fits on all folds but one and scores on that one, for every fold at once, from Gram matrices.
 
 use fearless_simd::dispatch;
 
@@ -6,17 +6,17 @@ use super::moments::CONSTANT;
 use super::noise::LEAST_SCALE;
 use crate::Result;
 use crate::linalg::Matrix;
-use crate::linalg::abreast::{Abreast, Each, each, less_products};
+use crate::linalg::batched::{Batch, BatchedGram, batch, less_products};
 use crate::linalg::lanes::LANES;
 use crate::runtime::Context;
 
-/// The slopes of a plane for each fold, then -1 for the target, then the intercepts.
-pub type Terms = Vec<Each>;
+/// Each fold's slopes, then -1 for the target, then its intercept.
+pub type Terms = Vec<Batch>;
 
-/// The weighted products of each fold's variables, and of a last one that is 1.
-pub type Sums = Abreast;
+/// Each fold's weighted Gram matrix of the variables and a column of ones.
+pub type FoldGrams = BatchedGram;
 
-pub fn total(sums: &Sums) -> Result<Matrix> {
+pub fn total(sums: &FoldGrams) -> Result<Matrix> {
     let mut total = Matrix::zeros(sums.size(), sums.size())?;
     for row in 0..sums.size() {
         total[row].iter_mut().zip(&sums[row]).for_each(|(sum, folds)| *sum = folds.iter().sum());
@@ -24,49 +24,50 @@ pub fn total(sums: &Sums) -> Result<Matrix> {
     Ok(total)
 }
 
-pub fn weights(sums: &Sums) -> Each {
+pub fn weights(sums: &FoldGrams) -> Batch {
     sums[sums.size() - 1][sums.size() - 1]
 }
 
-/// The root mean square of each plane's errors on its own fold, times that fold's weight.
-pub fn losses(cx: &Context, sums: &Sums, terms: &Terms) -> Each {
+/// Returns each fold's root mean square error under its own `terms`, times the fold's weight.
+pub fn losses(cx: &Context, sums: &FoldGrams, terms: &Terms) -> Batch {
     let (mut squares, weights) = ([0.0; LANES], weights(sums));
     dispatch!(cx.level(), _ => for (row, term) in terms.iter().enumerate() {
         let earlier = less_products([0.0; LANES], &sums[row][..row], terms);
-        squares = each(|at| squares[at] + term[at] * (term[at] * sums[row][row][at] - 2.0 * earlier[at]));
+        squares = batch(|at| squares[at] + term[at] * (term[at] * sums[row][row][at] - 2.0 * earlier[at]));
     });
-    each(|at| (squares[at] * weights[at]).max((LEAST_SCALE * weights[at]).powi(2)).sqrt())
+    batch(|at| (squares[at] * weights[at]).max((LEAST_SCALE * weights[at]).powi(2)).sqrt())
 }
 
 pub struct Training {
-    means: Vec<Each>,
+    means: Vec<Batch>,
     /// The reciprocal of each variable's length, or 0 if it is constant.
-    scales: Vec<Each>,
-    pub correlations: Abreast,
+    scales: Vec<Batch>,
+    pub correlations: BatchedGram,
 }
 
 impl Training {
-    /// `more` rows join those of `sums`.
-    pub fn new(cx: &Context, sums: &Sums, more: Option<&Sums>) -> Result<Self> {
+    /// Builds each fold's training set from the other folds of `sums` and of `more`.
+    pub fn new(cx: &Context, sums: &FoldGrams, more: Option<&FoldGrams>) -> Result<Self> {
         let variables = sums.size() - 1;
-        // Taking a fold away from the total would leave the rounding of its huge values behind.
+        // Add up the other folds. Subtracting one with huge values from the total would lose
+        // digits.
         let others = |row: usize, column: usize| {
             let mut own = sums[row][column];
-            more.iter().for_each(|more| own = each(|at| own[at] + more[row][column][at]));
+            more.iter().for_each(|more| own = batch(|at| own[at] + more[row][column][at]));
             let mut others = [0.0; LANES];
             for step in [1, 2, 4] {
-                others = each(|at| others[at] + own[at ^ step]);
-                own = each(|at| own[at] + own[at ^ step]);
+                others = batch(|at| others[at] + own[at ^ step]);
+                own = batch(|at| own[at] + own[at ^ step]);
             }
             others
         };
         let weight = others(variables, variables).map(|weight| weight.max(f64::MIN_POSITIVE));
         let (mut means, mut scales) = (Vec::new(), Vec::new());
-        let mut correlations = Abreast::zeros(variables)?;
+        let mut correlations = BatchedGram::zeros(variables)?;
         dispatch!(cx.level(), _ => for row in 0..variables {
             let (sum, square) = (others(variables, row), others(row, row));
-            let mean = each(|at| sum[at] / weight[at]);
-            let scale = each(|at| {
+            let mean = batch(|at| sum[at] / weight[at]);
+            let scale = batch(|at| {
                 let squares = square[at] - sum[at] * mean[at];
                 if squares > CONSTANT * square[at] { squares.sqrt().recip() } else { 0.0 }
             });
@@ -74,18 +75,18 @@ impl Training {
             scales.push(scale);
             for (column, entry) in correlations[row].iter_mut().enumerate() {
                 let (product, mean, other) = (others(row, column), means[column], scales[column]);
-                *entry = each(|at| ((product[at] - sum[at] * mean[at]) * scale[at] * other[at]).clamp(-1.0, 1.0));
+                *entry = batch(|at| ((product[at] - sum[at] * mean[at]) * scale[at] * other[at]).clamp(-1.0, 1.0));
             }
         });
         Ok(Self { means, scales, correlations })
     }
 
-    /// From slopes for unit columns.
-    pub fn terms(&self, mut slopes: Vec<Each>) -> Terms {
+    /// Converts slopes for columns of length 1 back to the variables' units.
+    pub fn terms(&self, mut slopes: Vec<Batch>) -> Terms {
         let target = slopes.len();
         let length = self.scales[target].map(|scale| if scale > 0.0 { scale.recip() } else { 0.0 });
         for (slope, scale) in slopes.iter_mut().zip(&self.scales) {
-            *slope = each(|at| slope[at] * scale[at] * length[at]);
+            *slope = batch(|at| slope[at] * scale[at] * length[at]);
         }
         let intercept = less_products(self.means[target], &slopes, &self.means);
         slopes.extend([[-1.0; LANES], intercept]);

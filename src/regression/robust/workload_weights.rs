@@ -1,4 +1,4 @@
-//! Lowers the weight of a workload that the others predict badly, as when its meter read high.
+//! Downweights a workload that the others predict badly, such as one whose meter read high.
 
 use super::folds::Folds;
 use super::noise::{MEDIAN_ABSOLUTE, weighted_median};
@@ -8,13 +8,13 @@ use crate::regression::scan::map;
 use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
 
-/// A workload keeps its whole weight up to this many times the typical one's error.
+/// A workload keeps its full weight up to this multiple of the median workload's error.
 const TOLERATED: f64 = 1.5;
-/// It may be the only one to stress some counter, and must still keep that slope in check.
-const LEAST_TRUST: f64 = 0.05;
+/// No workload is dropped entirely, since it may be the only one that exercises some counter.
+const LEAST_WEIGHT: f64 = 0.05;
 
-/// A factor for the weights of each workload. Each of the `planes` was fitted without its fold.
-pub fn trust(
+/// Returns a factor for each workload's weights. Each of `planes` was fitted without its fold.
+pub fn workload_weights(
     cx: &Context,
     tiles: &dyn Tiles,
     weights: &[f64],
@@ -38,11 +38,11 @@ pub fn trust(
     let mut workloads =
         buffer::collect(sums.iter().map(|each| (mean_square(each), f64::from(each[0] > 0.0))))?;
     let typical = weighted_median(&mut workloads);
-    // A workload of a few rows has a large error by chance more often.
+    // The error of a workload with few rows varies more, so it gets more tolerance.
     let mean_weight = sums.iter().map(|each| each[0]).sum::<f64>() / errors.len() as f64;
     let chance = (weighted_median(&mut errors) / MEDIAN_ABSOLUTE).powi(2) * mean_weight;
     buffer::collect(sums.iter().map(|each| {
         let tolerated = TOLERATED.powi(2) * (typical + chance / each[0]);
-        if each[1] > 0.0 { (tolerated / mean_square(each)).clamp(LEAST_TRUST, 1.0) } else { 1.0 }
+        if each[1] > 0.0 { (tolerated / mean_square(each)).clamp(LEAST_WEIGHT, 1.0) } else { 1.0 }
     }))
 }

@@ -1,6 +1,6 @@
-//! Tables with nearly as many features as rows, or more.
+//! Handles high-dimensional tables: those with at most four rows per feature.
 
-use super::finish::finish;
+use super::final_fit::final_fit;
 use super::huber::huber_weights;
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix, add_products};
@@ -9,52 +9,57 @@ use crate::regression::tiles::{TILE, Tiles};
 use crate::regression::{Fit, Subsets};
 use crate::runtime::{Context, buffer};
 
-const MOST_SECOND_LOOKS: usize = 3;
+const MOST_REFITS: usize = 3;
 
-/// Whether there are so many features that they can fit outliers as well as the rest.
-pub fn is_crowded(tiles: &dyn Tiles) -> bool {
+/// Whether there are enough features to fit the outliers as well as the other rows.
+pub fn is_high_dimensional(tiles: &dyn Tiles) -> bool {
     4 * (tiles.variables() - 1) >= tiles.samples()
 }
 
-/// Outliers hide among crowded features, but not among the few that turn out to matter.
-pub fn finish_crowded(
+/// Fits, then looks for outliers again with only the likely features, which are too few to mask
+/// them.
+pub fn fit_high_dimensional(
     cx: &Context,
     design: &Design,
     tiles: &dyn Tiles,
-    shares: &[f64],
+    case_weights: &[f64],
     mut weights: Vec<f64>,
     subsets: Subsets,
 ) -> Result<Fit> {
-    let mut model = finish(cx, design, tiles, buffer::copy(&weights)?, None, subsets)?;
-    for _ in 0..MOST_SECOND_LOOKS {
+    let mut model = final_fit(cx, design, tiles, buffer::copy(&weights)?, None, subsets)?;
+    for _ in 0..MOST_REFITS {
         let Some(few) = likely_features(cx, tiles, &model)? else { break };
-        let kept =
-            shares.iter().zip(&weights).map(|(share, &weight)| share * f64::from(weight > 0.0));
+        let kept = case_weights
+            .iter()
+            .zip(&weights)
+            .map(|(share, &weight)| share * f64::from(weight > 0.0));
         let again = huber_weights(cx, &few, &buffer::collect(kept)?, None)?;
-        let is_settled =
+        let has_converged =
             weights.iter().zip(&again).all(|(&before, &now)| now > 0.0 || before == 0.0);
         weights = again;
-        model = finish(cx, design, tiles, buffer::copy(&weights)?, None, subsets)?;
-        if is_settled {
+        model = final_fit(cx, design, tiles, buffer::copy(&weights)?, None, subsets)?;
+        if has_converged {
             break;
         }
     }
     Ok(model)
 }
 
-/// The features that are more likely in than out, with the target, if they are not crowded too.
+/// Copies the target and the features whose inclusion is over 0.5, if these are few enough.
 fn likely_features(cx: &Context, tiles: &dyn Tiles, model: &Fit) -> Result<Option<Matrix>> {
     let is_likely =
         |&variable: &usize| model.inclusion.get(variable).is_none_or(|&share| share > 0.5);
     let variables: Vec<_> = (0..tiles.variables()).filter(is_likely).collect();
     let few = tiles.copy(cx, &variables)?;
-    Ok((variables.len() > 1 && !is_crowded(&few)).then_some(few))
+    Ok((variables.len() > 1 && !is_high_dimensional(&few)).then_some(few))
 }
 
-/// As many features as samples, with the same inner products. A ridge cannot tell them apart.
+/// Replaces the features by as many as there are samples, with the same inner products between
+/// samples. Ridge regression gives the same fitted values on both.
 pub fn narrowed(cx: &Context, wide: &Matrix) -> Result<Matrix> {
     let (samples, features) = (wide.columns(), wide.rows() - 1);
-    // Each feature is brought to one length. Fewer get a weaker ridge, which this makes up for.
+    // Give all features one length. The scale makes up for the weaker ridge that fewer features
+    // get.
     let weight = |feature: usize| {
         let squares: f64 = wide[feature].iter().map(|value| value * value).sum();
         (samples * samples) as f64 / features as f64 / squares.max(1e-200)

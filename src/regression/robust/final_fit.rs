@@ -1,14 +1,14 @@
-//! From the rows that were kept to the model.
+//! Fits the final model on the rows that screening kept.
 
 use statrs::distribution::ContinuousCDF;
 
 use super::folds::Folds;
-use super::judge::{Candidate, Verdict, candidates, mean_and_error};
 use super::moments::{Moments, products};
-use super::training::{Sums, total};
-use super::trust::trust;
+use super::shrinkage::{CrossValidation, Shrinkage, mean_and_error, shrinkages};
+use super::training::{FoldGrams, total};
+use super::workload_weights::workload_weights;
 use crate::Result;
-use crate::linalg::abreast::Abreast;
+use crate::linalg::batched::BatchedGram;
 use crate::linalg::{Cholesky, Matrix};
 use crate::regression::averaging::{Average, posterior_average};
 use crate::regression::design::Design;
@@ -18,14 +18,14 @@ use crate::regression::{Fit, Plane, Subsets};
 use crate::runtime::{Context, buffer};
 use crate::student::student;
 
-/// `tiles` are the design or a copy of it. Without `folds`, no choice is left to held-out rows.
-/// They come with their sums, if those are known.
-pub fn finish(
+/// `tiles` is the design or a copy of it. `folds` may come with their Gram matrices, if those are
+/// already known. Without folds, nothing is cross-validated.
+pub fn final_fit(
     cx: &Context,
     design: &Design,
     tiles: &dyn Tiles,
     mut weights: Vec<f64>,
-    folds: Option<(&Folds, Option<Sums>)>,
+    folds: Option<(&Folds, Option<FoldGrams>)>,
     subsets: Subsets,
 ) -> Result<Fit> {
     let kept = buffer::collect(weights.iter().map(|&weight| weight > 0.0))?;
@@ -55,37 +55,39 @@ pub fn finish(
         return Fit::new(design, &standardized, average, kept);
     };
 
-    let mut verdict = Verdict::new(cx, &sums, folds.count)?;
-    let trust = trust(cx, tiles, &weights, folds, &verdict.planes)?;
-    if trust.iter().any(|&trust| trust < 1.0) {
+    let mut validation = CrossValidation::new(cx, &sums, folds.count)?;
+    let factors = workload_weights(cx, tiles, &weights, folds, &validation.planes)?;
+    if factors.iter().any(|&factor| factor < 1.0) {
         weights
             .iter_mut()
             .zip(&folds.groups)
-            .for_each(|(weight, &at)| *weight *= trust[at as usize]);
+            .for_each(|(weight, &at)| *weight *= factors[at as usize]);
         let sums = sums_of(folds, &weights)?;
-        verdict = Verdict::new(cx, &sums, folds.count)?;
+        validation = CrossValidation::new(cx, &sums, folds.count)?;
         (standardized, correlations) = Moments::new(total(&sums)?).correlations(cx)?;
     }
-    let mut average = judged_average(cx, &correlations, &mut verdict, samples, subsets)?;
-    temper(&mut average.inclusion, &verdict.planes);
+    let mut average = mixed_average(cx, &correlations, &mut validation, samples, subsets)?;
+    cap_inclusion(&mut average.inclusion, &validation.planes);
     Fit::new(design, &standardized, average, kept)
 }
 
-/// Mixes two averages over subsets by their wins: of the features whose slopes are over 0 when none
-/// may be under, and of all. Each has the mean ridge of its winners.
-fn judged_average(
+/// Mixes two averages over subsets by their shares of the wins. One has the features that a
+/// non-negative fit uses, and the other has all. Each takes the mean ridge of its winners.
+fn mixed_average(
     cx: &Context,
     correlations: &Matrix,
-    verdict: &mut Verdict,
+    validation: &mut CrossValidation,
     samples: f64,
     subsets: Subsets,
 ) -> Result<Average> {
-    let zeros = vec![0.0; verdict.penalties.len()];
+    let zeros = vec![0.0; validation.penalties.len()];
     let mut mixed =
         Average { coefficients: zeros.clone(), inclusion: zeros.clone(), standard_errors: None };
     for is_nonnegative in [true, false] {
         let side = || {
-            candidates().zip(&verdict.shares).filter(|each| each.0.is_nonnegative == is_nonnegative)
+            shrinkages()
+                .zip(&validation.wins)
+                .filter(|each| each.0.is_nonnegative == is_nonnegative)
         };
         let share: f64 = side().map(|(_, share)| share).sum();
         if share == 0.0 {
@@ -94,20 +96,20 @@ fn judged_average(
         let ridge = side().map(|(each, share)| each.ridge * share).sum::<f64>() / share;
         let mut gram = correlations.try_clone()?;
         if is_nonnegative {
-            let mut copies = Abreast::zeros(gram.rows())?;
+            let mut batched = BatchedGram::zeros(gram.rows())?;
             for row in 0..gram.rows() {
-                copies[row]
+                batched[row]
                     .iter_mut()
                     .zip(&gram[row])
-                    .for_each(|(copies, &entry)| copies.fill(entry));
+                    .for_each(|(batched, &entry)| batched.fill(entry));
             }
-            let slopes = verdict.solve(cx, &copies, Candidate { ridge, is_nonnegative })?;
+            let slopes = validation.solve(cx, &batched, Shrinkage { ridge, is_nonnegative })?;
             slopes
                 .iter()
                 .enumerate()
                 .for_each(|(at, slope)| gram[at][at] *= f64::from(slope[0] > 0.0));
         }
-        for (at, penalty) in verdict.penalties.iter().enumerate() {
+        for (at, penalty) in validation.penalties.iter().enumerate() {
             gram[at][at] *= 1.0 + ridge * penalty;
         }
         let average = posterior_average(cx, &gram, samples, subsets)?;
@@ -124,9 +126,9 @@ fn judged_average(
     Ok(mixed)
 }
 
-/// The rows of a workload repeat each other, so the posterior is too sure. No feature is surer than
-/// a jackknife over the folds is of its sign.
-fn temper(inclusion: &mut [f64], planes: &[Plane]) {
+/// Caps each inclusion at the confidence in its slope's sign, from a jackknife over the folds. The
+/// posterior alone is overconfident, because the rows of a workload are not independent.
+fn cap_inclusion(inclusion: &mut [f64], planes: &[Plane]) {
     let freedom = planes.len() as f64 - 1.0;
     let Some(student) = student(freedom) else { return };
     for (at, inclusion) in inclusion.iter_mut().enumerate() {
@@ -137,7 +139,7 @@ fn temper(inclusion: &mut [f64], planes: &[Plane]) {
     }
 }
 
-/// Kish's: how many rows of equal weight would say as much as the kept ones.
+/// Returns Kish's effective sample size of the kept rows.
 fn effective_count(weights: &[f64], kept: &[bool]) -> f64 {
     let weights = weights.iter().zip(kept).filter(|(_, kept)| **kept).map(|(weight, _)| weight);
     weights.clone().sum::<f64>().powi(2) / weights.map(|weight| weight * weight).sum::<f64>()
@@ -149,17 +151,17 @@ fn is_nearly_exact(cx: &Context, correlations: &Matrix) -> Result<bool> {
     Ok(factor.lower[target][target] < 1e-3)
 }
 
-/// The plain least-squares fit, if it leaves the kept rows no residual and they determine it.
+/// Returns the least-squares fit if the kept rows determine it and it leaves them no residual.
 fn exact_fit(cx: &Context, design: &Design, kept: &[bool]) -> Result<Option<Fit>> {
     let (target, unit) = (design.features(), design.units[design.features()]);
     let size = |sample| (design.value(target, sample) + unit.origin * unit.scale).abs();
     let largest = (0..kept.len()).filter(|&sample| kept[sample]).map(size).fold(0.0, f64::max);
-    let mut plain = LeastSquares::on_chosen(cx, design, buffer::copy(kept)?, |_, _| ())?;
+    let mut ols = LeastSquares::on_chosen(cx, design, buffer::copy(kept)?, |_, _| ())?;
     let tolerance = EXACT * largest;
-    if !plain.is_exact(cx, design, tolerance)? || !plain.is_determined() {
+    if !ols.is_exact(cx, design, tolerance)? || !ols.is_determined() {
         return Ok(None);
     }
-    // Against so small a scale, rounding alone may have set a row aside.
-    let band = Band { plane: plain.plane.clone(), limit: tolerance };
+    // The error scale is so small that rounding alone may have rejected a row, so choose again.
+    let band = Band { plane: ols.plane.clone(), limit: tolerance };
     LeastSquares::within(cx, design, &band)?.into_fit(design).map(Some)
 }

@@ -1,9 +1,9 @@
-//! Copies of a row, in a table with more features than distinct rows.
+//! Merges duplicate rows in a table with more features than distinct rows.
 //!
-//! Such features can fit any row, so a row is judged by a fit without it. A copy would stay in
-//! that fit, and vouch for it.
+//! Such a table can fit any row, so an outlier shows only in its leave-one-out residual. A
+//! duplicate would stay in that fit and mask it.
 
-use super::crowded::is_crowded;
+use super::high_dimensional::is_high_dimensional;
 use crate::Result;
 use crate::order::{Column, Kind, argsort};
 use crate::regression::design::Design;
@@ -11,15 +11,15 @@ use crate::regression::digest::sample_digests;
 use crate::regression::tiles::Tiles;
 use crate::runtime::{Context, buffer};
 
-/// A row of the caller's, and the row that stands for it.
-type Copied = (usize, usize);
+/// One of the caller's rows, and the row into which it was merged.
+type Duplicate = (usize, usize);
 
-/// The design with one row for each set of copies, which weighs as much as they all did.
-pub fn merge_copies<'a>(
+/// Returns the design with one row for each set of duplicates, which takes their total weight.
+pub fn merge_duplicates<'a>(
     cx: &Context,
     design: &Design<'a>,
-) -> Result<Option<(Design<'a>, Vec<Copied>)>> {
-    if !is_crowded(design) {
+) -> Result<Option<(Design<'a>, Vec<Duplicate>)>> {
+    if !is_high_dimensional(design) {
         return Ok(None);
     }
     let digests = sample_digests(cx, design, 0)?;
@@ -27,12 +27,12 @@ pub fn merge_copies<'a>(
     if !(2..design.samples().min(design.variables())).contains(&sorted.runs().count()) {
         return Ok(None);
     }
-    let (mut weights, mut copies) = (buffer::zeroed(design.samples())?, Vec::new());
+    let (mut weights, mut duplicates) = (buffer::zeroed(design.samples())?, Vec::new());
     for run in sorted.runs() {
         let (first, samples) = (run[0] as usize, run.iter().map(|&sample| sample as usize));
         weights[first] = samples.clone().map(|sample| design.weight(sample)).sum();
         let rows = samples.map(|sample| (design.rows.row(sample), design.rows.row(first)));
-        buffer::extend(&mut copies, rows)?;
+        buffer::extend(&mut duplicates, rows)?;
     }
-    Ok(Some((design.reweighted(cx, weights)?, copies)))
+    Ok(Some((design.reweighted(cx, weights)?, duplicates)))
 }

@@ -1,5 +1,4 @@
-//! OLS, ODM and AODM on partitioned rows. Each partition is reduced to a QR factor, and those
-//! merge.
+//! OLS, ODM and AODM on partitioned rows, by merging the QR factors of the partitions.
 
 use crate::Result;
 use crate::order::{Column, NanPolicy, Rows};

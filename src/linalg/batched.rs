@@ -97,8 +97,7 @@ impl BatchedGram {
     }
 
     /// Solves for non-negative slopes, by Júdice and Pires's block principal pivoting. `members`
-    /// starts as a guess at the positive slopes and ends as the answer. A right guess takes one
-    /// solve.
+    /// starts as a guess at the positive slopes and ends as the answer. A good guess saves solves.
     pub fn solve_nonnegative(
         &self,
         cx: &Context,
@@ -132,11 +131,9 @@ impl BatchedGram {
                 fewest[lane] = fewest[lane].min(wrong.len());
                 // Exchanging only the last feature is slower, but cannot cycle.
                 let count = if stalled[lane] > PATIENCE { 1 } else { target };
-                wrong
-                    .iter()
-                    .rev()
-                    .take(count)
-                    .for_each(|&at| members[at][lane] = 1.0 - members[at][lane]);
+                for &at in wrong.iter().rev().take(count) {
+                    members[at][lane] = 1.0 - members[at][lane];
+                }
                 is_solved &= wrong.is_empty();
             }
             steps += 1;

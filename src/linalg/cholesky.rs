@@ -22,9 +22,8 @@ pub struct Cholesky {
 }
 
 impl Cholesky {
-    /// Factors the first `size` rows of `gram`'s lower triangle, with `ridge(row)` added to the
-    /// diagonal. Ridges must be positive. No pivot falls below its ridge, so a singular matrix is
-    /// safe.
+    /// Factors the first `size` rows of `gram`'s lower triangle, with a positive `ridge(row)` added
+    /// to the diagonal. No pivot falls below its ridge, so a singular matrix is safe.
     pub fn new(
         cx: &Context,
         gram: &Matrix,
@@ -79,11 +78,8 @@ impl FactorRows<'_> {
             for (at, row) in self.blocks.chunks_exact_mut(stride).enumerate() {
                 let (sums, mut entries) = (&self.gram[self.top + at][left..][..SIDE], [0.0; SIDE]);
                 for column in 0..SIDE {
-                    let rest = less_products(
-                        sums[column] - known[at][column],
-                        &entries[..column],
-                        corner[column],
-                    );
+                    let start = sums[column] - known[at][column];
+                    let rest = less_products(start, &entries[..column], corner[column]);
                     entries[column] = rest / corner[column][column];
                 }
                 row[left / LANES].0[place..][..SIDE].copy_from_slice(&entries);
@@ -99,11 +95,8 @@ impl FactorRows<'_> {
         for (at, row) in self.blocks.chunks_exact_mut(self.stride).enumerate() {
             let sums = &self.gram[top + at][top..];
             for column in 0..=at {
-                let rest = less_products(
-                    sums[column] - known[at][column],
-                    &corner[at][..column],
-                    &corner[column],
-                );
+                let start = sums[column] - known[at][column];
+                let rest = less_products(start, &corner[at][..column], &corner[column]);
                 corner[at][column] = if column < at {
                     rest / corner[column][column]
                 } else {

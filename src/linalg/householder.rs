@@ -93,10 +93,9 @@ fn absorb_panel<S: Simd>(simd: S, root: &mut Matrix, tile: &mut Matrix, first: u
         if group.len() == SIDE * len {
             combine(simd, panel, steps, group);
         } else {
-            group
-                .chunks_mut(len)
-                .zip(steps)
-                .for_each(|(row, own)| combine(simd, panel, [own], row));
+            for (row, own) in group.chunks_mut(len).zip(steps) {
+                combine(simd, panel, [own], row);
+            }
         }
     }
 }

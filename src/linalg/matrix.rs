@@ -72,8 +72,7 @@ impl Matrix {
         self.stride
     }
 
-    /// Reshapes within the existing storage, which must suffice. The caller must rewrite every
-    /// entry.
+    /// Reshapes within the storage, which must be large enough. Every entry must be rewritten.
     pub fn set_columns(&mut self, columns: usize) {
         (self.columns, self.stride) = (columns, columns.div_ceil(LANES));
         if !columns.is_multiple_of(LANES) {
@@ -103,12 +102,9 @@ impl Matrix {
     }
 
     pub fn add(&mut self, other: &Self) {
+        let entries: &mut [f64] = bytemuck::cast_slice_mut(&mut self.blocks);
         let others: &[f64] = bytemuck::cast_slice(&other.blocks);
-        for (entry, other) in
-            bytemuck::cast_slice_mut::<_, f64>(&mut self.blocks).iter_mut().zip(others)
-        {
-            *entry += other;
-        }
+        entries.iter_mut().zip(others).for_each(|(entry, other)| *entry += other);
     }
 
     #[inline(always)]
@@ -126,11 +122,6 @@ impl Matrix {
         &self.blocks[..self.rows * self.stride]
     }
 
-    #[inline(always)]
-    pub fn square_side(&self, first: usize, len: usize) -> [&[LaneBlock]; SIDE] {
-        square_side(self.all_blocks(), self.stride, first, len)
-    }
-
     /// The blocks of the rows before `row`, and those of the rest.
     #[inline(always)]
     pub fn split_mut(&mut self, row: usize) -> (&mut [LaneBlock], &mut [LaneBlock]) {
@@ -138,8 +129,7 @@ impl Matrix {
     }
 }
 
-/// Returns the first `len` blocks of `SIDE` rows from `first` on, repeating the last row if need
-/// be.
+/// Returns `len` blocks of each of `SIDE` rows from `first` on. The last row repeats to fill them.
 #[inline(always)]
 pub fn square_side(
     rows: &[LaneBlock],

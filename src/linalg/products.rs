@@ -24,8 +24,7 @@ pub fn add_products(cx: &Context, tile: &Matrix, weights: &[f64], sums: &mut Mat
     })
 }
 
-/// Does [`add_products`] for the rows of the sums from `first` on, which lie `stride` apart in
-/// `band`.
+/// `band` holds the rows of the sums from `first` on, `stride` values apart.
 #[simd]
 fn add_band<S: Simd>(
     simd: S,
@@ -45,7 +44,7 @@ fn add_band<S: Simd>(
         }
     }
     for left in (0..first + count).step_by(SIDE) {
-        let across = tile.square_side(left, len);
+        let across = square_side(tile.all_blocks(), len, left, len);
         for top in (left.saturating_sub(first)..count).step_by(SIDE) {
             let square = dots(simd, square_side(&weighted, len, top, len), across);
             for (row, totals) in (top..count).zip(square) {

@@ -124,23 +124,18 @@ impl<'a> Design<'a> {
         }
     }
 
-    /// Returns each column's greatest magnitude, or NaN if it has a NaN, whose bits compare
-    /// highest.
+    /// Returns each column's greatest magnitude. A NaN wins, because its bits compare highest.
     pub(super) fn magnitudes(&self, cx: &Context) -> Result<Vec<f64>> {
-        let widest = reduce(
-            cx,
-            self,
-            Cost::Linear,
-            || Ok(vec![0; self.columns.len()]),
-            |widest, _, tile| {
-                dispatch!(cx.level(), _ => for (variable, widest) in widest.iter_mut().enumerate() {
-                    let bits = tile[variable].iter().map(|value| value.abs().to_bits());
-                    *widest = bits.fold(*widest, u64::max);
-                });
-                Ok(())
-            },
-            |first, second| Ok(first.into_iter().zip(second).map(|(a, b)| a.max(b)).collect()),
-        )?;
+        let start = || Ok(vec![0; self.columns.len()]);
+        let visit = |widest: &mut Vec<u64>, _, tile: &mut Matrix| {
+            dispatch!(cx.level(), _ => for (variable, widest) in widest.iter_mut().enumerate() {
+                let bits = tile[variable].iter().map(|value| value.abs().to_bits());
+                *widest = bits.fold(*widest, u64::max);
+            });
+            Ok(())
+        };
+        let merge = |a, b| Ok(std::iter::zip(a, b).map(|(a, b)| u64::max(a, b)).collect());
+        let widest = reduce(cx, self, Cost::Linear, start, visit, merge)?;
         Ok(widest.into_iter().map(f64::from_bits).collect())
     }
 }

@@ -64,8 +64,7 @@ impl Factor {
                 weight = tile[variables].iter().sum();
             }
             let share = weight / (self.weight + weight);
-            // Shifting the centre by this share of the gap between the means adds that gap's
-            // variance.
+            // Shifting the centre by this share of the gap adds the variance between the means.
             let shift = (self.weight / (self.weight + weight)).sqrt();
             for (variable, earlier) in self.means.iter_mut().enumerate() {
                 // Subtracting one of its own values first makes a constant variable exactly 0.

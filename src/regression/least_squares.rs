@@ -106,15 +106,7 @@ impl LeastSquares {
             *all &= residuals.all(|(residual, kept)| !kept || residual.abs() <= tolerance);
             Ok(())
         };
-        scan(
-            cx,
-            design,
-            Cost::Linear,
-            &mut self.kept,
-            || Ok(true),
-            visit,
-            |first, second| Ok(first && second),
-        )
+        scan(cx, design, Cost::Linear, &mut self.kept, || Ok(true), visit, |a, b| Ok(a && b))
     }
 
     pub fn into_fit(self, design: &Design) -> Result<Fit> {

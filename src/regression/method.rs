@@ -1,6 +1,7 @@
 //! Runs the fit that the caller chose.
 
-use super::odm::{fit_aodm, fit_odm, fit_ols};
+use super::least_squares::LeastSquares;
+use super::odm::{aodm, odm};
 use super::robust::fit_robust;
 use super::{Design, Fit, Subsets};
 use crate::Result;
@@ -18,9 +19,13 @@ pub enum Method {
 impl Method {
     pub fn fit(self, cx: &Context, design: Design) -> Result<Fit> {
         match self {
-            Self::Ols => fit_ols(cx, &design),
-            Self::Odm { alpha } => fit_odm(cx, &design, alpha),
-            Self::Aodm { alpha, subsets } => fit_aodm(cx, &design, alpha, subsets),
+            Self::Ols => LeastSquares::on_all(cx, &design)?.determined()?.into_fit(&design),
+            Self::Odm { alpha } => odm(cx, &design, alpha)?.into_fit(&design),
+            Self::Aodm { alpha, subsets } => {
+                let mut fit = odm(cx, &design, alpha)?;
+                let average = aodm(cx, &design, &mut fit, subsets)?;
+                fit.into_averaged_fit(&design, average)
+            }
             Self::Robust { subsets } => fit_robust(cx, design, subsets),
         }
     }

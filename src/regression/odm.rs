@@ -1,38 +1,17 @@
 //! Li and Zhou's outlier detection method (ODM), and its average over subsets of features (AODM).
 
-use super::Fit;
 use super::averaging::{self, Average, Subsets};
 use super::design::Design;
 use super::least_squares::{Band, EXACT, LeastSquares};
 use super::plane::Plane;
-use super::residuals::norm_over_count;
-use super::scan::map;
+use super::residuals::{inlier_error, norm_over_count};
 use super::tiles::Tiles;
-use crate::runtime::sum::sums;
+use crate::order::{Column, NanPolicy};
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
 /// Widens the limit slightly, so that rounding does not decide a row that lies exactly on it.
 const SLACK: f64 = 1.0 + 1e-9;
-
-pub fn fit_ols(cx: &Context, design: &Design) -> Result<Fit> {
-    LeastSquares::on_all(cx, design)?.determined()?.into_fit(design)
-}
-
-pub fn fit_odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<Fit> {
-    odm(cx, design, alpha)?.into_fit(design)
-}
-
-pub fn fit_aodm(
-    cx: &Context,
-    design: &Design,
-    alpha: Option<f64>,
-    subsets: Subsets,
-) -> Result<Fit> {
-    let mut odm = odm(cx, design, alpha)?;
-    let average = average(cx, design, &mut odm, subsets)?;
-    odm.into_averaged_fit(design, average)
-}
 
 /// Returns the rows that ODM keeps for any model, whose predictions are `design`'s one feature.
 pub fn odm_inliers(design: &Design, alpha: f64) -> Result<Vec<bool>> {
@@ -62,40 +41,24 @@ pub fn alpha_sweep(
     let start = Start::new(cx, design)?;
     // The planes are in the units of the training rows, so the test rows must use those too.
     let test = Design { units: design.units.clone(), ..test };
-    let residuals = |plane: &Plane| {
-        map(cx, &test, |tile, out| {
-            out.iter_mut().zip(plane.residuals(cx, tile)).for_each(|(out, each)| *out = each);
-        })
-    };
-    let (first, power) = (residuals(&start.plane)?, design.units[design.features()].power);
+    let (first, zeros) = (start.plane.all_residuals(cx, &test)?, buffer::zeroed(test.samples())?);
+    let power = design.units[design.features()].power;
     let point = |&alpha: &f64| {
         let limit = limit(alpha, start.sigma, design);
-        // In the design's units, no square overflows.
+        let inliers = buffer::collect(first.iter().map(|each| u8::from(each.abs() <= limit)))?;
         let error = |residuals: &[f64]| {
-            let [squares, count] = sums(
-                cx,
-                first.len(),
-                #[inline(always)]
-                |rows, [squares, counts]| {
-                    let pairs = residuals[rows.clone()].iter().zip(&first[rows]);
-                    for ((square, count), (residual, first)) in
-                        squares.iter_mut().zip(counts).zip(pairs)
-                    {
-                        *count = f64::from(first.abs() <= limit);
-                        *square = residual * *count * residual;
-                    }
-                },
-            )?;
-            Result::Ok((squares.sqrt() / count / power, count as usize))
+            let columns = [residuals, &zeros].map(Column::from_floats);
+            Result::Ok(inlier_error(cx, &columns, &inliers, NanPolicy::Raise)? / power)
         };
-        let (ols, count) = error(&first)?;
+        let (ols, count) = (error(&first)?, inliers.iter().filter(|&&flag| flag == 1).count());
         let mut odm = match start.refit(cx, design, alpha) {
             Err(Error::Underdetermined { .. }) => return Ok(([ols, f64::NAN, f64::NAN], count)),
             odm => odm?,
         };
-        let average = average(cx, design, &mut odm, subsets)?;
+        let average = aodm(cx, design, &mut odm, subsets)?;
         let aodm = odm.standardized.plane(&average.coefficients);
-        Ok(([ols, error(&residuals(&odm.plane)?)?.0, error(&residuals(&aodm)?)?.0], count))
+        let error_of = |plane: &Plane| error(&plane.all_residuals(cx, &test)?);
+        Ok(([ols, error_of(&odm.plane)?, error_of(&aodm)?], count))
     };
     alphas.iter().map(point).collect()
 }
@@ -118,7 +81,7 @@ impl Start {
     }
 }
 
-fn odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<LeastSquares> {
+pub fn odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<LeastSquares> {
     match alpha {
         Some(alpha) => Start::new(cx, design)?.refit(cx, design, alpha),
         None => LeastSquares::on_all(cx, design),
@@ -134,7 +97,12 @@ pub(crate) fn tolerance(design: &Design) -> f64 {
     EXACT * design.largest[design.features()]
 }
 
-fn average(cx: &Context, design: &Design, odm: &mut LeastSquares, how: Subsets) -> Result<Average> {
+pub fn aodm(
+    cx: &Context,
+    design: &Design,
+    odm: &mut LeastSquares,
+    how: Subsets,
+) -> Result<Average> {
     if odm.is_exact(cx, design, tolerance(design))? {
         return Ok(Average::of_one(odm.triangle.solve()));
     }

@@ -3,6 +3,8 @@
 use fearless_simd::dispatch;
 
 use super::design::{Design, Unit};
+use super::scan::map;
+use super::tiles::Tiles;
 use crate::linalg::lanes::{LANES, LaneBlock};
 use crate::linalg::{Matrix, combine};
 use crate::runtime::Context;
@@ -44,6 +46,12 @@ impl Plane {
         self.evaluate(cx, tile);
         let spare = tile.rows() - 1;
         tile[spare - 1].iter().zip(&tile[spare]).map(|(target, fitted)| target - fitted)
+    }
+
+    pub fn all_residuals(&self, cx: &Context, tiles: &dyn Tiles) -> Result<Vec<f64>> {
+        map(cx, tiles, |tile, out| {
+            out.iter_mut().zip(self.residuals(cx, tile)).for_each(|(out, each)| *out = each);
+        })
     }
 
     /// Converts the plane from the design's units to the caller's.

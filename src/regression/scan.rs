@@ -60,15 +60,8 @@ pub fn reduce<Summary: Send>(
     merge: impl Fn(Summary, Summary) -> Result<Summary> + Sync,
 ) -> Result<Summary> {
     let nothing = &mut vec![(); tiles.samples()];
-    scan(
-        cx,
-        tiles,
-        cost,
-        nothing,
-        start,
-        |summary, rows, tile, _| visit(summary, rows, tile),
-        merge,
-    )
+    let visit = |summary: &mut _, rows, tile: &mut _, _: &mut [()]| visit(summary, rows, tile);
+    scan(cx, tiles, cost, nothing, start, visit, merge)
 }
 
 /// A [`scan`] that only writes an item for each sample.

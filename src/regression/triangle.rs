@@ -1,5 +1,4 @@
-//! A least-squares problem factored as `Uᵀ D U`, with `U` unit upper triangular and the target
-//! last.
+//! A least-squares problem as `Uᵀ D U`, with `U` unit upper triangular and the target last.
 //!
 //! Pivot `j` is the residual sum of squares of variable `j` on the earlier ones, so the last pivot
 //! is that of the fit. A factor from QR avoids the Gram matrix, which squares the condition number.

@@ -11,9 +11,8 @@ const BURN_IN_STEPS: u64 = 8;
 const FIRST_RUN_STEPS: u64 = 2;
 /// Sampling may add this share to the variance that the noise gives the coefficients.
 const COEFFICIENT_SHARE: f64 = 0.01;
-/// The variance allowed in the inclusion probabilities, as a share of their sum of squares. It is
-/// strict enough that real tables take every step. With fewer, chance favours some counters that
-/// extrapolate badly.
+/// The variance allowed in the inclusion probabilities, as a share of their sum of squares. Real
+/// tables need every step: with fewer, chance favours some counters that extrapolate badly.
 const INCLUSION_SHARE: f64 = 0.001;
 
 #[derive(Clone, Copy)]

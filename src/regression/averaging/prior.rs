@@ -83,8 +83,7 @@ fn precise_ridge(cx: &Context, gram: &Matrix, samples: f64) -> Result<Option<f64
 fn redundancy(cx: &Context, gram: &Matrix, samples: f64) -> f64 {
     let features = gram.rows() - 1;
     let likeness = |feature: usize| {
-        // The bits of non-negative floats sort as their values do, and an integer maximum
-        // vectorises.
+        // Non-negative floats sort as their bits do, and an integer maximum vectorises.
         let most =
             |others: &[f64]| others.iter().map(|each| each.abs().to_bits()).fold(0, u64::max);
         let (earlier, later) = gram[feature][..features].split_at(feature);

@@ -88,8 +88,7 @@ fn chances(cx: &Context, triangle: &Triangle) -> Result<Vec<Proposals>> {
     Ok(weights.as_flattened()[..features].iter().map(proposals).collect())
 }
 
-/// Returns the probability of this lane's subset under uniform draws, over that under the
-/// proposals.
+/// Returns the importance ratio of this lane's subset: its uniform over its proposal probability.
 #[inline(always)]
 fn importance(chances: &[Proposals], choices: &[u8], lane: usize) -> f64 {
     let mut ratios = [1.0; PROPOSALS];

@@ -11,8 +11,7 @@ pub trait Weigh: Copy + Sync {
 
     fn weight<S: Simd>(self, simd: S, path: f64x8<S>, residual_squares: f64x8<S>) -> f64x8<S>;
 
-    /// Whether the total weight of all subsets of the triangle's features is negligible in every
-    /// lane.
+    /// Whether, in every lane, all subsets of the triangle's features have negligible total weight.
     #[inline(always)]
     fn is_negligible<S: Simd>(
         self,
@@ -25,8 +24,7 @@ pub trait Weigh: Copy + Sync {
     }
 }
 
-/// AODM's weight, the reciprocal of Eq. 12 of Li and Zhou: the subset's size over its residual
-/// norm.
+/// A subset's size over its residual norm: the reciprocal of Eq. 12 of Li and Zhou.
 #[derive(Clone, Copy)]
 pub struct Published;
 

@@ -1,5 +1,4 @@
-//! Best subset selection: finds the given number of counters with the least residual sum of
-//! squares.
+//! Finds the subset of counters, of a given size, with the least residual sum of squares.
 //!
 //! A counter has one or more features, which are chosen or left out together.
 
@@ -49,8 +48,7 @@ pub fn select(
     // Rescale without the outliers, so that a huge value in one does not set its column's unit.
     let weight = |at| design.weight(at) * f64::from(inliers[design.rows.row(at)]);
     let kept = design.reweighted(cx, buffer::collect((0..design.samples()).map(weight))?)?;
-    let all = buffer::collect(std::iter::repeat_n(true, kept.samples()))?;
-    let all = LeastSquares::on_chosen(cx, &kept, all, |_, _| ())?;
+    let all = LeastSquares::on_all(cx, &kept)?;
     let root = SearchNode::new(cx, &all.triangle, candidates)?;
     let most = if root.has_single_features() { MOST_SUBSETS } else { MOST_GROUPED_SUBSETS };
     let sizes = counts.iter().map(|&count| subsets_of(root.len(), count).min(most));

@@ -3,8 +3,7 @@
 //! The simple way fits each triple. Instead, let `G` be the candidates' Gram matrix and `t` their
 //! products with the target. A set explains more than `need` of the target exactly when its block
 //! of `G - t tᵀ / need` has a negative determinant, and a few vector products give eight of those.
-//! A Gram matrix loses digits, so a set is ruled out only by a clear margin. The caller fits the
-//! rest.
+//! A Gram matrix loses digits, so only a clear margin rules a set out. The caller fits the rest.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 

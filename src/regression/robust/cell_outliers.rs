@@ -32,8 +32,7 @@ pub struct CellOutliers {
 }
 
 impl CellOutliers {
-    /// `least` is each variable's minimum if that repeats, as the reading of a failed counter
-    /// would.
+    /// `least` is each variable's minimum if that repeats, as a failed counter's reading would.
     pub fn new(cx: &Context, tiles: &dyn Tiles, least: &[f64]) -> Result<Self> {
         let features = tiles.variables() - 1;
         let (ordinary, extreme) = split_extreme(cx, tiles, least)?;
@@ -44,10 +43,8 @@ impl CellOutliers {
         squash_rows(cx, &mut sample, features + 1);
         let typical = Vec::from_iter((0..=features).map(|at| {
             let mean = sample[at].iter().sum::<f64>() / count as f64;
-            [
-                mean,
-                sample[at].iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count as f64,
-            ]
+            let squares: f64 = sample[at].iter().map(|value| (value - mean).powi(2)).sum();
+            [mean, squares / count as f64]
         }));
         let kmeans = KMeans::new(cx, &sample, features, CENTRES.min(count));
         let wanted = (count / ROWS_PER_CENTRE).max(1);
@@ -56,29 +53,26 @@ impl CellOutliers {
         let limits = limits(cx, local, &sample, &raw, least)?;
 
         let mut pseudo_workloads = buffer::zeroed(tiles.samples())?;
-        let visit = |by_feature: &mut Vec<Vec<u32>>,
-                     rows: Range<usize>,
-                     tile: &mut Matrix,
-                     out: &mut [u32]| {
+        let visit = |found: &mut Vec<_>, rows: Range<usize>, tile: &mut Matrix, out: &mut [u32]| {
             squash_rows(cx, tile, features);
             let distances = kmeans.distances(cx, tile);
             out.iter_mut().zip(&distances).for_each(|(out, &each)| *out = nearest(each) as u32);
             let distances = coarse.as_ref().map_or(distances, |coarse| coarse.distances(cx, tile));
-            dispatch!(cx.level(), _ => { for (feature, (by_feature, limits)) in by_feature.iter_mut().zip(&limits).enumerate() {
+            dispatch!(cx.level(), _ => { for (feature, (found, limits)) in found.iter_mut().zip(&limits).enumerate() {
                 let is_past = |[low, high]: [f64; 2], value: f64| (value <= low) | (value >= high);
                 let tightest = limits.iter().fold([-1.0, 1.0], |[a, b], each| [each[0].max(a), each[1].min(b)]);
                 for ((row, &value), distances) in rows.clone().zip(&tile[feature]).zip(&distances) {
                     if is_past(tightest, value) && is_past(limits[local.nearest_without(feature, value, distances)], value) {
-                        buffer::push(by_feature, row as u32)?;
+                        buffer::push(found, row as u32)?;
                     }
                 }
             } Ok(()) })
         };
-        let merge = |mut by_feature: Vec<Vec<u32>>, later: Vec<Vec<u32>>| {
-            by_feature.iter_mut().zip(later).try_for_each(|(by_feature, later)| {
-                buffer::extend(by_feature, later.into_iter())
-            })?;
-            Ok(by_feature)
+        let merge = |mut found: Vec<Vec<u32>>, later: Vec<Vec<u32>>| {
+            for (rows, later) in found.iter_mut().zip(later) {
+                buffer::extend(rows, later.into_iter())?;
+            }
+            Ok(found)
         };
         let start = || Ok(vec![Vec::new(); features]);
         let by_feature = scan(cx, tiles, Cost::Linear, &mut pseudo_workloads, start, visit, merge)?;

@@ -58,10 +58,9 @@ pub fn final_fit(
     let mut validation = CrossValidation::new(cx, &sums, folds.count)?;
     let factors = workload_weights(cx, tiles, &weights, folds, &validation.planes)?;
     if factors.iter().any(|&factor| factor < 1.0) {
-        weights
-            .iter_mut()
-            .zip(&folds.groups)
-            .for_each(|(weight, &at)| *weight *= factors[at as usize]);
+        for (weight, &group) in weights.iter_mut().zip(&folds.groups) {
+            *weight *= factors[group as usize];
+        }
         let sums = sums_of(folds, &weights)?;
         validation = CrossValidation::new(cx, &sums, folds.count)?;
         (standardized, correlations) = Moments::new(total(&sums)?).correlations(cx)?;
@@ -84,30 +83,23 @@ fn mixed_average(
     let mut mixed =
         Average { coefficients: zeros.clone(), inclusion: zeros.clone(), standard_errors: None };
     for is_nonnegative in [true, false] {
-        let side = || {
-            shrinkages()
-                .zip(&validation.wins)
-                .filter(|each| each.0.is_nonnegative == is_nonnegative)
-        };
-        let share: f64 = side().map(|(_, share)| share).sum();
+        let mut side = Vec::from_iter(shrinkages().zip(validation.wins.clone()));
+        side.retain(|(each, _)| each.is_nonnegative == is_nonnegative);
+        let share: f64 = side.iter().map(|(_, share)| share).sum();
         if share == 0.0 {
             continue;
         }
-        let ridge = side().map(|(each, share)| each.ridge * share).sum::<f64>() / share;
+        let ridge = side.iter().map(|(each, share)| each.ridge * share).sum::<f64>() / share;
         let mut gram = correlations.try_clone()?;
         if is_nonnegative {
             let mut batched = BatchedGram::zeros(gram.rows())?;
             for row in 0..gram.rows() {
-                batched[row]
-                    .iter_mut()
-                    .zip(&gram[row])
-                    .for_each(|(batched, &entry)| batched.fill(entry));
+                batched[row].iter_mut().zip(&gram[row]).for_each(|(all, &entry)| all.fill(entry));
             }
             let slopes = validation.solve(cx, &batched, Shrinkage { ridge, is_nonnegative })?;
-            slopes
-                .iter()
-                .enumerate()
-                .for_each(|(at, slope)| gram[at][at] *= f64::from(slope[0] > 0.0));
+            for (at, slope) in slopes.iter().enumerate() {
+                gram[at][at] *= f64::from(slope[0] > 0.0);
+            }
         }
         for (at, penalty) in validation.penalties.iter().enumerate() {
             gram[at][at] *= 1.0 + ridge * penalty;

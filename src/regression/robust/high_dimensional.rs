@@ -16,8 +16,7 @@ pub fn is_high_dimensional(tiles: &dyn Tiles) -> bool {
     4 * (tiles.variables() - 1) >= tiles.samples()
 }
 
-/// Fits, then looks for outliers again with only the likely features, which are too few to mask
-/// them.
+/// Fits, then looks for outliers again using only the likely features, which cannot mask them.
 pub fn fit_high_dimensional(
     cx: &Context,
     design: &Design,
@@ -29,10 +28,7 @@ pub fn fit_high_dimensional(
     let mut model = final_fit(cx, design, tiles, buffer::copy(&weights)?, None, subsets)?;
     for _ in 0..MOST_REFITS {
         let Some(few) = likely_features(cx, tiles, &model)? else { break };
-        let kept = case_weights
-            .iter()
-            .zip(&weights)
-            .map(|(share, &weight)| share * f64::from(weight > 0.0));
+        let kept = (0..weights.len()).map(|row| case_weights[row] * f64::from(weights[row] > 0.0));
         let again = huber_weights(cx, &few, &buffer::collect(kept)?, None)?;
         let has_converged =
             weights.iter().zip(&again).all(|(&before, &now)| now > 0.0 || before == 0.0);
@@ -58,8 +54,7 @@ fn likely_features(cx: &Context, tiles: &dyn Tiles, model: &Fit) -> Result<Optio
 /// samples. Ridge regression gives the same fitted values on both.
 pub fn narrowed(cx: &Context, wide: &Matrix) -> Result<Matrix> {
     let (samples, features) = (wide.columns(), wide.rows() - 1);
-    // Give all features one length. The scale makes up for the weaker ridge that fewer features
-    // get.
+    // Give all features one length, chosen to offset the weaker ridge that fewer features get.
     let weight = |feature: usize| {
         let squares: f64 = wide[feature].iter().map(|value| value * value).sum();
         (samples * samples) as f64 / features as f64 / squares.max(1e-200)

@@ -43,8 +43,8 @@ impl Residuals {
     /// Returns Huber's weights, with 0 for a case weight of 0 or an error over `cut` deviations.
     pub fn weights(&self, noise: Noise, cut: f64, case_weights: &[f64]) -> Result<Vec<f64>> {
         let rows = self.errors.iter().zip(&self.levels).zip(case_weights);
-        buffer::collect(rows.map(|((error, &level), &share)| {
-            let is_kept = (share > 0.0) & (error.abs() <= cut * noise.at(level));
+        buffer::collect(rows.map(|((error, &level), &case)| {
+            let is_kept = (case > 0.0) & (error.abs() <= cut * noise.at(level));
             if is_kept { (HUBER_K * noise.scale / error.abs()).min(1.0) } else { 0.0 }
         }))
     }
@@ -79,16 +79,13 @@ pub fn huber_weights(
     let start = Residuals { errors: buffer::copy(&target)?, levels: buffer::zeroed(target.len())? };
     let mut noise = noise_of(&start)?;
     // With so many features, the fit would follow an outlier of any weight above 0.
-    let mut weights = start.weights(
-        noise,
-        if is_high_dimensional { GROSS } else { f64::INFINITY },
-        case_weights,
-    )?;
+    let cut = if is_high_dimensional { GROSS } else { f64::INFINITY };
+    let mut weights = start.weights(noise, cut, case_weights)?;
     let (mut errors, mut variances) = (start.errors, Vec::new());
     drop(start.levels);
     for step in 0..MOST_STEPS {
         let mut combined = weights;
-        combined.iter_mut().zip(case_weights).for_each(|(weight, share)| *weight *= share);
+        combined.iter_mut().zip(case_weights).for_each(|(weight, case)| *weight *= case);
         let mut sums = gram.sums(cx, &combined)?;
         fixed.iter().for_each(|fixed| sums.add(&fixed.sums));
         let moments = Moments::new(sums);

@@ -53,7 +53,7 @@ pub fn standardize(cx: &Context, design: &mut Design) -> Result<Vec<f64>> {
     })))
 }
 
-/// Takes pairs of a non-negative value and its weight.
+/// Returns the weighted median of pairs of a non-negative value and its weight.
 pub fn weighted_median(mut rest: &mut [(f64, f64)]) -> f64 {
     let weight_of = |sizes: &[(f64, f64)]| sizes.iter().map(|each| each.1).sum::<f64>();
     // Rounding must not decide where two halves weigh the same.
@@ -82,28 +82,24 @@ impl Noise {
     /// `levels` are measured from the median target.
     pub fn new(cx: &Context, errors: &[f64], levels: &[f64], case_weights: &[f64]) -> Result<Self> {
         let rows = || errors.iter().zip(levels).zip(case_weights);
-        let scale = if case_weights.iter().all(|&share| share == 0.0 || share == 1.0) {
-            let size = |((error, _), &share): ((&f64, _), _)| {
-                if share > 0.0 { error.abs() } else { f64::MAX }
+        let scale = if case_weights.iter().all(|&weight| weight == 0.0 || weight == 1.0) {
+            let size = |((error, _), &weight): ((&f64, _), _)| {
+                if weight > 0.0 { error.abs() } else { f64::MAX }
             };
-            let count = case_weights.iter().filter(|&&share| share > 0.0).count();
+            let count = case_weights.iter().filter(|&&weight| weight > 0.0).count();
             at_rank(cx, &buffer::collect(rows().map(size))?, count / 2, |size| size)?
         } else {
-            weighted_median(&mut buffer::collect(
-                rows().map(|((error, _), &share)| (error.abs(), share)),
-            )?)
+            let sizes = rows().map(|((error, _), &weight)| (error.abs(), weight));
+            weighted_median(&mut buffer::collect(sizes)?)
         };
-        let above = rows().filter(|((_, level), share)| *level * *share > 0.0).count();
+        let above = rows().filter(|((_, level), weight)| *level * *weight > 0.0).count();
         let (mut ratios, mut count) = (buffer::zeroed::<(f64, f64)>(above + 1)?, 0);
-        for ((error, &level), share) in rows() {
-            ratios[count] = (error.abs() / level, level * share);
-            count += usize::from(level * share > 0.0);
+        for ((error, &level), weight) in rows() {
+            ratios[count] = (error.abs() / level, level * weight);
+            count += usize::from(level * weight > 0.0);
         }
-        let growth = weighted_median(&mut ratios[..count]);
-        Ok(Self {
-            scale: (scale / MEDIAN_ABSOLUTE).max(LEAST_SCALE),
-            growth: growth / MEDIAN_ABSOLUTE,
-        })
+        let growth = weighted_median(&mut ratios[..count]) / MEDIAN_ABSOLUTE;
+        Ok(Self { scale: (scale / MEDIAN_ABSOLUTE).max(LEAST_SCALE), growth })
     }
 
     #[inline(always)]

@@ -25,7 +25,8 @@ pub struct OutlierTest<'a> {
     fixed: FixedRows,
     validation: CrossValidation,
     plane: Plane,
-    /// Each row's Huber weight under `plane`, or 0 if the row is a misfit.
+    /// Each row's Huber weight under `plane`. It is 0 for a misfit: a row over `GROSS / 2` standard
+    /// deviations from the fit of the unflagged rows.
     fitting: Vec<f64>,
     /// For each flagged row, the loss that a fit without it would risk on similar rows.
     costs: Vec<f64>,
@@ -53,17 +54,15 @@ impl<'a> OutlierTest<'a> {
         };
         let coefficients =
             (0..tiles.variables() - 1).map(|at| mean(&|plane| plane.coefficients[at]));
-        let plane = Plane {
-            coefficients: coefficients.collect(),
-            intercept: mean(&|plane| plane.intercept),
-        };
+        let intercept = mean(&|plane| plane.intercept);
+        let plane = Plane { coefficients: coefficients.collect(), intercept };
         let target = target_of(cx, tiles)?;
         let residuals = Residuals::new(cx, tiles, &target, &plane)?;
         let noise = residuals.noise(cx, unflagged)?;
         let fixed = FixedRows { sums: total(unflagged_sums)?, scale: noise.scale };
         let fitting = residuals.weights(noise, GROSS / 2.0, case_weights)?;
-        let mut sums = folds
-            .sums(cx, tiles, flagged.iter().copied(), |row| fitting[row] * case_weights[row])?;
+        let combined = |row: usize| fitting[row] * case_weights[row];
+        let mut sums = folds.sums(cx, tiles, flagged.iter().copied(), combined)?;
         sums.add(unflagged_sums);
 
         // The cap keeps a wild target from making its own row too costly to reject.
@@ -118,15 +117,15 @@ impl<'a> OutlierTest<'a> {
             return Ok(misfits);
         }
         let mut weights = buffer::zeroed(self.case_weights.len())?;
-        rows.iter()
-            .zip(self.weights(rows)?)
-            .for_each(|(&row, weight)| weights[row as usize] = weight);
-        let shared = |row: usize| weights[row] * self.case_weights[row];
+        for (&row, weight) in rows.iter().zip(self.weights(rows)?) {
+            weights[row as usize] = weight;
+        }
+        let combined = |row: usize| weights[row] * self.case_weights[row];
         if misfits.iter().all(|&row| weights[row as usize] == 0.0) {
             // Huber's weights already exclude these rows, so there is nothing to test.
             return Ok(Vec::new());
         }
-        let more = self.folds.sums(self.cx, self.tiles, misfits.iter().copied(), shared)?;
+        let more = self.folds.sums(self.cx, self.tiles, misfits.iter().copied(), combined)?;
         if self.losses.is_empty() {
             self.losses = self.held_out_losses(None)?;
         }
@@ -141,15 +140,11 @@ impl<'a> OutlierTest<'a> {
         // If the rows are valid, new workloads will have the same share of such rows.
         let least_harm =
             (HARMLESS + misfits.len() as f64 / self.case_weights.len() as f64) * before;
-        Ok(if mean > threshold * error && harm > cost.max(least_harm) {
-            misfits
-        } else {
-            Vec::new()
-        })
+        let is_harmful = mean > threshold * error && harm > cost.max(least_harm);
+        Ok(if is_harmful { misfits } else { Vec::new() })
     }
 
-    /// Returns the held-out loss of each fold that has rows, with `more` added to the training
-    /// rows.
+    /// Returns the held-out loss of each non-empty fold, with `more` added to the training rows.
     fn held_out_losses(&mut self, more: Option<&FoldGrams>) -> Result<Vec<f64>> {
         let training = Training::new(self.cx, &self.sums, more)?;
         let slopes =

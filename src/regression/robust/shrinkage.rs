@@ -62,7 +62,7 @@ impl CrossValidation {
 
     pub fn winner(&self) -> Shrinkage {
         let best = shrinkages().zip(&self.wins).max_by(|a, b| a.1.total_cmp(b.1));
-        best.expect("there are shrinkages").0
+        best.expect("there are ridges").0
     }
 
     /// Returns the slopes for columns of length 1.
@@ -98,8 +98,7 @@ fn wins(mut losses: Vec<Vec<f64>>) -> Vec<f64> {
     let baseline =
         nonnegative.iter().min_by(|a, b| sum(a).total_cmp(&sum(b))).expect("there are ridges");
     for losses in free {
-        let leads: Vec<_> =
-            losses.iter().zip(baseline).map(|(own, baseline)| baseline - own).collect();
+        let leads: Vec<_> = losses.iter().zip(baseline).map(|(own, base)| base - own).collect();
         let margin = SIGNIFICANT * mean_and_error(&leads).1;
         losses.iter_mut().for_each(|loss| *loss += margin);
     }

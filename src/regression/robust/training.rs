@@ -49,8 +49,7 @@ impl Training {
     /// Builds each fold's training set from the other folds of `sums` and of `more`.
     pub fn new(cx: &Context, sums: &FoldGrams, more: Option<&FoldGrams>) -> Result<Self> {
         let variables = sums.size() - 1;
-        // Add up the other folds. Subtracting one with huge values from the total would lose
-        // digits.
+        // Add up the other folds, since subtracting a huge fold from the total would lose digits.
         let others = |row: usize, column: usize| {
             let mut own = sums[row][column];
             more.iter().for_each(|more| own = batch(|at| own[at] + more[row][column][at]));

@@ -4,7 +4,6 @@ use super::folds::Folds;
 use super::noise::{MEDIAN_ABSOLUTE, weighted_median};
 use crate::Result;
 use crate::regression::Plane;
-use crate::regression::scan::map;
 use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
 
@@ -25,9 +24,7 @@ pub fn workload_weights(
     let mut errors = buffer::with_capacity(weights.len())?;
     let kept = folds.split((0..weights.len() as u32).filter(|&row| weights[row as usize] > 0.0))?;
     for (rows, plane) in kept.iter().zip(planes).filter(|(rows, _)| !rows.is_empty()) {
-        let residuals = map(cx, &Picked(tiles, rows), |tile, out: &mut [f64]| {
-            out.iter_mut().zip(plane.residuals(cx, tile)).for_each(|(out, each)| *out = each)
-        })?;
+        let residuals = plane.all_residuals(cx, &Picked(tiles, rows))?;
         for (row, error) in rows.iter().map(|&row| row as usize).zip(residuals) {
             let [weight, squares] = &mut sums[folds.groups[row] as usize];
             (*weight, *squares) = (*weight + weights[row], *squares + weights[row] * error * error);

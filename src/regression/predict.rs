@@ -1,22 +1,26 @@
-//! A plane's value at each of the caller's rows, which are read where they lie.
+//! Predicts from the caller's columns, without copying the table.
+//!
+//! The simple algorithm adds each row's terms to the intercept, in the order of the features. This
+//! keeps that order, and so the same bits, but adds eight features of eight rows at a time.
+//! Row-major floats are transposed in registers, since strided reads take over twice as long.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use fearless_simd::{dispatch, f64x8, prelude::*};
+use fearless_simd::{dispatch, prelude::*};
 
 use super::{Design, Plane};
 use crate::Result;
-use crate::linalg::lanes::{LANES, splat};
+use crate::linalg::lanes::{LANES, LaneBlock};
 use crate::linalg::transposed_square;
 use crate::order::{Column, Kind, NanPolicy, Rows, check_lengths};
 use crate::runtime::Context;
 
 const BLOCK: usize = 128;
-/// The columns that share one pass over the sums.
-const GROUP: usize = 4;
+/// Room to copy a block of the columns that cannot be read in place.
+type Spares = [[f64; BLOCK]; LANES];
 
 impl Plane {
-    /// NaN for a row that is omitted.
+    /// Eq. 1 of Li and Zhou. A row that is omitted for a missing value gets NaN.
     pub fn predict(
         &self,
         cx: &Context,
@@ -24,18 +28,20 @@ impl Plane {
         policy: NanPolicy,
     ) -> Result<Vec<f64>> {
         check_lengths(features, features[0].len())?;
-        let is_doubtful = AtomicBool::new(false);
+        let any_nonfinite = AtomicBool::new(false);
         let values = cx.build(features[0].len(), |rows, out| {
             dispatch!(cx.level(), simd => {
-                let done = self.by_rows(simd, features, rows.start, out);
-                self.by_columns(features, rows.start + done, &mut out[done..]);
+                let mut spares = [[0.0; BLOCK]; LANES];
+                for (start, out) in rows.step_by(BLOCK).zip(out.chunks_mut(BLOCK)) {
+                    self.fill(simd, features, start, &mut spares, out);
+                }
                 if out.iter().map(|value| u64::from(!value.is_finite())).sum::<u64>() > 0 {
-                    is_doubtful.store(true, Ordering::Relaxed);
+                    any_nonfinite.store(true, Ordering::Relaxed);
                 }
             })
         })?;
-        // Whatever is missing or infinite shows in the values, so most calls need no search for it.
-        if !is_doubtful.into_inner() && features.iter().all(|column| column.masked.is_none()) {
+        // A NaN or an infinity would show in the predictions, so finite ones need no search for it.
+        if !any_nonfinite.into_inner() && features.iter().all(|column| column.masked.is_none()) {
             return Ok(values);
         }
         let rows = Design::new(cx, features, policy)?.rows;
@@ -43,68 +49,61 @@ impl Plane {
         rows.spread(cx.gather(present, |row| values[row])?, values.len(), f64::NAN)
     }
 
-    /// For floats that are stored row by row. It gives how many of `out` it could write.
+    /// Writes the predictions for up to `BLOCK` rows from `start` on.
     #[inline(always)]
-    fn by_rows<S: Simd>(
+    fn fill<S: Simd>(
         &self,
         simd: S,
         features: &[Column],
         start: usize,
+        spares: &mut Spares,
         out: &mut [f64],
-    ) -> usize {
-        let are_floats = features.iter().all(|column| column.kind() == Kind::Float);
-        let Some((words, stride)) = Column::side_by_side(features, start).filter(|_| are_floats)
-        else {
-            return 0;
-        };
-        let (values, width) = (bytemuck::cast_slice(words), features.len().next_multiple_of(LANES));
-        // Whole vectors are read, and must end within the array.
-        let rows = out.len().min((words.len() + stride).saturating_sub(width) / stride);
-        for (block, out) in out[..rows].as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-            let mut sum: f64x8<S> = splat(simd, self.intercept);
-            for (at, coefficients) in self.coefficients.chunks(LANES).enumerate() {
-                let square = transposed_square(simd, values, LANES * (block * stride + at), stride);
-                for (lane, variable) in square.into_iter().enumerate() {
-                    if let Some(&coefficient) = coefficients.get(lane) {
-                        sum += variable * coefficient;
-                    }
+    ) {
+        let (len, padded) = (out.len(), out.len().next_multiple_of(LANES));
+        let sums = &mut [LaneBlock([self.intercept; LANES]); BLOCK / LANES][..padded / LANES];
+        for (columns, slopes) in features.chunks(LANES).zip(self.coefficients.chunks(LANES)) {
+            if columns.iter().all(|column| column.kind() == Kind::Float)
+                && let Some((words, stride)) = Column::side_by_side(columns, start)
+                // Whole vectors are read, and must end within the array.
+                && words.len() >= (padded - 1) * stride + LANES
+            {
+                let values = bytemuck::cast_slice(words);
+                for (at, sum) in sums.iter_mut().enumerate() {
+                    let square = transposed_square(simd, values, at * LANES * stride, stride);
+                    add_terms(simd, sum, slopes, |feature| *square[feature]);
+                }
+            } else {
+                let mut values: [&[[f64; LANES]]; LANES] = [&[]; LANES];
+                for ((values, column), spare) in values.iter_mut().zip(columns).zip(&mut *spares) {
+                    *values = if len == padded {
+                        column.values(start, &mut spare[..len]).as_chunks().0
+                    } else {
+                        column.read_values(start, &mut spare[..len]);
+                        spare.as_chunks().0
+                    };
+                }
+                for (at, sum) in sums.iter_mut().enumerate() {
+                    add_terms(simd, sum, slopes, |feature| values[feature][at]);
                 }
             }
-            sum.store_slice(out);
         }
-        rows - rows % LANES
-    }
-
-    #[inline(always)]
-    fn by_columns(&self, features: &[Column], start: usize, out: &mut [f64]) {
-        let mut spares = [[0.0; BLOCK]; GROUP];
-        for (start, out) in (start..).step_by(BLOCK).zip(out.chunks_mut(BLOCK)) {
-            out.fill(self.intercept);
-            let (groups, singles) = features.as_chunks::<GROUP>();
-            let (grouped, rest) = self.coefficients.as_chunks::<GROUP>();
-            for (columns, slopes) in groups.iter().zip(grouped) {
-                add_terms(columns, slopes, start, &mut spares, out);
-            }
-            for (column, &slope) in singles.iter().zip(rest) {
-                add_terms(std::array::from_ref(column), &[slope], start, &mut spares, out);
-            }
-        }
+        out.copy_from_slice(&bytemuck::cast_slice(sums)[..len]);
     }
 }
 
 #[inline(always)]
-fn add_terms<const N: usize>(
-    columns: &[Column; N],
-    slopes: &[f64; N],
-    start: usize,
-    spares: &mut [[f64; BLOCK]],
-    out: &mut [f64],
+fn add_terms<S: Simd>(
+    simd: S,
+    sum: &mut LaneBlock,
+    slopes: &[f64],
+    values: impl Fn(usize) -> [f64; LANES],
 ) {
-    let mut values: [&[f64]; N] = [&[]; N];
-    for ((values, column), spare) in values.iter_mut().zip(columns).zip(spares) {
-        *values = &column.values(start, &mut spare[..out.len()])[..out.len()];
+    let mut total = sum.get(simd);
+    // A loop of fixed length unrolls, which keeps the values in registers.
+    for feature in 0..LANES {
+        if let Some(&slope) = slopes.get(feature) {
+            total += LaneBlock(values(feature)).get(simd) * slope;
+        }
     }
-    for (row, sum) in out.iter_mut().enumerate() {
-        *sum = (0..N).fold(*sum, |sum, at| sum + values[at][row] * slopes[at]);
-    }
+    sum.set(total);
 }

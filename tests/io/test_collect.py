@@ -1,4 +1,4 @@
-"""Run folders, and `fidcore collect`."""
+"""Tests how logs are found, named and joined, in Python and by `fidcore collect`."""
 
 import gzip
 import json
@@ -14,7 +14,7 @@ from fidcore.io import IncompleteRunWarning, collect, read_gem5, read_perf, read
 
 @pytest.fixture
 def write(tmp_path, monkeypatch):
-    """Writes stats with these instruction counts, or a report with this leakage."""
+    """Writes a gem5 dump for each instruction count, or a McPAT report if given `leakage`."""
     monkeypatch.chdir(tmp_path)
 
     def write(name, *counts, leakage=None):
@@ -42,14 +42,14 @@ def cells(table):
         ("sim/{}/stats.txt", "power/{}.txt", "sim", "power"),
     ],
 )
-def test_sides_join_by_run_folder(write, stats, report, gem5, mcpat):
+def test_gem5_and_mcpat_join_by_run_folder(write, stats, report, gem5, mcpat):
     for number, run in enumerate(["a", "b", "c"]):
         write(stats.format(run), number)
         write(report.format(run), leakage=number + 10)
     assert cells(collect(gem5=gem5, mcpat=mcpat)) == [("a", 0, 10), ("b", 1, 11), ("c", 2, 12)]
 
 
-def test_a_run_that_lacks_a_side_is_named_and_kept(write, cli):
+def test_a_run_that_lacks_one_tools_log_is_named_and_kept(write, cli):
     write("runs/a/stats.txt", 1)
     write("runs/b/stats.txt", 2)
     write("runs/b/mcpat.txt", leakage=20)
@@ -68,19 +68,17 @@ def test_a_run_that_lacks_a_side_is_named_and_kept(write, cli):
     code, output, printed = cli("collect --gem5 runs --mcpat runs --format json")
     assert (code, [row["simInsts"] for row in json.loads(output)]) == (0, [1, 2, None])
     assert all(note in printed for note in notes)
-    with pytest.raises(ValueError, match="no run folder has both sides"):
+    with pytest.raises(ValueError, match=r"no run has both a stats\.txt and a McPAT report"):
         collect(gem5="runs/a", mcpat="runs/c")
 
 
-def test_one_report_is_not_guessed_to_be_of_one_of_several_dumps(write, cli):
+def test_one_report_for_several_dumps_needs_the_dump_to_be_chosen(write, cli):
     write("a/stats.txt", 1, 2)
     write("a/mcpat.txt", leakage=3)
     code, _, message = cli("collect --gem5 a --mcpat a")
-    assert (code, "'a' has 2 dumps but 1 McPAT report" in message, "--dump -1" in message) == (
-        2,
-        True,
-        True,
-    )
+    assert code == 2
+    assert "'a' has 2 dumps but 1 McPAT report" in message
+    assert "--dump -1" in message
     assert cells(collect(gem5="a", mcpat="a", dump=-1)) == [("a", 2, 3)]
     assert read_gem5("a", dump=1).select("dump", "simInsts").rows() == [(1, 1)]
     for dump, message in ((3, "no dump 3"), (0, "from 1"), ("last", "whole number")):
@@ -88,7 +86,7 @@ def test_one_report_is_not_guessed_to_be_of_one_of_several_dumps(write, cli):
             read_gem5("a", dump=dump)
 
 
-def test_a_damaged_file_stops_it_or_is_skipped(write, cli, tmp_path):
+def test_a_damaged_file_is_an_error_or_is_skipped(write, cli, tmp_path):
     write("runs/a/stats.txt", 1)
     write("runs/b/stats.txt").write_text(
         gem5_dump({"simInsts": 2}) + gem5_dump({"lost": 1, "x": 2})[:-70]
@@ -133,7 +131,7 @@ def test_other_ways_to_store_a_run(write, tmp_path):
     assert read_gem5("runs")["run"].to_list() == list("abcd")
 
 
-def test_perf_logs_go_by_their_names(write):
+def test_perf_runs_are_named_after_their_files(write):
     for name in ("fft", "lu"):
         write(f"logs/{name}.csv").write_text("     1.000000000,5,,cycles,9,100.00,,\n")
     write("logs/notes.txt").write_text("Recorded on Monday.\n")
@@ -141,14 +139,14 @@ def test_perf_logs_go_by_their_names(write):
     assert read_perf("logs/lu.csv")["run"].to_list() == ["lu"]
 
 
-def test_dots_in_names_stay_and_perf_logs_are_named_alike(write):
+def test_perf_run_names_keep_their_dots_and_folders(write):
     for name in ("1000/505.mcf_r_1.2", "1000/lu_cb_1.8.csv", "2000/fft_1.2.log"):
         write(f"logs/{name}").write_text("     1.000000000,5,,cycles,9,100.00,,\n")
     found = read_perf("logs", labels="{mhz}/{load*}_{v}").select("mhz", "load", "v").rows()
     assert found == [("1000", "505.mcf_r", "1.2"), ("1000", "lu_cb", "1.8"), ("2000", "fft", "1.2")]
 
 
-def test_the_output_has_the_format_that_it_is_named_for(write, cli):
+def test_the_suffix_of_the_output_chooses_its_format(write, cli):
     write("fft/stats.txt", 7)
     for name, start in {"a.json": b"[", "a.parquet": b"PAR1", "a.txt": b"run,"}.items():
         assert cli("collect --gem5 fft -o", name)[0] == 0

@@ -1,4 +1,4 @@
-"""Files as people save them give the clean result, or a message that names the cause."""
+"""A messy file gives the same table as its clean form, or an error that names the cause."""
 
 import gzip
 import io
@@ -22,7 +22,7 @@ EXPECTED = {"time": [1.5, 2.25], "area": [2, 3000], "app": ["café", "b"]}
 ROWS = [["app", "time", "area"], ["café", 1.5, 2], ["b", 2.25, 3000]]
 RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
 LINES = "\n".join(map(json.dumps, RECORDS))
-# Longer than the part of a file that its encoding is told from.
+# These rows are longer than the sample from which a file's encoding is detected.
 FILLER = "filler of a row,1,2\n" * 220_000
 
 
@@ -122,7 +122,7 @@ def test_stored_numbers_keep_their_value_beside_text_with_decimal_commas(read):
 def test_the_sheet_is_the_one_with_the_columns(read):
     assert read(workbook(notes=[["time"], ["is in seconds"]], data=ROWS, blank=[])) == EXPECTED
     both = workbook(old=ROWS[:2], new=ROWS)
-    with pytest.raises(ValueError, match="the sheets 'old' and 'new' could each be meant"):
+    with pytest.raises(ValueError, match="the sheets 'old' and 'new' are equally good matches"):
         read(both)
     assert read(both, sheet="new") == EXPECTED
     with pytest.raises(ValueError, match=r"no sheet 'nwe'\. Did you mean 'new'"):
@@ -139,7 +139,7 @@ def test_stored_numbers_among_labels_keep_their_spelling(cli, tmp_path):
 
 def test_a_row_of_numbers_is_a_header_only_if_it_is_named_or_counts_up():
     for text in ("1,2\n3,4\n", "a\n1,5\n2,5\n"):
-        with pytest.raises(ValueError, match="seems to be no header"):
+        with pytest.raises(ValueError, match="does not look like a header"):
             read_table(io.StringIO(text))
     assert read_table(io.StringIO("1,2\n3,4\n"), "2").rows() == [(4,)]
     assert read_table(io.StringIO("0,1\n3,4\n")).rows() == [(3, 4)]
@@ -151,7 +151,7 @@ def test_what_only_looks_like_a_total_is_data(read):
     assert read("app,time,area\n" + "sum,1,2\nb,3,5\n" * 3)["app"] == ["sum", "b"] * 3
 
 
-def test_a_merged_label_is_that_of_each_of_its_rows(read):
+def test_a_merged_label_fills_each_of_its_rows(read):
     content = workbook(["A2:A3"], data=[["g", "a"], [7, 1], [None, 2], ["007", 3], [1.5, 4]])
     assert read(content, ["a"], ["g"])["g"] == ["7", "7", "007", "1.5"]
 
@@ -186,22 +186,9 @@ def test_commands_take_several_files_and_standard_input(cli, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     Path("a.csv").write_text("x,y\n5,5\n")
     Path("b.jsonl").write_text('{"x": 6, "y": 6}\n{"x": 1, "y": 2}')
-    assert cli("front a.csv b.* --objective x")[1].splitlines()[-1].split() == [
-        "b.jsonl:2",
-        "1",
-        "2",
-    ]
-    command = [
-        sys.executable,
-        "-m",
-        "fidcore",
-        "front",
-        "-",
-        "--objective",
-        "time",
-        "--format",
-        "csv",
-    ]
+    last_line = cli("front a.csv b.* --objective x")[1].splitlines()[-1]
+    assert last_line.split() == ["b.jsonl:2", "1", "2"]
+    command = [sys.executable, "-m", "fidcore", "front", "-", "--objective=time", "--format=csv"]
     piped = subprocess.run(command, input=workbook(data=ROWS), capture_output=True, check=True)
     assert piped.stdout.decode() == "app,time,area\ncafé,1.5,2\n"
 
@@ -227,13 +214,21 @@ def test_types_are_not_guessed_from_the_top(read):
         assert read("a\n" + "1.5\n" * 2000 + end, ["a"], [])["a"][-2:] == [1.5, last]
 
 
+def test_a_missing_marker_in_the_top_rows_does_not_hide_later_cells(read):
+    top = "a,g\nn/a,NA\n" + "1,x\n" * 2000
+    found = read(top + "-,x\n2.5,x\n", ["a"], ["g"])
+    assert (found["a"][0], found["a"][-2:], found["g"][0]) == (None, [None, 2.5], "NA")
+    with pytest.raises(ValueError, match="row 2003, column 'a': '3 ms' is not a number"):
+        read(top + "3 ms,x\n", ["a"], ["g"])
+
+
 @pytest.mark.parametrize("cell", ["#DIV/0!", "#N/A", "#NAME?", "n/a", "NA", "nan", "-", ""])
-def test_a_missing_first_cell_is_no_comment(read, cell):
+def test_a_missing_first_cell_is_not_a_comment(read, cell):
     found = pl.DataFrame(read(f"a,b\n1,2\n{cell},4\n", ["a", "b"], [])).fill_nan(None)
     assert found.rows() == [(1, 2), (None, 4)]
 
 
-def test_decimal_commas_are_no_separators(read):
+def test_decimal_commas_are_not_separators(read):
     assert read("a;b;c\n" + "1,5;2,25;3,0\n" * 3, [*"abc"], []) == {
         "a": [1.5] * 3,
         "b": [2.25] * 3,
@@ -287,7 +282,7 @@ def test_an_ambiguous_number_needs_the_mark(read, cell, mark, value):
     ],
     ids=lambda each: each if isinstance(each, str) else "bytes",
 )
-def test_faults_are_named(read, content, message):
+def test_errors_name_their_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
 
@@ -301,7 +296,7 @@ def test_faults_are_named(read, content, message):
         ([], {}, "source names no file"),
         (7, {}, "source must be a path"),
         (io.StringIO(CLEAN), {"decimal": ";"}, "decimal must be"),
-        (io.StringIO(CLEAN), {"sheet": "a"}, "it is no workbook"),
+        (io.StringIO(CLEAN), {"sheet": "a"}, "it is not an Excel workbook"),
         (io.StringIO(CLEAN), {"columns": [1]}, "columns must be names"),
     ],
 )

@@ -1,4 +1,4 @@
-"""The readers of gem5, McPAT and perf, against writers that follow those tools' sources."""
+"""Tests the gem5, McPAT and perf readers on logs written the way those tools write them."""
 
 import io
 import math
@@ -24,7 +24,7 @@ STATS = st.dictionaries(
 
 
 def rows(read, text, **options):
-    """Without the cells that are missing."""
+    """Reads `text` into a dict for each row, leaving out missing cells."""
     table = read(io.StringIO(text), **options).drop("run", "dump", strict=False)
     return [
         {name: cell for name, cell in row.items() if cell is not None} for row in table.to_dicts()
@@ -79,7 +79,7 @@ def test_gem5_cut_anywhere_gives_whole_dumps_or_the_line(dumps, data):
             rows(read_gem5, text)
 
 
-def test_gem5_oddities():
+def test_gem5_edge_cases():
     text = BEGIN + "a 1\na 2\nb no_value\nc -nan\n" + END + BEGIN + "c 0\n" + END
     assert rows(read_gem5, text) == [{"a": 1, "a (2)": 2}, {"c": 0}]
     zeros = rows(read_gem5, text, absent_as_zero=True)
@@ -131,7 +131,7 @@ PARTS = st.recursive(
 
 
 def mcpat_report(parts):
-    """The text, and its cells."""
+    """Returns a report's text, and the cells that reading it should give."""
     lines = ["McPAT (version 1.3) is computing the target processor...", "Warning: a = b", ""]
     lines += ["McPAT (version 1.3 of Feb, 2015) results  (current print level is 5)", RULE]
     lines += [
@@ -195,7 +195,7 @@ READINGS = st.integers(0, 10**12) | st.sampled_from([0.25, "<not counted>", "<no
 
 
 def perf_lines(style, time, scope, cpu, event, value):
-    """A count, and a further metric."""
+    """Returns the line of a count, followed by a line that has only a derived metric."""
     fields = [each.format(cpu) for each in SCOPES[scope]]
     if style != "json":
         start = [f"{time:16.9f}", *fields]
@@ -309,7 +309,7 @@ def test_perf_cut_after_the_first_interval_gives_whole_rows_or_the_line(log, dat
         ),
     ],
 )
-def test_perf_oddities(lines, expected):
+def test_perf_edge_cases(lines, expected):
     found = rows(read_perf, "\n".join(lines) + "\n")
     assert [
         {name: row[name] for name in row.keys() - {"time", "duration"}} for row in found

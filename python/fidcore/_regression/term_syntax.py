@@ -1,7 +1,8 @@
-"""Reads terms such as `ev_* * V^2 / seconds`.
+"""Parses terms such as `ev_* * V^2 / seconds`.
 
-Names hold spaces, slashes and brackets, and `*` is a wildcard as well as a product. So the text
-is not split by rule: the table's own names show where each factor ends.
+A column's name may contain spaces, slashes and brackets, and `*` is a wildcard as well as a
+product. A fixed grammar cannot split such text, so the parser tries each operator as the end of a
+factor, and keeps the splits in which every factor matches a column of the table.
 """
 
 import itertools
@@ -27,19 +28,19 @@ class _Factor(NamedTuple):
     wildcards: int
 
 
-_Reading = tuple[_Factor, ...]
+_Parse = tuple[_Factor, ...]
 
 
 def terms_of(terms: Terms, table: Table, hidden: Collection[str | None]) -> tuple[Term, ...]:
-    """Those of a function's argument. Globs pass over the `hidden` columns."""
+    """Parses a `terms` argument against the columns of `table`. Globs skip `hidden` columns."""
     names = [name for name in check_table(table, "X") if isinstance(name, str)]
     given = list(terms) if isinstance(terms, Iterable) and not isinstance(terms, str) else [terms]
-    made: list[Term] = []
+    expanded: list[Term] = []
     for each in given or [terms]:
         if not isinstance(each, str | Term):
             raise ValueError(f"terms must be text such as 'ev_* * V^2', not {each!r}")
-        made += [each] if isinstance(each, Term) else Syntax(names, hidden).expand(each)[0]
-    return without_repeats(made)
+        expanded += [each] if isinstance(each, Term) else Syntax(names, hidden).expand(each)[0]
+    return without_repeats(expanded)
 
 
 def without_repeats(terms: Iterable[Term]) -> tuple[Term, ...]:
@@ -54,12 +55,12 @@ class Syntax:
         self._names, self._hidden = names, hidden
 
     def expand(self, text: str) -> tuple[list[Term], set[str]]:
-        """A term for each match of the globs, and the columns that the text names outright."""
+        """Returns a term for each combination of glob matches, and the columns named exactly."""
         try:
-            factors = [factor for factor in self._read(text) if factor.columns]
+            factors = [factor for factor in self._parse(text) if factor.columns]
             if (count := math.prod(len(each.columns) for each in factors)) > MAX_FEATURES:
                 raise ValueError(f"it makes {count:,} features, over the limit of {MAX_FEATURES:,}")
-            # What is counted comes first, and what scales it follows.
+            # Globs that multiply come first, so a term's name starts with its counter.
             factors.sort(key=lambda factor: len(factor.columns) == 1 or factor.power < 0)
             choices = itertools.product(*(factor.columns for factor in factors))
             if not (terms := list(filter(None, (_product(each, factors) for each in choices)))):
@@ -68,29 +69,30 @@ class Syntax:
             raise ValueError(f"term {text!r}: {error}") from None
         return terms, {factor.columns[0] for factor in factors if not factor.wildcards}
 
-    def _read(self, text: str) -> _Reading:
-        """The reading with the fewest wildcards, and then the fewest factors."""
+    def _parse(self, text: str) -> _Parse:
+        """Returns the parse with the fewest wildcards, and then the fewest factors."""
         ends = [match.start() for match in _OPERATOR.finditer(text)]
         if len(ends) > MAX_OPERATORS:
             raise ValueError(f"it has more than {MAX_OPERATORS} operators and wildcards")
 
         @cache
-        def readings(start: int) -> list[_Reading]:
+        def parses_from(start: int) -> list[_Parse]:
             found = []
             for end in (end for end in [*ends, len(text)] if end > start):
                 if factor := self._factor_or_none(text[start:end]):
                     sign = -1 if text[:start].endswith("/") else 1
                     first = factor._replace(power=sign * factor.power)
-                    rests = readings(end + 1) if end < len(text) else [()]
+                    rests = parses_from(end + 1) if end < len(text) else [()]
                     found += [(first, *rest) for rest in rests]
             least = min(map(_cost, found), default=None)
+            # Two equally good parses are enough to show that the text is ambiguous.
             return list(dict.fromkeys(each for each in found if _cost(each) == least))[:2]
 
-        match readings(0):
-            case [reading]:
-                return reading
+        match parses_from(0):
+            case [parse]:
+                return parse
             case []:
-                raise self._why_unread(text)
+                raise self._syntax_error(text)
         raise ValueError("it can be read in two ways; put each name or glob between `backticks`")
 
     def _factor_or_none(self, text: str) -> _Factor | None:
@@ -113,31 +115,31 @@ class Syntax:
             return _Factor((self._names[find_name(name, self._names)],), power, 0)
         matches = (self._names[at] for at in positions_matching(name, self._names))
         if not (columns := tuple(each for each in matches if each not in self._hidden)):
-            raise ValueError(f"{name!r} matches only columns that are no features")
+            raise ValueError(f"{name!r} matches only columns that cannot be features")
         return _Factor(columns, power, max(1, name.count("*")))
 
-    def _why_unread(self, text: str) -> ValueError:
-        pieces = _SPACED_OPERATOR.split(text)
-        if len(pieces) == 1 and any(map(self._factor_or_none, _OPERATOR.split(text))):
-            pieces = _OPERATOR.split(text)
-        for piece in pieces:
+    def _syntax_error(self, text: str) -> ValueError:
+        parts = _SPACED_OPERATOR.split(text)
+        if len(parts) == 1 and any(map(self._factor_or_none, _OPERATOR.split(text))):
+            parts = _OPERATOR.split(text)
+        for part in parts:
             try:
-                self._factor(piece)
+                self._factor(part)
             except ValueError as error:
-                if piece.count("(") != piece.count(")"):
-                    return ValueError("brackets do not group; write 'a / b / c' for 'a / (b * c)'")
+                if part.count("(") != part.count(")"):
+                    return ValueError("brackets cannot group; write 'a / b / c' for 'a / (b * c)'")
                 return error
-        return ValueError("it is no product of powers of columns, such as 'ev_* * V^2'")
+        return ValueError("it is not a product of powers of columns, such as 'ev_* * V^2'")
 
 
-def _cost(reading: _Reading) -> tuple[int, int]:
-    return sum(factor.wildcards for factor in reading), len(reading)
+def _cost(parse: _Parse) -> tuple[int, int]:
+    return sum(factor.wildcards for factor in parse), len(parse)
 
 
 def _product(columns: Sequence[str], factors: Sequence[_Factor]) -> Term | None:
-    """None if the factors cancel."""
+    """Multiplies the columns, each raised to its factor's power. Returns None if all cancel."""
     powers: dict[str, float] = {}
     for name, factor in zip(columns, factors, strict=True):
         powers[name] = powers.get(name, 0) + factor.power
-    left = tuple((name, power) for name, power in powers.items() if power)
-    return Term(left) if left else None
+    remaining = tuple((name, power) for name, power in powers.items() if power)
+    return Term(remaining) if remaining else None

@@ -1,4 +1,4 @@
-"""Reads tables as tools and people write them, and the logs of gem5, McPAT and perf."""
+"""Reads tables from CSV, Parquet, JSON and Excel files, and the logs of gem5, McPAT and perf."""
 
 try:
     from fidcore.io._collect import IncompleteRunWarning, collect, read_gem5, read_mcpat, read_perf

@@ -1,4 +1,4 @@
-"""Finds the files that a path, a glob or a stream stands for, and knows their formats."""
+"""Resolves paths, globs and streams to files, and detects each file's format."""
 
 import csv
 import glob
@@ -16,16 +16,18 @@ from typing import IO, Any, NamedTuple
 import polars as pl
 
 from fidcore.io._encoding import SAMPLE_BYTES, decode
-from fidcore.io._source import Parquet, Source
-from fidcore.io._text import Text
+from fidcore.io._json import read_records
+from fidcore.io._source import Content, Parquet, Source, open_content, read_content
+from fidcore.io._text import DelimitedText
 
 type _File = str | os.PathLike[str] | IO[Any]
 type Files = _File | Iterable[_File]
 
-MAX_UNZIPPED_BYTES = 2**33
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MAX_UNZIPPED_GIB = 8
+_GZIP_MAGIC = b"\x1f\x8b"
+_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_NAME = re.compile(r"(?i)\.(jsonl?|ndjson)(\.gz)?$")
-_RECORDS = re.compile(r'\s*(\[\s*)?\{\s*"')
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
 class File(NamedTuple):
@@ -33,52 +35,46 @@ class File(NamedTuple):
     origin: Path | IO[Any]
 
     def open(self, wanted: Sequence[str], sheet: str | None) -> Source:
-        """The content tells the format. `wanted` are names by which to know the header."""
-        data, start = _unzipped(*self._read())
-        if start.startswith(_WORKBOOKS):
+        """Opens the table in this file. The `wanted` column names help to find its header."""
+        content = self._content()
+        start = read_content(content, SAMPLE_BYTES)
+        if start.startswith(_WORKBOOK_MAGIC):
             from fidcore.io._workbook import read_workbook  # noqa: PLC0415 (loads calamine)
 
-            return read_workbook(_whole(data), wanted, sheet)
+            return read_workbook(read_content(content), wanted, sheet)
         if sheet is not None:
-            raise ValueError(f"it is no workbook, so it has no sheet {sheet!r}")
+            raise ValueError(f"it is not an Excel workbook, so it has no sheet {sheet!r}")
         if start.startswith(b"PAR1"):
-            return Parquet(data)
-        if _JSON_NAME.search(self.name) or _RECORDS.match(text := decode(start, is_sample=True)):
-            from fidcore.io._json import read_records  # noqa: PLC0415
+            return Parquet(content)
+        if _JSON_NAME.search(self.name) or _JSON_START.match(text := decode(start, is_sample=True)):
+            return read_records(decode(read_content(content)))
+        return DelimitedText(content, start, text, wanted)
 
-            return read_records(decode(_whole(data)))
-        return Text(data, start, text, wanted)
-
-    def text(self) -> bytes:
-        """All of a tool's log, in UTF-8."""
-        content = _whole(_unzipped(*self._read(whole=True))[0])
+    def read_utf8(self) -> bytes:
+        content = read_content(self._content())
         return content if content.isascii() and b"\n" in content else decode(content).encode()
 
     def start(self, size: int) -> bytes:
-        """The first bytes of a file on disk, unzipped, and without the NULs of UTF-16."""
-        with (
-            naming(self.name),
-            (gzip.open if self.name.endswith(".gz") else open)(self.name, "rb") as file,
-        ):
+        """Returns the first bytes of a file on disk, unzipped and without the NULs of UTF-16."""
+        opener = gzip.open if self.name.endswith(".gz") else open
+        with naming(self.name), opener(self.name, "rb") as file:
             return file.read(size).replace(b"\0", b"")
 
-    def _read(self, *, whole: bool = False) -> tuple[Path | bytes, bytes]:
-        """The content, or a path if it can be read again in parts; and its start."""
+    def _content(self) -> Content:
+        """Streams, pipes and gzipped files are read into memory. Other files stay on disk."""
+        content: Content
         if not isinstance(self.origin, Path):
-            content = self.origin.read()
+            data = self.origin.read()
+            content = data.encode() if isinstance(data, str) else data
         elif self.origin.is_dir():
             raise ValueError(f"it is a folder; name its files, as in '{self.origin}/**/*.parquet'")
-        elif not whole and self.origin.is_file():
-            with self.origin.open("rb") as file:
-                return self.origin.absolute(), file.read(SAMPLE_BYTES)
         else:
-            content = self.origin.read_bytes()
-        content = content.encode() if isinstance(content, str) else content
-        return content, content[:SAMPLE_BYTES]
+            content = self.origin.absolute() if self.origin.is_file() else self.origin.read_bytes()
+        return _unzip(content) if read_content(content, 2) == _GZIP_MAGIC else content
 
 
 def find_files(files: Files, *, folders: bool = False) -> list[File]:
-    """With `folders`, globs match those too."""
+    """Expands `files` to a list without repeats. Globs match folders only if `folders` is set."""
     if isinstance(files, str | os.PathLike):
         return _matching(os.fsdecode(files), folders)
     if hasattr(files, "read"):
@@ -88,7 +84,6 @@ def find_files(files: Files, *, folders: bool = False) -> list[File]:
         raise ValueError(
             f"source must be a path, a glob or an open file, not {type(files).__name__}"
         )
-    # Two globs may match one file, which is still read once.
     found = {each.origin: each for file in files for each in find_files(file, folders=folders)}
     if not found:
         raise ValueError("source names no file")
@@ -97,7 +92,7 @@ def find_files(files: Files, *, folders: bool = False) -> list[File]:
 
 @contextmanager
 def naming(name: object) -> Iterator[None]:
-    """Turns whatever goes wrong with a file into a `ValueError` that names it."""
+    """Turns an error in reading or writing a file into a `ValueError` that starts with `name`."""
     try:
         yield
     except OSError as error:
@@ -122,18 +117,10 @@ def _matching(text: str, folders: bool) -> list[File]:
     return found
 
 
-def _whole(data: Path | bytes) -> bytes:
-    return data if isinstance(data, bytes) else data.read_bytes()
-
-
-def _unzipped(data: Path | bytes, start: bytes) -> tuple[Path | bytes, bytes]:
-    if not start.startswith(b"\x1f\x8b"):
-        return data, start
-    content = io.BytesIO()
-    with gzip.open(io.BytesIO(data) if isinstance(data, bytes) else data) as file:
-        while content.write(file.read(1 << 24)):
-            if content.tell() > MAX_UNZIPPED_BYTES:
-                raise ValueError(
-                    f"it unzips to over {MAX_UNZIPPED_BYTES >> 30} GiB; unzip it first"
-                )
-    return (unzipped := content.getvalue()), unzipped[:SAMPLE_BYTES]
+def _unzip(content: Content) -> bytes:
+    unzipped = io.BytesIO()
+    with open_content(content) as zipped, gzip.open(zipped) as file:
+        while unzipped.write(file.read(1 << 24)):
+            if unzipped.tell() > _MAX_UNZIPPED_GIB * 2**30:
+                raise ValueError(f"it unzips to over {_MAX_UNZIPPED_GIB} GiB; unzip it first")
+    return unzipped.getvalue()

@@ -1,4 +1,4 @@
-"""The reader, as users call it."""
+"""The public function that reads tables."""
 
 from collections.abc import Iterable
 
@@ -19,25 +19,50 @@ def read_table(
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> pl.DataFrame:
-    """A CSV, TSV, Parquet, JSON Lines or Excel table, perhaps gzipped, as a polars frame.
+    r"""Reads a CSV, TSV, Parquet, JSON or Excel table into a polars data frame.
 
-    `source` is a path, a glob, an open file, `"-"` for standard input, or a list of those.
-    `columns` has the names or globs of those to read, by default all. Case and spacing need not
-    match, and a column that you name comes back with your spelling.
+    The format, encoding, separator and header row are detected from the file's content, and any
+    file may be gzipped. A column becomes numbers unless it is mostly text or has leading zeros.
+    Empty cells and markers such as `n/a` become null among numbers, and any other text there is an
+    error. Columns of a Parquet file keep their types unless `numbers` names them.
 
-    A column becomes numbers unless it is mostly text or has leading zeros; `numbers` and `labels`
-    name those that must be one or the other. Missing cells are null. Any other text among numbers
-    is a `ValueError` that names the file, the row and the column.
+    Args:
+        source: A path, a glob, an open file, `"-"` for standard input, or a list of those.
+            Several files make one table, and their columns are matched by name.
+        columns: The names or globs of the columns to read. By default, all are read. Case, spaces
+            and underscores need not match, and a column that you name gets your spelling.
+        numbers: The names or globs of columns that must be numbers. They are read even if
+            `columns` leaves them out.
+        labels: The names or globs of columns that hold labels, such as IDs. They are read even if
+            `columns` leaves them out. Labels stay text unless all of them are plain integers.
+        decimal: The decimal mark, `"."` or `","`. It is needed only if the file's numbers are
+            ambiguous, as `1,234` is.
+        sheet: The name of the worksheet to read from an Excel workbook. By default, it is the one
+            visible sheet that has the columns.
 
-    `decimal` is `"."` or `","`, for numbers that do not show which. `sheet` names a worksheet.
+    Returns:
+        A data frame with a row for each non-empty row of the files.
 
-    >>> import io
-    >>> text = "Sweep of 3 May\\n\\nID;Run Time\\n007;1,5\\n008;n/a\\n"
-    >>> read_table(io.StringIO(text), ["id", "run_time"]).rows()
-    [('007', 1.5), ('008', None)]
+    Raises:
+        ValueError: If an argument is invalid, a file cannot be read, a column is not found, a
+            number is invalid or ambiguous, or a row is malformed or holds totals. The message
+            names the file, and the row and column where they apply.
+        RuntimeError: If this process was forked from one that had already read a table, because
+            polars would hang.
+
+    Examples:
+        >>> read_table("examples/caches/caches.csv", ["Cycles", "l?_kib"]).columns
+        ['Cycles', 'l1_kib', 'l2_kib']
+
+        This file has a title, semicolons, a decimal comma and a missing value:
+
+        >>> from io import StringIO
+        >>> file = StringIO("Sweep of 3 May\n\nID;Run Time\n007;1,5\n008;n/a\n")
+        >>> read_table(file, ["id", "run_time"]).rows()
+        [('007', 1.5), ('008', None)]
     """
     asked: dict[Kind, list[str]] = {
-        "either": _names(columns, "columns"),
+        "guess_id": _names(columns, "columns"),
         "label": _names(labels, "labels"),
         "number": _names(numbers, "numbers"),
     }
@@ -47,7 +72,7 @@ def read_table(
         raise ValueError(f"numbers and labels both name {min(both)!r}")
     reader = Reader(source, [name for names in asked.values() for name in names], sheet)
     header = reader.header
-    kinds: dict[int, Kind] = dict.fromkeys(range(len(header)) if columns is None else (), "either")
+    kinds: dict[int, Kind] = {at: "guess_id" for at in range(len(header)) if columns is None}
     names = [name or f"column {at + 1}" for at, name in enumerate(header)]
     with reader.naming():
         for kind, patterns in asked.items():
@@ -56,7 +81,7 @@ def read_table(
                 if is_name(pattern, header):
                     names[find_name(pattern, header)] = pattern
     cells = reader.read(kinds, decimal=decimal).cells
-    # A separator at the end of each line makes no column.
+    # A separator at the end of every line leaves an unnamed, empty column, which is dropped.
     kept = [at for at in kinds if header[at] or cells[str(at)].is_not_null().any()]
     found = (cells[str(at)] for at in kept)
     frame = pl.DataFrame([each.fill_nan(None) if each.dtype.is_float() else each for each in found])

@@ -1,4 +1,4 @@
-"""Finds the header that holds the columns asked for, despite titles, case and spacing."""
+"""Finds a table's header, which may have titles or notes above it."""
 
 import fnmatch
 import re
@@ -16,53 +16,57 @@ class Header(NamedTuple):
     names: list[str]
     separator: str
     line: int
-    """The line that it ends on, from 1."""
+    """The number of the line on which the header ends, counting from 1."""
 
 
 def find_header(rows: Sequence[Header], wanted: Sequence[str]) -> Header:
-    """`rows` are the top rows that are not empty, each as every separator would split it.
+    """Chooses among the top non-empty rows, each of which is listed once for every separator.
 
-    It takes the row that the table's shape points to, unless another has more of `wanted`; and of
-    those, the first with the most columns.
+    The row with the most `wanted` names wins. A tie goes to the row that the table's shape
+    suggests, and then to the widest row, or to the first if the tied rows have every wanted name
+    and there are several such names.
     """
     by_shape = _by_shape(rows)
 
-    def merit(row: Header) -> tuple[int, bool, int]:
+    def preference(row: Header) -> tuple[int, bool, int]:
         found = count_found(wanted, row.names)
         return found, row is by_shape, 0 if found == len(set(wanted)) > 1 else len(row.names)
 
-    header = max(rows, key=merit)
+    header = max(rows, key=preference)
     if not wanted and _is_mostly_numbers(header.names):
         raise ValueError(
-            f"row {header.line} is mostly numbers, so it seems to be no header; "
+            f"row {header.line} is mostly numbers, so it does not look like a header; "
             "add one, or name the columns"
         )
     return header
 
 
 def count_found(wanted: Sequence[str], names: Sequence[str]) -> int:
-    """A glob does not count for a line that was not split, since it could match all of it."""
+    """Counts the `wanted` names and globs that match any of `names`."""
     folded, loose = set(map(fold, names)), list(map(loosen, names))
     globs = {name for name in wanted if set(name) & WILD and fold(name) not in folded}
+    # A lone name may be a whole line split by the wrong separator, so no glob may match it.
     matching = (len(fnmatch.filter(loose, loosen(glob))) > (len(names) == 1) for glob in globs)
     return sum(fold(name) in folded for name in set(wanted)) + sum(matching)
 
 
 def _is_mostly_numbers(names: Sequence[str]) -> bool:
-    """But for 0, 1, 2 and so on, which pandas writes for columns without names."""
+    """The sequence 0, 1, 2, ... does not count, because pandas writes it for unnamed columns."""
     filled = list(filter(None, names))
     numbers = [name for name in filled if re.fullmatch(r"[+-]?[0-9.,]+([eE][+-]?[0-9]+)?", name)]
     return 2 * len(numbers) > len(filled) and numbers != list(map(str, range(len(numbers))))
 
 
 def _by_shape(rows: Sequence[Header]) -> Header:
-    """The first row that is about as full as most, under the separator that splits most alike."""
+    """Takes the separator that gives the most rows of one width, then its first full row."""
     shapes = Counter((row.separator, len(row.names)) for row in rows if len(row.names) > 1)
     if not shapes:
         return rows[0]
     separator = max(shapes, key=lambda shape: (shapes[shape], shape[0] != ","))[0]
     rows = [row for row in rows if row.separator == separator]
-    usual = median_high(sum(map(bool, row.names)) for row in rows)
-    # pandas leaves the name of its index blank.
-    full = (row for row in rows if 1 + sum(map(bool, row.names[1:])) >= usual and any(row.names))
+    median_filled = median_high(sum(map(bool, row.names)) for row in rows)
+    # The first cell always counts as filled, because pandas leaves the name of its index blank.
+    full = (
+        row for row in rows if 1 + sum(map(bool, row.names[1:])) >= median_filled and any(row.names)
+    )
     return next(full, rows[0])

@@ -1,4 +1,4 @@
-"""Reads JSON Lines, or one JSON list of objects. Python's parser takes NaN, as its writer gives."""
+"""Reads JSON Lines or a JSON list of objects, with Python's parser because it accepts NaN."""
 
 import json
 from collections.abc import Iterator
@@ -8,19 +8,19 @@ from fidcore.io._source import CellGrid
 
 
 def read_records(text: str) -> CellGrid:
-    """An object inside a row gives columns such as `outer.inner`."""
+    """Makes a row of each object. Nested objects give columns such as `outer.inner`."""
     positions: dict[str, int] = {}
     rows: dict[int, Any] = {}
     for number, record in _records(text):
         if not isinstance(record, dict):
             raise ValueError(f"row {number} is not a JSON object")
-        cells = {positions.setdefault(name, len(positions)): each for name, each in _flat(record)}
+        cells = {
+            positions.setdefault(name, len(positions)): each for name, each in _flatten(record)
+        }
         rows[number] = list(map(cells.get, range(len(positions))))
     if not positions:
         raise ValueError("it is empty")
-    grid = CellGrid(list(positions), rows)
-    grid.is_typed_by_hand = False
-    return grid
+    return CellGrid(list(positions), rows, editable=False)
 
 
 def _records(text: str) -> Iterator[tuple[int, Any]]:
@@ -40,9 +40,9 @@ def _records(text: str) -> Iterator[tuple[int, Any]]:
         raise ValueError(f"line {number} is nested too deeply") from None
 
 
-def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
         if type(value) is dict:
-            yield from _flat(value, f"{prefix}{name}.")
+            yield from _flatten(value, f"{prefix}{name}.")
         else:
             yield prefix + name, json.dumps(value) if type(value) in (list, bool) else value

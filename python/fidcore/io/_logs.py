@@ -1,4 +1,4 @@
-"""The numbers in one tool's logs."""
+"""Reads the logs of one tool into a matrix of numbers."""
 
 import re
 from collections import defaultdict
@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 
 from fidcore import _core
 from fidcore.io._files import File, naming
-from fidcore.io._runs import Tool, run_folders
+from fidcore.io._runs import Tool, run_paths
 
 _ENERGY = re.compile(r"power(?:_core)?/energy-(\w+)/\w*")
 
 
 class Logs(NamedTuple):
     runs: dict[str, range]
-    """The rows of each run, by its folder."""
+    """For each run's path, the indices of its records: dumps, reports or intervals."""
     names: list[str]
     values: NDArray[np.float64]
-    """With a row for each name."""
+    """A matrix with a row for each name and a column for each record."""
 
 
 def read_logs(
@@ -28,19 +28,22 @@ def read_logs(
     tool: Tool,
     absent: float,
     damaged: list[str] | None,
-    tick: Callable[[], object],
+    on_file_read: Callable[[], object],
 ) -> Logs:
-    """A fault in a file goes into `damaged`, or is raised if that is None."""
+    """Parses the files, filling in `absent` wherever a record does not list a name.
+
+    If `damaged` is a list, a damaged file is skipped and noted there, unless all are damaged.
+    """
     table, runs, rows = _core.LogTable(tool), {}, 0
-    for file, folder in zip(files, run_folders(files, tool), strict=True):
+    for file, run in zip(files, run_paths(files, tool), strict=True):
         try:
             with naming(file.name):
-                runs[folder] = range(rows, rows := rows + table.read(file.text()))
+                runs[run] = range(rows, rows := rows + table.read(file.read_utf8()))
         except ValueError as error:
             if damaged is None or (not runs and file is files[-1]):
                 raise
             damaged.append(f"skipped {error}")
-        tick()
+        on_file_read()
     contents = table.contents(absent)
     names, are_used = contents["names"], contents["used"]
     values = contents["values"].reshape(len(names), rows)
@@ -55,7 +58,7 @@ def read_logs(
 def _with_watts(
     names: list[str], values: NDArray[np.float64]
 ) -> tuple[list[str], NDArray[np.float64]]:
-    """RAPL's events count joules, and intervals differ in length."""
+    """Adds the mean power in each interval for every RAPL event, since those count joules."""
     domains = {at: match[1] for at, name in enumerate(names) if (match := _ENERGY.fullmatch(name))}
     if not domains or "duration" not in names:
         return names, values
@@ -67,7 +70,7 @@ def _with_watts(
 def _merge_spellings(
     names: list[str], are_used: list[bool], values: NDArray[np.float64], absent: float
 ) -> None:
-    """gem5 21 respelt `sim_insts` as `simInsts`, and so on. Runs of both kinds share the latter."""
+    """Moves values from names such as `sim_insts` to gem5 21's `simInsts`, if runs use both."""
     if not {"sim_ticks", "simTicks"} <= set(names):
         return
     spellings = defaultdict(list)
@@ -75,9 +78,9 @@ def _merge_spellings(
         spellings[name.lower().replace("_", "").replace(".", "")].append(at)
     is_old = values[names.index("sim_ticks")] >= 1
     is_listed = ~np.isnan(values) & (values != absent)
-    for places in spellings.values():
-        old = [at for at in places if not is_listed[at, ~is_old].any() and "_" in names[at]]
-        new = [at for at in places if not is_listed[at, is_old].any() and at not in old]
+    for indices in spellings.values():
+        old = [at for at in indices if not is_listed[at, ~is_old].any() and "_" in names[at]]
+        new = [at for at in indices if not is_listed[at, is_old].any() and at not in old]
         if len(old) == len(new) == 1:
             values[new[0], is_old] = values[old[0], is_old]
             are_used[old[0]] = False

@@ -1,44 +1,51 @@
-"""One open table, whatever its format."""
+"""A common interface to the table in one file, whatever the file's format."""
 
+import io
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any
 
 import polars as pl
 
 from fidcore.io._cells import holds_labels
 
-# Other columns are named by position, since polars would read some of users' names as patterns.
+# The column of row numbers. The other columns are named by their positions in the header, because
+# polars would take some users' names for regular expressions.
 ROW = "row"
 
-# When the text of a column is not needed: never, if all its cells are numbers as programs write
-# them, or only if none of those has leading zeros either.
-type Plain = Literal["never", "numbers", "unpadded"]
+# A file's bytes, or its path if it can be read from disk as often as needed.
+type Content = Path | bytes
+
+
+def open_content(content: Content) -> IO[bytes]:
+    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+
+
+def read_content(content: Content, size: int = -1) -> bytes:
+    with open_content(content) as file:
+        return file.read(size)
 
 
 class Source(ABC):
     header: list[str]
-    is_european = False
-    """Whether a decimal comma is likely."""
-    is_typed_by_hand = True
-    """Whether labels may have stray spaces, and the table a row of totals."""
+    expects_decimal_comma = False
+    may_be_hand_edited = True
+    """Whether to allow for stray spaces around labels, and to look for a row of totals."""
 
     @abstractmethod
-    def cells(
-        self, positions: Sequence[int], numeric: Collection[int], plain: Plain
-    ) -> pl.DataFrame:
-        """`ROW`, with each row's number in the file, and these columns, without empty rows.
+    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
+        """Returns `ROW` and the columns at `positions`, without the file's empty rows.
 
-        Those in `numeric` are wanted as numbers, but may still come as text.
+        The caller expects numbers in the `numeric` columns, but must accept them as text too.
         """
 
 
 class Parquet(Source):
-    is_typed_by_hand = False
+    may_be_hand_edited = False
 
-    def __init__(self, data: Path | bytes) -> None:
-        self._scan = pl.scan_parquet(data, glob=False, hive_partitioning=False)
+    def __init__(self, content: Content) -> None:
+        self._scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
         self.header, self._first_row = self._scan.collect_schema().names(), 1
 
     def count(self) -> int:
@@ -47,42 +54,40 @@ class Parquet(Source):
     def keep(self, rows: range) -> None:
         self._scan, self._first_row = self._scan.slice(rows.start, len(rows)), 1 + rows.start
 
-    def cells(
-        self, positions: Sequence[int], numeric: Collection[int], plain: Plain
-    ) -> pl.DataFrame:
+    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
         chosen = self._scan.select(pl.nth(at).alias(str(at)) for at in positions)
         return chosen.with_row_index(ROW, offset=self._first_row).collect()
 
 
 class CellGrid(Source):
-    """Rows of Python values by their numbers, in which any cell may be a number or text."""
+    """Rows of Python values, keyed by row number. A column may mix numbers and text."""
 
-    def __init__(self, header: list[str], rows: dict[int, Sequence[Any]]) -> None:
-        self.header = header
+    def __init__(
+        self, header: list[str], rows: dict[int, Sequence[Any]], *, editable: bool
+    ) -> None:
+        self.header, self.may_be_hand_edited = header, editable
         self._rows = {at: row for at, row in rows.items() if any(map(as_text, row))}
 
-    def cells(
-        self, positions: Sequence[int], numeric: Collection[int], plain: Plain
-    ) -> pl.DataFrame:
+    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
         columns = [pl.Series(ROW, list(self._rows), pl.UInt32)]
         for at in positions:
             values = [row[at] if at < len(row) else None for row in self._rows.values()]
             cells = pl.Series(str(at), list(map(as_text, values)), pl.String)
             if at in numeric and not holds_labels(cells):
-                cells = pl.Series(str(at), list(map(_without_mark, values)), pl.String)
+                cells = pl.Series(str(at), list(map(_without_point, values)), pl.String)
             columns.append(cells)
         return pl.DataFrame(columns)
 
 
 def as_text(value: object) -> str | None:
-    """None for an empty cell."""
+    """Returns a cell's value as text, or None if the cell is empty."""
     if type(value) is float and value.is_integer() and abs(value) <= 2**53:
         value = int(value)
     return None if value is None else str(value).strip() or None
 
 
-def _without_mark(value: object) -> str | None:
-    """A stored 1.234 becomes 1234e-3, which no decimal mark of the text around it can bend."""
+def _without_point(value: object) -> str | None:
+    """Writes the float 1.234 as 1234e-3, which reads the same under either decimal mark."""
     text = as_text(value)
     if text and type(value) is float and "." in text:
         mantissa, _, exponent = text.partition("e")

@@ -1,4 +1,4 @@
-"""The one reader of tables, which every command and `read_table` go through."""
+"""Reads one table from one or more files, for `read_table` and every command."""
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -10,13 +10,15 @@ from typing import Literal
 import polars as pl
 
 from fidcore._input.names import find_name
-from fidcore.io._cells import CellError, as_labels, as_numbers, has_leading_zeros, holds_labels
+from fidcore.io._cells import CellError, as_labels, as_numbers, holds_labels, holds_labels_or_ids
 from fidcore.io._files import Files, find_files, naming
-from fidcore.io._source import ROW, Parquet, Plain, Source
-from fidcore.io._totals import end_in_their_sums
+from fidcore.io._source import ROW, Parquet, Source
+from fidcore.io._text import DelimitedText
+from fidcore.io._totals import last_row_is_sum
 
-# "guess" is numbers unless the column is mostly text, and "either" unless it has leading zeros too.
-type Kind = Literal["number", "label", "guess", "either", "untouched"]
+# How to convert a column. "guess" gives numbers unless the column is mostly text. "guess_id" also
+# keeps a column as text if it has leading zeros. "untouched" leaves a column as it was read.
+type Kind = Literal["number", "label", "guess", "guess_id", "untouched"]
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,8 @@ class FileTable:
     header: list[str]
     cells: pl.DataFrame
     """The columns that were read, named by their positions in `header`."""
-    places: list[tuple[str, pl.Series]]
-    """Each file's name, and the numbers there of its rows."""
+    row_numbers: list[tuple[str, pl.Series]]
+    """Each file's name, with the numbers that its rows have in that file."""
 
     def __getitem__(self, name: str) -> pl.Series:
         return self.cells[str(find_name(name, self.header))]
@@ -35,10 +37,10 @@ class FileTable:
 
     @cached_property
     def rows(self) -> pl.Series:
-        """Each row's number in its file; of several files, as `name:number`."""
-        if len(self.places) == 1:
-            return self.places[0][1]
-        named = [f"{name}:" + rows.cast(pl.String) for name, rows in self.places]
+        """Each row's number in its file, or `name:number` if there are several files."""
+        if len(self.row_numbers) == 1:
+            return self.row_numbers[0][1]
+        named = [f"{name}:" + rows.cast(pl.String) for name, rows in self.row_numbers]
         return pl.concat(named).alias(ROW)
 
 
@@ -48,10 +50,10 @@ class NoRowsError(ValueError):
 
 
 class Reader:
-    """Files whose header is known, for a caller that chooses columns by it."""
+    """Opens the first file for its header, from which the caller chooses columns to `read`."""
 
     def __init__(self, files: Files, wanted: Sequence[str], sheet: str | None) -> None:
-        """`wanted` are names or globs by which to know the header."""
+        """The `wanted` column names or globs help to find each file's header."""
         refuse_after_fork()
         self._files, self._options = find_files(files), (wanted, sheet)
         with self.naming():
@@ -59,60 +61,74 @@ class Reader:
         self.header = self._first.header
 
     def take_piece(self, header: list[str], rows: range | None) -> None:
-        """As a later file of a table with this `header`. Of Parquet, it reads only these `rows`."""
+        """Treats the file as part of a table with this `header`. `rows` limits a Parquet file."""
         self.header = header
         if rows is not None and isinstance(self._first, Parquet):
             self._first.keep(rows)
 
     def naming(self) -> AbstractContextManager[None]:
-        """For faults of the header, which is the first file's."""
+        """Adds the first file's name to errors, since the header comes from that file."""
         return naming(self._files[0].name)
 
     def read(
         self, kinds: Mapping[int, Kind], *, finite: Collection[int] = (), decimal: str | None = None
     ) -> FileTable:
-        """The columns at these positions. Any fault is a `ValueError` that names the file."""
+        """Reads and converts the columns at the header positions that are the keys of `kinds`.
+
+        An invalid cell, or an infinity in a `finite` column, raises a `ValueError`.
+        """
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
         if isinstance(self._first, Parquet):
-            kinds = {at: "untouched" if kind == "either" else kind for at, kind in kinds.items()}
+            kinds = {at: "untouched" if kind == "guess_id" else kind for at, kind in kinds.items()}
         parts = []
         for number, file in enumerate(self._files):
             with naming(file.name):
                 source = file.open(*self._options) if number else self._first
                 positions = self._positions_in(source, kinds)
-                parts.append(
-                    _Part(file.name, source, positions, kinds, decimal, len(self._files) == 1)
-                )
+                cells = self._read_cells(source, positions, kinds.values(), decimal)
+                cells.columns = [ROW, *map(str, kinds)]
+                flags = source.expects_decimal_comma, source.may_be_hand_edited
+                parts.append(_FileCells(file.name, cells, decimal, *flags))
         if not any(len(part.cells) for part in parts):
             raise NoRowsError(f"{parts[0].name}: {NoRowsError()}")
-        settled = {
-            at: _settle(kind, [part.cells[str(at)] for part in parts]) for at, kind in kinds.items()
-        }
+        resolved = {at: _resolve_guess(kind, at, parts) for at, kind in kinds.items()}
         for part in parts:
             with naming(part.name):
-                part.convert(settled, self.header, finite)
+                part.convert(resolved, self.header, finite)
         with self.naming():
             cells = pl.concat([part.cells.drop(ROW) for part in parts], how="vertical_relaxed")
-        if self._first.is_typed_by_hand:
-            labels = (cells[str(at)] for at, kind in settled.items() if kind == "label")
-            cells = cells.with_columns(
-                as_labels(each) for each in labels if each.dtype == pl.String
-            )
+        if self._first.may_be_hand_edited:
+            labels = (cells[str(at)] for at, kind in resolved.items() if kind == "label")
+            cells = cells.with_columns(map(as_labels, labels))
         return FileTable(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
+
+    def _read_cells(
+        self, source: Source, positions: list[int], kinds: Collection[Kind], decimal: str | None
+    ) -> pl.DataFrame:
+        columns = list(zip(positions, kinds, strict=True))
+        numeric = [at for at, kind in columns if kind in ("number", "guess", "guess_id")]
+        possible_ids = [at for at, kind in columns if kind == "guess_id"]
+        # Another file may show that a column of digits holds IDs, whose text is then needed.
+        needs_text = decimal == "," or (possible_ids and len(self._files) > 1)
+        if isinstance(source, DelimitedText) and not (needs_text or source.expects_decimal_comma):
+            cells = source.typed_cells(positions, numeric, possible_ids)
+            if cells is not None:
+                return cells
+        return source.cells(positions, numeric)
 
     def _positions_in(self, source: Source, kinds: Mapping[int, Kind]) -> list[int]:
         if source.header == self.header:
             return list(kinds)
         found = [find_name(self.header[at], source.header) for at in kinds]
-        if len(kinds) == len(self.header) and {"either", "untouched"} & set(kinds.values()):
+        if len(kinds) == len(self.header) and {"guess_id", "untouched"} & set(kinds.values()):
             more = [name for at, name in enumerate(source.header) if name and at not in found]
             if more:
                 raise ValueError(f"it has a column {more[0]!r}, which the first file lacks")
         return found
 
 
-# Opens some files, given the names by which to know their header.
+# A function that opens a command's files, given the column names that help to find their header.
 type Opener = Callable[[list[str]], Reader]
 
 
@@ -125,7 +141,7 @@ def read_named(
     whole: bool = False,
     decimal: str | None = None,
 ) -> FileTable:
-    """With `whole`, the other columns come too, as they are. `finite` ones refuse infinity."""
+    """Reads columns by name. With `whole`, it also reads all the others, unconverted."""
     reader = opener([*numbers, *labels])
     kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * whole), "untouched")
     with reader.naming():
@@ -141,7 +157,7 @@ def _first_process() -> int:
 
 
 def refuse_after_fork() -> None:
-    """The child has none of the threads that polars started, and would wait for them for ever."""
+    """A forked child lacks the threads that polars started, and would wait for them forever."""
     if _first_process() != os.getpid():
         raise RuntimeError(
             "a process that was forked after reading a table cannot read one, as polars would "
@@ -149,49 +165,34 @@ def refuse_after_fork() -> None:
         )
 
 
-def _settle(kind: Kind, parts: list[pl.Series]) -> Kind:
-    if kind not in ("guess", "either"):
+def _resolve_guess(kind: Kind, position: int, parts: list[_FileCells]) -> Kind:
+    if kind not in ("guess", "guess_id"):
         return kind
-    is_text = any(
-        holds_labels(each) or (kind == "either" and has_leading_zeros(each)) for each in parts
-    )
-    return "label" if is_text else "number"
+    is_text = holds_labels if kind == "guess" else holds_labels_or_ids
+    return "label" if any(is_text(part.cells[str(position)]) for part in parts) else "number"
 
 
-class _Part:
-    """One file's cells, under the first file's positions."""
+@dataclass
+class _FileCells:
+    """One file's columns, named by their positions in the first file's header."""
 
-    def __init__(
-        self,
-        name: str,
-        source: Source,
-        positions: list[int],
-        kinds: Mapping[int, Kind],
-        decimal: str | None,
-        is_alone: bool,
-    ) -> None:
-        self.name, self._decimal = name, decimal
-        self._is_european, self._may_have_totals = source.is_european, source.is_typed_by_hand
-        pairs = zip(positions, kinds.values(), strict=True)
-        numeric = [at for at, kind in pairs if kind in ("number", "guess", "either")]
-        plain: Plain = "never" if decimal == "," else "numbers"
-        if plain == "numbers" and "either" in kinds.values():
-            # Another file may yet show that a column of digits is text.
-            plain = "unpadded" if is_alone else "never"
-        self.cells = source.cells(positions, numeric, plain)
-        self.cells.columns = [ROW, *map(str, kinds)]
+    name: str
+    cells: pl.DataFrame
+    decimal: str | None
+    expects_comma: bool
+    may_have_totals: bool
 
     def convert(self, kinds: dict[int, Kind], header: list[str], finite: Collection[int]) -> None:
         columns = [self.cells[str(at)] for at, kind in kinds.items() if kind == "number"]
         try:
-            numbers = as_numbers(columns, self._decimal, european=self._is_european)
+            numbers = as_numbers(columns, self.decimal, expects_comma=self.expects_comma)
             for each in numbers:
                 if int(each.name) in finite and each.dtype.is_float() and each.is_infinite().any():
-                    fault = "is infinite, which no objective, feature or target may be"
+                    fault = "is infinite, but objectives, features and targets must be finite"
                     raise CellError(each, each.is_infinite().arg_true()[0], fault)
         except CellError as error:
             place = f"row {self.cells[ROW][error.index]}, column {header[int(error.column)]!r}"
             raise ValueError(f"{place}: {error}") from None
         self.cells = self.cells.with_columns(numbers)
-        if self._may_have_totals and end_in_their_sums(numbers):
+        if self.may_have_totals and last_row_is_sum(numbers):
             raise ValueError(f"row {self.cells[ROW][-1]} is the sum of the rows above; remove it")

@@ -11,7 +11,7 @@ from fidcore._display.words import listed
 from fidcore._input.names import position_of
 from fidcore.io._header import HEADER_ROWS, Header, count_found, find_header
 from fidcore.io._source import CellGrid, as_text
-from fidcore.io._totals import refuse_summary
+from fidcore.io._totals import refuse_summary_rows
 
 
 class _Sheet(NamedTuple):
@@ -21,7 +21,7 @@ class _Sheet(NamedTuple):
 
 
 def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> CellGrid:
-    """Without `sheet`, it takes the one visible sheet that has the columns."""
+    """Reads the named sheet, or else the one visible sheet that has the `wanted` columns."""
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         if sheet is None:
@@ -35,8 +35,9 @@ def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> C
     if not sheets:
         raise ValueError("it is empty")
     _, header, rows = _choose(sheets, wanted)
-    grid = CellGrid(header.names, dict(enumerate(rows[header.line :], start=header.line + 1)))
-    refuse_summary(grid.cells(range(len(header.names)), (), plain="never").lazy())
+    numbered = enumerate(rows[header.line :], start=header.line + 1)
+    grid = CellGrid(header.names, dict(numbered), editable=True)
+    refuse_summary_rows(grid.cells(range(len(header.names)), numeric=()).lazy())
     return grid
 
 
@@ -49,7 +50,7 @@ def _read_sheet(book: calamine.CalamineWorkbook, name: str, wanted: Sequence[str
         [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
         for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
     ]
-    # A cell that is merged down a column, as group labels often are, is that of each of its rows.
+    # Group labels are often merged down a column, so each row gets the merged cell's value.
     for (top, left), (bottom, _) in (merged and merged.merged_cell_ranges) or ():
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
@@ -63,5 +64,5 @@ def _choose(sheets: list[_Sheet], wanted: Sequence[str]) -> _Sheet:
     best = [sheet for sheet, count in zip(sheets, counts, strict=True) if count == max(counts)]
     if len(best) > 1 and max(counts) == len(set(wanted)):
         names = listed([repr(sheet.name) for sheet in best])
-        raise ValueError(f"the sheets {names} could each be meant; name one with --sheet")
+        raise ValueError(f"the sheets {names} are equally good matches; choose one with --sheet")
     return best[0]

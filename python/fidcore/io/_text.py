@@ -11,6 +11,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 
+import numpy as np
 import polars as pl
 import polars.selectors as cs
 
@@ -183,7 +184,8 @@ def _is_plain_utf8(content: Content) -> bool:
                 lines.decode()
             except UnicodeDecodeError:
                 return False
-            if b"\r" in lines and re.search(rb"\r[^\n]", lines):
+            codes = np.frombuffer(lines, np.uint8)
+            if ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any():
                 return False
     return True
 

@@ -75,6 +75,15 @@ CALLS = {
         resamples=20,
         nan_policy=a["nan_policy"],
     ),
+    "evaluate_fit": lambda a: fidcore.evaluate_fit(
+        a,
+        target="y",
+        features=["x", "[w]"],
+        group="groups",
+        folds=2,
+        compare_methods=False,
+        resamples=0,
+    ),
     "group_summary": _plain(fidcore.group_summary, "y", "x", "flags", "groups"),
 }
 

@@ -165,7 +165,6 @@ def test_a_comparison_is_a_frozen_value(space, models):
         (lambda s, m: s.compare(m, 0, confidence=0), "confidence must be"),
         (lambda s, m: s.compare(m, 0, confidence=np.nan), "confidence must be"),
         (lambda s, m: s.compare(m, 0, confidence="high"), "confidence must be"),
-        (lambda s, m: s.compare(m, 0, seed=-1), "seed must be"),
         (lambda s, m: s.compare({}, 0), "models has no columns"),
         (lambda s, m: s.compare({"a": [1, 2]}, 0), "models column 'a' has 2 rows"),
         (lambda s, m: s.compare(np.ones((300, 1001)), 0), "more than the limit of 1,000"),

@@ -78,15 +78,18 @@ def calls_with_options():
     a = arguments(np.random.default_rng(0), 30)
     x, y, X, space = a["x"], a["y"], a["points"], fidcore.DesignSpace(a["points"])
     table = {"table": {"x": x, "y": y}, "actual": "x", "estimated": "y"}
+    fit = {"table": {"x": x[:9], "y": y[:9]}, "target": "y", "features": "x", "folds": 2}
     for call, valid, options in [
         (fidcore.score, {"actual": x, "estimated": y}, "others maximize s k ties"),
         (fidcore.pareto_weights, {"points": X}, "maximize s k"),
-        (space.compare, {"models": X, "objective": 0}, "confidence seed ties"),
+        (space.compare, {"models": X, "objective": 0}, "confidence ties"),
         (space.compare(X, 0).difference, {"a": 0, "b": 1}, "metric"),
         (space.sweep, {"estimated": y, "objective": 0}, "s k"),
         (space.selection, {"estimated": X}, "seed"),
         (fidcore.top_k, {"actual": x, "estimated": y, "count": 1}, "maximize"),
         (fidcore.compare_table, table, "others by maximize reverse metric confidence s k"),
+        (fidcore.compare_table, table | {"min_fidelity": 0.5}, "max_omitted"),
+        (fidcore.evaluate_fit, fit, "group terms exclude weight select keep method resamples"),
         (fidcore.fit_aodm, {"X": X, "y": y}, "alpha subsets seed progress"),
         (fidcore.alpha_sweep, {"X": X, "y": y, "alphas": [1]}, "test subsets"),
         (fidcore.cross_validate, {"X": X, "y": y}, "method groups folds scored alpha"),

@@ -246,7 +246,7 @@ def test_integers_and_labels_stay_exact(read):
 )
 def test_an_ambiguous_number_needs_the_mark(read, cell, mark, value):
     content = f"a;b\n{cell};1\n5;2\n"
-    with pytest.raises(ValueError, match=r"row 2, column 'a'.*--decimal"):
+    with pytest.raises(ValueError, match=r"row 2, column 'a'.*decimal='\.' or decimal=','"):
         read(content, ["a"], [])
     assert read(content, ["a"], [], decimal=mark)["a"] == [value, 5]
 

@@ -213,26 +213,6 @@ def test_a_saved_model_loads_whole(model, problem, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["model.json"]
 
 
-def test_a_model_of_format_version_1_still_loads():
-    model = LinearModel.load(MODELS / "version-1.json")
-    assert model.to_dict() == {
-        "method": "aodm",
-        "coef": [0.01001605004087523, 0.07692015721242497],
-        "intercept": -0.012181591150159987,
-        "inliers": [True, True, True, True, False, True, True, True, False, True],
-        "omitted": 1,
-        "inclusion": [0.9934764509919655, 0.919947564463355],
-        "standard_error": [1.91973967510108e-05, 0.0018896813607469601],
-        "feature_names": ["cycles", "misses"],
-        "target_name": "watts",
-        "alpha": 1.0,
-        "terms": None,
-        "row_counts": None,
-        "exact": False,
-    }
-    assert model.predict({"misses": [3], "cycles": [1000]}).tolist() == [10.234628921362345]
-
-
 def test_a_model_of_format_version_2_still_loads():
     model = LinearModel.load(MODELS / "version-2.json")
     assert list(map(str, model.terms)) == ["cycles * V^2 / seconds", "misses"]
@@ -256,9 +236,8 @@ def test_a_failed_save_leaves_the_old_file(model, tmp_path, monkeypatch):
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("model.json", "old")]
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_damaged_or_newer_file_is_refused(tmp_path, version):
-    text, path = (MODELS / f"version-{version}.json").read_text(), tmp_path / "model.json"
+def test_a_damaged_or_newer_file_is_refused(tmp_path):
+    text, path = (MODELS / "version-2.json").read_text(), tmp_path / "model.json"
     document = json.loads(text)
     cases = [
         (text[:-20], "not JSON"),
@@ -273,12 +252,13 @@ def test_a_damaged_or_newer_file_is_refused(tmp_path, version):
         cases += [(json.dumps(each), "is damaged") for each in (without, *changed)]
     for change in (
         {"coef": [1, 1e999]},
+        {"format_version": 1},
         {"rows": 99},
         {"feature_names": ["a", "a"]},
         {"coef": [1]},
-        {"format_version": 2, "terms": [[["a", 1]], "__import__('os')"]},
-        {"format_version": 2, "terms": [[["a", 1]], [["b", "2"]]]},
-        {"format_version": 2, "terms": [[["a", 1]], []]},
+        {"terms": [[["a", 1]], "__import__('os')"]},
+        {"terms": [[["a", 1]], [["b", "2"]]]},
+        {"terms": [[["a", 1]], []]},
     ):
         cases.append((json.dumps(document | change), "is damaged"))
     for content, message in cases:

@@ -47,7 +47,7 @@ def judge(misses, set_aside=NONE, own="robust", y=100.0):
 )
 def test_a_clear_lead_holds_in_every_split_and_matters(own, other, best):
     verdict = judge({"robust": np.array(own), "ols": np.array(other), "odm": "too few rows"})
-    assert verdict.ranking == (best, best)
+    assert verdict.best == (best, best)
     assert str(verdict).startswith("OLS does clearly better on all rows") == (best == "ols")
     assert "turns on" not in str(verdict)
 
@@ -103,7 +103,7 @@ def test_a_model_that_could_not_be_validated_still_names_what_it_discarded():
 
 
 def giveaways(X, y):
-    return [each.feature for each in find_giveaways(as_data(X, y))]
+    return [each.feature for each in find_giveaways(as_data(X, y, nan_policy="omit"))]
 
 
 def test_current_gives_power_away_despite_faults_and_in_any_order(rng):
@@ -113,7 +113,8 @@ def test_current_gives_power_away_despite_faults_and_in_any_order(rng):
     X = X.with_columns(ohms=1 / pl.col("amps"))
     watts[:150] *= rng.choice([0, 100, np.nan], 150)
     assert giveaways(X, watts) == ["amps", "ohms"]
-    assert find_giveaways(as_data(X, watts)) == find_giveaways(as_data(X[::-1], watts[::-1]))
+    forwards, backwards = (as_data(X[::at], watts[::at], nan_policy="omit") for at in (1, -1))
+    assert find_giveaways(forwards) == find_giveaways(backwards)
     assert giveaways(X[-10:], watts[-10:]) == []
 
 

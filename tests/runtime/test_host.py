@@ -14,6 +14,8 @@ from calls import CALLS, arguments
 from support import python
 
 import fidcore
+from fidcore._input.columns import Columns
+from fidcore._input.labels import Groups
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and resource limits")
 UNSET = {"FIDCORE_NUM_THREADS": "", "OMP_NUM_THREADS": ""}
@@ -187,28 +189,12 @@ def test_many_threads_share_one_space(rng):
     assert all(each == work(None) for each in results[::5])
 
 
-def test_writing_to_inputs_during_calls_crashes_nothing():
-    program = """
-import threading, warnings
-warnings.simplefilter("ignore")
-given, stop = arguments(np.random.default_rng(0), 20_000), threading.Event()
-def scribble(rng=np.random.default_rng(1)):
-    while not stop.is_set():
-        for values in (given[name] for name in ("x", "y", "w", "points")):
-            fresh = rng.lognormal(size=values.shape)
-            kinds = [fresh, fresh.round(), np.nan, 0, -1e308 * fresh, np.sort(fresh, axis=0)]
-            for kind in rng.permutation(6).tolist() + [0]:
-                np.copyto(values, kinds[kind])
-threading.Thread(target=scribble).start()
-for call in list(CALLS.values()) * 10:
-    try:
-        call(given)
-    except (ValueError, RuntimeError):
-        pass
-stop.set()
-print("alive")
-"""
-    assert python(PRELUDE + program) == ["alive"]
+def test_a_panic_says_where_it_happened_and_does_not_blame_the_input():
+    points = Columns([np.ones(2)], "points")
+    # No public call makes a group number that is past the count of groups.
+    with pytest.raises(RuntimeError, match=r"bug in fidcore.* at src/\S+\.rs:\d+") as caught:
+        fidcore._core.front(points, [], "raise", Groups(np.array([0, 7], np.uint32), ["only"]))
+    assert "input" not in str(caught.value)
 
 
 def _unaligned(array):

@@ -75,6 +75,12 @@ class Columns:
         if rows != self.rows:
             raise fault("length", column=label, rows=rows, first=self.labels[0], expected=self.rows)
 
+    def check_lengths(self, *others: Columns) -> None:
+        """Raises unless these columns and all of `others` are equally long."""
+        for columns in (self, *others):
+            for array, label in zip(columns.arrays, columns.labels, strict=True):
+                self.check_rows(len(array), label)
+
 
 def as_columns(
     values: Values, argument: str, check_width: Callable[[int], object] | None = None

@@ -85,6 +85,7 @@ def alpha_sweep(
         features = matching_columns(test[0], data.features.names, count, data.terms, "test X")
         scored = TrainingData(features, as_column(test[1], "test y"))
         check_alignment(scored.features, scored.target)
+        features.check_lengths(scored.target)
     found = _core.alpha_sweep(data, scored, alphas, fitter.recipe(count).sampling)
     errors = {method: np.array(found[method]) for method in ("ols", "odm", "aodm")}
     return AlphaSweep(np.array(alphas), np.array(found["kept"], np.int64), **errors)

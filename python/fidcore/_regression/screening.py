@@ -17,7 +17,7 @@ from fidcore._input.names import as_names, find_name, is_name, positions_matchin
 from fidcore._input.options import option
 from fidcore._regression.data import TrainingData
 from fidcore._regression.sources import ColumnSource, Role
-from fidcore._regression.term_syntax import Syntax, without_repeats
+from fidcore._regression.term_syntax import TermParser, without_repeats
 from fidcore._regression.terms import Term, columns_of, evaluate, plain, unless_plain
 from fidcore._types import Names
 
@@ -79,7 +79,7 @@ def screen(source: ColumnSource, request: Request) -> Screened:
             f"name the columns to predict from, with {option('features')} or {option('terms')}"
         )
     header = source.header
-    with source.naming():
+    with source.naming_file():
         target = _spelt(request.target, "target", header)
         group = None if request.group is None else _spelt(request.group, "group", header)
         weight = None if request.weight is None else _spelt(request.weight, "weight", header)
@@ -95,7 +95,7 @@ def screen(source: ColumnSource, request: Request) -> Screened:
             find_name(name, header)
     table, text, rows = source.load(roles)
     skipped |= {str(term): "not numbers" for term in terms if text & set(term.columns)}
-    with source.naming():
+    with source.naming_file():
         y = find_columns(table, [target], "target")
         weights = None if weight is None else find_columns(table, [weight], "weight")
         features, usable = _usable_features(terms, table, _usable_rows(y, weights, rows), skipped)
@@ -143,7 +143,7 @@ def _pick(
         if isinstance(each, Term):
             made, outright = [each], set(each.columns)
         else:
-            made, outright = Syntax(header, reasons).expand(_as_text(each, "terms"))
+            made, outright = TermParser(header, reasons).expand(_as_text(each, "terms"))
         if target in outright:
             raise ValueError(f"term {str(each)!r} holds the target, which would give it away")
         terms += made

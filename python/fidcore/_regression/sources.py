@@ -34,7 +34,7 @@ class ColumnSource(ABC):
     @abstractmethod
     def load(self, roles: Mapping[str, Role]) -> Loaded: ...
 
-    def naming(self) -> AbstractContextManager[None]:
+    def naming_file(self) -> AbstractContextManager[None]:
         """Returns a context that says where the columns come from in any `ValueError`."""
         return nullcontext()
 

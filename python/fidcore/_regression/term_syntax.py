@@ -39,7 +39,7 @@ def terms_of(terms: Terms, table: Table, hidden: Collection[str | None]) -> tupl
     for each in given or [terms]:
         if not isinstance(each, str | Term):
             raise ValueError(f"terms must be text such as 'ev_* * V^2', not {each!r}")
-        expanded += [each] if isinstance(each, Term) else Syntax(names, hidden).expand(each)[0]
+        expanded += [each] if isinstance(each, Term) else TermParser(names, hidden).expand(each)[0]
     return without_repeats(expanded)
 
 
@@ -50,7 +50,7 @@ def without_repeats(terms: Iterable[Term]) -> tuple[Term, ...]:
     return tuple(first.values())
 
 
-class Syntax:
+class TermParser:
     def __init__(self, names: Sequence[str], hidden: Collection[str | None]) -> None:
         self._names, self._hidden = names, hidden
 

@@ -112,8 +112,7 @@ def evaluate(terms: Sequence[Term], table: Table, argument: str) -> Columns:
     check_table(table, argument)
     raw = find_columns(table, columns_of(terms), argument)
     check_alignment(raw)
-    for values, label in zip(raw.arrays, raw.labels, strict=True):
-        raw.check_rows(len(values), label)
+    raw.check_lengths()
     positions = {name: at for at, name in enumerate(raw.names)}
 
     def power_of(name: str, power: float) -> NDArray[Any]:

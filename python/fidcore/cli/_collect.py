@@ -13,8 +13,8 @@ from fidcore.cli._files import check_outputs
 from fidcore.cli._output import Outcome
 from fidcore.cli._progress import progress_bar
 from fidcore.cli._rows import show_rows, whole_if_possible
-from fidcore.io._collect import Options, gather
-from fidcore.io._files import naming
+from fidcore.io._collect import CollectOptions, collect_files
+from fidcore.io._files import naming_file
 from fidcore.io._runs import Tool, find_logs
 from fidcore.io._source import ROW
 
@@ -37,7 +37,7 @@ def run(options: Namespace) -> Outcome:
     check_outputs(itertools.chain(*files.values()), {"-o": options.output})
     with progress_bar("reading") as progress:
         flags = options.labels, options.dump, options.absent_as_zero, options.skip_damaged
-        table = gather(files, Options(*flags, progress), notes)
+        table = collect_files(files, CollectOptions(*flags, progress), notes)
 
     if style == "parquet":
         table.write_parquet(buffer := io.BytesIO())
@@ -48,7 +48,7 @@ def run(options: Namespace) -> Outcome:
         if not options.output:
             return Outcome(outcome.output, [*notes])
         content = outcome.encoded()
-    with naming(options.output):
+    with naming_file(options.output):
         replace_file(options.output, content)
     return Outcome("", [*notes, f"wrote the table to {options.output}"])
 

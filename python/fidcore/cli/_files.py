@@ -10,7 +10,7 @@ from fidcore._display.report import Report
 from fidcore._display.words import listed
 from fidcore.cli._progress import progress_bar
 from fidcore.io._columns import TableFiles
-from fidcore.io._files import File, find_files, naming
+from fidcore.io._files import File, find_files, naming_file
 
 if TYPE_CHECKING:
     from fidcore.dask._files import ClusterFiles
@@ -59,6 +59,6 @@ def save_page(report: Report, options: Namespace) -> list[str]:
         return []
     # A page that is passed on should not give away the user's folders.
     source = listed(Path(file.name).name for file in find_files(options.files))
-    with naming(options.html):
+    with naming_file(options.html):
         report.to_html(options.html, source=source)
     return [f"wrote the report to {options.html}"]

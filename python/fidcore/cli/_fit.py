@@ -8,7 +8,7 @@ from fidcore.cli._files import check_outputs, in_memory, on_cluster, save_page
 from fidcore.cli._output import Outcome, show_report
 from fidcore.cli._progress import progress_bar
 from fidcore.io._columns import FileSource
-from fidcore.io._files import find_files, naming
+from fidcore.io._files import find_files, naming_file
 from fidcore.io._writing import encode_document
 
 _PASSED_ON = "target exclude keep weight method alpha subsets seed"
@@ -23,7 +23,7 @@ def run(options: Namespace) -> Outcome:
     else:
         outcome = show_report(result, options.format)
     if options.output:
-        with naming(options.output):
+        with naming_file(options.output):
             result.model.save(options.output)
         outcome.notes.append(f"saved the model to {options.output}")
     outcome.notes.extend(save_page(result, options))

@@ -7,7 +7,7 @@ from fidcore._display.words import counted, directions
 from fidcore.cli._files import in_memory, on_cluster
 from fidcore.cli._output import Outcome
 from fidcore.cli._rows import show_rows, typed
-from fidcore.io._cells import count_gaps
+from fidcore.io._cells import count_incomplete_rows
 
 
 def run(options: Namespace) -> Outcome:
@@ -17,9 +17,9 @@ def run(options: Namespace) -> Outcome:
         with on_cluster(options, "sifting") as files:
             (table, count, omitted), mask = files.front(**arguments), None
     else:
-        table = in_memory(options).read(numbers=objectives, labels=by, whole=True)
+        table = in_memory(options).read(numbers=objectives, labels=by, all_columns=True)
         mask = front_table(table.named(*objectives, *by), **arguments, nan_policy="omit")
-        count, omitted = len(mask), count_gaps(*table.named(*objectives).values())
+        count, omitted = len(mask), count_incomplete_rows(*table.named(*objectives).values())
     columns = table.named(*objectives, *by)
     keys = {columns[name].name: name in options.maximize for name in (*by, *objectives)}
     front = typed(table, columns.values(), options.format, mask).sort(

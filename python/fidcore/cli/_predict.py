@@ -24,7 +24,7 @@ def run(options: Namespace) -> Outcome:
             f"{options.model} has no feature names to find columns by; fit it on a table"
         )
     names = list(map(str, model.columns))
-    table = in_memory(options).read(numbers=names, whole=True)
+    table = in_memory(options).read(numbers=names, all_columns=True)
     columns = [_without_infinities(table[name]) for name in names]
     if model.terms:
         made = evaluate(model.terms, dict(zip(names, columns, strict=True)), "the table")

@@ -71,7 +71,7 @@ class ClusterFiles(TableFiles):
         self, objectives: list[str], by: list[str], maximize: list[str]
     ) -> tuple[FileTable, int, int]:
         """Returns the rows on the front, the number of rows, and how many lack an objective."""
-        sample = self.read(numbers=objectives, labels=by, whole=True)
+        sample = self.read(numbers=objectives, labels=by, all_columns=True)
         named = sample.named(*objectives, *by)
         # This call checks the arguments while the columns still have the user's names.
         fidcore.front_table(

@@ -17,10 +17,10 @@ import polars as pl
 from fidcore._types import Progress
 from fidcore.dask._cluster import computed
 from fidcore.dask._partitions import DaskFrame, Frame, tree
-from fidcore.io._cells import count_gaps
-from fidcore.io._files import Files, naming
+from fidcore.io._cells import count_incomplete_rows
+from fidcore.io._files import Files, naming_file
 from fidcore.io._source import ROW, Parquet
-from fidcore.io._table import FileTable, Kind, NoRowsError, Reader
+from fidcore.io._table import FileTable, Kind, NoRowsError, TableReader
 
 PIECE = "piece"
 _PIECE_ROWS = 2_000_000
@@ -60,8 +60,8 @@ class _Reading:
     def cells(self, piece: _Piece, positions: Collection[str]) -> pl.DataFrame | None:
         kinds = {at: kind for at, kind in self.kinds.items() if str(at) in positions}
         with suppress(NoRowsError):
-            reader = Reader(piece.path, self.wanted, self.sheet)
-            reader.take_piece(self.header, piece.rows)
+            reader = TableReader(piece.path, self.wanted, self.sheet)
+            reader.use_as_partition(self.header, piece.rows)
             table = reader.read(kinds, finite=self.finite, decimal=self.decimal)
             return table.cells.with_columns(table.rows, pl.lit(piece.number).alias(PIECE))
         return None
@@ -74,8 +74,10 @@ class _Reading:
         ends = {row for each in numeric for row in (each.arg_min(), each.arg_max())} - {None}
         rows = np.union1d(np.arange(0, len(cells), -(-len(cells) // most)), list(ends))
         numbers = [cells[str(at)] for at, kind in self.kinds.items() if kind == "number"]
-        gaps = Counter({each.name: count_gaps(each) for each in numbers})
-        return _Inspection([cells[rows.astype(np.int64)]], len(cells), count_gaps(*numbers), gaps)
+        gaps = Counter({each.name: count_incomplete_rows(each) for each in numbers})
+        return _Inspection(
+            [cells[rows.astype(np.int64)]], len(cells), count_incomplete_rows(*numbers), gaps
+        )
 
     def frame(
         self,
@@ -94,7 +96,7 @@ def _for_dask(cells: pl.DataFrame, schema: pl.Schema, sources: Mapping[str, str]
     return pl.DataFrame(columns).to_pandas(use_pyarrow_extension_array=True)
 
 
-class ClusterReader(Reader):
+class ClusterReader(TableReader):
     """Its `read` checks every row on the cluster, and gives only a sample of them."""
 
     def __init__(
@@ -105,7 +107,7 @@ class ClusterReader(Reader):
         self._pieces: list[_Piece] = []
         self._names: list[str] = []
         for file in self._files:
-            with naming(file.name):
+            with naming_file(file.name):
                 if not isinstance(file.origin, Path) or not file.origin.is_file():
                     raise ValueError("--scheduler needs files that each worker can open")
                 for rows in _ranges_of(file.origin, file.start(4) == b"PAR1"):
@@ -120,7 +122,7 @@ class ClusterReader(Reader):
         inspect = partial(self._reading.inspect, most)
         tasks = [dask.delayed(partial(inspect, piece))() for piece in self._pieces]
         self.found: _Inspection = computed(tree(tasks, _Inspection.merge), self._progress)
-        with self.naming():
+        with self.naming_file():
             if not self.found.samples:
                 raise NoRowsError
             sample = pl.concat(self.found.samples, how="vertical_relaxed")

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from fidcore._input.options import option
+
 MISSING = r"(?i)^(|-+|–|—|\?|n\.?/?a\.?|<na>|nan|null|nil|none|missing|#[a-z/0]+[!?]?|\\N)$"
 _LEADING_ZEROS = r"^\s*0[0-9]+\s*$"
 _DIGIT_SPACER = r"[ '\u2019_\u00a0\u2009\u202f]"
@@ -133,9 +135,8 @@ def _choose_mark(
         return next(iter(in_file))
     ambiguous = cells.str.contains("[.,]" if expects_comma else ",") & _is_number(cells, _POINT)
     if ambiguous.any():
-        fault = (
-            "could have a decimal mark or a thousands separator; pass --decimal . or --decimal ,"
-        )
+        choices = f"{option('decimal', '.')} or {option('decimal', ',')}"
+        fault = f"could have a decimal mark or a thousands separator; pass {choices}"
         raise CellError(cells, ambiguous.arg_true()[0], fault)
     return _POINT
 
@@ -161,6 +162,6 @@ def present(column: pl.Series) -> NDArray[np.bool_]:
     return flags.fill_null(False).to_numpy()
 
 
-def count_gaps(*columns: pl.Series) -> int:
+def count_incomplete_rows(*columns: pl.Series) -> int:
     """Counts the rows in which any of the columns is null or NaN."""
     return int(np.count_nonzero(~reduce(np.logical_and, map(present, columns))))

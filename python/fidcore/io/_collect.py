@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fidcore._display.words import counted, distinct, listed
-from fidcore._input.options import as_whole
+from fidcore._input.options import as_whole, option
 from fidcore._progress import as_progress
 from fidcore._types import Progress
 from fidcore.io._files import File, Files
@@ -28,7 +28,7 @@ class IncompleteRunWarning(UserWarning):
     """
 
 
-class Options(NamedTuple):
+class CollectOptions(NamedTuple):
     labels: str | None = None
     dump: int | None = None
     absent_as_zero: bool = False
@@ -87,7 +87,7 @@ def collect(
         >>> table.select("run", "workload", "mhz", "cycles").rows()
         [('fft_800', 'fft', '800', 790.0), ('lu_1200', 'lu', '1200', 1150.0)]
     """
-    options = Options(labels, dump, absent_as_zero, skip_damaged, progress)
+    options = CollectOptions(labels, dump, absent_as_zero, skip_damaged, progress)
     return _collect_and_warn({"gem5": gem5, "mcpat": mcpat, "perf": perf}, options)
 
 
@@ -138,7 +138,7 @@ def read_gem5(
         >>> read_gem5(stats).drop("run").to_dicts()
         [{'dump': 1, 'simInsts': 5000.0, 'system.cpu.ipc': 1.25}]
     """
-    options = Options(labels, dump, absent_as_zero, skip_damaged, progress)
+    options = CollectOptions(labels, dump, absent_as_zero, skip_damaged, progress)
     return _collect_and_warn({"gem5": source}, options)
 
 
@@ -190,7 +190,7 @@ def read_mcpat(
         >>> read_mcpat(report).select("Processor.Area", "Processor.Runtime Power").rows()
         [(5.4, 2.75)]
     """
-    options = Options(labels, skip_damaged=skip_damaged, progress=progress)
+    options = CollectOptions(labels, skip_damaged=skip_damaged, progress=progress)
     return _collect_and_warn({"mcpat": source}, options)
 
 
@@ -235,16 +235,18 @@ def read_perf(
         >>> read_perf(log).select("time", "duration", "watts-pkg").rows()
         [(0.5, 0.5, 12.0), (1.0, 0.5, 15.0)]
     """
-    options = Options(labels, skip_damaged=skip_damaged, progress=progress)
+    options = CollectOptions(labels, skip_damaged=skip_damaged, progress=progress)
     return _collect_and_warn({"perf": source}, options)
 
 
-def _collect_and_warn(sources: Mapping[Tool, Files | None], options: Options) -> pl.DataFrame:
+def _collect_and_warn(
+    sources: Mapping[Tool, Files | None], options: CollectOptions
+) -> pl.DataFrame:
     notes: list[str] = []
     files = {
         tool: find_logs(paths, tool, notes) for tool, paths in sources.items() if paths is not None
     }
-    table = gather(files, options, notes)
+    table = collect_files(files, options, notes)
     for note in notes:
         warnings.warn(note, IncompleteRunWarning, stacklevel=3)
     return table
@@ -257,14 +259,14 @@ class _Row(NamedTuple):
     """For each tool, the index of the dump, report or interval that fills this row."""
 
 
-def gather(
-    files: Mapping[Tool, Sequence[File]], options: Options, notes: list[str]
+def collect_files(
+    files: Mapping[Tool, Sequence[File]], options: CollectOptions, notes: list[str]
 ) -> pl.DataFrame:
     """Builds the table of `collect`, and appends any warnings to `notes`."""
     refuse_after_fork()
     if not files:
         raise ValueError("there is nothing to collect; name the output of gem5, mcpat or perf")
-    rule = "dump must be a whole number, counting from 1 for the first or from -1 for the last"
+    rule = f"{option('dump')} must be a whole number, from 1 for the first or from -1 for the last"
     if options.dump is not None and not as_whole(options.dump, -(10**9), 10**9, rule):
         raise ValueError(f"{rule}, not 0")
     report = as_progress(options.progress)
@@ -323,7 +325,7 @@ def _join_dumps(by_tool: _Runs, dump: int | None, notes: list[str]) -> list[_Row
         reports = len(own.get("mcpat", range(count)))
         if reports != count and (dump is None or reports > 1):
             counts = f"{counted(count, 'dump')} but {counted(reports, 'McPAT report')}"
-            hint = "; say which dump the report belongs to, such as dump=-1 for the last"
+            hint = f"; say which dump it belongs to, such as {option('dump', -1)} for the last"
             raise ValueError(f"run {run!r} has {counts}{hint if reports == 1 else ''}")
         for at in range(count) if dump is None else [dump - 1 if dump > 0 else count + dump]:
             records = {tool: each[min(at, len(each) - 1)] for tool, each in own.items()}

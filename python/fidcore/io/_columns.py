@@ -9,7 +9,7 @@ from fidcore._input.names import find_name
 from fidcore._regression.sources import ColumnSource, Loaded, Role
 from fidcore.io._cells import holds_labels
 from fidcore.io._files import Files
-from fidcore.io._table import FileTable, Reader, read_named
+from fidcore.io._table import FileTable, TableReader, read_named
 
 
 @dataclass
@@ -18,9 +18,9 @@ class TableFiles:
     sheet: str | None
     decimal: str | None
 
-    def open(self, wanted: list[str]) -> Reader:
+    def open(self, wanted: list[str]) -> TableReader:
         """`wanted` has some names or globs by which to recognise the header."""
-        return Reader(self.paths, wanted, self.sheet)
+        return TableReader(self.paths, wanted, self.sheet)
 
     def read(self, **columns: Any) -> FileTable:
         """Takes the options of `read_named`."""
@@ -36,8 +36,8 @@ class FileSource(ColumnSource):
         self._reader, self._decimal = files.open(list(filter(None, wanted))), files.decimal
         self.header = self._reader.header
 
-    def naming(self) -> AbstractContextManager[None]:
-        return self._reader.naming()
+    def naming_file(self) -> AbstractContextManager[None]:
+        return self._reader.naming_file()
 
     def load(self, roles: Mapping[str, Role]) -> Loaded:
         positions = {name: find_name(name, self.header) for name in roles}

@@ -57,7 +57,7 @@ class File(NamedTuple):
     def start(self, size: int) -> bytes:
         """Returns the first bytes of a file on disk, unzipped and without the NULs of UTF-16."""
         opener = gzip.open if self.name.endswith(".gz") else open
-        with naming(self.name), opener(self.name, "rb") as file:
+        with naming_file(self.name), opener(self.name, "rb") as file:
             return file.read(size).replace(b"\0", b"")
 
     def _content(self) -> Content:
@@ -91,7 +91,7 @@ def find_files(files: Files, *, folders: bool = False) -> list[File]:
 
 
 @contextmanager
-def naming(name: object) -> Iterator[None]:
+def naming_file(name: object) -> Iterator[None]:
     """Turns an error in reading or writing a file into a `ValueError` that starts with `name`."""
     try:
         yield

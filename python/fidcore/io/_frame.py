@@ -7,7 +7,7 @@ import polars as pl
 from fidcore._display.words import distinct
 from fidcore._input.names import as_names, find_name, is_name, positions_matching
 from fidcore.io._files import Files
-from fidcore.io._table import Kind, Reader
+from fidcore.io._table import Kind, TableReader
 
 
 def read_table(
@@ -70,11 +70,11 @@ def read_table(
         raise ValueError("columns names no column")
     if both := set(asked["label"]) & set(asked["number"]):
         raise ValueError(f"numbers and labels both name {min(both)!r}")
-    reader = Reader(source, [name for names in asked.values() for name in names], sheet)
+    reader = TableReader(source, [name for names in asked.values() for name in names], sheet)
     header = reader.header
     kinds: dict[int, Kind] = {at: "guess_id" for at in range(len(header)) if columns is None}
     names = [name or f"column {at + 1}" for at, name in enumerate(header)]
-    with reader.naming():
+    with reader.naming_file():
         for kind, patterns in asked.items():
             for pattern in patterns:
                 kinds |= dict.fromkeys(positions_matching(pattern, header), kind)

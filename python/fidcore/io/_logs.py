@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore.io._files import File, naming
+from fidcore.io._files import File, naming_file
 from fidcore.io._runs import Tool, run_paths
 
 _ENERGY = re.compile(r"power(?:_core)?/energy-(\w+)/\w*")
@@ -37,7 +37,7 @@ def read_logs(
     table, runs, rows = _core.LogTable(tool), {}, 0
     for file, run in zip(files, run_paths(files, tool), strict=True):
         try:
-            with naming(file.name):
+            with naming_file(file.name):
                 runs[run] = range(rows, rows := rows + table.read(file.read_utf8()))
         except ValueError as error:
             if damaged is None or (not runs and file is files[-1]):

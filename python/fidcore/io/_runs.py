@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from fidcore.io._files import File, Files, find_files, naming
+from fidcore._input.options import option
+from fidcore.io._files import File, Files, find_files, naming_file
 
 type Tool = Literal["gem5", "mcpat", "perf"]
 
@@ -30,7 +31,7 @@ def find_logs(paths: Files, tool: Tool, notes: list[str]) -> list[File]:
     for file in find_files(paths, folders=True):
         inside = [file]
         if isinstance(file.origin, Path) and file.origin.is_dir():
-            with naming(file.name):
+            with naming_file(file.name):
                 inside = [File(path, Path(path)) for path in _search(file.name, tool)]
             empty += [file.name] * (not inside)
         found |= {_absolute_name(each): each for each in inside}
@@ -102,8 +103,8 @@ def extract_labels(runs: Sequence[str], pattern: str) -> dict[str, list[str]]:
     names, literals = [name.removesuffix("*") for name in tokens[1::2]], tokens[::2]
     if not 0 < len(set(names)) == len(names) <= _MAX_LABELS or not all(literals[1:-1]):
         raise ValueError(
-            f"labels must have 1 to {_MAX_LABELS} different names in braces, with text between "
-            f"them, as in '{{core}}_{{workload}}', not {pattern!r}"
+            f"{option('labels')} must have 1 to {_MAX_LABELS} different names in braces, with text "
+            f"between them, as in '{{core}}_{{workload}}', not {pattern!r}"
         )
     starred = [at for at, name in enumerate(tokens[1::2]) if name.endswith("*")]
     regexes = [_label_regex(literals, greedy) for greedy in starred or range(len(names))]

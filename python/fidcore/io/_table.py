@@ -11,7 +11,7 @@ import polars as pl
 
 from fidcore._input.names import find_name
 from fidcore.io._cells import CellError, as_labels, as_numbers, holds_labels, holds_labels_or_ids
-from fidcore.io._files import Files, find_files, naming
+from fidcore.io._files import Files, find_files, naming_file
 from fidcore.io._source import ROW, Parquet, Source
 from fidcore.io._text import DelimitedText
 from fidcore.io._totals import last_row_is_sum
@@ -49,26 +49,26 @@ class NoRowsError(ValueError):
         super().__init__(message)
 
 
-class Reader:
+class TableReader:
     """Opens the first file for its header, from which the caller chooses columns to `read`."""
 
     def __init__(self, files: Files, wanted: Sequence[str], sheet: str | None) -> None:
         """The `wanted` column names or globs help to find each file's header."""
         refuse_after_fork()
         self._files, self._options = find_files(files), (wanted, sheet)
-        with self.naming():
+        with self.naming_file():
             self._first = self._files[0].open(*self._options)
         self.header = self._first.header
 
-    def take_piece(self, header: list[str], rows: range | None) -> None:
+    def use_as_partition(self, header: list[str], rows: range | None) -> None:
         """Treats the file as part of a table with this `header`. `rows` limits a Parquet file."""
         self.header = header
         if rows is not None and isinstance(self._first, Parquet):
             self._first.keep(rows)
 
-    def naming(self) -> AbstractContextManager[None]:
+    def naming_file(self) -> AbstractContextManager[None]:
         """Adds the first file's name to errors, since the header comes from that file."""
-        return naming(self._files[0].name)
+        return naming_file(self._files[0].name)
 
     def read(
         self, kinds: Mapping[int, Kind], *, finite: Collection[int] = (), decimal: str | None = None
@@ -83,7 +83,7 @@ class Reader:
             kinds = {at: "untouched" if kind == "guess_id" else kind for at, kind in kinds.items()}
         parts = []
         for number, file in enumerate(self._files):
-            with naming(file.name):
+            with naming_file(file.name):
                 source = file.open(*self._options) if number else self._first
                 positions = self._positions_in(source, kinds)
                 cells = self._read_cells(source, positions, kinds.values(), decimal)
@@ -94,9 +94,9 @@ class Reader:
             raise NoRowsError(f"{parts[0].name}: {NoRowsError()}")
         resolved = {at: _resolve_guess(kind, at, parts) for at, kind in kinds.items()}
         for part in parts:
-            with naming(part.name):
+            with naming_file(part.name):
                 part.convert(resolved, self.header, finite)
-        with self.naming():
+        with self.naming_file():
             cells = pl.concat([part.cells.drop(ROW) for part in parts], how="vertical_relaxed")
         if self._first.may_be_hand_edited:
             labels = (cells[str(at)] for at, kind in resolved.items() if kind == "label")
@@ -129,7 +129,7 @@ class Reader:
 
 
 # A function that opens a command's files, given the column names that help to find their header.
-type Opener = Callable[[list[str]], Reader]
+type Opener = Callable[[list[str]], TableReader]
 
 
 def read_named(
@@ -138,13 +138,13 @@ def read_named(
     numbers: Sequence[str],
     labels: Sequence[str] = (),
     finite: Sequence[str] = (),
-    whole: bool = False,
+    all_columns: bool = False,
     decimal: str | None = None,
 ) -> FileTable:
-    """Reads columns by name. With `whole`, it also reads all the others, unconverted."""
+    """Reads columns by name. With `all_columns`, it also reads all the others, unconverted."""
     reader = opener([*numbers, *labels])
-    kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * whole), "untouched")
-    with reader.naming():
+    kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * all_columns), "untouched")
+    with reader.naming_file():
         positions = {name: find_name(name, reader.header) for name in (*numbers, *labels)}
     kinds |= dict.fromkeys((positions[name] for name in labels), "label")
     kinds |= dict.fromkeys((positions[name] for name in numbers), "number")

@@ -9,6 +9,7 @@ import python_calamine as calamine
 
 from fidcore._display.words import listed
 from fidcore._input.names import position_of
+from fidcore._input.options import option
 from fidcore.io._header import HEADER_ROWS, Header, count_found, find_header
 from fidcore.io._source import CellGrid, as_text
 from fidcore.io._totals import refuse_summary_rows
@@ -28,7 +29,9 @@ def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> C
             shown = calamine.SheetVisibleEnum.Visible
             names = [each.name for each in book.sheets_metadata if each.visible == shown]
         else:
-            names = [book.sheet_names[position_of(sheet, book.sheet_names, "sheet", "sheet")]]
+            names = [
+                book.sheet_names[position_of(sheet, book.sheet_names, option("sheet"), "sheet")]
+            ]
         sheets = [found for name in names if (found := _read_sheet(book, name, wanted))]
     except calamine.CalamineError as error:
         raise ValueError(f"it cannot be read as an Excel workbook ({error})") from None
@@ -64,5 +67,7 @@ def _choose(sheets: list[_Sheet], wanted: Sequence[str]) -> _Sheet:
     best = [sheet for sheet, count in zip(sheets, counts, strict=True) if count == max(counts)]
     if len(best) > 1 and max(counts) == len(set(wanted)):
         names = listed([repr(sheet.name) for sheet in best])
-        raise ValueError(f"the sheets {names} are equally good matches; choose one with --sheet")
+        raise ValueError(
+            f"the sheets {names} are equally good matches; choose one with {option('sheet')}"
+        )
     return best[0]

@@ -1,11 +1,11 @@
-//! Student's t, for every interval and test.
+//! Student's t distribution, which every confidence interval and test uses.
 
 use statrs::distribution::StudentsT;
 
-/// Past this, t is as good as normal, and its distribution function starts to lose digits.
+/// With more degrees of freedom, t is practically normal and its CDF starts to lose precision.
 pub const MAX_FREEDOM: f64 = 1000.0;
 
-/// None unless `freedom` is above 0.
+/// Returns None unless the degrees of freedom are positive.
 pub fn student(freedom: f64) -> Option<StudentsT> {
     StudentsT::new(0.0, 1.0, freedom.clamp(0.0, MAX_FREEDOM)).ok()
 }

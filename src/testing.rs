@@ -2,7 +2,7 @@
 
 use crate::runtime::{Context, supported_levels};
 
-/// A context for each instruction set that this CPU runs, and one with threads.
+/// Returns a serial context for each supported instruction set, and one threaded context.
 pub fn contexts() -> Vec<Context> {
     let levels = supported_levels();
     let widest = levels[levels.len() - 1].1;
@@ -10,7 +10,7 @@ pub fn contexts() -> Vec<Context> {
     serial.chain([Context::threaded(widest)]).collect()
 }
 
-/// Columns in the shapes that trouble sorts.
+/// Returns columns that are hard to sort: tied, nearly equal, extreme or already ordered values.
 pub fn patterns(len: usize) -> Vec<Vec<f64>> {
     let mut rng = fastrand::Rng::with_seed(len as u64);
     let odd = [f64::NEG_INFINITY, -1e308, -5e-324, -0.0, 0.0, 5e-324, 0.1, f64::INFINITY];
@@ -30,7 +30,7 @@ pub fn patterns(len: usize) -> Vec<Vec<f64>> {
     shapes.iter().map(|shape| (0..len).map(|row| shape(row, rng.f64())).collect()).collect()
 }
 
-/// Orders of `0..len`: random, nearly sorted, sorted and reversed.
+/// Returns four permutations of `0..len`: random, nearly sorted, sorted and reversed.
 pub fn permutations(len: usize) -> [Vec<u32>; 4] {
     let mut rng = fastrand::Rng::with_seed(len as u64);
     let sorted: Vec<u32> = (0..len as u32).collect();
@@ -41,11 +41,12 @@ pub fn permutations(len: usize) -> [Vec<u32>; 4] {
     [random, local, sorted, reversed]
 }
 
-/// Design spaces by column: a cloud, a coarse grid, a plane that is all front, and a noisy sphere.
+/// Returns four design spaces by column: uniform points, a coarse grid, a plane on which every
+/// point is Pareto-optimal, and two concentric spheres.
 pub fn clouds(len: usize, objectives: usize) -> Vec<Vec<Vec<f64>>> {
     let mut rng = fastrand::Rng::with_seed((len * objectives) as u64);
-    type Shape = dyn Fn(f64, &[f64], usize) -> f64;
-    let shapes: [&Shape; 4] = [
+    type Transform = dyn Fn(f64, &[f64], usize) -> f64;
+    let shapes: [&Transform; 4] = [
         &|value, _, _| value,
         &|value, _, _| (value * 5.0).floor(),
         &|value, point, _| value / point.iter().sum::<f64>(),
@@ -55,7 +56,7 @@ pub fn clouds(len: usize, objectives: usize) -> Vec<Vec<Vec<f64>>> {
     ];
     let points: Vec<Vec<f64>> =
         (0..len).map(|_| (0..objectives).map(|_| rng.f64()).collect()).collect();
-    let column = |shape: &Shape, objective: usize| {
+    let column = |shape: &Transform, objective: usize| {
         points.iter().enumerate().map(|(row, point)| shape(point[objective], point, row)).collect()
     };
     shapes
@@ -64,7 +65,7 @@ pub fn clouds(len: usize, objectives: usize) -> Vec<Vec<Vec<f64>>> {
         .collect()
 }
 
-/// Whether two rows are discordant, in the two orders that `discordance` takes.
+/// Returns a test of whether two rows are discordant, given the input of `discordant_with_earlier`.
 pub fn discordance(positions: &[u32], rows: &[u32]) -> impl Fn(usize, usize) -> bool + use<> {
     let (mut x, mut y) = (vec![0; rows.len()], vec![0; rows.len()]);
     for (place, &position) in positions.iter().enumerate() {

@@ -1,5 +1,5 @@
-//! What a designer needs to choose between estimates: how sure their scores are, where they go
-//! wrong, and what trusting them loses.
+//! Helps a designer to choose between estimates: how uncertain their scores are, where they go
+//! wrong, and what is lost by relying on them.
 
 mod compare;
 mod picks;

@@ -9,16 +9,17 @@ use crate::pareto::{Coverage, Front};
 use crate::runtime::{Context, buffer, cached};
 use crate::scoring::Geometry;
 
-/// Up to this many pairs of a point and a front point, the ADRS of random picks is exact.
+/// The ADRS of random picks is exact if points times front points is at most this.
 const EXACT_PAIRS: usize = 1 << 17;
-/// Beyond, draws go on for about this many picks and front points. Large draws vary less.
+/// Otherwise it is averaged over random draws that total about this many picks and front points.
+/// Large draws vary less, so fewer of them are needed.
 const DRAWN_POINTS: usize = 1 << 16;
 const MIN_DRAWS: usize = 4;
 const MAX_DRAWS: usize = 1000;
 
-/// With no picks, the shares are 0 and the rest undefined.
+/// If there are no picks, precision and recall are 0, and both ADRS values are NaN.
 pub struct Selection {
-    /// Places in the geometry's rows.
+    /// The picked designs, as indices into the geometry's rows.
     pub picks: Vec<u32>,
     pub precision: f64,
     pub recall: f64,
@@ -26,13 +27,13 @@ pub struct Selection {
     pub random_adrs: f64,
 }
 
-/// What selections on one design space share.
+/// The state that all selections on one design space share.
 pub struct Picker<'a> {
     geometry: &'a Geometry,
-    /// Of the geometry's rows alone.
+    /// The objectives, restricted to the geometry's rows.
     objectives: &'a [Column<'a>],
     coverage: Coverage<'a>,
-    /// The points in an order that the table's has no say in.
+    /// The points in lexicographic order, so that random draws do not depend on the order of rows.
     canonical: &'a OnceLock<Vec<u32>>,
 }
 
@@ -47,15 +48,15 @@ impl<'a> Picker<'a> {
         Ok(Self { geometry, objectives, coverage, canonical })
     }
 
-    /// The places in the geometry's rows that have all these estimates.
+    /// Returns the indices of the geometry's rows that have a value in all `estimates`.
     pub fn candidates(&self, estimates: &[(usize, Estimate)]) -> Result<Rows> {
         let estimates: Vec<_> = estimates.iter().map(|&(_, estimate)| estimate).collect();
         let rows = &self.geometry.rows;
-        Ok(Estimate::places_without_gaps(&estimates, rows)?
+        Ok(Estimate::complete_indices(&estimates, rows)?
             .map_or(Rows::All(rows.count()), Rows::Only))
     }
 
-    /// An estimate of an objective, on the candidates, with smaller keys for better values.
+    /// Restricts an estimate to the candidates, and orients it so that smaller keys are better.
     pub fn estimated<'b>(
         &self,
         cx: &Context,
@@ -72,7 +73,7 @@ impl<'a> Picker<'a> {
         Ok(column)
     }
 
-    /// Each estimate comes with the number of its objective. The others keep their actual values.
+    /// Each estimate comes with its objective's index. Other objectives keep their actual values.
     pub fn select(
         &self,
         cx: &Context,
@@ -112,23 +113,23 @@ impl<'a> Picker<'a> {
 
     fn picks(&self, cx: &Context, estimates: &[(usize, Estimate)]) -> Result<Vec<u32>> {
         let candidates = self.candidates(estimates)?;
-        let believed =
-            self.objectives.iter().enumerate().map(|(objective, actual)| {
-                match estimates.iter().find(|(estimated, _)| *estimated == objective) {
-                    Some(&estimate) => self.estimated(cx, estimate, &candidates),
-                    None => candidates.of(cx, actual),
-                }
-            });
-        // Of designs that look the same, the worst is picked, or a constant would pick them all.
+        let estimated_space = self.objectives.iter().enumerate().map(|(objective, actual)| {
+            match estimates.iter().find(|(estimated, _)| *estimated == objective) {
+                Some(&estimate) => self.estimated(cx, estimate, &candidates),
+                None => candidates.of(cx, actual),
+            }
+        });
+        // Among designs with equal estimates only the worst is picked. Otherwise a constant
+        // estimate could pick them all.
         let keys = |place: usize| self.objectives.iter().map(move |actual| actual.key(place));
-        let by_badness = |first, second| {
+        let worst_last = |first, second| {
             let [first, second] = [first, second].map(|index| candidates.row(index));
             let distances = &self.geometry.distances;
             distances[first]
                 .total_cmp(&distances[second])
                 .then_with(|| keys(first).cmp(keys(second)))
         };
-        let front = Front::choosing(cx, &believed.collect::<Result<Vec<_>>>()?, by_badness)?;
+        let front = Front::choosing(cx, &estimated_space.collect::<Result<Vec<_>>>()?, worst_last)?;
         cx.gather(&front.corners, |index| candidates.row(index) as u32)
     }
 

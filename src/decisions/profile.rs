@@ -5,7 +5,7 @@ use crate::metrics::{Caveat, EarlierPairs, Estimate, PairSums, Ties};
 use crate::runtime::{Context, buffer};
 use crate::scoring::{Objective, Space};
 
-/// An entry for each distinct distance, from the least.
+/// Each vector has one entry for each distinct distance, in ascending order.
 pub struct Profile {
     pub distances: Vec<f64>,
     pub counts: Vec<i64>,

@@ -1,8 +1,8 @@
-//! For each group of a table: which estimate leads, how surely, and what each would cost.
+//! Ranks the estimates in each group of a table, with their uncertainty and the cost of using them.
 
 use std::sync::OnceLock;
 
-use super::compare::{Examined, examine, examine_on_shared_rows};
+use super::compare::{Jackknifed, jackknife_each, jackknife_on_shared_rows};
 use super::{Confidence, Difference, Picker, Spread, TopK};
 use crate::Result;
 use crate::metrics::{Caveat, Estimate, MetricKind, Ties};
@@ -11,7 +11,7 @@ use crate::pareto::Falloff;
 use crate::runtime::Context;
 use crate::scoring::{Fidelity, Groups, Objective, Space, map_spaces};
 
-/// The picks whose regret is given.
+/// The regret is that of picking this many designs with the best estimates.
 const TOP: usize = 10;
 
 #[derive(Clone, Copy)]
@@ -24,10 +24,10 @@ pub struct Rules {
 
 pub struct Standing {
     pub fidelity: Fidelity,
-    /// From 1, or None where the metric is undefined.
+    /// The best estimate has rank 1. The rank is None if the metric is undefined.
     pub rank: Option<usize>,
     pub interval: (f64, f64),
-    /// Why there is no interval, if so.
+    /// The reason why there is no confidence interval, if there is none.
     pub caveat: Option<Caveat>,
     pub lag: Lag,
     pub picked: usize,
@@ -37,7 +37,7 @@ pub struct Standing {
     pub regret: f64,
 }
 
-/// The leader's metric less an estimate's, on the `rows` that both have.
+/// The best estimate's metric minus this estimate's, on the `rows` rows that both have.
 pub struct Lag {
     pub difference: Difference,
     pub rows: usize,
@@ -53,8 +53,9 @@ pub fn standings_by_group(
     let objective = Objective::new(&objectives[0], None);
     map_spaces(cx, (objectives, estimates), groups, policy, |geometry, total, estimates| {
         let space = Space::new(cx, &geometry, total, falloff)?;
-        let examined = examine(cx, &space, &objective, estimates, (&[rules.kind], rules.ties))?;
-        let value = |index: usize| examined[index].figures[0].value;
+        let jackknifed =
+            jackknife_each(cx, &space, &objective, estimates, (&[rules.kind], rules.ties))?;
+        let value = |index: usize| jackknifed[index].metrics[0].value;
         let defined = (0..estimates.len()).filter(|&index| !value(index).is_nan());
         let leader =
             defined.reduce(|best, next| if value(next) > value(best) { next } else { best });
@@ -62,14 +63,15 @@ pub fn standings_by_group(
         let (points, canonical) = (geometry.rows.of_each(cx, objectives)?, OnceLock::new());
         let picker = Picker::new(cx, &geometry, &points, &canonical)?;
         cx.map(estimates.len(), estimates.len() * total, |index| {
-            let (Examined { fidelity, figures }, estimate) = (&examined[index], estimates[index]);
+            let (Jackknifed { fidelity, metrics }, estimate) =
+                (&jackknifed[index], estimates[index]);
             let better = (0..estimates.len()).filter(|&other| value(other) > value(index));
             let rank = (!value(index).is_nan()).then(|| better.count() + 1);
             let lag = match leader.filter(|&leader| leader != index && rank.is_some()) {
                 Some(leader) => {
                     let pair = [leader, index];
                     let compared = (&space, &objective, pair.map(|index| estimates[index]));
-                    lag(cx, compared, pair.map(|index| &examined[index]), rules)?
+                    lag(cx, compared, pair.map(|index| &jackknifed[index]), rules)?
                 }
                 None => {
                     let values = (value(index), value(index));
@@ -77,13 +79,13 @@ pub fn standings_by_group(
                     Lag { difference, rows: fidelity.n }
                 }
             };
-            let spread = figures[0].spread(cx, None)?;
+            let spread = metrics[0].spread(cx, None)?;
             let selection = picker.select(cx, &[(0, estimate)], rules.seed)?;
             Ok(Standing {
                 fidelity: *fidelity,
                 rank,
                 interval: rules.confidence.interval(rules.kind, value(index), spread),
-                caveat: figures[0].caveat,
+                caveat: metrics[0].caveat,
                 lag,
                 picked: selection.picks.len(),
                 recall: selection.recall,
@@ -98,16 +100,16 @@ pub fn standings_by_group(
 fn lag(
     cx: &Context,
     (space, objective, estimates): (&Space, &Objective, [Estimate; 2]),
-    on_own_rows: [&Examined; 2],
+    on_own_rows: [&Jackknifed; 2],
     rules: Rules,
 ) -> Result<Lag> {
-    let has_gaps = on_own_rows.iter().any(|each| each.fidelity.n < space.rows());
+    let has_missing = on_own_rows.iter().any(|each| each.fidelity.n < space.rows());
     let options = (&[rules.kind][..], rules.ties);
-    let again = has_gaps
-        .then(|| examine_on_shared_rows(cx, space, objective, &estimates, options))
+    let again = has_missing
+        .then(|| jackknife_on_shared_rows(cx, space, objective, &estimates, options))
         .transpose()?;
     let pair = again.as_ref().map_or(on_own_rows, |again| [&again[0], &again[1]]);
-    let [leader, other] = pair.map(|each| &each.figures[0]);
+    let [leader, other] = pair.map(|each| &each.metrics[0]);
     let spread = leader.spread(cx, Some(other))?;
     let difference = rules.confidence.difference((leader.value, other.value), spread);
     Ok(Lag { difference, rows: pair[0].fidelity.n })

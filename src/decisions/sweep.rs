@@ -1,4 +1,7 @@
-//! The weighted metrics under many falloffs, from one count of the pairs.
+//! Computes the weighted metrics for many weight functions.
+//!
+//! The simple algorithm scores the estimate once for each function. All of them put the rows in the
+//! same order, so we rank and count pairs once, and repeat only the weighted sums.
 
 use std::ops::Range;
 
@@ -15,10 +18,10 @@ use crate::runtime::sum::BLOCK;
 use crate::runtime::{Context, buffer};
 use crate::scoring::{Objective, Space};
 
-/// The fields of [`PairSums`] and of [`WeightedRankSums`].
+/// The number of fields in [`PairSums`] and [`WeightedRankSums`] together.
 const TERMS: usize = 8;
-/// Those, and `Σw²`.
-type Sums = [f64; TERMS + 1];
+/// The weighted sum of each term, followed by `Σw²`.
+type FalloffSums = [f64; TERMS + 1];
 type Series = [Block; BLOCK / LANES];
 
 pub struct Sweep {
@@ -28,7 +31,7 @@ pub struct Sweep {
     pub caveat: Option<Caveat>,
 }
 
-/// `by_row` has the distance of each row of the table. Falloffs that share `k` are best adjacent.
+/// `by_row` has the distance of each row of the table. Adjacent falloffs with equal `k` run faster.
 pub fn sweep(
     cx: &Context,
     space: &Space,
@@ -44,7 +47,7 @@ pub fn sweep(
         // The nearest row gets a weight of 1, so that squares of weights do not underflow.
         let nearest = if actual.rows() == 0 { 0.0 } else { distance(0) };
         let tops = buffer::collect(falloffs.iter().map(|each| each.divisor(nearest.powf(each.k))))?;
-        let summarise = |rows: Range<usize>| -> Result<Vec<Sums>> {
+        let summarise = |rows: Range<usize>| -> Result<Vec<FalloffSums>> {
             let mut sums = buffer::zeroed(falloffs.len())?;
             let (mut terms, mut powers) = ([Series::default(); TERMS], Series::default());
             dispatch!(cx.level(), simd => for start in rows.clone().step_by(BLOCK) {
@@ -99,7 +102,7 @@ fn write_terms(
     );
 }
 
-/// `distance^k` to 13 digits, since `powf` would take most of the time.
+/// Computes `distance^k` to 13 digits, since `powf` would take most of the sweep's time.
 #[simd]
 fn raise<S: Simd>(simd: S, distances: &Series, k: f64, powers: &mut Series) {
     if k == 1.0 {
@@ -121,7 +124,7 @@ fn add_block<S: Simd>(
     terms: &[Series; TERMS],
     powers: &Series,
     (falloff, top): (Falloff, f64),
-    sums: &mut Sums,
+    sums: &mut FalloffSums,
 ) {
     let mut totals = [splat(simd, 0.0); TERMS + 1];
     for (vector, powers) in powers.iter().enumerate() {
@@ -129,7 +132,7 @@ fn add_block<S: Simd>(
         for (total, terms) in totals.iter_mut().zip(terms) {
             *total += weights * terms[vector].get(simd);
         }
-        // The fifth series is 1 on real rows.
+        // The fifth series is 1 for real rows and 0 for padding.
         totals[TERMS] += weights * weights * terms[4][vector].get(simd);
     }
     for (sum, vector) in sums.iter_mut().zip(totals) {

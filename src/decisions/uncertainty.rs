@@ -1,4 +1,4 @@
-//! Intervals and tests from a jackknife. `docs/deciding.md` gives the reasons and the coverage.
+//! Confidence intervals and tests from a jackknife. `docs/deciding.md` gives reasons and coverage.
 
 use std::ops::Range;
 
@@ -11,25 +11,25 @@ use crate::metrics::MetricKind;
 use crate::runtime::Context;
 use crate::student::{MAX_FREEDOM, student};
 
-/// A sample can miss rare designs that a model ranks at random, and then no variance shows them.
-/// So an interval is at least as wide as this share of what the rule of three allows for. More
-/// would make unweighted intervals too wide under Gaussian noise.
-const UNSEEN: f64 = 0.6;
+/// A sample can miss rare designs that a model ranks at random, and its variance cannot reveal
+/// them. The rule of three bounds their frequency, and every interval allows for this fraction of
+/// that bound. A larger one would make unweighted intervals too wide under Gaussian noise.
+const UNSEEN_SHARE: f64 = 0.6;
 
-/// How a figure varies from sample to sample.
+/// The sampling variability of a metric, or of a difference between two.
 #[derive(Clone, Copy, Debug)]
 pub struct Spread {
     pub standard_error: f64,
     /// Degrees of freedom.
     pub freedom: f64,
-    /// The effective count of rows.
+    /// The effective sample size.
     pub size: f64,
 }
 
 impl Spread {
     pub const UNKNOWN: Self = Self { standard_error: f64::NAN, freedom: f64::NAN, size: f64::NAN };
 
-    /// From centred influences, less those of a rival if it is a difference that varies.
+    /// Takes centred jackknife influences. With `rival`, the result is for the paired difference.
     pub fn new(cx: &Context, influences: &[f64], rival: Option<&[f64]>, size: f64) -> Result<Self> {
         let moments = |rows: Range<usize>| {
             let own = &influences[rows.clone()];
@@ -41,7 +41,7 @@ impl Spread {
         let add = |first: [f64; 2], second: [f64; 2]| [first[0] + second[0], first[1] + second[1]];
         let [squares, fourths] = cx.reduce(0..influences.len(), &moments, &add)?;
         let rows = influences.len() as f64;
-        // Satterthwaite's: a variance that comes from a few rows is itself unsure.
+        // Satterthwaite's approximation gives few degrees of freedom if a few rows dominate.
         let freedom = 2.0 * squares * squares / (fourths - squares * squares / rows).max(0.0);
         Ok(Self {
             standard_error: (squares * (rows - 1.0) / rows).sqrt(),
@@ -55,8 +55,8 @@ impl Spread {
     }
 }
 
-/// The sums of the squares and the fourth powers of `own - share · rival`. Many models make this
-/// the inner loop, so it keeps to registers.
+/// Sums the squares and the fourth powers of `own - share · rival`. This is the inner loop when
+/// many models are compared, so it keeps its sums in registers.
 #[inline(always)]
 fn even_moments<S: Simd>(simd: S, own: &[f64], rival: &[f64], share: f64) -> [f64; 2] {
     const STEP: usize = 2 * LANES;
@@ -84,40 +84,40 @@ pub struct Difference {
     pub p_value: f64,
 }
 
-/// Strictly between 0 and 1. Where the spread is unknown, so are the bounds and the p-value.
+/// A confidence level, strictly between 0 and 1. An unknown spread gives NaN bounds and p-values.
 #[derive(Clone, Copy, Debug)]
 pub struct Confidence(pub f64);
 
 impl Confidence {
     pub fn interval(self, kind: MetricKind, value: f64, spread: Spread) -> (f64, f64) {
         let Some(margin) = self.margin(spread) else { return (f64::NAN, f64::NAN) };
-        // Fisher's z, but WFM_ρ has no lower bound and keeps its own scale below 0.
+        // Use Fisher's z, except for a negative WFM_ρ, which has no lower bound.
         let is_linear = |value: f64| kind == MetricKind::WfmRho && value < 0.0;
         let (centre, slope) = match is_linear(value) {
             true => (value, 1.0),
-            // Next to ±1, the slope would blow up mere rounding errors.
+            // Near ±1, an unbounded slope would amplify rounding errors.
             false => (value.atanh(), 1.0 / (1.0 - value * value).max(1e-9)),
         };
         let [low, high] = [centre - margin * slope, centre + margin * slope]
             .map(|z| if is_linear(z) { z } else { z.tanh() });
-        // One heavy design far out of place can make up most of WFM_ρ's squares.
-        let allowance = if kind == MetricKind::WfmRho { 2.0 * UNSEEN } else { UNSEEN };
+        // One badly ranked design with a large weight can dominate WFM_ρ's sum of squares.
+        let allowance = if kind == MetricKind::WfmRho { 2.0 * UNSEEN_SHARE } else { UNSEEN_SHARE };
         let diluted = value * self.tail().powf(allowance / spread.size);
         (low.min(diluted).min(value), high.max(diluted).max(value))
     }
 
-    /// The p-value is the least `1 - confidence` whose interval would leave out 0.
+    /// The p-value is the least `1 - confidence` at which the interval would exclude 0.
     pub fn difference(self, (first, second): (f64, f64), spread: Spread) -> Difference {
         let value = first - second;
         let Some((margin, student)) = self.margin(spread).zip(spread.student()) else {
             return Difference { value, low: f64::NAN, high: f64::NAN, p_value: f64::NAN };
         };
         let larger = first.abs().max(second.abs());
-        let margin = margin.max(larger * (1.0 - self.tail().powf(UNSEEN / spread.size)));
+        let margin = margin.max(larger * (1.0 - self.tail().powf(UNSEEN_SHARE / spread.size)));
         let tail = match value.abs() {
             0.0 => 0.5,
             gap => {
-                let unseen = (1.0 - gap / larger).max(0.0).powf(spread.size / UNSEEN);
+                let unseen = (1.0 - gap / larger).max(0.0).powf(spread.size / UNSEEN_SHARE);
                 student.sf(gap / spread.standard_error).max(unseen)
             }
         };

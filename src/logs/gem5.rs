@@ -1,32 +1,33 @@
-//! gem5's `stats.txt`, as its `src/base/stats/text.cc` writes it.
+//! Parses gem5's `stats.txt`, as written by gem5's `src/base/stats/text.cc`.
 //!
-//! A dump lies between two marked lines. A statistic is a name, a value, and perhaps shares and a
-//! description. Vectors and distributions have such a line for each entry, or all on one, after `|`.
+//! Each dump lies between a begin and an end marker. A statistic is a line with a name, a value,
+//! and optional percentages and description. A vector or distribution has either one such line for
+//! each entry, or a single line with `|` before each entry.
 
 use super::{Lines, Table, number};
 use crate::Result;
 
-const CUT: &str = "the file ends inside a dump, so it was cut short";
+const TRUNCATED: &str = "the file ends inside a dump, so it was cut short";
 
 pub fn read(lines: &mut Lines, table: &mut Table) -> Result<()> {
     let before = table.rows();
     while let Some(line) = lines.next()? {
-        if is_mark(line, "Begin Simulation Statistics") {
+        if is_marker(line, "Begin Simulation Statistics") {
             read_dump(lines, table)?;
         } else if line.starts_with('-') && lines.is_at_end() {
-            return lines.fault(CUT);
-        } else if is_mark(line, "End Simulation Statistics") {
-            return lines.fault("a dump ends that never began");
+            return lines.error(TRUNCATED);
+        } else if is_marker(line, "End Simulation Statistics") {
+            return lines.error("a dump ends that never began");
         }
     }
     match table.rows() > before {
         true => Ok(()),
-        false if lines.number == 0 => lines.fault("it is empty, as when gem5 stops before a dump"),
-        false => lines.fault("the file ends with no 'Begin Simulation Statistics'"),
+        false if lines.number == 0 => lines.error("it is empty, as when gem5 stops before a dump"),
+        false => lines.error("the file ends with no 'Begin Simulation Statistics'"),
     }
 }
 
-fn is_mark(line: &str, words: &str) -> bool {
+fn is_marker(line: &str, words: &str) -> bool {
     let line = line.trim_ascii_start();
     line.starts_with('-') && line.trim_matches(['-', ' ']) == words
 }
@@ -34,23 +35,23 @@ fn is_mark(line: &str, words: &str) -> bool {
 fn read_dump(lines: &mut Lines, table: &mut Table) -> Result<()> {
     table.start_row()?;
     while let Some(line) = lines.next()? {
-        if is_mark(line, "End Simulation Statistics") {
+        if is_marker(line, "End Simulation Statistics") {
             return Ok(());
         }
-        if is_mark(line, "Begin Simulation Statistics") {
-            return lines.fault("a dump begins inside another, which was cut short");
+        if is_marker(line, "Begin Simulation Statistics") {
+            return lines.error("a dump begins inside another, which was cut short");
         }
         if lines.is_at_end() {
             break;
         }
         if !read_statistic(line.trim_ascii_start(), table)? {
-            return lines.fault("expected a statistic's name and its value");
+            return lines.error("expected a statistic's name and its value");
         }
     }
-    lines.fault(CUT)
+    lines.error(TRUNCATED)
 }
 
-/// False if it is none.
+/// Returns false if the line is neither a statistic nor a comment.
 fn read_statistic(line: &str, table: &mut Table) -> Result<bool> {
     let (mut name, mut rest) = first_word(line);
     loop {
@@ -61,7 +62,7 @@ fn read_statistic(line: &str, table: &mut Table) -> Result<bool> {
         if word.starts_with('|') {
             return read_entries(name, rest, table);
         }
-        // Only the name of an entry may have spaces.
+        // Only the name of a vector's entry, which contains `::`, may have spaces.
         if word.is_empty() || word.starts_with('#') || !name.contains("::") {
             return Ok(name.starts_with('#'));
         }
@@ -69,7 +70,7 @@ fn read_statistic(line: &str, table: &mut Table) -> Result<bool> {
     }
 }
 
-/// On one line, entries have no names but their places.
+/// Entries that share a line have no names, so they are named by their index.
 fn read_entries(name: &str, entries: &str, table: &mut Table) -> Result<bool> {
     let entries = entries.split('#').next().unwrap_or_default();
     for (place, entry) in entries.split('|').skip(1).enumerate() {
@@ -85,11 +86,11 @@ fn value_of(word: &str) -> Option<f64> {
     number(word).or((word == "no_value").then_some(f64::NAN))
 }
 
-/// And what follows the space after it.
+/// Splits `text` into its first word and the rest, without the whitespace between them.
 fn first_word(text: &str) -> (&str, &str) {
     let (word, mut rest) =
         text.split_at(memchr::memchr2(b' ', b'\t', text.as_bytes()).unwrap_or(text.len()));
-    // The padding is long, and this is most of the work of a line.
+    // Skipping the long padding is most of the work on a line, so skip eight spaces at a time.
     while let Some(shorter) = rest.strip_prefix("        ") {
         rest = shorter;
     }

@@ -1,29 +1,29 @@
-//! McPAT's report, as its `processor.cc` writes it.
+//! Parses McPAT's report, as written by McPAT's `processor.cc`.
 //!
-//! Lines of stars close the sections. In each, headings nest by their indentation, and figures such
-//! as `Area = 5.4 mm^2` belong to the last heading.
+//! A line of asterisks ends each section. Within a section, headings nest by indentation, and a
+//! value such as `Area = 5.4 mm^2` belongs to the last heading.
 
 use super::{Lines, Table, number};
 use crate::Result;
 
-const CUT: &str = "the report stops in the middle, so it was cut short";
+const TRUNCATED: &str = "the report stops in the middle, so it was cut short";
 const SETTINGS: [&str; 2] = ["Technology", "Core clock Rate(MHz)"];
 const TOTAL: &str = "Processor.Runtime Power";
 const PARTS_OF_TOTAL: [&str; 2] = ["Processor.Runtime Dynamic", "Processor.Total Leakage"];
 
 pub fn read(lines: &mut Lines, table: &mut Table) -> Result<()> {
-    let (before, mut is_awaited) = (table.rows(), false);
+    let (before, mut awaits_results) = (table.rows(), false);
     let mut next = lines.next()?;
     while let Some(line) = next {
-        is_awaited |= is_banner(line);
+        awaits_results |= is_banner(line);
         if is_banner(line) && line.contains(") results") {
-            (next, is_awaited) = (read_report(lines, table)?, false);
+            (next, awaits_results) = (read_report(lines, table)?, false);
         } else {
             next = lines.next()?;
         }
     }
-    if is_awaited || table.rows() == before {
-        return lines.fault("the file ends without McPAT's results");
+    if awaits_results || table.rows() == before {
+        return lines.error("the file ends without McPAT's results");
     }
     Ok(())
 }
@@ -32,7 +32,7 @@ fn is_banner(line: &str) -> bool {
     line.trim_ascii_start().starts_with("McPAT (version")
 }
 
-/// Gives the line after it.
+/// Reads one report into a new row, and returns the line that follows the report.
 fn read_report<'a>(lines: &mut Lines<'a>, table: &mut Table) -> Result<Option<&'a str>> {
     table.start_row()?;
     let (mut report, mut rules, mut is_closed) = (Report::default(), 0, false);
@@ -51,17 +51,17 @@ fn read_report<'a>(lines: &mut Lines<'a>, table: &mut Table) -> Result<Option<&'
         } else if let Some((label, figure)) = text.split_once('=') {
             match figure.split_ascii_whitespace().next().and_then(number) {
                 Some(value) => report.add(label.trim_ascii_end(), value, table)?,
-                None if lines.is_at_end() => return lines.fault(CUT),
-                // The kind of device is spelt out, with no space before its sign.
+                None if lines.is_at_end() => return lines.error(TRUNCATED),
+                // The device type is text, and is written with no space before the `=`.
                 None if !label.ends_with(' ') => (),
-                None => return lines.fault("expected a number after '='"),
+                None => return lines.error("expected a number after '='"),
             }
         } else {
             report.enter(line.len() - text.len(), text);
         }
     };
     if !is_closed || rules < 3 {
-        return lines.fault(CUT);
+        return lines.error(TRUNCATED);
     }
     let mut total = 0.0;
     for part in PARTS_OF_TOTAL {
@@ -84,9 +84,9 @@ fn read_setting(text: &str, table: &mut Table) -> Result<()> {
 
 #[derive(Default)]
 struct Report {
-    /// The open headings, each with a dot after it.
+    /// The enclosing headings, each followed by a dot.
     path: String,
-    /// The indentation of each, and where it starts in `path`.
+    /// Each enclosing heading's indentation, and where it starts in `path`.
     headings: Vec<(usize, usize)>,
 }
 
@@ -94,7 +94,7 @@ impl Report {
     fn enter(&mut self, indentation: usize, heading: &str) {
         self.leave(indentation);
         self.headings.push((indentation, self.path.len()));
-        // Counts differ between designs, which must still share a column.
+        // Drop the component counts from the name, so that different designs share a column.
         let name = heading.split(':').next().unwrap_or_default().trim_end_matches("(Count");
         let name = name.split_once(" with ").map_or(name, |(name, _)| name);
         self.path.extend([name.trim_ascii_end(), "."]);

@@ -20,7 +20,7 @@ pub enum Tool {
 }
 
 impl Tool {
-    /// Adds the rows of one file, or none if it is damaged. Gives their count.
+    /// Appends one file's rows and returns their number. A damaged file appends no rows.
     pub fn read(self, cx: &Context, text: &str, table: &mut Table) -> Result<usize> {
         let (before, lines) = (table.rows(), &mut Lines { cx, rest: text, number: 0 });
         let outcome = match self {
@@ -40,7 +40,7 @@ struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    /// The next that is not blank, without the space at its end.
+    /// Returns the next line that is not blank, without trailing whitespace.
     fn next(&mut self) -> Result<Option<&'a str>> {
         while !self.rest.is_empty() {
             self.cx.poll()?;
@@ -59,13 +59,13 @@ impl<'a> Lines<'a> {
         self.rest.trim_ascii_start().is_empty()
     }
 
-    /// A fault of the last line that was read.
-    fn fault<T>(&self, why: &'static str) -> Result<T> {
+    /// Returns an error that points to the last line read.
+    fn error<T>(&self, why: &'static str) -> Result<T> {
         Err(Error::Damaged { line: self.number.max(1), why })
     }
 }
 
-/// NaN for what is undefined. These tools get infinity by dividing by 0, so that is undefined too.
+/// Parses a number. Infinity becomes NaN, since these tools only produce it by dividing by 0.
 fn number(word: &str) -> Option<f64> {
     word.parse().ok().map(|value: f64| if value.is_finite() { value } else { f64::NAN })
 }

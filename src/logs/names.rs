@@ -1,4 +1,4 @@
-//! Numbers names as they turn up.
+//! Assigns numbers to names in order of first appearance.
 
 use std::collections::HashMap;
 
@@ -11,8 +11,8 @@ const MAX_NAMES: usize = 200_000;
 pub struct Names {
     all: Vec<String>,
     numbers: HashMap<String, usize>,
-    /// For each name, the one that last came after it. Logs repeat theirs in one order, so this
-    /// guess saves nearly all hashing.
+    /// For each name, the name that last followed it. Logs repeat their names in the same order, so
+    /// trying this one first avoids nearly all hashing.
     successors: Vec<usize>,
     latest: usize,
 }

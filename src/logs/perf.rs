@@ -1,4 +1,4 @@
-//! The log of `perf stat`: a row for each interval, with each event summed over the CPUs.
+//! Parses a `perf stat` log into one row for each interval, with each event summed over the CPUs.
 
 use std::mem::{replace, take};
 
@@ -8,11 +8,11 @@ use super::{Lines, Table};
 use crate::runtime::buffer;
 use crate::{Error, Result};
 
-const CUT: &str = "the log stops in the middle of an interval, so it was cut short";
-const BROKEN: &str = "expected a whole count as perf stat writes it with `-x ';'` or `-j`; \
-                      record with one of those, or with `-x,` under LC_ALL=C";
+const TRUNCATED: &str = "the log stops in the middle of an interval, so it was cut short";
+const MALFORMED: &str = "expected a whole count as perf stat writes it with `-x ';'` or `-j`; \
+                         record with one of those, or with `-x,` under LC_ALL=C";
 
-/// Lines are parsed side by side, so many at a time and so many to a task.
+/// Lines are parsed in parallel. These are the numbers of lines in a batch and in one task.
 const BATCH: usize = 1 << 13;
 const TASK: usize = 1 << 9;
 
@@ -36,53 +36,53 @@ pub fn read(lines: &mut Lines, table: &mut Table) -> Result<()> {
                     }
                     run.add(count, table)?;
                 }
-                Line::Other => (),
+                Line::NoCount => (),
                 _ if !is_terminated && line == lines.number && lines.is_at_end() => {
-                    return lines.fault(CUT);
+                    return lines.error(TRUNCATED);
                 }
-                Line::Broken => return Err(Error::Damaged { line, why: BROKEN }),
+                Line::Malformed => return Err(Error::Damaged { line, why: MALFORMED }),
                 _ if text.starts_with("# started on") => take(&mut run).finish(line, table)?,
-                Line::Foreign => (),
+                Line::Unrelated => (),
             }
         }
     }
     run.finish(lines.number, table)?;
     if table.rows() == before {
-        return lines.fault("the file ends with no count of `perf stat -x` or `-j`");
+        return lines.error("the file ends with no count of `perf stat -x` or `-j`");
     }
     Ok(())
 }
 
-/// The rows of one start of perf, which are the table's last. `--append` puts several in a file.
+/// One run of perf, whose rows are the table's last. `--append` puts several runs in a file.
 #[derive(Default)]
 struct Run {
     time: Option<f64>,
     /// For each row and column, how many counts were added up.
-    parts: Vec<Vec<u32>>,
+    addends: Vec<Vec<u32>>,
     scopes: Names,
-    /// For each column and scope, the last row, from 1, that had a count.
+    /// For each column and scope, the last row that had a count, numbered from 1.
     latest: Vec<Vec<usize>>,
-    /// Threads come and go, so their lines need not be the same in each interval.
+    /// Threads start and exit, so a per-thread log may have different lines in each interval.
     has_threads: bool,
 }
 
 impl Run {
     fn add(&mut self, count: &Count, table: &mut Table) -> Result<()> {
         if count.time.is_none() && self.time.is_some() {
-            return Ok(()); // The summary, which would count everything again.
+            return Ok(()); // This is the summary, which repeats the counts of the intervals.
         }
-        if self.parts.is_empty() || count.time != self.time {
+        if self.addends.is_empty() || count.time != self.time {
             self.start_row(count.time, table)?;
         }
         self.has_threads |= count.is_thread;
-        let (scope, rows) = (self.scopes.number(count.scope)?, self.parts.len());
+        let (scope, rows) = (self.scopes.number(count.scope)?, self.addends.len());
         // An event that is in two groups is listed twice, and must not be added to itself.
         let (mut column, mut repeat) = (table.column(&count.event)?, 1);
-        while replace(grown(grown(&mut self.latest, column)?, scope)?, rows) == rows {
+        while replace(entry_at(entry_at(&mut self.latest, column)?, scope)?, rows) == rows {
             repeat += 1;
             column = table.repeat_of(&count.event, repeat)?;
         }
-        *grown(&mut self.parts[rows - 1], column)? += 1;
+        *entry_at(&mut self.addends[rows - 1], column)? += 1;
         let row = table.rows() - 1;
         let sum = table.get(row, column).map_or(count.value, |sum| rounded(sum + count.value, 1e6));
         table.set(row, column, sum);
@@ -91,7 +91,7 @@ impl Run {
 
     fn start_row(&mut self, time: Option<f64>, table: &mut Table) -> Result<()> {
         table.start_row()?;
-        buffer::push(&mut self.parts, Vec::new())?;
+        buffer::push(&mut self.addends, Vec::new())?;
         if let Some(time) = time {
             table.push("time", time)?;
             table.push("duration", rounded(time - self.time.unwrap_or(0.0), 1e9))?;
@@ -100,11 +100,11 @@ impl Run {
         Ok(())
     }
 
-    /// If the log's start was cut off, the first time stamp is not the length of its interval.
-    /// The second interval shows that, unless it is the last, which may be short.
-    fn doubt_first_duration(&self, table: &mut Table) -> Result<()> {
-        if self.time.is_some() && self.parts.len() > 2 {
-            let (first, column) = (table.rows() - self.parts.len(), table.column("duration")?);
+    /// If the start of the log was cut off, the first time stamp exceeds its interval's length. We
+    /// detect that from the second interval, unless that is the last one, which may be short.
+    fn check_first_duration(&self, table: &mut Table) -> Result<()> {
+        if self.time.is_some() && self.addends.len() > 2 {
+            let (first, column) = (table.rows() - self.addends.len(), table.column("duration")?);
             if table.get(first, column) > table.get(first + 1, column).map(|second| 1.5 * second) {
                 table.set(first, column, f64::NAN);
             }
@@ -112,20 +112,20 @@ impl Run {
         Ok(())
     }
 
-    /// Blanks each sum that lacks the line of some CPU. The run ends at `line`.
+    /// Sets each sum that lacks some CPU's count to NaN. `line` is where the run ends.
     fn finish(self, line: usize, table: &mut Table) -> Result<()> {
-        self.doubt_first_duration(table)?;
+        self.check_first_duration(table)?;
         if self.has_threads {
             return Ok(());
         }
-        let size = |parts: &[u32]| parts.iter().sum::<u32>();
-        if matches!(&self.parts[..], [.., earlier, last] if size(last) < size(earlier)) {
-            return Err(Error::Damaged { line, why: CUT });
+        let size = |addends: &[u32]| addends.iter().sum::<u32>();
+        if matches!(&self.addends[..], [.., earlier, last] if size(last) < size(earlier)) {
+            return Err(Error::Damaged { line, why: TRUNCATED });
         }
         let scopes = |rows: &Vec<usize>| rows.iter().filter(|&&row| row > 0).count() as u32;
         let whole: Vec<_> = self.latest.iter().map(scopes).collect();
-        for (row, parts) in (table.rows() - self.parts.len()..).zip(&self.parts) {
-            for (column, (&found, &whole)) in parts.iter().zip(&whole).enumerate() {
+        for (row, addends) in (table.rows() - self.addends.len()..).zip(&self.addends) {
+            for (column, (&found, &whole)) in addends.iter().zip(&whole).enumerate() {
                 if (1..whole).contains(&found) {
                     table.set(row, column, f64::NAN);
                 }
@@ -135,17 +135,17 @@ impl Run {
     }
 }
 
-/// To whole parts of 1, as perf writes its numbers, so that a sum has no digits that they lack.
-fn rounded(value: f64, parts: f64) -> f64 {
-    if value * parts < 1e15 && value >= 0.0 {
-        ((value * parts + 0.5) as i64) as f64 / parts
+/// Rounds to a multiple of `1 / scale`, so that a sum has no more decimals than perf writes.
+fn rounded(value: f64, scale: f64) -> f64 {
+    if value * scale < 1e15 && value >= 0.0 {
+        ((value * scale + 0.5) as i64) as f64 / scale
     } else {
         value
     }
 }
 
-/// The item at `index`, for which the list grows if it must.
-fn grown<T: Default>(items: &mut Vec<T>, index: usize) -> Result<&mut T> {
+/// Returns the item at `index`, extending the list with default values if needed.
+fn entry_at<T: Default>(items: &mut Vec<T>, index: usize) -> Result<&mut T> {
     buffer::extend(items, (items.len()..index + 1).map(|_| T::default()))?;
     Ok(&mut items[index])
 }

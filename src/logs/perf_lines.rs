@@ -1,4 +1,4 @@
-//! One line of `perf stat -x` or `-j`, as perf's `util/stat-display.c` writes it.
+//! Parses one line of `perf stat -x` or `-j`, as written by perf's `util/stat-display.c`.
 
 use std::borrow::Cow;
 
@@ -8,27 +8,27 @@ const MISSING: [&str; 2] = ["<not counted>", "<not supported>"];
 const SCOPES: [&str; 8] = ["cpu", "core", "cluster", "cache", "die", "socket", "node", "thread"];
 
 pub struct Count<'a> {
-    /// None without `-I`, and in the summary after the intervals.
+    /// The time stamp. There is none without `-I`, or in the summary that follows the intervals.
     pub time: Option<f64>,
-    /// The CPU, core, socket or thread. Empty if the count is over all.
+    /// The CPU, core, socket or thread. It is empty for a count over all of them.
     pub scope: &'a str,
     pub is_thread: bool,
-    /// With `@` and its cgroup, if it has one.
+    /// The event's name, followed by `@` and its cgroup if it has one.
     pub event: Cow<'a, str>,
     pub value: f64,
 }
 
 pub enum Line<'a> {
     Count(Count<'a>),
-    /// One of perf's that counts nothing: a derived metric, or a core that lacks the event.
-    Other,
-    /// It starts as perf's do, but does not go on so.
-    Broken,
+    /// A perf line without a count: a derived metric, or a core that lacks the event.
+    NoCount,
+    /// A line that starts like a perf line, but cannot be parsed.
+    Malformed,
     /// A comment, or the measured program's own output.
-    Foreign,
+    Unrelated,
 }
 
-/// `fields` is spare.
+/// `fields` is scratch space that is reused between lines.
 pub fn parse<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> Line<'a> {
     let line = line.trim_ascii_start();
     let record = without_prefix(line);
@@ -42,27 +42,27 @@ pub fn parse<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> Line<'a> {
 
 fn parse_record<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> Line<'a> {
     if line.starts_with("{\"") {
-        return from_json(line).unwrap_or(Line::Broken);
+        return from_json(line).unwrap_or(Line::Malformed);
     }
     let starts = |text: &str| MISSING.iter().find(|word| text.starts_with(**word)).map(|w| w.len());
     let digits = line.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.')).count();
     let first = starts(line).unwrap_or(digits);
     if first == 0 && !line.starts_with("summary") {
         // Without -I, the CPU comes first.
-        return by_separator(line, separator_after_scope(line), fields).unwrap_or(Line::Foreign);
+        return by_separator(line, separator_after_scope(line), fields).unwrap_or(Line::Unrelated);
     }
     if first == 0 {
-        return Line::Other;
+        return Line::NoCount;
     }
     // In some locales the first number has a decimal comma.
     let separators = line[first..].bytes().take(1).chain(*b";\t");
     let parsed = separators
         .filter(|&each| each != b' ' && each.is_ascii())
         .find_map(|each| by_separator(line, each, fields));
-    parsed.unwrap_or(if is_time_stamp(&line[..first]) { Line::Broken } else { Line::Foreign })
+    parsed.unwrap_or(if is_time_stamp(&line[..first]) { Line::Malformed } else { Line::Unrelated })
 }
 
-/// The measured program may have left a line unfinished, as with dots for its progress.
+/// Skips any unfinished output of the measured program, such as progress dots, before perf's own.
 fn without_prefix(line: &str) -> &str {
     // perf pads its time stamps, and gives them nine decimals.
     let starts_with_stamp = |text: &str| {
@@ -102,31 +102,31 @@ fn by_separator<'a>(line: &'a str, separator: u8, fields: &mut Vec<&'a str>) -> 
     }
 }
 
-/// The fields are: perhaps a scope and its count of CPUs; the value, its unit and the event; perhaps
-/// a cgroup and a variance; and the time and share that it ran. perf quotes none of them.
+/// The fields are an optional scope and its number of CPUs; the value, unit and event; an optional
+/// cgroup and variance; and the counter's running time and percentage. perf quotes none of them.
 fn from_fields<'a>(time: Option<f64>, mut fields: &[&'a str], separator: u8) -> Option<Line<'a>> {
-    let is_value = |field: &&str| field.is_empty() || is_reading(field);
+    let is_value = |field: &&str| field.is_empty() || looks_numeric(field);
     let (mut scope, mut cpus) = ("", None);
     if !is_value(fields.first()?) {
         (scope, fields) = (fields[0], &fields[1..]);
-        // After a count of CPUs comes a value, or in a line of a metric a run of empty fields.
+        // A number of CPUs is followed by a value, or by empty fields for a derived metric.
         let is_value = |next: &&str| {
-            is_reading(next) || fields.iter().skip(1).take(3).all(|each| each.is_empty())
+            looks_numeric(next) || fields.iter().skip(1).take(3).all(|each| each.is_empty())
         };
-        if is_whole(fields.first()?) && fields.get(1).is_some_and(is_value) {
+        if is_integer(fields.first()?) && fields.get(1).is_some_and(is_value) {
             (cpus, fields) = (Some(fields[0]), &fields[1..]);
         }
     }
     let [value, unit, rest @ ..] = fields else { return None };
     if value.is_empty() && unit.is_empty() && rest.first()?.is_empty() {
-        return Some(Line::Other);
+        return Some(Line::NoCount);
     }
-    let is_name = |field: &str| !field.is_empty() && !is_reading(field);
+    let is_name = |field: &str| !field.is_empty() && !looks_numeric(field);
     let value = value_of(value).filter(|_| {
         (unit.is_empty() || is_name(unit)) && rest.first().is_some_and(|each| is_name(each))
     })?;
-    let is_share = |field: &str| is_reading(field) && !is_whole(field);
-    let end = rest.windows(2).position(|pair| is_whole(pair[0]) && is_share(pair[1]))?;
+    let is_share = |field: &str| looks_numeric(field) && !is_integer(field);
+    let end = rest.windows(2).position(|pair| is_integer(pair[0]) && is_share(pair[1]))?;
     let mut words = &rest[..end];
     words = words.split_last().filter(|(last, _)| last.ends_with('%')).map_or(words, |each| each.1);
     // A raw event's terms lie between two slashes, and may hold the separator.
@@ -151,7 +151,7 @@ fn from_fields<'a>(time: Option<f64>, mut fields: &[&'a str], separator: u8) -> 
 /// parser would refuse their files.
 fn from_json(line: &str) -> Option<Line<'_>> {
     let (mut time, mut value, mut event, mut cpus) = (None, None, None, None);
-    let (mut scope, mut cgroup, mut is_thread, mut is_whole) = ("", "", false, false);
+    let (mut scope, mut cgroup, mut is_thread, mut is_complete) = ("", "", false, false);
     let mut pieces = line.split('"').skip(1);
     while let (Some(key), Some(after)) = (pieces.next(), pieces.next()) {
         let mut text = after.trim_matches([' ', ':', ',', '}']);
@@ -165,34 +165,34 @@ fn from_json(line: &str) -> Option<Line<'_>> {
             "event" => event = Some(text),
             "cgroup" => cgroup = text,
             "aggregate-number" | "counters" => cpus = Some(text),
-            "pcnt-running" => is_whole = true,
+            "pcnt-running" => is_complete = true,
             _ if SCOPES.contains(&key) => (scope, is_thread) = (text, key == "thread"),
             _ => (),
         }
     }
-    if !(is_whole || line.ends_with('}')) {
+    if !(is_complete || line.ends_with('}')) {
         return None;
     }
-    let (Some(event), Some(value)) = (event, value) else { return Some(Line::Other) };
+    let (Some(event), Some(value)) = (event, value) else { return Some(Line::NoCount) };
     let (event, value) = (in_cgroup(event.into(), cgroup), value_of(value)?);
     Some(unless_idle(cpus, Count { time, scope, is_thread, event, value }))
 }
 
-/// A socket's event is listed for each of its cores, though all but one have no CPU to count it.
+/// perf lists a socket-wide event for every core, but with 0 CPUs for all cores except one.
 fn unless_idle<'a>(cpus: Option<&str>, count: Count<'a>) -> Line<'a> {
-    if cpus == Some("0") { Line::Other } else { Line::Count(count) }
+    if cpus == Some("0") { Line::NoCount } else { Line::Count(count) }
 }
 
 fn in_cgroup<'a>(event: Cow<'a, str>, cgroup: &str) -> Cow<'a, str> {
     if cgroup.is_empty() { event } else { format!("{event}@{cgroup}").into() }
 }
 
-fn is_whole(field: &str) -> bool {
+fn is_integer(field: &str) -> bool {
     !field.is_empty() && field.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Whether it has the look of a value, which is quicker to tell than the value.
-fn is_reading(field: &str) -> bool {
+/// Whether the field looks like a value, which is faster to check than to parse it.
+fn looks_numeric(field: &str) -> bool {
     let is_numeric = |byte| matches!(byte, b'0'..=b'9' | b'.' | b',' | b'-');
     !field.is_empty() && (field.bytes().all(is_numeric) || MISSING.contains(&field))
 }

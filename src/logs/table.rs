@@ -1,4 +1,4 @@
-//! Rows of named numbers, whose names are known only as they turn up.
+//! A table of numbers whose columns are discovered while it is read.
 
 use super::names::Names;
 use crate::runtime::{Context, buffer};
@@ -6,13 +6,13 @@ use crate::{Error, Result};
 
 const MAX_CELLS: usize = 1_000_000_000;
 const MAX_REPEATS: usize = 1024;
-/// A NaN that no parser gives, for a cell that its row never named.
+/// A NaN that no parser produces, which marks a cell that was never written.
 const ABSENT: u64 = 0x7ffc_0000_0000_0001;
 
 #[derive(Default)]
 pub struct Table {
     names: Names,
-    /// Each as long as the table was wide at the time.
+    /// A row has no cells for the columns that were added after it was finished.
     rows: Vec<Vec<f64>>,
 }
 
@@ -35,7 +35,7 @@ impl Table {
         self.check_size()
     }
 
-    /// The number of the column, which is added if it is new.
+    /// Returns the index of the named column, adding the column if it is new.
     pub(super) fn column(&mut self, name: &str) -> Result<usize> {
         let column = self.names.number(name)?;
         if let Some(row) = self.rows.last_mut().filter(|row| row.len() == column) {
@@ -45,7 +45,7 @@ impl Table {
         Ok(column)
     }
 
-    /// The column for the `repeat`th time, from 2, that one row has this name.
+    /// Returns the column for a name that is repeated within a row. `repeat` counts from 2.
     pub(super) fn repeat_of(&mut self, name: &str, repeat: usize) -> Result<usize> {
         if repeat > MAX_REPEATS {
             return Err(Error::TooLarge {
@@ -56,7 +56,7 @@ impl Table {
         self.column(&format!("{name} ({repeat})"))
     }
 
-    /// None if the row never named the column.
+    /// Returns None if the cell was never written.
     pub(super) fn get(&self, row: usize, column: usize) -> Option<f64> {
         self.rows[row].get(column).copied().filter(|value| value.to_bits() != ABSENT)
     }
@@ -65,7 +65,7 @@ impl Table {
         self.rows[row][column] = value;
     }
 
-    /// Writes to the last row. A name that it has already gets a column of its own.
+    /// Writes to the last row. If the row already has this name, the value goes to a new column.
     pub(super) fn push(&mut self, name: &str, value: f64) -> Result<()> {
         let (row, first) = (self.rows() - 1, self.column(name)?);
         let (mut column, mut repeat) = (first, 1);
@@ -77,7 +77,7 @@ impl Table {
         Ok(())
     }
 
-    /// Column after column, with `absent` where a row never named one.
+    /// Returns the cells in column-major order, with `absent` for those never written.
     pub fn values(&self, cx: &Context, absent: f64) -> Result<Vec<f64>> {
         let height = self.rows();
         cx.build(height * self.names().len(), |cells, values| {
@@ -89,7 +89,7 @@ impl Table {
         })
     }
 
-    /// For each column, whether any row names it. One from a damaged file may be in none.
+    /// Returns whether each column has a written cell. One from a damaged file may have none.
     pub fn are_used(&self) -> Vec<bool> {
         let is_used = |column| (0..self.rows()).any(|row| self.get(row, column).is_some());
         (0..self.names().len()).map(is_used).collect()

@@ -1,8 +1,9 @@
-//! Each row's concordance with the rows before it, in linear time, when both columns have few
-//! distinct values.
+//! Computes each row's concordance with earlier rows in linear time, when both columns have few
+//! distinct values. Concordance is the number of concordant pairs minus that of discordant ones.
 //!
-//! Rows come in blocks of 64. A table with a cell for each pair of values gives a row's concordance
-//! with all earlier blocks, and bitsets give it within its own.
+//! The simple algorithm keeps a contingency table of the rows so far, and sums its four quadrants
+//! around each new row. For speed, we compute those sums for all cells once per block of 64 rows,
+//! and compare the rows within a block through bitsets.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -14,13 +15,13 @@ use crate::runtime::{CHUNK, Context, buffer};
 
 const BLOCK: usize = 64;
 const MAX_VALUES: usize = 256;
-/// The table is rebuilt for each block, so a larger one costs more than divide and conquer.
+/// Every cell is recomputed for each block, so a larger table is slower than divide and conquer.
 const MAX_CELLS: usize = 1 << 13;
 const MIN_ROWS: usize = 512;
-/// The table's rows are whole vectors.
+/// The table's width is padded to a multiple of this, so that its rows are whole vectors.
 const LANES: usize = 16;
 
-/// `sgn(index - MAX_VALUES)`, of which a window compares every value with one.
+/// Holds `sgn(index - MAX_VALUES)`, so the slice from `MAX_VALUES - y` on holds each `sgn(b - y)`.
 static SIGNS: [i32; 2 * MAX_VALUES] = {
     let mut signs = [0; 2 * MAX_VALUES];
     let mut index = 0;
@@ -31,16 +32,16 @@ static SIGNS: [i32; 2 * MAX_VALUES] = {
     signs
 };
 
-/// Both columns, each value as the count of distinct lower ones.
-pub struct Coded {
+/// The dense ranks of both columns, which are each row's coordinates in the contingency table.
+pub struct DenseRanks {
     pub x: Vec<u8>,
     pub y: Vec<u8>,
     height: usize,
     width: usize,
 }
 
-impl Coded {
-    /// None if the columns have too few rows or too many distinct values.
+impl DenseRanks {
+    /// Returns None if the columns have too few rows or too many distinct values.
     pub fn new(cx: &Context, x: &Ranking, y: &Ranking) -> Result<Option<Self>> {
         if x.rows() < MIN_ROWS {
             return Ok(None);
@@ -52,7 +53,8 @@ impl Coded {
         if height * width > MAX_CELLS {
             return Ok(None);
         }
-        let (x, y) = cx.join(x.rows(), || codes(x, &x_middles), || codes(y, &y_middles))?;
+        let (x, y) =
+            cx.join(x.rows(), || dense_ranks(x, &x_middles), || dense_ranks(y, &y_middles))?;
         Ok(Some(Self { x, y, height, width }))
     }
 
@@ -65,19 +67,18 @@ impl Coded {
         usize::from(self.x[row]) * self.width + usize::from(self.y[row])
     }
 
-    /// One with no rows yet.
-    pub fn table<T: Amount>(&self) -> Table<T> {
-        Table { balances: vec![T::from(0); self.cells()], width: self.width }
+    pub fn empty_table<T: Amount>(&self) -> SignTable<T> {
+        SignTable { sign_sums: vec![T::from(0); self.cells()], width: self.width }
     }
 
     pub fn concordance_with_earlier(&self, cx: &Context) -> Result<Vec<i32>> {
         let mut concordance = buffer::zeroed(self.x.len())?;
-        count(cx, self.table(), &self.x, &self.y, &mut concordance, self.x.len() / 8)?;
+        count(cx, self.empty_table(), &self.x, &self.y, &mut concordance, self.x.len() / 8)?;
         Ok(concordance)
     }
 }
 
-/// The middle of each run of equal values, from the lowest value up.
+/// Returns the middle position of each run of ties in ascending order, if there are few enough.
 fn distinct_middles(ranking: &Ranking) -> Option<Vec<usize>> {
     let (mut middles, mut end) = (Vec::new(), ranking.rows());
     while end > 0 {
@@ -90,8 +91,7 @@ fn distinct_middles(ranking: &Ranking) -> Option<Vec<usize>> {
     Some(middles)
 }
 
-/// For each row, how many distinct values are lower.
-fn codes(ranking: &Ranking, middles: &[usize]) -> Result<Vec<u8>> {
+fn dense_ranks(ranking: &Ranking, middles: &[usize]) -> Result<Vec<u8>> {
     let mut by_middle = buffer::zeroed(ranking.rows())?;
     middles.iter().enumerate().for_each(|(code, &middle)| by_middle[middle] = code as u8);
     buffer::collect(ranking.doubled.iter().map(|&doubled| by_middle[doubled as usize / 2]))
@@ -105,21 +105,21 @@ pub trait Amount:
 impl Amount for i32 {}
 impl Amount for f64 {}
 
-/// In cell `(a, b)`: of the rows so far whose `x` is `a`, those with `y` under `b` less those over.
+/// Cell `(a, b)` holds the sum of `sgn(b - y)` over the rows added so far whose `x` is `a`.
 #[derive(Clone)]
-pub struct Table<T> {
-    balances: Vec<T>,
+pub struct SignTable<T> {
+    sign_sums: Vec<T>,
     width: usize,
 }
 
-impl<T: Amount> Table<T> {
+impl<T: Amount> SignTable<T> {
     #[inline(always)]
     pub fn add(&mut self, x: usize, y: usize, rows: T) {
-        let balances = self.balances[x * self.width..][..self.width].as_chunks_mut::<LANES>().0;
-        for (balances, signs) in
-            balances.iter_mut().zip(SIGNS[MAX_VALUES - y..].as_chunks::<LANES>().0)
+        let sign_sums = self.sign_sums[x * self.width..][..self.width].as_chunks_mut::<LANES>().0;
+        for (sign_sums, signs) in
+            sign_sums.iter_mut().zip(SIGNS[MAX_VALUES - y..].as_chunks::<LANES>().0)
         {
-            *balances = std::array::from_fn(|lane| balances[lane] + rows * T::from(signs[lane]));
+            *sign_sums = std::array::from_fn(|lane| sign_sums[lane] + rows * T::from(signs[lane]));
         }
     }
 
@@ -129,30 +129,30 @@ impl<T: Amount> Table<T> {
         }
     }
 
-    /// The concordance with the rows so far of a row in each cell.
+    /// Writes to each cell the concordance that a row in that cell has with the rows added so far.
     #[inline(always)]
     pub fn concordances(&self, cells: &mut [T]) {
-        let (balances, cells) =
-            (self.balances.as_chunks::<LANES>().0, cells.as_chunks_mut::<LANES>().0);
+        let (sign_sums, cells) =
+            (self.sign_sums.as_chunks::<LANES>().0, cells.as_chunks_mut::<LANES>().0);
         let vectors = self.width / LANES;
         for column in 0..vectors {
-            let rows = || (column..balances.len()).step_by(vectors);
+            let rows = || (column..sign_sums.len()).step_by(vectors);
             let mut sum = rows().fold([T::from(0); LANES], |sum, row| {
-                std::array::from_fn(|lane| sum[lane] - balances[row][lane])
+                std::array::from_fn(|lane| sum[lane] - sign_sums[row][lane])
             });
-            // A row of the table goes from counting against, to not at all, to counting for.
+            // As `x` rises past a table row, that row's sign goes from -1 to 0 to +1.
             for row in rows() {
-                cells[row] = std::array::from_fn(|lane| sum[lane] + balances[row][lane]);
-                sum = std::array::from_fn(|lane| cells[row][lane] + balances[row][lane]);
+                cells[row] = std::array::from_fn(|lane| sum[lane] + sign_sums[row][lane]);
+                sum = std::array::from_fn(|lane| cells[row][lane] + sign_sums[row][lane]);
             }
         }
     }
 }
 
-/// `table` holds all rows before these. Runs longer than `task_len` are halved.
+/// `table` must hold all earlier rows. Ranges longer than `task_len` are split into two tasks.
 fn count(
     cx: &Context,
-    mut table: Table<i32>,
+    mut table: SignTable<i32>,
     x: &[u8],
     y: &[u8],
     out: &mut [i32],
@@ -164,14 +164,14 @@ fn count(
             (x.split_at(half), y.split_at(half), out.split_at_mut(half));
         let earlier_table = table.clone();
         let later = || {
-            let (width, mut rows) = (table.width, vec![0; table.balances.len()]);
+            let (width, mut rows) = (table.width, vec![0; table.sign_sums.len()]);
             x.iter().zip(y).for_each(|(&x, &y)| rows[usize::from(x) * width + usize::from(y)] += 1);
             table.add_cells(&rows);
             count(cx, table, later_x, later_y, later_out, task_len)
         };
         return cx.join(len, || count(cx, earlier_table, x, y, out, task_len), later).map(drop);
     }
-    let mut cells = vec![0; table.balances.len()];
+    let mut cells = vec![0; table.sign_sums.len()];
     let (mut x_under, mut y_under) =
         (vec![0; cells.len() / table.width + 1], vec![0; table.width + 1]);
     let blocks = x.chunks(BLOCK).zip(y.chunks(BLOCK)).zip(out.chunks_mut(BLOCK));
@@ -191,7 +191,7 @@ fn count(
     Ok(())
 }
 
-/// For each code, a bit for each row of the block whose code is lower.
+/// Sets `sets[code]` to the bitset of the block's rows that have a lower code.
 #[inline(always)]
 fn rows_under(codes: &[u8], sets: &mut [u64]) {
     sets.fill(0);
@@ -225,8 +225,8 @@ mod tests {
             for cx in contexts() {
                 let [x, y] =
                     [&x, &y].map(|values| Ranking::new(&cx, &Column::from_floats(values)).unwrap());
-                let coded = Coded::new(&cx, &x, &y).unwrap().unwrap();
-                let found = coded.concordance_with_earlier(&cx).unwrap();
+                let dense = DenseRanks::new(&cx, &x, &y).unwrap().unwrap();
+                let found = dense.concordance_with_earlier(&cx).unwrap();
                 assert!(
                     expected.iter().all(|&(row, concordance)| found[row] == concordance),
                     "{len}"

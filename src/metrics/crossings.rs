@@ -1,11 +1,13 @@
-//! For each value of a permutation, the number of inversions that it takes part in.
+//! Counts each value's crossings: the inversions of a permutation that the value takes part in.
 //!
-//! The portable form counts the smaller values seen so far in a Fenwick tree. The vector form
-//! partitions as `inversions` does, where the count is the distance that a value travels in all.
+//! The simple algorithm, which is the portable version, counts the smaller values seen so far in a
+//! Fenwick tree. The vector version partitions recursively as `inversions` does. A value's count is
+//! then the total distance that it moves.
 //!
-//! A value that goes low moves from position `p` down to `q` and gains `p - q`; one that goes high
-//! gains `q - p`. That `q` is the next level's `p`, so the gains telescope: with a side of +1 for
-//! low and -1 for high, each level adds `p` times the change of side. Tallies wrap on the way.
+//! A partition moves a value from position `p` to `q`, which adds `p - q` if the value is low and
+//! `q - p` if it is high. Vector code does not know `q`, but `q` is the next level's `p`, so the
+//! sum telescopes. With a side of +1 for low and -1 for high, each level adds `p` times the change
+//! of side. The partial sums may wrap around.
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
@@ -15,15 +17,15 @@ use crate::Result;
 use crate::order::{lane_indices, load, partition};
 use crate::runtime::Context;
 
-/// Up to this length a value and its tally share 32 bits, so a level moves one array and not two.
+/// Up to this length, a value and its partial sum share 32 bits, so only one array is partitioned.
 const PACKED_LEN: usize = 1 << 16;
-const TALLY_SHIFT: u32 = 16;
+const PARTIAL_SHIFT: u32 = 16;
 
-/// A stretch of positions, which holds the values of the same range.
+/// A range of positions that holds a permutation of the same range of values.
 #[derive(Clone, Copy)]
 struct Span {
     start: u32,
-    /// Which side of its parent this is: 1, -1, or 0 for a root.
+    /// This is 1 for the low half of the parent, -1 for the high half, and 0 for a root.
     side: i32,
 }
 
@@ -34,22 +36,22 @@ impl Span {
         (Self { start: self.start, side: 1 }, Self { start: self.start + half as u32, side: -1 })
     }
 
-    /// What a level adds to the tallies of the vector at `offset`, scaled by `1 << shift`.
+    /// Returns what this level adds to the partial sums at `offset`, shifted left by `shift`.
     #[inline(always)]
     fn gains<S: Simd>(self, simd: S, offset: usize, low: S::mask32s, shift: u32) -> S::u32s {
         let change = |side: i32| S::u32s::splat(simd, ((side - self.side) << shift) as u32);
         (lane_indices(simd) + (self.start + offset as u32)) * low.select(change(1), change(-1))
     }
 
-    /// Ends the telescoping sum for the value at `offset`.
+    /// Adds the last term of the telescoping sum for the value at `offset`.
     #[inline(always)]
-    fn settle(self, tally: u32, offset: usize) -> u32 {
-        tally.wrapping_sub((self.start + offset as u32).wrapping_mul(self.side as u32))
+    fn finish(self, partial: u32, offset: usize) -> u32 {
+        partial.wrapping_sub((self.start + offset as u32).wrapping_mul(self.side as u32))
     }
 }
 
-/// Writes the count for each value to `counts`, and leaves `values` and `spill` in no useful
-/// state. All three have the same length, a multiple of [`LEAF`].
+/// Writes each value's crossings to `counts[value]`, and overwrites `values` and `spill`. All three
+/// must have the same length, which must be a multiple of [`LEAF`].
 pub fn count_crossings(
     cx: &Context,
     values: &mut [u32],
@@ -84,34 +86,34 @@ fn by_fenwick_tree(values: &[u32], counts: &mut [u32], tree: &mut [u32]) {
     }
 }
 
-/// `tallies` comes in beside `values`, and goes out as the counts by value.
+/// `partials` is aligned with `values` on entry, and holds the counts indexed by value on return.
 fn descend_wide(
     cx: &Context,
     values: &mut [u32],
-    tallies: &mut [u32],
+    partials: &mut [u32],
     spill: &mut [u32],
     span: Span,
 ) -> Result<()> {
     let len = values.len();
     if len <= PACKED_LEN {
-        for (offset, (value, &tally)) in values.iter_mut().zip(&*tallies).enumerate() {
+        for (offset, (value, &partial)) in values.iter_mut().zip(&*partials).enumerate() {
             *value -= span.start;
-            spill[*value as usize] = span.settle(tally, offset);
+            spill[*value as usize] = span.finish(partial, offset);
         }
-        tallies.copy_from_slice(spill);
-        dispatch!(cx.level(), simd => descend_packed(simd, values, tallies, spill, Span::ROOT));
+        partials.copy_from_slice(spill);
+        dispatch!(cx.level(), simd => descend_packed(simd, values, partials, spill, Span::ROOT));
         return Ok(());
     }
     let half = lower_half(len, LEAF);
     let (low_span, high_span) = span.halves(half);
-    dispatch!(cx.level(), simd => split_wide(simd, values, tallies, spill, span, high_span.start));
+    dispatch!(cx.level(), simd => split_wide(simd, values, partials, spill, span, high_span.start));
     let (low, high) = values.split_at_mut(half);
-    let (low_tallies, high_tallies) = tallies.split_at_mut(half);
+    let (low_partials, high_partials) = partials.split_at_mut(half);
     let (low_spill, high_spill) = spill.split_at_mut(half);
     cx.join(
         len,
-        || descend_wide(cx, low, low_tallies, low_spill, low_span),
-        || descend_wide(cx, high, high_tallies, high_spill, high_span),
+        || descend_wide(cx, low, low_partials, low_spill, low_span),
+        || descend_wide(cx, high, high_partials, high_spill, high_span),
     )?;
     Ok(())
 }
@@ -120,19 +122,19 @@ fn descend_wide(
 fn split_wide<S: Simd>(
     simd: S,
     values: &mut [u32],
-    tallies: &mut [u32],
+    partials: &mut [u32],
     spill: &mut [u32],
     span: Span,
     pivot: u32,
 ) {
     partition(
         simd,
-        tallies,
+        partials,
         spill,
         #[inline(always)]
-        |offset, tallies: S::u32s| {
+        |offset, partials: S::u32s| {
             let low = load(simd, values, offset).simd_lt(pivot);
-            (tallies + span.gains(simd, offset, low, 0), low)
+            (partials + span.gains(simd, offset, low, 0), low)
         },
     );
     partition(
@@ -144,7 +146,7 @@ fn split_wide<S: Simd>(
     );
 }
 
-/// Adds to `counts`. Each word has a value in its low half and a tally in its high half.
+/// Adds to `counts`. Each word has a value in its low half and a partial sum in its high half.
 #[simd]
 fn descend_packed<S: Simd>(
     simd: S,
@@ -165,7 +167,7 @@ fn descend_packed<S: Simd>(
         #[inline(always)]
         |offset, words: S::u32s| {
             let low = (words & u32::from(u16::MAX)).simd_lt(high_span.start);
-            (words + span.gains(simd, offset, low, TALLY_SHIFT), low)
+            (words + span.gains(simd, offset, low, PARTIAL_SHIFT), low)
         },
     );
     let (low, high) = words.split_at_mut(half);
@@ -178,16 +180,16 @@ fn descend_packed<S: Simd>(
 #[inline(always)]
 fn finish_leaf(words: &mut [u32], counts: &mut [u32], span: Span) {
     for (position, word) in words.iter_mut().enumerate() {
-        let rest = span.settle((*word % LEAF as u32).wrapping_sub(position as u32), position);
-        *word = word.wrapping_add(rest << TALLY_SHIFT);
+        let rest = span.finish((*word % LEAF as u32).wrapping_sub(position as u32), position);
+        *word = word.wrapping_add(rest << PARTIAL_SHIFT);
     }
     let (mut seen, mut by_value) = (0_u64, [0_u32; LEAF]);
     for &word in &*words {
         let value = word as usize % LEAF;
-        by_value[value] = word.wrapping_add((seen >> value).count_ones() << (TALLY_SHIFT + 1));
+        by_value[value] = word.wrapping_add((seen >> value).count_ones() << (PARTIAL_SHIFT + 1));
         seen |= 1 << value;
     }
-    counts.iter_mut().zip(by_value).for_each(|(count, word)| *count += word >> TALLY_SHIFT);
+    counts.iter_mut().zip(by_value).for_each(|(count, word)| *count += word >> PARTIAL_SHIFT);
 }
 
 #[cfg(test)]

@@ -1,9 +1,12 @@
-//! For each row, how many earlier rows it is discordant with, in O(n log² n).
+//! Counts, for each row, the earlier rows that it is discordant with, in O(n log² n).
 //!
-//! Rows are halved, again and again, into earlier and later ones. A later row's discordances with
-//! the earlier half are its crossings within the node, less its crossings within its own half. So
-//! each node counts crossings once: its later rows are credited with them, and if the node is
-//! itself a later half, all its rows are debited. Small nodes compare all pairs through bitsets.
+//! The algorithm is divide and conquer. Each node splits its rows into an earlier and a later half,
+//! and adds to each later row its discordant pairs with the earlier half. That number is the row's
+//! crossings (see `crossings`) in the whole node minus its crossings in its own half.
+//!
+//! For speed, each node counts crossings only once. It adds them to its later rows, and if it is
+//! itself a later half, it also subtracts them from all its rows on behalf of its parent. Leaves
+//! compare all pairs through bitsets.
 
 use fearless_simd::{dispatch, prelude::*, u64x8};
 use fearless_simd_macros::simd;
@@ -28,7 +31,7 @@ impl RowSet {
     }
 }
 
-/// The rows before each row.
+/// `EARLIER[row]` is the set of the rows before `row`.
 static EARLIER: [RowSet; LEAF + 1] = {
     let mut sets = [RowSet([0; LEAF / 64]); LEAF + 1];
     let mut row = 0;
@@ -40,19 +43,19 @@ static EARLIER: [RowSet; LEAF + 1] = {
     sets
 };
 
-/// A run of rows. Rows and positions are numbered from 0 within it.
-struct Node<'a> {
-    /// In the order of `x`, each row's position in the order of `y`.
+/// A range of consecutive rows. Rows and positions are numbered from 0 within it.
+struct CountNode<'a> {
+    /// Each row's position in the order of `y`, listed in the order of `x`.
     positions: &'a mut [u32],
     /// The rows in the order of `y`.
     rows: &'a mut [u32],
-    /// The counts so far, which may wrap: in the order of `y` going in, by row coming out.
+    /// The counts so far, which may wrap, in the order of `y` on entry and by row on return.
     counts: &'a mut [u32],
     scratch: [&'a mut [u32]; 3],
     is_later: bool,
 }
 
-/// Takes two strict orders of the rows, `x` and `y`, as [`Node`] describes them.
+/// `positions` and `rows` describe two orders without ties, `x` and `y`, as in [`CountNode`].
 pub fn discordant_with_earlier(
     cx: &Context,
     mut positions: Vec<u32>,
@@ -75,21 +78,13 @@ pub fn discordant_with_earlier(
     let (first, rest) = scratch.split_at_mut(padded);
     let (second, third) = rest.split_at_mut(padded);
     let scratch = [first, second, third];
-    descend(
-        cx,
-        Node {
-            positions: &mut positions,
-            rows: &mut rows,
-            counts: &mut counts,
-            scratch,
-            is_later: false,
-        },
-    )?;
+    let (positions, rows) = (&mut positions[..], &mut rows[..]);
+    descend(cx, CountNode { positions, rows, counts: &mut counts, scratch, is_later: false })?;
     counts.truncate(len);
     Ok(counts)
 }
 
-fn descend(cx: &Context, mut node: Node) -> Result<()> {
+fn descend(cx: &Context, mut node: CountNode) -> Result<()> {
     let len = node.rows.len();
     if len <= LEAF {
         finish_leaf(cx, node);
@@ -99,42 +94,37 @@ fn descend(cx: &Context, mut node: Node) -> Result<()> {
     values.copy_from_slice(node.positions);
     count_crossings(cx, values, crossings, spill)?;
     let half = lower_half(len, LEAF);
-    dispatch!(cx.level(), simd => credit_and_split(simd, &mut node, half as u32));
+    dispatch!(cx.level(), simd => count_and_split(simd, &mut node, half as u32));
 
     let positions = node.positions.split_at_mut(half);
     let rows = node.rows.split_at_mut(half);
     let counts = node.counts.split_at_mut(half);
     let [a, b, c] = node.scratch.map(|scratch| scratch.split_at_mut(half));
-    let earlier = Node {
-        positions: positions.0,
-        rows: rows.0,
-        counts: counts.0,
-        scratch: [a.0, b.0, c.0],
-        is_later: false,
+    let node = |positions, rows, counts, scratch, is_later| CountNode {
+        positions,
+        rows,
+        counts,
+        scratch,
+        is_later,
     };
-    let later = Node {
-        positions: positions.1,
-        rows: rows.1,
-        counts: counts.1,
-        scratch: [a.1, b.1, c.1],
-        is_later: true,
-    };
+    let earlier = node(positions.0, rows.0, counts.0, [a.0, b.0, c.0], false);
+    let later = node(positions.1, rows.1, counts.1, [a.1, b.1, c.1], true);
     cx.join(len, || descend(cx, earlier), || descend(cx, later))?;
     Ok(())
 }
 
-/// Not inlined, so that its table takes no stack at each level of the recursion.
+/// Inlining this would put its bitsets on the stack at every level of the recursion.
 #[inline(never)]
-fn finish_leaf(cx: &Context, node: Node) {
+fn finish_leaf(cx: &Context, node: CountNode) {
     dispatch!(cx.level(), simd => count_in_leaf(simd, node));
 }
 
-/// Books the node's crossings, and moves the rows before `half` to the front of each array.
+/// Applies the node's crossings to its counts, and moves the earlier half to the front.
 #[simd]
-fn credit_and_split<S: Simd>(simd: S, node: &mut Node, half: u32) {
+fn count_and_split<S: Simd>(simd: S, node: &mut CountNode, half: u32) {
     let [destinations, crossings, spill] = &mut node.scratch;
     let zeros = S::u32s::splat(simd, 0);
-    let debit = S::u32s::splat(simd, if node.is_later { u32::MAX } else { 0 });
+    let subtracted = S::u32s::splat(simd, if node.is_later { u32::MAX } else { 0 });
     partition(
         simd,
         node.counts,
@@ -143,14 +133,14 @@ fn credit_and_split<S: Simd>(simd: S, node: &mut Node, half: u32) {
         |offset, counts: S::u32s| {
             let earlier = load(simd, node.rows, offset).simd_lt(half);
             let crossings = load(simd, crossings, offset);
-            (counts + earlier.select(zeros, crossings) - (crossings & debit), earlier)
+            (counts + earlier.select(zeros, crossings) - (crossings & subtracted), earlier)
         },
     );
     split_rows(simd, node.positions, node.rows, [destinations, spill], half);
     split_positions(simd, node.positions, spill, half);
 }
 
-/// Moves the rows before `half` to the front, and makes `positions` follow.
+/// Moves the rows before `half` to the front, and updates `positions` to match.
 #[inline(always)]
 pub fn split_rows<S: Simd>(
     simd: S,
@@ -181,7 +171,7 @@ pub fn split_rows<S: Simd>(
     }
 }
 
-/// After [`split_rows`], this leaves each half with two orders of its own.
+/// Completes [`split_rows`], so that each half has its own `positions`, numbered from 0.
 #[inline(always)]
 pub fn split_positions<S: Simd>(simd: S, positions: &mut [u32], spill: &mut [u32], half: u32) {
     partition(
@@ -193,17 +183,17 @@ pub fn split_positions<S: Simd>(simd: S, positions: &mut [u32], spill: &mut [u32
     );
 }
 
-/// Numbers counted from the start of their own half, and which of them are in the earlier one.
+/// Renumbers each half from 0, and also returns a mask of the lanes in the earlier half.
 #[inline(always)]
 fn renumber<S: Simd>(numbers: S::u32s, half: u32) -> (S::u32s, S::mask32s) {
     let earlier = numbers.simd_lt(half);
     (earlier.select(numbers, numbers - half), earlier)
 }
 
-/// A row is discordant with the rows that precede it in one order and not in the other. A later
-/// half owes its crossings, so there the rows after a row are taken off instead.
+/// A row is discordant with the rows that precede it in exactly one order. A later half must also
+/// subtract all its crossings, so the net effect there is to subtract the discordant later rows.
 #[simd]
-fn count_in_leaf<S: Simd>(simd: S, node: Node) {
+fn count_in_leaf<S: Simd>(simd: S, node: CountNode) {
     let mut before_in_x = [RowSet([0; LEAF / 64]); LEAF];
     let mut seen = u64x8::splat(simd, 0);
     for &position in &*node.positions {

@@ -1,15 +1,15 @@
-//! Each row's pairs with the rows before it.
+//! Counts each row's pairs with the rows before it.
 //!
-//! Rows are in order of falling weight, so a pair takes the weight of its later row, and each sum
-//! of WFM_τ is `Σ w · c`, where `c` counts the row's pairs with earlier rows. The counts depend
-//! only on that order, so they serve every falloff, and their running totals give FM_τ near the
-//! front.
+//! Rows are sorted by descending weight, so a pair takes the weight of its later row. Each sum in
+//! WFM_τ is then `Σ w · c`, where `c` counts a row's pairs with earlier rows. The counts depend
+//! only on the order of the rows, so they serve every `s` and `k` of the weight function, and their
+//! running totals give FM_τ within each distance of the front.
 
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::contingency::Coded;
+use super::contingency::DenseRanks;
 use super::discordance::discordant_with_earlier;
 use super::{PairSums, Weights};
 use crate::Result;
@@ -17,9 +17,9 @@ use crate::order::{Ranking, Sorted};
 use crate::runtime::{Context, buffer};
 
 pub struct EarlierPairs {
-    /// Concordant less discordant.
+    /// The concordant pairs minus the discordant pairs.
     concordance: Vec<i32>,
-    /// Tied in the actual values, and in the estimates. Each is empty without ties.
+    /// The pairs tied in the actual values, and in the estimates. Each is empty without ties.
     tied: [Vec<i32>; 2],
 }
 
@@ -29,20 +29,20 @@ impl EarlierPairs {
             let of = |ranking: &Ranking| tied_with_earlier(&ranking.sorted);
             cx.join(actual.rows(), || of(actual), || of(estimated)).map(<[_; 2]>::from)
         };
-        if let Some(coded) = Coded::new(cx, actual, estimated)? {
-            return Ok(Self { concordance: coded.concordance_with_earlier(cx)?, tied: tied()? });
+        if let Some(dense) = DenseRanks::new(cx, actual, estimated)? {
+            return Ok(Self { concordance: dense.concordance_with_earlier(cx)?, tied: tied()? });
         }
         let (joint, positions) = actual.pair_with(cx, estimated)?;
         let by_estimate = by_estimate(estimated, &joint, &positions)?;
         let tied_in_both = tied_with_earlier(&joint)?;
-        // The count takes the most memory, so as little as can be is held across it.
+        // The next step has the highest memory use, so free what it does not need.
         drop(joint);
         let discordant = discordant_with_earlier(cx, positions, by_estimate)?;
         let (mut concordance, tied): (Vec<i32>, _) = (bytemuck::cast_vec(discordant), tied()?);
         cx.update(&mut concordance, |rows, counts| {
             let all = counts.iter_mut().zip(rows.clone());
             all.for_each(|(count, row)| *count = row as i32 - 2 * *count);
-            // Pairs that tie in both columns are taken off twice, and put back once.
+            // Pairs tied in both columns are subtracted twice, so they are added back once.
             for (tied, sign) in [(&tied_in_both, 1), (&tied[0], -1), (&tied[1], -1)] {
                 let tied = tied.get(rows.clone()).unwrap_or_default();
                 counts.iter_mut().zip(tied).for_each(|(count, tied)| *count += sign * tied);
@@ -63,7 +63,7 @@ impl EarlierPairs {
         }
     }
 
-    /// [`Self::of_row`] for a block of rows, with a series for each field.
+    /// Writes [`Self::of_row`] for a block of rows, with one slice for each field.
     #[inline(always)]
     pub fn write(&self, rows: Range<usize>, [all, concordance, untied @ ..]: &mut [&mut [f64]; 4]) {
         all.iter_mut().zip(rows.clone()).for_each(|(all, row)| *all = f64::from(row as i32));
@@ -76,8 +76,8 @@ impl EarlierPairs {
         }
     }
 
-    /// Counts stay whole until they are weighted, so that light rows are not lost beside heavy
-    /// ones that cancel.
+    /// Returns the weighted sums. Pairs cancel in the integer counts before they are weighted, so
+    /// that the rounding errors of large weights do not swamp the small weights.
     pub fn weighted(&self, cx: &Context, weights: &Weights) -> Result<PairSums<f64>> {
         let sums = weights.sums(
             cx,
@@ -87,7 +87,7 @@ impl EarlierPairs {
         Ok(sums.into())
     }
 
-    /// The unweighted sums, exactly.
+    /// Returns the exact unweighted sums.
     pub fn counted(&self, cx: &Context) -> PairSums<i128> {
         let total = |counts: &[i32]| -> i128 {
             dispatch!(cx.level(), _ => counts.iter().map(|&count| i64::from(count)).sum::<i64>())
@@ -110,7 +110,7 @@ fn tied_with_earlier(sorted: &Sorted) -> Result<Vec<i32>> {
     Ok(tied)
 }
 
-/// The rows in the strict order of the estimates, from what [`Ranking::pair_with`] gives.
+/// Orders the rows by estimate with ties broken, given the results of [`Ranking::pair_with`].
 pub(super) fn by_estimate(
     estimated: &Ranking,
     joint: &Sorted,

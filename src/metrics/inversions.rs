@@ -1,8 +1,9 @@
 //! Counts the inversions of a permutation in O(n log n).
 //!
-//! The portable form is a merge sort that counts how far each item jumps. The vector form walks
-//! the same tree from the root: it stably partitions the values at their median, which undoes
-//! exactly the inversions between the halves, and finishes blocks of 64 with one bitset.
+//! The simple algorithm, which is the portable version, is a merge sort that counts how many items
+//! each item overtakes. Merging is hard to vectorise, so the vector version works from the top
+//! down. It stably partitions the values at their median, which removes exactly the inversions
+//! between the halves, and then recurses. Ranges of 64 values are counted with a bitset.
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
@@ -11,10 +12,10 @@ use crate::Result;
 use crate::order::{lane_indices, partition};
 use crate::runtime::{CHUNK, Context, buffer};
 
-/// Values in a leaf: the bits of a word. Padding makes every node a whole number of leaves.
+/// A leaf has one value for each bit of a word. Padding makes every node a whole number of leaves.
 pub const LEAF: usize = 64;
 
-/// The length of the lower part of a node: about half, in whole leaves.
+/// Returns about half of `len`, as a whole number of leaves.
 pub fn lower_half(len: usize, leaf: usize) -> usize {
     len.div_ceil(leaf) / 2 * leaf
 }
@@ -63,7 +64,7 @@ fn by_merges(cx: &Context, values: &mut [u32], spill: &mut [u32]) -> Result<u64>
     Ok(within.0 + within.1 + jumps)
 }
 
-/// `values` holds the numbers from `least` on, in some order.
+/// `values` must be a permutation of the consecutive numbers that start at `least`.
 fn by_partitions(cx: &Context, values: &mut [u32], spill: &mut [u32], least: u32) -> Result<u64> {
     let len = values.len();
     if len <= 4 * CHUNK {
@@ -99,7 +100,8 @@ fn descend<S: Simd>(simd: S, values: &mut [u32], spill: &mut [u32], least: u32) 
     across + descend(simd, low, spill, least) + descend(simd, high, spill, pivot)
 }
 
-/// Partitions at `pivot`. The inversions undone are how far the low values move, in all.
+/// Partitions at `pivot` and returns the number of inversions removed, which is the total distance
+/// that the low values move.
 #[inline(always)]
 fn split<S: Simd>(simd: S, values: &mut [u32], spill: &mut [u32], pivot: u32) -> u64 {
     let (lanes, zeros) = (lane_indices(simd), S::u32s::splat(simd, 0));

@@ -1,8 +1,9 @@
 //! FM_τ and WFM_τ.
 //!
-//! Ties in the actual values are broken by the estimates, ties in the estimates by the actual
-//! values, and what is left by row. A pair is then inverted only if it is truly discordant. All
-//! other pairs are concordant or tied, and the tied ones are counted from the runs of equal values.
+//! The definition compares all pairs of rows. Like Knight's algorithm, we instead sort by the
+//! actual values and count the inversions of the estimates. Ties in each column are broken by the
+//! other column and then by row, so a pair is inverted only if it is discordant. Tied pairs are
+//! counted from the runs of equal values, and the remaining pairs are concordant.
 
 use super::inversions::count_inversions;
 use super::{Ties, correlation};
@@ -10,11 +11,11 @@ use crate::Result;
 use crate::order::Ranking;
 use crate::runtime::Context;
 
-/// Sums over pairs of rows: exact counts, or sums of the lesser weight.
+/// Sums over pairs of rows, in which a pair counts as 1 or as the smaller of its two weights.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PairSums<T> {
     pub all: T,
-    /// Concordant less discordant.
+    /// The concordant pairs minus the discordant pairs.
     pub concordance: T,
     pub untied_actual: T,
     pub untied_estimate: T,
@@ -34,7 +35,6 @@ impl<T> From<PairSums<T>> for [T; 4] {
 }
 
 impl<T> PairSums<T> {
-    /// Combines each sum with its like.
     #[inline(always)]
     pub fn zip_with(self, other: Self, combine: impl Fn(T, T) -> T) -> Self {
         Self {
@@ -47,6 +47,8 @@ impl<T> PairSums<T> {
 }
 
 impl PairSums<f64> {
+    /// The published form is Eq. 4.2 of Javaid and Parameswaran (FM_τ) if the sums are counts, and
+    /// their Eq. 5.3 (WFM_τ) if the sums are weighted. The adjusted form is τ-b.
     #[inline(always)]
     pub fn tau(&self, ties: Ties) -> f64 {
         match ties {

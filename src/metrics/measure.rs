@@ -1,4 +1,4 @@
-//! One metric for any number of estimates, from raw columns.
+//! Computes one metric for any number of estimates, starting from unchecked columns.
 
 use super::{
     Caveat, EarlierPairs, Estimate, PairSums, RankSums, Ranked, Sample, Ties, WeightedRankSums,

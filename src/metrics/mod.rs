@@ -1,5 +1,5 @@
-//! The four order metrics. Kernels return sums that add up over any split of the work, and one
-//! function finishes each metric from them.
+//! The four fidelity metrics. The kernels return sums that can be added over any split of the work,
+//! and one function computes each metric from those sums.
 
 mod contingency;
 mod crossings;
@@ -33,17 +33,17 @@ pub enum Ties {
     Published,
 }
 
-/// Why a metric is undefined, says nothing, or has no interval.
+/// Why a metric is undefined or uninformative, or has no confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Caveat {
     ConstantActual,
     ConstantEstimate,
-    /// The rows that carry weight give a denominator of zero.
+    /// Ties among the rows with positive weight make a denominator zero.
     WeightOnTies,
     TooFewRows,
-    /// Too few effective rows for an interval.
+    /// The effective sample size is too small for a confidence interval.
     FewPoints,
-    /// Without one of the rows the metric is undefined, so it has no interval.
+    /// Removing a single row makes the metric undefined, so the jackknife gives no interval.
     HingesOnOneRow,
 }
 
@@ -63,12 +63,13 @@ impl Caveat {
     }
 }
 
-/// Eq. 3.1: the squared rank differences, in percent of those of a reversed order.
+/// Eq. 3.1 of Javaid and Parameswaran: the sum of squared rank differences, as a percentage of that
+/// sum for a reversed order.
 pub fn fidelity_error(fm_rho: f64) -> f64 {
     50.0 * (1.0 - fm_rho)
 }
 
-/// `joint / sqrt(first * second)` without overflow, and exactly ±1 when all three match.
+/// Computes `joint / sqrt(first * second)` without overflow. Equal magnitudes give exactly ±1.
 #[inline(always)]
 fn correlation(joint: f64, first: f64, second: f64) -> f64 {
     let (smaller, larger) = (first.min(second), first.max(second));

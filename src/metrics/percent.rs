@@ -18,7 +18,7 @@ impl PercentErrors {
 
     /// The actual values must be finite.
     pub fn new(cx: &Context, actual: &Column, estimated: &Column) -> Result<Self> {
-        // Errors are never negative, so their bits order as they do.
+        // Errors are never negative, so comparing their bits compares their values.
         let largest = AtomicU64::new(0);
         let [sum] = sums(
             cx,

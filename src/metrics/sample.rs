@@ -5,17 +5,17 @@ use crate::Result;
 use crate::order::{Column, NanPolicy, Ranking, Rows, complete_rows};
 use crate::runtime::{Context, buffer};
 
-/// Rankings made for a sample number its rows from 0, in its order.
+/// Selected rows and their weights. A sample's rankings are indexed by position in `rows`.
 pub struct Sample {
     pub rows: Rows,
-    /// One for each of `rows`, or none at all for the unweighted metrics.
+    /// There is one weight for each of `rows`, or none for the unweighted metrics.
     pub weights: Weights,
 }
 
 #[derive(Clone, Copy)]
 pub struct Estimate<'a> {
     pub column: &'a Column<'a>,
-    has_gaps: bool,
+    has_missing: bool,
 }
 
 impl<'a> Estimate<'a> {
@@ -26,22 +26,22 @@ impl<'a> Estimate<'a> {
     ) -> Result<Vec<Self>> {
         cx.map(columns.len(), columns.iter().map(Column::len).sum(), |index| {
             let rows = complete_rows(cx, &columns[index..=index], policy)?;
-            Ok(Self { column: &columns[index], has_gaps: matches!(rows, Rows::Only(_)) })
+            Ok(Self { column: &columns[index], has_missing: matches!(rows, Rows::Only(_)) })
         })
     }
 
-    /// For a sample that is already without its gaps.
-    pub fn assumed_whole(&self) -> Self {
-        Self { has_gaps: false, ..*self }
+    /// Marks the estimate as complete, for a sample that already omits its missing rows.
+    pub fn assumed_complete(&self) -> Self {
+        Self { has_missing: false, ..*self }
     }
 
-    /// The places among `rows` where all `estimates` have a value, or None if that is everywhere.
-    pub fn places_without_gaps(estimates: &[Self], rows: &Rows) -> Result<Option<Vec<u32>>> {
-        if !estimates.iter().any(|estimate| estimate.has_gaps) {
+    /// Returns the indices of the `rows` that all `estimates` have, or None if all are complete.
+    pub fn complete_indices(estimates: &[Self], rows: &Rows) -> Result<Option<Vec<u32>>> {
+        if !estimates.iter().any(|estimate| estimate.has_missing) {
             return Ok(None);
         }
         let mut kept = buffer::collect(0..rows.count() as u32)?;
-        for Self { column, .. } in estimates.iter().filter(|estimate| estimate.has_gaps) {
+        for Self { column, .. } in estimates.iter().filter(|estimate| estimate.has_missing) {
             kept.retain(|&place| !column.is_missing(rows.row(place as usize)));
         }
         Ok(Some(kept))
@@ -64,8 +64,8 @@ impl Sample {
         }
     }
 
-    /// `finish` of each estimate. Those without gaps share one ranking of `actual`, which the
-    /// caller may bring.
+    /// Ranks each estimate and `actual` on the rows that both have, and calls `finish` on them.
+    /// Complete estimates share one ranking of `actual`, which the caller may supply.
     pub fn compare<T: Send>(
         &self,
         cx: &Context,
@@ -74,20 +74,16 @@ impl Sample {
         finish: impl Fn(Ranked) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let worth_sharing =
-            ranking.is_none() && estimates.iter().filter(|each| !each.has_gaps).count() > 1;
+            ranking.is_none() && estimates.iter().filter(|each| !each.has_missing).count() > 1;
         let made = worth_sharing.then(|| self.rank(cx, actual)).transpose()?;
         let shared = ranking.or(made.as_ref());
         cx.map(estimates.len(), estimates.len() * self.rows.count(), |index| {
             let estimate = estimates[index].column;
-            let reduced = self.without_gaps_of(cx, &estimates[index..=index])?;
+            let reduced = self.drop_missing(cx, &estimates[index..=index])?;
             let sample = reduced.as_ref().unwrap_or(self);
             if let Some(actual) = shared.filter(|shared| shared.rows() == sample.rows.count()) {
-                return finish(Ranked {
-                    sample,
-                    actual,
-                    estimated: &sample.rank(cx, estimate)?,
-                    estimate,
-                });
+                let estimated = &sample.rank(cx, estimate)?;
+                return finish(Ranked { sample, actual, estimated, estimate });
             }
             let (actual, estimated) = &cx.join(
                 sample.rows.count(),
@@ -98,9 +94,9 @@ impl Sample {
         })
     }
 
-    /// None if there are no gaps.
-    pub fn without_gaps_of(&self, cx: &Context, estimates: &[Estimate]) -> Result<Option<Self>> {
-        let Some(kept) = Estimate::places_without_gaps(estimates, &self.rows)? else {
+    /// Drops the rows that any of `estimates` lacks. Returns None if they have no missing values.
+    pub fn drop_missing(&self, cx: &Context, estimates: &[Estimate]) -> Result<Option<Self>> {
+        let Some(kept) = Estimate::complete_indices(estimates, &self.rows)? else {
             return Ok(None);
         };
         let weights = self.weights.take(cx, &kept)?;

@@ -1,5 +1,5 @@
-//! FM_ρ and WFM_ρ. `u` and `v` are the centred ranks of the actual and the estimated values,
-//! doubled so that they are whole; the factor cancels in every metric.
+//! FM_ρ and WFM_ρ. `u` and `v` are the centred ranks of the actual and the estimated values. They
+//! are doubled to make them integers, and the factor cancels in every metric.
 
 use std::ops::Range;
 
@@ -10,11 +10,11 @@ use crate::Result;
 use crate::order::Ranking;
 use crate::runtime::Context;
 
-/// Sums of rank products, each rounded once.
+/// Sums of rank products, computed exactly and then rounded.
 #[derive(Clone, Copy, Debug)]
 pub struct RankSums {
     pub rows: f64,
-    /// What `uu` and `vv` are without ties.
+    /// The value that `uu` and `vv` would have without ties.
     pub untied: f64,
     pub uu: f64,
     pub uv: f64,
@@ -31,12 +31,13 @@ impl RankSums {
         Ok(Self::rounded(actual.rows(), sums))
     }
 
-    /// From the exact `uu`, `uv` and `vv`.
+    /// `sums` holds the exact `uu`, `uv` and `vv`.
     pub fn rounded(rows: usize, sums: [i128; 3]) -> Self {
         let [uu, uv, vv] = sums.map(|sum| sum as f64);
         Self { rows: rows as f64, untied: untied_squares(rows) as f64, uu, uv, vv }
     }
 
+    /// FM_ρ. The published form is Eq. 4.1 of Javaid and Parameswaran.
     #[inline(always)]
     pub fn rho(&self, ties: Ties) -> f64 {
         match ties {
@@ -57,7 +58,7 @@ fn untied_squares(rows: usize) -> i128 {
 fn centred_products(cx: &Context, first: &Ranking, second: &Ranking) -> Result<i128> {
     let products = |rows: Range<usize>| {
         let ranks = first.doubled[rows.clone()].iter().zip(&second.doubled[rows]);
-        // The halves of the products add up in 64-bit lanes without overflow.
+        // The products' high and low halves are summed separately, so no 64-bit lane overflows.
         let (high, low) = dispatch!(cx.level(), _ => ranks.fold((0, 0), |(high, low), (&x, &y)| {
             let product = u64::from(x) * u64::from(y);
             (high + (product >> 32), low + u64::from(product as u32))
@@ -69,7 +70,7 @@ fn centred_products(cx: &Context, first: &Ranking, second: &Ranking) -> Result<i
     Ok(total - rows * (rows - 1) * (rows - 1))
 }
 
-/// `Σw`, and the sums of rank products times `w`.
+/// The sum of the weights, and the weighted sums of rank products.
 #[derive(Clone, Copy, Debug)]
 pub struct WeightedRankSums {
     pub w: f64,
@@ -99,7 +100,7 @@ impl WeightedRankSums {
         Ok(sums.into())
     }
 
-    /// The terms of a block of rows before they are weighted, with a series for each field.
+    /// Writes the unweighted terms for a block of rows, with one slice for each field.
     #[inline(always)]
     pub fn write(
         ranks: impl Iterator<Item = (f64, f64)>,
@@ -111,9 +112,10 @@ impl WeightedRankSums {
         }
     }
 
+    /// WFM_ρ. The published form is Eq. 5.2 of Javaid and Parameswaran.
     #[inline(always)]
     pub fn rho(&self, plain: &RankSums, ties: Ties) -> f64 {
-        // The adjusted form stretches `v` to the spread of `u`.
+        // The adjusted form rescales `v` to the variance of `u`.
         let stretch = match ties {
             Ties::Adjusted => (plain.uu / plain.vv).sqrt(),
             Ties::Published => 1.0,
@@ -125,7 +127,7 @@ impl WeightedRankSums {
         1.0 - differences.max(0.0) / (2.0 * self.uu)
     }
 
-    /// The mean of the adjusted WFM_ρ over all orders of the estimates.
+    /// Returns the mean of the adjusted WFM_ρ over all permutations of the estimates.
     pub fn chance(&self, plain: &RankSums) -> f64 {
         let variance = plain.uu / plain.rows;
         if self.uu == 0.0 { f64::NAN } else { 0.5 - self.w * variance / (2.0 * self.uu) }

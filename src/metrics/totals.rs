@@ -38,20 +38,20 @@ impl Sums {
         }
     }
 
-    /// `values` are the metrics.
+    /// `values` are the metrics computed from these sums.
     pub fn caveat(&self, values: &[f64]) -> Option<Caveat> {
         Caveat::given([self.ranks.uu == 0.0, self.ranks.vv == 0.0], values)
     }
 }
 
-/// The sums, with each row's part in those of pairs.
+/// The sums, together with each row's contribution to the sums over pairs.
 pub struct Totals {
     pub sums: Sums,
     pub earlier: EarlierPairs,
 }
 
 impl Totals {
-    /// The sample's rows must be in order of falling weight.
+    /// The sample must be sorted by descending weight.
     pub fn new(cx: &Context, &Ranked { sample, actual, estimated, .. }: &Ranked) -> Result<Self> {
         let earlier = EarlierPairs::new(cx, actual, estimated)?;
         let sums = Sums {

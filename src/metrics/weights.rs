@@ -1,4 +1,4 @@
-//! Weights, and sums under them that neither overflow nor underflow.
+//! Weights, and weighted sums that neither overflow nor underflow.
 
 use std::ops::Range;
 
@@ -9,19 +9,17 @@ use crate::runtime::Context;
 use crate::runtime::sum::sums;
 use crate::{Error, Result};
 
-/// The largest weight is scaled to about 2 to this power. That leaves room above it for sums of
-/// rank products, and as much as can be below it for light rows.
+/// The largest weight is scaled to about 2 to this power. Sums of rank products then stay finite,
+/// and small weights are as far from underflow as possible.
 const TOP_EXPONENT: i32 = 920;
 
-/// Finite, non-negative weights, in a scale of their own.
+/// Finite, non-negative weights, multiplied by a common power of two.
 pub struct Weights {
     scaled: Vec<f64>,
-    /// If it is known.
-    largest: Option<f64>,
 }
 
 impl Weights {
-    pub const NONE: Self = Self { scaled: Vec::new(), largest: None };
+    pub const NONE: Self = Self { scaled: Vec::new() };
 
     pub fn new(cx: &Context, mut weights: Vec<f64>) -> Result<Self> {
         let largest = largest_of(cx, &weights)?;
@@ -31,13 +29,13 @@ impl Weights {
         cx.update(&mut weights, |_, weights| {
             weights.iter_mut().for_each(|weight| *weight *= scale)
         })?;
-        Ok(Self { scaled: weights, largest: Some(largest * scale) })
+        Ok(Self { scaled: weights })
     }
 
-    /// For sums that must add up with those under other weights. Terms must be whole numbers, so
-    /// that no product underflows, and the weights small enough that none overflows.
+    /// Skips the scaling, so that sums from different sets of weights can be added. The terms must
+    /// be integers so that no product underflows, and the weights small enough that none overflows.
     pub fn unscaled(weights: Vec<f64>) -> Self {
-        Self { scaled: weights, largest: None }
+        Self { scaled: weights }
     }
 
     pub fn take(&self, cx: &Context, rows: &[u32]) -> Result<Self> {
@@ -52,7 +50,7 @@ impl Weights {
         &self.scaled
     }
 
-    /// Refuses a negative or infinite weight. Missing ones pass.
+    /// Fails if a weight is negative or infinite. Missing weights are allowed.
     pub fn check(cx: &Context, column: &Column) -> Result<()> {
         let (least, greatest) = column.key_range(cx)?;
         let is_valid = |weight: f64| (0.0..f64::INFINITY).contains(&weight);
@@ -66,14 +64,13 @@ impl Weights {
         }
     }
 
-    /// How many weights are positive, counting no further than `limit`.
+    /// Counts the positive weights, stopping at `limit`.
     pub fn count_positive(&self, limit: usize) -> usize {
         self.scaled.iter().filter(|&&weight| weight > 0.0).take(limit).count()
     }
 
     pub fn evenness(&self, cx: &Context) -> Result<Evenness> {
-        let largest = self.largest.map_or_else(|| largest_of(cx, &self.scaled), Ok)?;
-        let unit = largest.max(f64::MIN_POSITIVE);
+        let unit = largest_of(cx, &self.scaled)?.max(f64::MIN_POSITIVE);
         let [sum, squares] = sums(
             cx,
             self.scaled.len(),
@@ -88,7 +85,7 @@ impl Weights {
         Ok(Evenness { unit, sum, squares })
     }
 
-    /// `Σ w · term` for each series of terms, which `fill` writes for a block of rows.
+    /// Returns `Σ w · term` for each series of terms. `fill` writes the terms for a block of rows.
     #[inline(always)]
     pub fn sums<const SUMS: usize>(
         &self,
@@ -117,7 +114,7 @@ fn largest_of(cx: &Context, weights: &[f64]) -> Result<f64> {
     Ok(if weights.is_empty() { 0.0 } else { column.value_of_key(column.key_range(cx)?.1) })
 }
 
-/// `Σw` and `Σw²`, in a unit in which the squares of the heavy rows do not underflow.
+/// `Σw` and `Σw²`, with `w` relative to the largest weight so that the squares stay in range.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Evenness {
@@ -127,7 +124,7 @@ pub struct Evenness {
 }
 
 impl Evenness {
-    /// Kish's effective sample size.
+    /// Returns Kish's effective sample size.
     pub fn effective_count(self) -> f64 {
         self.sum * self.sum / self.squares
     }

@@ -1,31 +1,33 @@
-//! The order of a column's rows, and its ties.
+//! Sorts a column's rows by value, and finds the ties.
 //!
-//! Sorting plain words is several times faster than sorting pairs, so each row becomes one word:
-//! the top bits of its key, then its row number. Rows whose top bits collide are sorted once more,
-//! on the bits that were dropped.
+//! The simple algorithm sorts (key, row) pairs. We depart from it in two ways for speed:
+//! - A column with few distinct values gets a counting sort.
+//! - Plain words sort several times faster than pairs, so each row is packed into one word: the top
+//!   bits of its key, then its row number. Rows whose top bits are equal (a collision) are sorted
+//!   again on the dropped bits if they are out of order.
 
 use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
+use super::counting::ValueCounts;
 use super::quicksort::{self, NETWORK_LEN};
-use super::tally::Tally;
 use super::{Column, Kind, Sorted};
 use crate::Result;
 use crate::runtime::{Context, buffer};
 
-/// Up to here, a row number and the bits that it pushes out fit one word together.
+/// Up to this many rows, a row number and the key bits that it displaces fit in one word.
 pub const MAX_ROWS: usize = 1_000_000_000;
 
 pub fn argsort(cx: &Context, column: &Column) -> Result<Sorted> {
-    match Tally::new(cx, column)? {
-        Some(tally) => tally.into_sorted(),
+    match ValueCounts::new(cx, column)? {
+        Some(counts) => counts.into_sorted(),
         None => by_sorting(cx, column),
     }
 }
 
-/// How a word is shared between a key and a row number.
+/// How the bits of a word are divided between a key and a row number.
 #[derive(Clone, Copy)]
 struct Packing {
     least_key: i64,
@@ -89,7 +91,7 @@ pub(super) fn by_sorting(cx: &Context, column: &Column) -> Result<Sorted> {
         mark_collisions(cx, words, 0..len, packing, &mut marks)?;
     } else {
         dispatch!(cx.level(), simd => {
-            settle_collisions(simd, cx, column, words, packing, &mut marks)
+            resolve_collisions(simd, cx, column, words, packing, &mut marks)
         })?;
     }
     let order = cx.build(len, |positions, order| {
@@ -100,7 +102,7 @@ pub(super) fn by_sorting(cx: &Context, column: &Column) -> Result<Sorted> {
     Ok(Sorted::from_marks(cx, order, marks))
 }
 
-/// Marks the ties in a run of words that hold all that differs between their keys.
+/// Marks the ties in `run`, where the words hold enough key bits that every collision is a tie.
 fn mark_collisions(
     cx: &Context,
     words: &[i64],
@@ -113,7 +115,7 @@ fn mark_collisions(
         words[later.clone()].iter().zip(&words[run]).map(|(&a, &b)| packing.collide(a, b));
     dispatch!(cx.level(), _ => {
         if !marks.is_empty() || collisions.clone().fold(false, |any, collides| any | collides) {
-            let marks = &mut started(marks, words.len())?[later.clone()];
+            let marks = &mut marks_or_init(marks, words.len())?[later.clone()];
             for ((mark, collides), position) in marks.iter_mut().zip(collisions).zip(later) {
                 *mark = if collides { 0 } else { position as u32 };
             }
@@ -122,10 +124,10 @@ fn mark_collisions(
     })
 }
 
-/// Looks up the keys of neighbours that collide. They are mostly ties; where they turn out to be
-/// in the wrong order, their whole run is sorted on the dropped bits.
+/// Compares the full keys of neighbours that collide. Most are ties. If two are out of order, their
+/// whole run of collisions is sorted on the dropped bits.
 #[simd]
-fn settle_collisions<S: Simd>(
+fn resolve_collisions<S: Simd>(
     simd: S,
     cx: &Context,
     column: &Column,
@@ -134,13 +136,13 @@ fn settle_collisions<S: Simd>(
     marks: &mut Vec<u32>,
 ) -> Result<()> {
     let (len, mut next) = (words.len(), 1);
-    // Words before this may hold their dropped bits now, and so collide by chance.
-    let (mut settled, mut keys) = (0, [0; 65]);
+    // Words before `resolved` may now hold their dropped bits, and so could collide by chance.
+    let (mut resolved, mut keys) = (0, [0; 65]);
     while next < len {
         let (start, end) = (next, len.min(next + 64));
         let mut collisions = collisions_with_previous(simd, &words[start - 1..end], packing);
         next = end;
-        // Looked up together, and ahead of time where they are many, the keys arrive side by side.
+        // Fetch the keys in a batch, and prefetch if there are many, so that cache misses overlap.
         if collisions.count_ones() > 16 {
             words[end..len.min(end + 64)]
                 .iter()
@@ -161,10 +163,10 @@ fn settle_collisions<S: Simd>(
             let (position, before, key) = (start + at, keys[at], keys[at + 1]);
             let word = words[position];
             if before == key {
-                started(marks, len)?[position] = 0;
+                marks_or_init(marks, len)?[position] = 0;
             } else if before > key {
                 let in_run = |other: &&i64| packing.collide(**other, word);
-                let earlier = words[settled..position].iter().rev().take_while(in_run).count();
+                let earlier = words[resolved..position].iter().rev().take_while(in_run).count();
                 let run = position - earlier
                     ..position + words[position..].iter().take_while(in_run).count();
                 for word in &mut words[run.clone()] {
@@ -173,7 +175,7 @@ fn settle_collisions<S: Simd>(
                 }
                 quicksort::sort(cx, &mut words[run.clone()])?;
                 mark_collisions(cx, words, run.clone(), packing, marks)?;
-                (settled, next) = (run.end, run.end + 1);
+                (resolved, next) = (run.end, run.end + 1);
                 break;
             }
         }
@@ -181,7 +183,7 @@ fn settle_collisions<S: Simd>(
     Ok(())
 }
 
-/// A bit for each word after the first, of which there are at most 64.
+/// Sets bit `i` if word `i + 1` collides with word `i`. There must be at most 65 words.
 #[inline(always)]
 fn collisions_with_previous<S: Simd>(simd: S, words: &[i64], packing: Packing) -> u64 {
     let (lanes, mut bits, mut at) = (S::i64s::LEN, 0, 0);
@@ -195,9 +197,9 @@ fn collisions_with_previous<S: Simd>(simd: S, words: &[i64], packing: Packing) -
         .fold(bits, |bits, at| bits | u64::from(packing.collide(words[at], words[at + 1])) << at)
 }
 
-/// Marks are made at the first tie, since many columns have none.
+/// Allocates the marks only at the first tie, since many columns have no ties.
 #[inline(always)]
-fn started(marks: &mut Vec<u32>, len: usize) -> Result<&mut [u32]> {
+fn marks_or_init(marks: &mut Vec<u32>, len: usize) -> Result<&mut [u32]> {
     if marks.is_empty() {
         *marks = buffer::collect(0..len as u32)?;
     }

@@ -17,11 +17,11 @@ pub enum Kind {
 
 #[derive(Clone)]
 pub struct Column<'a> {
-    /// What errors call this column.
+    /// The number that identifies this column in errors.
     pub id: usize,
     /// Whether keys fall as values rise, as they do for a maximised objective.
     pub descending: bool,
-    /// Non-zero for rows that are missing whatever their bits, since integers have no NaN.
+    /// A non-zero flag marks a row as missing. Integer columns need this, since they have no NaN.
     pub masked: Option<&'a [u8]>,
     kind: Kind,
     bits: Cow<'a, [u64]>,
@@ -30,7 +30,7 @@ pub struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    /// Every `stride`-th of `bits`, from the first.
+    /// Creates a column from every `stride`-th element of `bits`, starting with the first.
     pub fn strided(kind: Kind, bits: Cow<'a, [u64]>, stride: usize) -> Self {
         let len = if stride == 1 { bits.len() } else { bits.len().div_ceil(stride) };
         Self { id: 0, descending: false, masked: None, kind, bits, stride, len }
@@ -56,7 +56,7 @@ impl<'a> Column<'a> {
         Column { bits: Cow::Borrowed(&self.bits), ..*self }
     }
 
-    /// A copy of the given rows, none of which may be masked.
+    /// Copies the given rows, none of which may be masked.
     pub fn take(&self, cx: &Context, rows: &[u32]) -> Result<Column<'static>> {
         let (bits, stride) = (&*self.bits, self.stride);
         let bits = Cow::Owned(cx.gather(rows, |row| bits[row * stride])?);
@@ -67,7 +67,7 @@ impl<'a> Column<'a> {
         })
     }
 
-    /// An integer that orders exactly as the value does, the same for both zeros.
+    /// Returns the row's sort key: an integer that orders as the value does, with -0 equal to 0.
     #[inline(always)]
     pub fn key(&self, row: usize) -> i64 {
         self.to_key()(self.bits[row * self.stride])
@@ -88,20 +88,20 @@ impl<'a> Column<'a> {
         self.value(row).is_nan() || self.masked.is_some_and(|masked| masked[row] != 0)
     }
 
-    /// The keys of the rows from `start` on, as many as `keys` holds.
+    /// Fills `keys` with the keys of the rows from `start` on.
     #[inline(always)]
     pub fn read_keys(&self, start: usize, keys: &mut [i64]) {
         self.read(start, keys, self.to_key());
     }
 
-    /// The values of the rows from `start` on, as many as `values` holds.
+    /// Fills `values` with the values of the rows from `start` on.
     #[inline(always)]
     pub fn read_values(&self, start: usize, values: &mut [f64]) {
         self.read(start, values, f64::from_bits);
         self.decode(values);
     }
 
-    /// As many values as `spare` holds, from row `start` on. Floats in a run are not copied.
+    /// Returns `spare.len()` values from row `start` on, without a copy for contiguous floats.
     #[inline(always)]
     pub fn values<'b>(&'b self, start: usize, spare: &'b mut [f64]) -> &'b [f64] {
         if self.kind == Kind::Float && self.stride == 1 {
@@ -111,8 +111,8 @@ impl<'a> Column<'a> {
         spare
     }
 
-    /// If `columns` stand side by side in one array: its words from the first column's row `start`
-    /// on, and how many of them make a row. The last row has only its first word there.
+    /// If `columns` are adjacent in one row-major array more than three wide, returns that array
+    /// from row `start` on, and its row length. The slice ends at the first word of the last row.
     pub fn side_by_side(columns: &[Self], start: usize) -> Option<(&[u64], usize)> {
         let first = columns.first()?;
         let follows = |(at, each): (usize, &Self)| {
@@ -124,7 +124,7 @@ impl<'a> Column<'a> {
             .then_some((bits, first.stride))
     }
 
-    /// Turns this column's words, held in floats, into their values.
+    /// Converts raw words of this column, stored bit for bit in floats, into their values.
     #[inline(always)]
     pub fn decode(&self, words: &mut [f64]) {
         match self.kind {
@@ -134,7 +134,7 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// `convert` of each key, for the rows from `start` on.
+    /// Fills `out` with `convert(key)` for the rows from `start` on.
     #[inline(always)]
     pub fn map_keys<T>(&self, start: usize, out: &mut [T], convert: impl Fn(i64) -> T) {
         let to_key = self.to_key();
@@ -157,7 +157,6 @@ impl<'a> Column<'a> {
         self.fold(rows, i64::MAX, |least, bits| least.min(to_key(bits)))
     }
 
-    /// The least and the greatest key.
     pub fn key_range(&self, cx: &Context) -> Result<(i64, i64)> {
         let to_key = self.to_key();
         let widen =
@@ -170,7 +169,6 @@ impl<'a> Column<'a> {
         cx.reduce(0..self.len, &summarise, &widen)
     }
 
-    /// The value that has this key.
     pub fn value_of_key(&self, key: i64) -> f64 {
         let key = key ^ self.flipped_bits();
         match self.kind {
@@ -179,8 +177,8 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// Floats hold a sign and a magnitude, so negating the magnitudes of the negative ones puts
-    /// them in order. Masks stand in for branches, so that one loop serves every kind.
+    /// A float is a sign and a magnitude, so negating the magnitude of a negative float gives an
+    /// integer in the same order. Masks replace branches, so that one loop serves every kind.
     #[inline(always)]
     fn to_key(&self) -> impl Fn(u64) -> i64 + Copy + use<> {
         let float = -i64::from(self.kind == Kind::Float);
@@ -216,7 +214,7 @@ impl<'a> Column<'a> {
         state
     }
 
-    /// Common strides are spelt out, since a constant one turns into vector loads and shuffles.
+    /// Common strides have their own loops, since a constant stride compiles to vector loads.
     #[inline(always)]
     fn visit(&self, rows: Range<usize>, visit: impl FnMut(usize, u64)) {
         if rows.is_empty() {

@@ -1,4 +1,4 @@
-//! Which rows of a call's columns can be used.
+//! Finds missing values, and selects the rows that have none.
 
 use fearless_simd::dispatch;
 
@@ -12,7 +12,7 @@ pub enum NanPolicy {
     Omit,
 }
 
-/// A selection of rows, in an order of its own.
+/// A selection of a table's rows, which need not be in the table's order.
 #[derive(Clone, Debug)]
 pub enum Rows {
     All(usize),
@@ -27,7 +27,7 @@ impl Rows {
         }
     }
 
-    /// The row that stands at `index` of the selection.
+    /// Returns the table row at `index` of the selection.
     #[inline]
     pub fn row(&self, index: usize) -> usize {
         match self {
@@ -36,7 +36,7 @@ impl Rows {
         }
     }
 
-    /// The rows that stand at `indices` of the selection.
+    /// Narrows or reorders the selection to the given `indices` of it.
     pub fn pick(&self, cx: &Context, indices: Vec<u32>) -> Result<Self> {
         match self {
             Self::All(_) => Ok(Self::Only(indices)),
@@ -55,7 +55,7 @@ impl Rows {
         columns.iter().map(|column| self.of(cx, column)).collect()
     }
 
-    /// Puts `values`, one for each selected row, back among `len` rows.
+    /// Expands `values`, one for each selected row, to all `len` rows. The other rows get `absent`.
     pub fn spread<T: Copy>(&self, values: Vec<T>, len: usize, absent: T) -> Result<Vec<T>> {
         let Self::Only(rows) = self else { return Ok(values) };
         let mut spread = buffer::collect(std::iter::repeat_n(absent, len))?;
@@ -81,7 +81,7 @@ pub fn refuse_missing(column: &Column, rows: impl Iterator<Item = usize>) -> Res
     }
 }
 
-/// The rows that have a value in each of `columns`, of which there must be at least one.
+/// Selects the rows that have a value in every column. `columns` must not be empty.
 pub fn complete_rows(cx: &Context, columns: &[Column], policy: NanPolicy) -> Result<Rows> {
     let len = columns[0].len();
     check_lengths(columns, len)?;

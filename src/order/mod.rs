@@ -2,6 +2,7 @@
 
 mod argsort;
 mod column;
+mod counting;
 mod missing;
 mod network;
 mod numbering;
@@ -10,7 +11,6 @@ mod quicksort;
 mod ranking;
 mod select;
 mod sorted;
-mod tally;
 
 pub use argsort::{MAX_ROWS, argsort};
 pub use column::{Column, Kind};

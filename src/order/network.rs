@@ -1,7 +1,8 @@
 //! A bitonic sorting network over a few vector registers.
 //!
-//! The words form a grid with a register for each row, sorted column after column. So most
-//! comparisons are between whole registers, and only merging columns needs shuffles.
+//! The words form a grid with one register for each row. The network sorts them in column-major
+//! order, so most comparisons are between whole registers, and only merging columns needs shuffles.
+//! A final transposition restores row-major order.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;

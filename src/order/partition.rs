@@ -1,11 +1,10 @@
-//! The stable vector partition that sorting, inversion counting and dominance all rest on.
+//! The stable vector partition that sorting, inversion counting and dominance tests share.
 
 use fearless_simd::prelude::*;
 
 /// The most lanes that a partitioned vector has on any instruction set.
 pub const MAX_LANES: usize = 16;
 
-/// 0, 1, 2 and so on.
 #[inline(always)]
 pub fn lane_indices<S: Simd>(simd: S) -> S::u32s {
     S::u32s::from_fn(simd, |lane| lane as u32)
@@ -16,14 +15,14 @@ pub fn load<S: Simd>(simd: S, items: &[u32], offset: usize) -> S::u32s {
     S::u32s::from_slice(simd, &items[offset..offset + S::u32s::LEN])
 }
 
-/// Moves the low items to the front and the rest behind them, each in their old order, and
-/// returns how many are low.
+/// Stably moves the items classified as low to the front, and returns their number.
 ///
-/// `classify` gets each vector with its offset, and returns what to store and which lanes are low.
-/// Low lanes are packed in place, which only overwrites what has been read; high lanes wait in
-/// `spill`. A ragged end is read as one more vector that overlaps the one before it.
+/// `classify` receives each vector with its offset, and returns the values to store and a mask of
+/// the low lanes. Low lanes are packed in place, which only overwrites items already read. High
+/// lanes go to `spill` and are copied back at the end. If the length is not a whole number of
+/// vectors, the last vector overlaps the one before it.
 ///
-/// `items` must fill a vector, and `spill` must be at least as long.
+/// `items` must fill at least one vector, and `spill` must be at least as long as `items`.
 #[inline(always)]
 pub fn partition<S: Simd, V: SimdBase<S>>(
     simd: S,

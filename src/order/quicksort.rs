@@ -1,4 +1,8 @@
-//! Sorts distinct 64-bit words: quicksort on vector partitions, down to a sorting network.
+//! Sorts distinct 64-bit words.
+//!
+//! The algorithm is quicksort. For speed, it detects sorted and reversed input, partitions a vector
+//! at a time, and finishes short ranges with a sorting network. CPUs without a fast lane compress
+//! use the standard library's sort.
 
 use std::ops::Range;
 
@@ -9,7 +13,7 @@ use super::{network, partition};
 use crate::Result;
 use crate::runtime::{CHUNK, Context, buffer};
 
-/// Words that the largest network sorts. Shorter inputs go faster padded to a power of two.
+/// The size of the largest network. Shorter inputs sort faster if padded to a power of two.
 pub const NETWORK_LEN: usize = 128;
 /// Longer ranges are split into tasks.
 const TASK_LEN: usize = CHUNK;
@@ -30,7 +34,7 @@ pub fn sort(cx: &Context, words: &mut [i64]) -> Result<()> {
         return Ok(());
     }
     let mut spill = buffer::zeroed(words.len())?;
-    // Past this depth the pivots have been so poor that the input may be hostile.
+    // Beyond this depth the standard sort takes over, so bad pivots cannot take quadratic time.
     let depth = 2 * words.len().ilog2();
     sort_in_tasks(cx, words, &mut spill, depth)
 }
@@ -71,8 +75,8 @@ fn sort_range<S: Simd>(
     sort_range(simd, words, middle..range.end, spill, depth - 1);
 }
 
-/// Sorts a short range by sorting a whole window around it. That does the neighbours no harm,
-/// since all words before the range are smaller and all after it larger.
+/// Sorts a short range by sorting a window of a network's size around it, or returns false if none
+/// fits. No word crosses the range's ends, since earlier words are smaller and later ones larger.
 #[inline(always)]
 fn try_network<S: Simd>(simd: S, words: &mut [i64], range: Range<usize>) -> bool {
     let rows = range.len().div_ceil(S::i64s::LEN).next_power_of_two().max(4);

@@ -1,4 +1,4 @@
-//! Average ranks, and the breaking of ties.
+//! Average ranks, and orders in which one column breaks the ties of another.
 
 use std::borrow::Cow;
 use std::hint::select_unpredictable;
@@ -7,22 +7,22 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::argsort::by_sorting;
-use super::tally::Tally;
+use super::counting::ValueCounts;
 use super::{Column, Sorted};
 use crate::Result;
 use crate::runtime::{Context, buffer};
 
-/// Everything that order metrics and fronts need to know of a column.
+/// A column's sorted order and ranks, which are all that the metrics and fronts need from it.
 pub struct Ranking {
     pub sorted: Sorted,
-    /// Twice each row's average rank, counted from 0. Doubling keeps it whole.
+    /// Twice each row's average rank, counted from 0. Doubling makes it an integer.
     pub doubled: Vec<u32>,
 }
 
 impl Ranking {
     pub fn new(cx: &Context, column: &Column) -> Result<Self> {
-        if let Some(tally) = Tally::new(cx, column)? {
-            return Ok(Self { doubled: tally.doubled_ranks()?, sorted: tally.into_sorted()? });
+        if let Some(counts) = ValueCounts::new(cx, column)? {
+            return Ok(Self { doubled: counts.doubled_ranks()?, sorted: counts.into_sorted()? });
         }
         let sorted = by_sorting(cx, column)?;
         let mut doubled = buffer::zeroed(column.len())?;
@@ -43,7 +43,7 @@ impl Ranking {
         Ok(Self { sorted, doubled })
     }
 
-    /// The ranking of `column` with its rows in the order of `rows`, a permutation.
+    /// Ranks `column` as if its rows were in the order of `rows`, which must be a permutation.
     pub fn reordered(cx: &Context, column: &Column, rows: &[u32]) -> Result<Self> {
         let keys = || (0..column.len()).map(|row| column.key(row));
         let rises = keys().is_sorted_by(|earlier, later| earlier < later);
@@ -62,7 +62,7 @@ impl Ranking {
         self.doubled.len()
     }
 
-    /// Twice a row's average rank, less the mean of those.
+    /// Returns the row's doubled rank minus the mean doubled rank.
     #[inline(always)]
     pub fn centred(&self, row: usize) -> f64 {
         centre(self.doubled[row], self.rows())
@@ -83,7 +83,7 @@ impl Ranking {
         self.centred_in(rows.clone()).zip(other.centred_in(rows))
     }
 
-    /// The positions of the rows that have this row's value.
+    /// Returns the sorted positions of all rows that are tied with `row`, including itself.
     #[inline(always)]
     pub fn run_of(&self, row: usize) -> Range<usize> {
         let doubled = self.doubled[row] as usize;
@@ -92,12 +92,12 @@ impl Ranking {
         start..doubled - start + 1
     }
 
-    /// The middle position of each row's run of equal values, which stands for that value.
+    /// Returns the middle position of each row's run of ties, which identifies the row's value.
     fn middles_of(&self, cx: &Context, rows: &[u32]) -> Result<Vec<u32>> {
         cx.gather(rows, |row| self.doubled[row] / 2)
     }
 
-    /// Turns the middles of all rows, in some order, into positions with ties broken by that order.
+    /// Replaces all rows' middle positions by distinct ones, keeping ties in the slice's order.
     fn break_ties(&self, middles: &mut [u32]) -> Result<()> {
         if self.sorted.has_ties() {
             let mut next = buffer::copy(&self.sorted.starts)?;
@@ -110,7 +110,7 @@ impl Ranking {
         Ok(())
     }
 
-    /// The rows by the first ranking, then by the second, and so on. It uses up one's order.
+    /// Orders the rows lexicographically by `rankings`. One ranking is left without its `order`.
     pub fn take_joint_order(cx: &Context, rankings: &mut [Self]) -> Result<Vec<u32>> {
         let first_untied = rankings.iter().position(|ranking| !ranking.sorted.has_ties());
         let deciding = first_untied.unwrap_or(rankings.len() - 1);
@@ -118,15 +118,15 @@ impl Ranking {
         rankings[..deciding].iter().rev().try_fold(rows, |rows, each| each.order_then(cx, &rows))
     }
 
-    /// Rows in this order, with ties broken by the order of `rows`.
+    /// Stably sorts `rows` by this ranking.
     fn order_then(&self, cx: &Context, rows: &[u32]) -> Result<Vec<u32>> {
         let mut positions = self.middles_of(cx, rows)?;
         self.break_ties(&mut positions)?;
         buffer::scatter(&positions, rows)
     }
 
-    /// The order by this column and then by `other`, with the ties that are left; and in that
-    /// order, each row's position by `other` and then by this column.
+    /// Sorts the rows by `(self, other)`. Returns that order, whose ties are those in both columns,
+    /// and for each row in that order its position when sorted by `(other, self)`.
     pub fn pair_with(&self, cx: &Context, other: &Self) -> Result<(Cow<'_, Sorted>, Vec<u32>)> {
         let mut joint = Cow::Borrowed(&self.sorted);
         if self.sorted.has_ties() {
@@ -150,7 +150,7 @@ impl Ranking {
     }
 }
 
-/// The rows by the first column, then by the second, and so on.
+/// Orders the rows by the first column, then by the second, and so on.
 pub fn lexicographic_order(cx: &Context, columns: &[Column]) -> Result<Vec<u32>> {
     let mut rankings: Vec<Ranking> = Vec::new();
     for column in columns {

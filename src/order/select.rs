@@ -1,7 +1,9 @@
-//! The key of a given rank, in linear time and without a copy of the keys.
+//! Finds the key of a given rank in linear time.
 //!
-//! A sample gives two keys that very likely bracket the answer. One pass counts the keys up to
-//! each, and keeps only those strictly between, so repeated keys cost nothing.
+//! The simple algorithm copies the keys and runs quickselect. To avoid the copy, we follow Floyd
+//! and Rivest and take two keys from a sample that very likely bracket the answer. One pass counts
+//! the keys up to each end and keeps only those strictly between them, so that ties at the ends
+//! need no memory. If the bracket misses, the pass is repeated with the widest one.
 
 use std::ops::Range;
 
@@ -12,12 +14,11 @@ use crate::Result;
 use crate::runtime::{Context, buffer};
 
 const BLOCK: usize = 128;
-/// Blocks that a thread takes at a time.
-const STRETCH: usize = 32;
-/// Up to here, a sample saves nothing.
+const BLOCKS_PER_TASK: usize = 32;
+/// Up to this many keys, sampling saves no time.
 const UNSAMPLED: usize = 2 * BLOCK;
 
-/// `read` writes the keys of the rows from a given one on. `rank` is from 0, and under `len`.
+/// `read(start, keys)` must fill `keys` from row `start` on. `rank` must be in `0..len`.
 #[inline(always)]
 pub fn key_at_rank(
     cx: &Context,
@@ -31,9 +32,10 @@ pub fn key_at_rank(
         return Ok(*keys.select_nth_unstable(rank).1);
     }
     for bracket in [likely_bracket(len, rank, &read)?, (i64::MIN, i64::MAX)] {
-        let tally = |rows| dispatch!(cx.level(), simd => Tally::new(simd, rows, bracket, &read));
-        let Tally { counts: [under_low, to_low, under_high, to_high], mut between } =
-            cx.reduce(0..len, &tally, &|first, second| first?.add(second?))??;
+        let count_in =
+            |rows| dispatch!(cx.level(), simd => BracketCounts::new(simd, rows, bracket, &read));
+        let BracketCounts { counts: [under_low, to_low, under_high, to_high], mut between } =
+            cx.reduce(0..len, &count_in, &|first, second| first?.add(second?))??;
         match rank {
             _ if rank < under_low => {}
             _ if rank < to_low => return Ok(bracket.0),
@@ -45,17 +47,17 @@ pub fn key_at_rank(
     unreachable!("rank {rank} is not among {len} keys")
 }
 
-/// Rows that include all with a key up to the one at `rank`. For a low rank they are few: the least
-/// keys of the blocks bound that key, and only blocks within the bound are read again.
+/// Returns a superset of the rows whose keys are at most the key at `rank`. That key cannot exceed
+/// the block minimum of the same rank, so for a low rank few blocks need to be read again.
 pub fn shortlist(cx: &Context, column: &Column, rank: usize) -> Result<Rows> {
     let (len, blocks) = (column.len(), column.len().div_ceil(BLOCK));
     if rank >= blocks / 2 {
         return Ok(Rows::All(len));
     }
     let rows_of = |block: usize| block * BLOCK..len.min((block + 1) * BLOCK);
-    let minima = cx.map(blocks.div_ceil(STRETCH), len, |stretch| {
-        let mut minima = [i64::MAX; STRETCH];
-        let slots = minima.iter_mut().zip(stretch * STRETCH..blocks);
+    let minima = cx.map(blocks.div_ceil(BLOCKS_PER_TASK), len, |task| {
+        let mut minima = [i64::MAX; BLOCKS_PER_TASK];
+        let slots = minima.iter_mut().zip(task * BLOCKS_PER_TASK..blocks);
         dispatch!(cx.level(), _ => for (least, block) in slots {
             *least = column.least_key(rows_of(block));
         });
@@ -90,13 +92,13 @@ fn likely_bracket(len: usize, rank: usize, read: impl Fn(usize, &mut [i64])) -> 
     Ok((key_at(expected - margin, i64::MIN), key_at(expected + margin, i64::MAX)))
 }
 
-struct Tally {
-    /// Of the keys under the low end, up to it, under the high end, and up to that.
+struct BracketCounts {
+    /// The numbers of keys that are `< low`, `<= low`, `< high` and `<= high`.
     counts: [usize; 4],
     between: Vec<i64>,
 }
 
-impl Tally {
+impl BracketCounts {
     #[inline(always)]
     fn new<S: Simd>(
         simd: S,
@@ -108,7 +110,7 @@ impl Tally {
         for start in rows.clone().step_by(BLOCK) {
             let (len, mut kept) = (BLOCK.min(rows.end - start), 0);
             read(start, &mut keys[..len]);
-            // The greatest key changes no rank of the others.
+            // Padding with the greatest key leaves the ranks of the real keys unchanged.
             keys[len..].fill(i64::MAX);
             for offset in (0..BLOCK).step_by(S::i64s::LEN) {
                 let vector = S::i64s::from_slice(simd, &keys[offset..][..S::i64s::LEN]);

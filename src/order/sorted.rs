@@ -7,9 +7,9 @@ use crate::runtime::Context;
 
 #[derive(Clone)]
 pub struct Sorted {
-    /// Rows by rising value, and by rising row among equal values.
+    /// The rows by ascending value. Tied rows are in ascending row order.
     pub order: Vec<u32>,
-    /// For each position in `order`, the first position with the same value. Empty without ties.
+    /// For each position in `order`, where its run of ties starts. It is empty without ties.
     pub starts: Vec<u32>,
 }
 
@@ -18,7 +18,7 @@ impl Sorted {
         Self { order, starts: Vec::new() }
     }
 
-    /// `marks` holds each position itself, or 0 where its value repeats the one before.
+    /// `marks[i]` must be 0 if position `i` is tied with the previous one, and `i` otherwise.
     pub fn from_marks(cx: &Context, order: Vec<u32>, mut marks: Vec<u32>) -> Self {
         dispatch!(cx.level(), simd => running_max(simd, &mut marks));
         Self { order, starts: marks }
@@ -32,13 +32,13 @@ impl Sorted {
         self.starts.last() == Some(&0)
     }
 
-    /// The rows of each distinct value. Empty without ties.
+    /// Yields the rows of each distinct value, or nothing if there are no ties.
     pub fn runs(&self) -> impl Iterator<Item = &[u32]> + Clone {
         let runs = self.starts.chunk_by(|earlier, later| earlier == later);
         runs.map(|run| &self.order[run[0] as usize..][..run.len()])
     }
 
-    /// Each row, with how many earlier rows have the same value. Empty without ties.
+    /// Yields each row with the number of earlier rows tied with it, or nothing without ties.
     pub fn earlier_ties_by_row(&self) -> impl Iterator<Item = (usize, u32)> {
         self.order.iter().map(|&row| row as usize).zip(self.earlier_ties())
     }

@@ -1,27 +1,27 @@
-//! How well a set of picked points stands in for the front.
+//! Measures how well a set of picked points approximates the Pareto front.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::Front;
 use super::distance::{Scaled, in_records};
 use super::nearest::{BATCH, Nearest};
-use super::shapes::{Point, Shape, Shortfall};
+use super::shapes::{Euclidean, Shape, Shortfall};
 use crate::Result;
 use crate::linalg::lanes::{LANES, splat};
 use crate::order::{Column, argsort};
 use crate::runtime::{Context, buffer};
 
-/// More picks than this are first cut down to their own front, which falls no further short.
+/// With more picks than this, dominated picks are dropped first, which does not change the ADRS.
 const FEW_PICKS: usize = 32;
 
-/// Points are rows of `objectives`, which must be finite.
+/// A front, prepared for comparison with sets of picks. The objectives must be finite.
 pub struct Coverage<'a> {
     objectives: &'a [Column<'a>],
     corners: &'a [u32],
-    /// What turns each objective's values into ones that are minimised, and safe to subtract.
+    /// These factors make every objective minimised, and keep differences from overflowing.
     factors: Vec<f64>,
     scaled: Vec<Scaled<'a>>,
-    /// The distinct front points under `factors`, in batches.
+    /// The distinct front points multiplied by `factors`, in batches.
     targets: Vec<[f64; BATCH]>,
 }
 
@@ -41,7 +41,8 @@ impl<'a> Coverage<'a> {
         Ok(coverage)
     }
 
-    /// The mean, over the front, of the least shortfall of a pick. There must be a pick.
+    /// Returns the average distance from the reference set (ADRS): the mean over the front of the
+    /// least [`Shortfall`] of any pick. `picks` must not be empty.
     pub fn adrs(&self, cx: &Context, picks: &[u32]) -> Result<f64> {
         let best;
         let mut picks = picks;
@@ -57,7 +58,8 @@ impl<'a> Coverage<'a> {
         self.mean_cost(cx, &nearest, &self.targets, |shortfall| shortfall)
     }
 
-    /// The mean, over the front, of the scaled distance to the nearest pick.
+    /// Returns the inverted generational distance (IGD): the mean over the front of the scaled
+    /// distance to the nearest pick.
     pub fn igd(&self, cx: &Context, picks: &[u32]) -> Result<f64> {
         let objectives = self.scaled.len();
         if objectives == 0 {
@@ -65,19 +67,19 @@ impl<'a> Coverage<'a> {
         }
         let value = |row, objective: usize| self.scaled[objective].value(row);
         let nearest =
-            Nearest::new(cx, Point { objectives }, in_records(picks, objectives, value)?)?;
+            Nearest::new(cx, Euclidean { objectives }, in_records(picks, objectives, value)?)?;
         self.mean_cost(cx, &nearest, &in_batches(self.corners, objectives, value)?, f64::sqrt)
     }
 
-    /// The mean of [`Self::adrs`] over every set of `count` points. It sorts all points for each
-    /// front point, since the chance that one is the best pick depends only on its place then.
+    /// Returns the mean of [`Self::adrs`] over all sets of `count` points. For each front point it
+    /// sorts all points by shortfall, since the chance of being the best pick depends only on rank.
     pub fn expected_adrs(&self, cx: &Context, count: usize) -> Result<f64> {
         let (len, objectives) = (self.objectives[0].len(), self.objectives.len());
         let mut none_before = 1.0;
         let chances = buffer::collect((0..len + 1 - count).map(|place| {
             let chance = none_before * count as f64 / (len - place) as f64;
             none_before *= (len - place - count) as f64 / (len - place) as f64;
-            // A chance that has underflowed must still pass on an infinite shortfall.
+            // A chance that underflowed to 0 would turn an infinite shortfall into NaN.
             chance.max(f64::MIN_POSITIVE)
         }))?;
         let rows = buffer::collect(0..len as u32)?;
@@ -101,8 +103,7 @@ impl<'a> Coverage<'a> {
             let terms = order.iter().zip(&chances);
             Ok(terms.map(|(&row, chance)| chance * shortfalls[row as usize]).sum::<f64>())
         })?;
-        let mean = expected.iter().sum::<f64>() / expected.len() as f64;
-        Ok(mean)
+        Ok(expected.iter().sum::<f64>() / expected.len() as f64)
     }
 
     fn value(&self, row: usize, objective: usize) -> f64 {
@@ -131,7 +132,7 @@ impl<'a> Coverage<'a> {
     }
 }
 
-/// Batch after batch, and within each, field after field.
+/// Lays out `rows` in batches, with one array for each field of each batch.
 fn in_batches(
     rows: &[u32],
     fields: usize,

@@ -4,12 +4,12 @@ use fearless_simd::dispatch;
 
 use super::Front;
 use super::nearest::{BATCH, Nearest};
-use super::shapes::{Point, Segment, Shape};
+use super::shapes::{Euclidean, Segment, Shape};
 use crate::order::{Column, Kind, Rows};
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
-/// Eq. 5.1: a weight is `1 / (1 + s · distance^k)`.
+/// The weight function `1 / (1 + s · distance^k)`, which is Eq. 5.1 of Javaid and Parameswaran.
 #[derive(Clone, Copy, Debug)]
 pub struct Falloff {
     pub s: f64,
@@ -29,14 +29,14 @@ impl Falloff {
         })
     }
 
-    /// One over the weight, from `distance^k`, which may be infinite.
+    /// Returns the reciprocal of the weight, given `distance^k`, which may be infinite.
     #[inline(always)]
     pub fn divisor(self, power: f64) -> f64 {
         if self.s == 0.0 { 1.0 } else { 1.0 + self.s * power }
     }
 }
 
-/// Names the first infinite value among `rows`. Columns hold all rows, missing ones too.
+/// Fails at the first infinite value among `rows`. The columns are those of the whole table.
 pub fn check_finite(cx: &Context, objectives: &[Column], rows: &Rows) -> Result<()> {
     for objective in objectives.iter().filter(|objective| objective.kind() == Kind::Float) {
         let (least, greatest) = objective.key_range(cx)?;
@@ -51,7 +51,8 @@ pub fn check_finite(cx: &Context, objectives: &[Column], rows: &Rows) -> Result<
     Ok(())
 }
 
-/// The objectives must be finite.
+/// Returns each row's distance from the front, with the objectives, which must be finite, scaled to
+/// 0-1. In two objectives the front is a polyline, and otherwise it is a set of points.
 pub fn distances(cx: &Context, objectives: &[Column], front: &Front) -> Result<Vec<f64>> {
     if front.size == front.mask.len() {
         return buffer::zeroed(front.size);
@@ -60,12 +61,8 @@ pub fn distances(cx: &Context, objectives: &[Column], front: &Front) -> Result<V
     let scaled: Vec<_> = scaled.collect::<Result<_>>()?;
     let corners = in_records(&front.corners, scaled.len(), |row, at| scaled[at].value(row))?;
     if scaled.len() != 2 || front.corners.len() == 1 {
-        return measure(
-            cx,
-            &scaled,
-            front,
-            Nearest::new(cx, Point { objectives: scaled.len() }, corners)?,
-        );
+        let nearest = Nearest::new(cx, Euclidean { objectives: scaled.len() }, corners)?;
+        return measure(cx, &scaled, front, nearest);
     }
     let segments =
         corners.windows(4).step_by(2).map(|ends| Segment::between(&ends[..2], &ends[2..]));
@@ -74,7 +71,7 @@ pub fn distances(cx: &Context, objectives: &[Column], front: &Front) -> Result<V
     measure(cx, &scaled, front, Nearest::new(cx, Segment, segments)?)
 }
 
-/// Row after row.
+/// Lays out `rows` in row-major order.
 pub(super) fn in_records(
     rows: &[u32],
     fields: usize,
@@ -114,14 +111,14 @@ fn measure(
 pub(super) struct Scaled<'a> {
     column: &'a Column<'a>,
     best_key: i64,
-    /// Floats are halved first if their range would overflow.
+    /// This is 0.5 if the range of the values would overflow, and 1 otherwise.
     shrink: f64,
     best: f64,
     range: f64,
 }
 
 impl<'a> Scaled<'a> {
-    /// None for a constant objective.
+    /// Returns None for a constant objective.
     pub fn new(cx: &Context, column: &'a Column<'a>) -> Result<Option<Self>> {
         let (best_key, worst_key) = column.key_range(cx)?;
         let (best, worst) = (column.value_of_key(best_key), column.value_of_key(worst_key));
@@ -149,7 +146,7 @@ impl<'a> Scaled<'a> {
         value[0]
     }
 
-    /// Integers are subtracted before they are rounded.
+    /// Integers are subtracted before conversion to floats, so large ones keep their precision.
     #[inline(always)]
     fn read(&self, start: usize, values: &mut [f64]) {
         if self.column.kind() == Kind::Float {

@@ -1,11 +1,11 @@
-//! Points reduced to what dominance depends on.
+//! Removes duplicate points and replaces values by ranks, which is all that dominance depends on.
 
 use crate::Result;
 use crate::order::{Column, Ranking};
 use crate::runtime::{Context, buffer};
 
-/// The distinct points in lexicographic order. A point can only be dominated by an earlier one, and
-/// is dominated by it exactly if none of the earlier point's `ranks` is greater.
+/// The distinct points in lexicographic order. Only an earlier point can dominate a later one, and
+/// it does so exactly when none of its `ranks` is greater.
 pub struct Distinct {
     /// For each objective but the first, each point's rank.
     pub ranks: Vec<Vec<u32>>,

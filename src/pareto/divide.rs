@@ -1,9 +1,10 @@
-//! Dominance in three or more objectives, in O(n log^(d-1) n).
+//! Dominance in three or more objectives, by Bentley's multidimensional divide and conquer. The
+//! front takes O(n log^(d-1) n).
 //!
-//! Points come in lexicographic order, so only the first half can dominate the second. Comparing
-//! two sets splits both at one rank: the low part of the first then beats the high part of the
-//! second in that objective, which drops out. This is Bentley's multidimensional divide and
-//! conquer, with vector comparisons of all pairs once sets are small.
+//! Points are in lexicographic order, so only the first half can dominate the second. To compare
+//! two sets, we split both at one rank of one objective. The low part of the first set then beats
+//! the high part of the second in that objective, so their comparison can ignore it. For speed,
+//! small sets compare all pairs with vector instructions.
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
@@ -15,43 +16,38 @@ use crate::runtime::{Context, buffer};
 
 /// Sets up to this size are compared pair by pair.
 const LEAF: usize = 256;
-/// So are two sets if either is this small.
+/// Two sets are also compared pair by pair if either is this small.
 const FEW: usize = 64;
 const _: () = assert!(FEW >= MAX_LANES);
 
-/// Points in any order, by column.
-struct Points<'a> {
-    /// Each point's place in lexicographic order.
+/// A set of points in any order, stored by column.
+struct PointSet<'a> {
+    /// Each point's position in lexicographic order.
     places: &'a mut [u32],
-    /// The layer that each is known to be in, at least.
+    /// The lower bound found so far on each point's layer.
     layers: &'a mut [u32],
     ranks: Vec<&'a mut [u32]>,
     spill: &'a mut [u32],
 }
 
-/// Non-zero for each point that is dominated. `ranks` is left in no useful order.
+/// Returns a non-zero flag for each dominated point, and overwrites `ranks`.
 pub fn dominated(cx: &Context, ranks: &mut [Vec<u32>]) -> Result<Vec<u32>> {
     let len = ranks[0].len();
     let [mut places, mut layers, mut spill] = working_columns(len)?;
     let ranks = ranks.iter_mut().map(Vec::as_mut_slice).collect();
-    let size = keep_front(
-        cx,
-        Points { places: &mut places, layers: &mut layers, ranks, spill: &mut spill },
-    )?;
+    let points = PointSet { places: &mut places, layers: &mut layers, ranks, spill: &mut spill };
+    let size = keep_front(cx, points)?;
     layers.fill(1);
     places[..size].iter().for_each(|&place| layers[place as usize] = 0);
     Ok(layers)
 }
 
-/// The layer of each point. `ranks` is left in no useful order.
+/// Returns each point's layer, and overwrites `ranks`.
 pub fn layers(cx: &Context, ranks: &mut [Vec<u32>]) -> Result<Vec<u32>> {
     let [mut places, mut layers, mut spill] = working_columns(ranks[0].len())?;
     let ranks = ranks.iter_mut().map(Vec::as_mut_slice).collect();
-    find_layers(
-        cx,
-        Points { places: &mut places, layers: &mut layers, ranks, spill: &mut spill },
-        0,
-    )?;
+    let points = PointSet { places: &mut places, layers: &mut layers, ranks, spill: &mut spill };
+    find_layers(cx, points, 0)?;
     buffer::scatter(&places, &layers)
 }
 
@@ -60,7 +56,7 @@ fn working_columns(len: usize) -> Result<[Vec<u32>; 3]> {
 }
 
 /// Takes points in lexicographic order, moves their front to the start, and returns its size.
-fn keep_front(cx: &Context, mut points: Points) -> Result<usize> {
+fn keep_front(cx: &Context, mut points: PointSet) -> Result<usize> {
     let len = points.len();
     if len <= LEAF {
         dispatch!(cx.level(), simd => compare_within(simd, &mut points))?;
@@ -74,8 +70,8 @@ fn keep_front(cx: &Context, mut points: Points) -> Result<usize> {
     Ok(points.keep_undominated(sizes.0, half..half + sizes.1))
 }
 
-/// Takes the points whose places run from `start` on, in any order.
-fn find_layers(cx: &Context, mut points: Points, start: u32) -> Result<()> {
+/// Finds the layers of points whose `places` are consecutive from `start`, in any order.
+fn find_layers(cx: &Context, mut points: PointSet, start: u32) -> Result<()> {
     let (len, objectives) = (points.len(), points.ranks.len());
     if len <= LEAF {
         points.sort_by_place(start);
@@ -89,12 +85,12 @@ fn find_layers(cx: &Context, mut points: Points, start: u32) -> Result<()> {
     find_layers(cx, points.split_at(half).1, middle)
 }
 
-/// Raises the layer of each of `later` above those of `earlier` that it trails in each of the
-/// first `objectives` ranks. With `ANY`, all that matters is whether there is one.
+/// Raises the layer of each `later` point above that of every `earlier` point that is no worse in
+/// the first `objectives` ranks. With `ANY`, the layer only records whether there is such a point.
 fn compare<const ANY: bool>(
     cx: &Context,
-    mut earlier: Points,
-    mut later: Points,
+    mut earlier: PointSet,
+    mut later: PointSet,
     objectives: usize,
 ) -> Result<()> {
     let (sizes, rows) = ((earlier.len(), later.len()), earlier.len() + later.len());
@@ -135,8 +131,8 @@ fn compare<const ANY: bool>(
 #[simd]
 fn compare_pairs<S: Simd, const ANY: bool>(
     simd: S,
-    earlier: &Points,
-    later: &mut Points,
+    earlier: &PointSet,
+    later: &mut PointSet,
     objectives: usize,
 ) -> Result<()> {
     let mut tile = Tile::new(simd, &earlier.ranks[..objectives], earlier.len())?;
@@ -154,9 +150,9 @@ fn compare_pairs<S: Simd, const ANY: bool>(
     Ok(())
 }
 
-/// Takes points in lexicographic order.
+/// Finds the layers within a small set, which must be in lexicographic order.
 #[simd]
-fn compare_within<S: Simd>(simd: S, points: &mut Points) -> Result<()> {
+fn compare_within<S: Simd>(simd: S, points: &mut PointSet) -> Result<()> {
     let mut tile = Tile::new(simd, &points.ranks, points.len())?;
     for (point, layer) in points.layers.iter_mut().enumerate() {
         let forced = tile.forced_layer::<false>(
@@ -175,29 +171,30 @@ fn range(cx: &Context, values: &[u32]) -> (u32, u32) {
     dispatch!(cx.level(), _ => values.iter().fold((u32::MAX, 0), widen))
 }
 
-impl Points<'_> {
+impl PointSet<'_> {
     fn len(&self) -> usize {
         self.places.len()
     }
 
-    fn split_at(&mut self, middle: usize) -> (Points<'_>, Points<'_>) {
+    fn split_at(&mut self, middle: usize) -> (PointSet<'_>, PointSet<'_>) {
         let (places, layers) = (self.places.split_at_mut(middle), self.layers.split_at_mut(middle));
         let ranks: (Vec<_>, Vec<_>) =
             self.ranks.iter_mut().map(|ranks| ranks.split_at_mut(middle)).unzip();
         let spill = self.spill.split_at_mut(middle);
         (
-            Points { places: places.0, layers: layers.0, ranks: ranks.0, spill: spill.0 },
-            Points { places: places.1, layers: layers.1, ranks: ranks.1, spill: spill.1 },
+            PointSet { places: places.0, layers: layers.0, ranks: ranks.0, spill: spill.0 },
+            PointSet { places: places.1, layers: layers.1, ranks: ranks.1, spill: spill.1 },
         )
     }
 
-    /// Every column, with the places last, and the spill.
+    /// Returns all columns, with `places` last, and the scratch column.
     fn columns(&mut self) -> (Vec<&mut [u32]>, &mut [u32]) {
         let ranks = self.ranks.iter_mut().map(|ranks| &mut **ranks);
         (ranks.chain([&mut *self.layers, &mut *self.places]).collect(), self.spill)
     }
 
-    /// Moves the points under `pivot`, in a rank or else by place, to the start and counts them.
+    /// Partitions the points at `pivot` by their rank in `objective`, or by `places` if that is
+    /// None. Returns the number of low points.
     fn partition(&mut self, cx: &Context, objective: Option<usize>, pivot: u32) -> usize {
         let (mut columns, spill) = self.columns();
         let keys = columns.swap_remove(objective.unwrap_or(columns.len() - 1));
@@ -217,7 +214,7 @@ impl Points<'_> {
         places.iter_mut().zip(start..).for_each(|(place, sorted)| *place = sorted);
     }
 
-    /// Moves the undominated of `points` down to `start`, and returns where they end.
+    /// Packs the undominated points in the range `points` from `start` on, and returns their end.
     fn keep_undominated(&mut self, start: usize, points: std::ops::Range<usize>) -> usize {
         let mut end = start;
         for column in self.ranks.iter_mut().chain([&mut self.places]) {

@@ -1,4 +1,7 @@
-//! Drops most dominated rows before anything is sorted, with a few strong points from a sample.
+//! Drops most dominated rows before the front is computed, so that fewer rows are sorted.
+//!
+//! We choose a few points (pivots) that dominate much of a sample, and drop every row that a pivot
+//! dominates. Rows are filtered in blocks, so that the keys stay in the cache for all the pivots.
 
 use std::ops::Range;
 
@@ -11,13 +14,13 @@ use crate::runtime::{Context, buffer};
 
 /// With fewer rows, sorting them all is quicker than choosing pivots.
 const MIN_ROWS: usize = 512;
-const AGAIN_ROWS: usize = 4 * MIN_ROWS;
+const MIN_ROWS_TO_REPEAT: usize = 4 * MIN_ROWS;
 const BLOCK: usize = 512;
 const MAX_PIVOTS: usize = 128;
-/// The search for pivots ends after this many in a row that dominate nothing new.
+/// The search ends after this many consecutive pivots that dominate nothing new.
 const MAX_MISSES: usize = 8;
 
-/// Rows that include the whole front.
+/// Returns a superset of the rows on the front.
 pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Rows> {
     let len = objectives[0].len();
     let pivots = if len < MIN_ROWS { Vec::new() } else { choose_pivots(cx, objectives)? };
@@ -25,8 +28,8 @@ pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Rows> {
         return Ok(Rows::All(len));
     }
     let rows = Rows::Only(undominated_by(cx, &pivots, objectives)?);
-    // A sample of the survivors lies nearer the front, so another round pays if this one did.
-    if (AGAIN_ROWS..len / 2).contains(&rows.count())
+    // The survivors give pivots nearer the front, so repeat if this round dropped most rows.
+    if (MIN_ROWS_TO_REPEAT..len / 2).contains(&rows.count())
         && let Rows::Only(again) = candidates(cx, &rows.of_each(cx, objectives)?)?
     {
         return rows.pick(cx, again);
@@ -36,7 +39,7 @@ pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Rows> {
 
 fn undominated_by(cx: &Context, pivots: &[i64], objectives: &[Column]) -> Result<Vec<u32>> {
     let survivors = |rows: Range<usize>| {
-        let mut block = Block::new(objectives.len(), BLOCK)?;
+        let mut block = KeyBlock::new(objectives.len(), BLOCK)?;
         let mut survivors = Vec::new();
         for start in rows.clone().step_by(BLOCK) {
             block.load(cx, objectives, start..rows.end.min(start + BLOCK));
@@ -53,13 +56,14 @@ fn undominated_by(cx: &Context, pivots: &[i64], objectives: &[Column]) -> Result
     cx.reduce(0..objectives[0].len(), &survivors, &concatenate)?
 }
 
-/// The keys of each pivot in turn. The next is the strongest sampled point that dominates one still
-/// standing, so pivots go where rows are left. Strength is the share of the sample that a point
-/// would dominate if objectives were independent.
+/// Returns the pivots' keys, one pivot after another. Each pivot is the strongest sampled point
+/// that is at least as good as some surviving point, so pivots go where rows remain. A point's
+/// strength is the fraction of the sample that it would dominate if the objectives were
+/// independent.
 fn choose_pivots(cx: &Context, objectives: &[Column]) -> Result<Vec<i64>> {
     let len = objectives[0].len();
     let size = (2 * len.isqrt()).min(4096);
-    // Steps of the golden ratio do not fall into step with a sweep's nested loops.
+    // Golden-ratio steps avoid aliasing with the nested loops that generate a parameter sweep.
     let spread =
         |index: u32| ((u64::from(index.wrapping_mul(0x9E37_79B9)) * len as u64) >> 32) as u32;
     let sample = Rows::Only((0..size as u32).map(spread).collect());
@@ -71,11 +75,11 @@ fn choose_pivots(cx: &Context, objectives: &[Column]) -> Result<Vec<i64>> {
         }
     }
 
-    let mut block = Block::new(objectives.len(), size)?;
+    let mut block = KeyBlock::new(objectives.len(), size)?;
     block.load(cx, &sample, 0..size);
     let (mut pivots, mut misses, mut next) = (Vec::new(), 0, 0);
     while misses < MAX_MISSES && pivots.len() < MAX_PIVOTS * objectives.len() && next < block.len {
-        let (standing, start) = (block.len, pivots.len());
+        let (survivors, start) = (block.len, pivots.len());
         let keys_of = |row: usize| sample.iter().map(move |column| column.key(row));
         pivots.extend(keys_of(block.rows()[next] as usize));
         let row = dispatch!(cx.level(), simd => {
@@ -83,7 +87,7 @@ fn choose_pivots(cx: &Context, objectives: &[Column]) -> Result<Vec<i64>> {
         });
         pivots.splice(start.., keys_of(row));
         block.drop_dominated(cx, [&pivots[start..]]);
-        if block.len == standing {
+        if block.len == survivors {
             pivots.truncate(start);
             (misses, next) = (misses + 1, next + 1);
         } else {
@@ -93,16 +97,16 @@ fn choose_pivots(cx: &Context, objectives: &[Column]) -> Result<Vec<i64>> {
     Ok(pivots)
 }
 
-/// The keys of some rows, objective after objective, and then their row numbers.
-struct Block {
+/// A block of rows, stored as one column of keys for each objective and a column of row numbers.
+struct KeyBlock {
     columns: Vec<i64>,
     capacity: usize,
     len: usize,
 }
 
-impl Block {
+impl KeyBlock {
     fn new(objectives: usize, rows: usize) -> Result<Self> {
-        // One vector more keeps the columns from sharing cache sets.
+        // An extra vector of padding keeps the columns from mapping to the same cache sets.
         let capacity = rows.next_multiple_of(MAX_LANES) + MAX_LANES;
         Ok(Self { columns: buffer::zeroed((objectives + 1) * capacity)?, capacity, len: 0 })
     }
@@ -128,7 +132,8 @@ impl Block {
         }
     }
 
-    /// Which lanes at `offset` beat `point` somewhere, trail it somewhere, and hold rows.
+    /// Returns three masks for the lanes at `offset`: better than `point` in some objective, worse
+    /// in some objective, and within the block's length.
     #[inline(always)]
     fn compare<S: Simd>(
         &self,
@@ -155,9 +160,9 @@ impl Block {
     }
 }
 
-/// The strongest row that is no worse than `point` in any objective.
+/// Returns the strongest row that is no worse than `point` in any objective.
 #[simd]
-fn strongest_as_good<S: Simd>(simd: S, block: &Block, point: &[i64], strength: &[f64]) -> usize {
+fn strongest_as_good<S: Simd>(simd: S, block: &KeyBlock, point: &[i64], strength: &[f64]) -> usize {
     let (mut strongest, mut greatest) = (0, -1.0);
     for offset in (0..block.len).step_by(S::i64s::LEN) {
         let (_, worse, present) = block.compare(simd, offset, point);
@@ -174,7 +179,7 @@ fn strongest_as_good<S: Simd>(simd: S, block: &Block, point: &[i64], strength: &
 }
 
 #[simd]
-fn drop_by_vectors<S: Simd>(simd: S, block: &mut Block, pivot: &[i64]) {
+fn drop_by_vectors<S: Simd>(simd: S, block: &mut KeyBlock, pivot: &[i64]) {
     let (lanes, mut kept) = (S::i64s::LEN, 0);
     for offset in (0..block.len).step_by(lanes) {
         let (better, worse, present) = block.compare(simd, offset, pivot);
@@ -189,20 +194,20 @@ fn drop_by_vectors<S: Simd>(simd: S, block: &mut Block, pivot: &[i64]) {
     block.len = kept;
 }
 
-/// The portable twin, which branches on no key.
-fn drop_by_rows(block: &mut Block, pivot: &[i64]) {
+/// This is the portable version of [`drop_by_vectors`]. It never branches on a key.
+fn drop_by_rows(block: &mut KeyBlock, pivot: &[i64]) {
     const WORSE: u8 = 2;
-    let (mut standings, mut kept) = (vec![0; block.len], 0);
+    let (mut outcomes, mut kept) = (vec![0; block.len], 0);
     for (keys, pivot) in block.columns.chunks_exact(block.capacity).zip(pivot) {
-        for (standing, key) in standings.iter_mut().zip(keys) {
-            *standing |= u8::from(key < pivot) + WORSE * u8::from(key > pivot);
+        for (outcome, key) in outcomes.iter_mut().zip(keys) {
+            *outcome |= u8::from(key < pivot) + WORSE * u8::from(key > pivot);
         }
     }
     for column in block.columns.chunks_exact_mut(block.capacity) {
         kept = 0;
-        for (row, &standing) in standings.iter().enumerate() {
+        for (row, &outcome) in outcomes.iter().enumerate() {
             column[kept] = column[row];
-            kept += usize::from(standing != WORSE);
+            kept += usize::from(outcome != WORSE);
         }
     }
     block.len = kept;

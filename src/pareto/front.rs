@@ -1,4 +1,4 @@
-//! Fronts and layers, by the method that suits the number of objectives.
+//! Finds fronts and layers, with the algorithm that suits the number of objectives.
 
 use std::cmp::Ordering;
 use std::mem::take;
@@ -12,9 +12,9 @@ use crate::runtime::{Context, buffer};
 pub struct Front {
     /// Whether each row is on the front.
     pub mask: Vec<bool>,
-    /// How many rows are.
+    /// The number of rows on the front.
     pub size: usize,
-    /// A row for each distinct front point, in lexicographic order.
+    /// One row for each distinct point on the front, in lexicographic order.
     pub corners: Vec<u32>,
 }
 
@@ -23,7 +23,7 @@ impl Front {
         Self::choosing(cx, objectives, |_, _| Ordering::Equal)
     }
 
-    /// Of the copies of a point, the row that is greatest by `compare` is its corner.
+    /// Among rows with equal objectives, the greatest by `compare` represents them in `corners`.
     pub fn choosing(
         cx: &Context,
         objectives: &[Column],
@@ -54,7 +54,7 @@ impl Front {
     }
 }
 
-/// For each row, how many fronts must be peeled off before it is on one.
+/// Returns each row's layer: 0 for the front, 1 for the front of the remaining rows, and so on.
 pub fn layers(cx: &Context, objectives: &[Column]) -> Result<Vec<i64>> {
     let mut points = Distinct::new(cx, objectives)?;
     let count = points.count();
@@ -103,17 +103,10 @@ mod tests {
                 let mask: Vec<bool> = expected.iter().map(|&layer| layer == 0).collect();
                 let columns: Vec<_> =
                     points.iter().map(|values| Column::from_floats(values)).collect();
+                let size = format!("{len} by {}", points.len());
                 for cx in contexts() {
-                    assert!(
-                        layers(&cx, &columns).unwrap() == expected,
-                        "{len} by {}",
-                        points.len()
-                    );
-                    assert!(
-                        Front::new(&cx, &columns).unwrap().mask == mask,
-                        "{len} by {}",
-                        points.len()
-                    );
+                    assert!(layers(&cx, &columns).unwrap() == expected, "{size}");
+                    assert!(Front::new(&cx, &columns).unwrap().mask == mask, "{size}");
                 }
             }
         }

@@ -1,7 +1,7 @@
-//! The Pareto front (skyline), its layers, and each point's distance from it.
+//! The Pareto front, its layers (non-dominated sorting), and each point's distance from it.
 //!
-//! Functions take a column for each objective: at least one, of equal length, with nothing missing.
-//! Smaller keys are better.
+//! Functions take one column for each objective. There must be at least one column, and all must
+//! have the same length and no missing values. Smaller keys are better.
 
 mod coverage;
 mod distance;

@@ -1,31 +1,32 @@
-//! For each query, the cost of the nearest of many sites.
+//! Nearest-neighbour search: for each query point, the least cost of any site (a point or segment).
 //!
-//! A few sites are tried one after another, with queries in the vector lanes. Many go into a tree
-//! of hulls, eight to a node, with hulls and sites in the lanes.
+//! The simple algorithm tries every site, which we do for few sites, with one query in each vector
+//! lane. Many sites go into a bounding volume hierarchy with eight children for each node, where
+//! the lanes hold bounding volumes (hulls) or sites. The search skips any hull whose lower bound on
+//! the cost is no better than the best so far.
 
 use fearless_simd::{f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::shapes::Shape;
 use crate::Result;
+use crate::linalg::lanes::LANES;
 use crate::runtime::{Context, buffer};
 
-const LANES: usize = 8;
-/// Vectors of sites in a leaf.
 const LEAF_VECTORS: usize = 4;
 const LEAF: usize = LEAF_VECTORS * LANES;
-/// Queries that are answered at a time.
+/// The number of queries that are answered together.
 pub const BATCH: usize = 4 * LANES;
 
-/// Records in vectors of eight, each vector field after field.
-struct Lanes {
+/// Records in groups of eight. Each group has one vector for each field.
+struct Transposed {
     values: Vec<f64>,
     fields: usize,
     count: usize,
 }
 
-impl Lanes {
-    /// Copies of the last record pad the records to a multiple of `multiple`.
+impl Transposed {
+    /// Pads the records to a multiple of `multiple` with copies of the last one.
     fn transpose(mut values: Vec<f64>, fields: usize, multiple: usize) -> Result<Self> {
         let count = values.len() / fields;
         let padding =
@@ -49,14 +50,14 @@ impl Lanes {
 
 pub struct Nearest<T> {
     shape: T,
-    /// Site after site, if there is no tree.
+    /// The sites, one record after another, if there are too few for a tree.
     few: Vec<f64>,
-    /// The sites, the hulls of the leaves, and so on up to those of the root's children.
-    levels: Vec<Lanes>,
+    /// Level 0 holds the sites, level 1 the leaves' hulls, and so on up to the root's children.
+    levels: Vec<Transposed>,
 }
 
 impl<T: Shape> Nearest<T> {
-    /// `sites` holds at least one site, each with its fields in a row.
+    /// `sites` must hold at least one site, with each site's fields adjacent.
     pub fn new(cx: &Context, shape: T, mut sites: Vec<f64>) -> Result<Self> {
         let (fields, objectives) = (shape.fields(), shape.objectives());
         let count = sites.len() / fields;
@@ -83,13 +84,13 @@ impl<T: Shape> Nearest<T> {
             {
                 shape.enclose(sites, hull);
             }
-            levels.push(Lanes::transpose(hulls, shape.hull_fields(), LANES)?);
+            levels.push(Transposed::transpose(hulls, shape.hull_fields(), LANES)?);
         }
-        levels.insert(0, Lanes::transpose(sites, fields, LEAF)?);
+        levels.insert(0, Transposed::transpose(sites, fields, LEAF)?);
         Ok(Self { shape, few: Vec::new(), levels })
     }
 
-    /// Takes a batch of queries by objective. Those not `wanted` may get any answer.
+    /// `queries` has one array for each objective. Queries that are not `wanted` may get any cost.
     #[inline(always)]
     pub fn least_costs<S: Simd>(
         &self,
@@ -130,7 +131,7 @@ impl<T: Shape> Nearest<T> {
     }
 }
 
-/// The least cost of a site under `node`, or `best` if that is less.
+/// Returns the least cost of a site under `node`, or `best` if that is less.
 #[simd]
 fn search<S: Simd, T: Shape>(
     simd: S,
@@ -176,7 +177,7 @@ fn search<S: Simd, T: Shape>(
     best
 }
 
-/// Orders points as a k-d tree does, cutting the widest objective, so that each node's are close.
+/// Orders points as in a k-d tree, splitting the widest objective, so that each node is compact.
 fn arrange(
     cx: &Context,
     shape: impl Shape,

@@ -1,26 +1,25 @@
-//! The sites that distances are measured to, and the hulls that enclose them.
+//! The kinds of site that distances are measured to, and their bounding volumes (hulls).
 
 use fearless_simd::{f64x8, prelude::*};
 
-/// Gives a vector for each of a query's coordinates, or for each field of a site or a hull.
-/// The lanes may hold several queries, or several sites or hulls.
+/// Maps the index of a query's coordinate, or of a field of a site or hull, to a vector. The lanes
+/// may hold several queries, or several sites or hulls.
 pub trait Fields<S: Simd>: Fn(usize) -> f64x8<S> {}
 impl<S: Simd, F: Fn(usize) -> f64x8<S>> Fields<S> for F {}
 
-/// A kind of site.
 pub trait Shape: Copy + Sync {
-    /// Whether sites come in an order in which neighbours are close.
+    /// Whether consecutive sites are already close together, so the tree need not reorder them.
     const IS_PATH: bool;
 
     fn objectives(self) -> usize;
 
-    /// How many numbers describe a site.
+    /// The number of values that describe a site.
     #[inline(always)]
     fn fields(self) -> usize {
         self.objectives()
     }
 
-    /// How many describe a hull.
+    /// The number of values that describe a hull.
     #[inline(always)]
     fn hull_fields(self) -> usize {
         self.fields()
@@ -29,25 +28,25 @@ pub trait Shape: Copy + Sync {
     /// Writes the hull around a run of sites.
     fn enclose(self, sites: &[f64], hull: &mut [f64]);
 
-    /// How much it matters that points spread from `low` to `high` in an objective.
+    /// Measures the range from `low` to `high` in one objective, to choose which one to split.
     fn width(self, low: f64, high: f64) -> f64 {
         high - low
     }
 
-    /// What the nearest site has least of: a squared distance, unless the shape says otherwise.
+    /// Returns the cost to minimise, which is the squared distance except for [`Shortfall`].
     fn cost<S: Simd>(self, query: impl Fields<S>, site: impl Fields<S>) -> f64x8<S>;
 
-    /// At most the cost of any site in the hull.
+    /// Returns a lower bound on the cost of every site in the hull.
     fn hull_cost<S: Simd>(self, query: impl Fields<S>, hull: impl Fields<S>) -> f64x8<S>;
 }
 
-/// Described by its coordinates. A hull is a box: the low and the high side in each objective.
+/// A point under Euclidean distance. Its hull is a box, with two bounds for each objective.
 #[derive(Clone, Copy)]
-pub struct Point {
+pub struct Euclidean {
     pub objectives: usize,
 }
 
-impl Point {
+impl Euclidean {
     #[inline(always)]
     fn sum_of_squares<S: Simd>(self, gap: impl Fields<S>) -> f64x8<S> {
         let first = gap(0);
@@ -60,7 +59,7 @@ impl Point {
     }
 }
 
-impl Shape for Point {
+impl Shape for Euclidean {
     const IS_PATH: bool = false;
 
     #[inline(always)]
@@ -103,8 +102,8 @@ impl Shape for Point {
     }
 }
 
-/// A point whose cost is how much worse it is than the query, in parts of the query's value, in the
-/// objective where that is most. A hull is the best value in each objective.
+/// A point whose cost is its largest relative excess over the query in any objective, or 0 if it is
+/// nowhere worse. Its hull is the best value in each objective.
 #[derive(Clone, Copy)]
 pub struct Shortfall {
     pub objectives: usize,
@@ -145,10 +144,11 @@ impl Shape for Shortfall {
     }
 }
 
-/// Described by its start, the step to its end, and that step over its squared length.
+/// A line segment, stored as its start, the vector to its end, and that vector divided by its
+/// squared length.
 ///
-/// A hull is the chord of a run, and how far the run strays from it. Around a smooth front that
-/// shrinks with the square of the run's length, where a box would shrink only with the length.
+/// The hull of consecutive segments is their chord and their greatest distance from it. On a smooth
+/// front that distance shrinks with the square of the chord's length, and a box only linearly.
 #[derive(Clone, Copy)]
 pub struct Segment;
 
@@ -158,7 +158,7 @@ impl Segment {
     pub fn between(start: &[f64], end: &[f64]) -> [f64; Self::FIELDS] {
         let (across, up) = (end[0] - start[0], end[1] - start[1]);
         let inverse = 1.0 / (across * across + up * up);
-        // A segment too short to square is as good as its start.
+        // A segment whose squared length underflows is treated as its start point.
         let inverse = if inverse.is_finite() { inverse } else { 0.0 };
         [start[0], start[1], across, up, across * inverse, up * inverse]
     }
@@ -185,7 +185,7 @@ impl Shape for Segment {
     fn enclose(self, sites: &[f64], hull: &mut [f64]) {
         let last = &sites[sites.len() - Self::FIELDS..];
         let chord = Self::between(sites, &[last[0] + last[2], last[1] + last[3]]);
-        // A front falls from left to right, so each corner lies beside the chord, not past an end.
+        // A front is monotonic, so each vertex projects onto the chord and not past its ends.
         let area = |site: &[f64]| {
             ((site[0] - chord[0]) * chord[3] - (site[1] - chord[1]) * chord[2]).abs()
         };

@@ -1,9 +1,10 @@
-//! Dominance among points in lexicographic order, in one pass over the ranks that are left.
+//! Sweep algorithms for two and three objectives. The points are distinct and in lexicographic
+//! order, so only their ranks in the objectives after the first are needed.
 
 use crate::Result;
 use crate::runtime::buffer;
 
-/// Non-zero for each point that is dominated in two objectives.
+/// Returns a non-zero flag for each dominated point.
 pub fn dominated_in_two(mut ranks: Vec<u32>) -> Vec<u32> {
     let mut best = u32::MAX;
     for rank in &mut ranks {
@@ -12,8 +13,8 @@ pub fn dominated_in_two(mut ranks: Vec<u32>) -> Vec<u32> {
     ranks
 }
 
-/// The best rank so far rises from layer to layer, so a search finds the first layer that does not
-/// dominate the next point.
+/// Returns each point's layer. The best rank seen so far rises from layer to layer, so a binary
+/// search finds the first layer that does not dominate the next point.
 pub fn layers_in_two(mut ranks: Vec<u32>) -> Result<Vec<u32>> {
     let mut best: Vec<u32> = buffer::with_capacity(ranks.len())?;
     for rank in &mut ranks {
@@ -27,15 +28,16 @@ pub fn layers_in_two(mut ranks: Vec<u32>) -> Result<Vec<u32>> {
     Ok(ranks)
 }
 
-/// Non-zero for each point that is dominated in three objectives, of `rows` rows in all.
+/// Returns a non-zero flag for each dominated point. `rows` is the number of rows that were ranked.
 ///
-/// The front of the earlier points, seen in the last two objectives, is a staircase that falls in
-/// `z` as `y` rises. A point is dominated if the last step at or before its `y` is no higher.
+/// The front of the earlier points, projected on the last two objectives, is a staircase that falls
+/// in `z` as `y` rises. A point is dominated if the last step at or before its `y` is no higher.
+/// For speed, the steps are a linked list indexed by rank instead of a balanced tree.
 pub fn dominated_in_three(ys: &[u32], mut zs: Vec<u32>, rows: usize) -> Result<Vec<u32>> {
-    // For the step at each place, its height and the next step. Place 0 is both ends' sentinel.
+    // Each step holds its height and the next step's index. Index 0 is the sentinel at both ends.
     let mut steps = buffer::zeroed::<[u32; 2]>(rows + 1)?;
     steps[0][0] = u32::MAX;
-    let mut places = Places::with_zero(rows + 1)?;
+    let mut places = PredecessorSet::with_zero(rows + 1)?;
     for (&y, z) in ys.iter().zip(&mut zs) {
         // Halving a doubled rank keeps distinct ones apart.
         let place = y as usize / 2 + 1;
@@ -56,12 +58,13 @@ pub fn dominated_in_three(ys: &[u32], mut zs: Vec<u32>, rows: usize) -> Result<V
     Ok(zs)
 }
 
-/// A set of numbers that always holds 0: a bitset, under one of its non-zero words, and so on up.
-struct Places {
+/// A set of integers that always contains 0, with a fast predecessor search. The first level is a
+/// bitset, and each further level has a bit for each non-zero word of the level below.
+struct PredecessorSet {
     levels: Vec<Vec<u64>>,
 }
 
-impl Places {
+impl PredecessorSet {
     fn with_zero(mut len: usize) -> Result<Self> {
         let mut places = Self { levels: Vec::new() };
         while places.levels.is_empty() || len > 1 {

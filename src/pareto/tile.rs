@@ -9,7 +9,8 @@ use crate::runtime::buffer;
 const VECTORS: usize = 4;
 
 /// Points laid out for vector comparisons, in strips of a few vectors. A strip holds its points'
-/// ranks, objective after objective, and then the layer that each forces on those it dominates.
+/// ranks in each objective, followed by each point's layer plus 1. That is the lowest possible
+/// layer of any point that it dominates, which we call the layer that it forces.
 pub struct Tile<S: Simd> {
     simd: S,
     strips: Vec<u32>,
@@ -19,7 +20,7 @@ pub struct Tile<S: Simd> {
 impl<S: Simd> Tile<S> {
     const STRIP: usize = VECTORS * S::u32s::LEN;
 
-    /// Points that force no layer yet.
+    /// The points force no layer until their own layers are set.
     #[inline(always)]
     pub fn new(simd: S, ranks: &[impl AsRef<[u32]>], len: usize) -> Result<Self> {
         let objectives = ranks.len();
@@ -42,8 +43,8 @@ impl<S: Simd> Tile<S> {
         self.strips[(strip + self.objectives) * Self::STRIP + point % Self::STRIP] = layer + 1;
     }
 
-    /// The highest layer that the first `count` points, give or take a strip, force on a point with
-    /// these ranks. With `ANY`, the first one found.
+    /// Returns the highest layer that the first `count` points, rounded up to a whole strip, force
+    /// on a point with these ranks. With `ANY`, it returns 1 as soon as any point forces a layer.
     #[inline(always)]
     pub fn forced_layer<const ANY: bool>(&self, count: usize, rank: impl Fn(usize) -> u32) -> u32 {
         let (simd, lanes) = (self.simd, S::u32s::LEN);

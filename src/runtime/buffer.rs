@@ -1,6 +1,7 @@
-//! Buffers that grow with the input. Running out of memory is an error, not an abort.
+//! Fallible allocation for buffers whose size depends on the input.
 //!
-//! Small allocations elsewhere cannot fail gracefully. So these stop while there is still room.
+//! An ordinary allocation aborts the process when it fails. These functions therefore return an
+//! error while there is still some headroom left for the small allocations made elsewhere.
 
 use std::cell::Cell;
 use std::hint::black_box;
@@ -10,10 +11,10 @@ use bytemuck::Zeroable;
 use crate::{Error, Result};
 
 const HEADROOM: usize = 4 << 20;
-/// What an allocation may cost, however small, once memory is short.
+/// When memory is short, even the smallest allocation may take a whole page.
 const PAGE: usize = 4 << 10;
 
-/// Fails unless this many more bytes, and the headroom, could be allocated now.
+/// Fails unless `bytes` plus the headroom could be allocated now.
 #[inline(never)]
 pub fn check_room(bytes: usize) -> Result<()> {
     let mut probe = Vec::<u8>::new();
@@ -22,7 +23,7 @@ pub fn check_room(bytes: usize) -> Result<()> {
     reserved.map_err(|_| Error::OutOfMemory { bytes: bytes.max(HEADROOM) })
 }
 
-/// Counts an allocation, and looks at the headroom whenever a quarter of it may have gone.
+/// Records an allocation, and checks the headroom each time a quarter of it may have been used.
 #[inline]
 fn account(bytes: usize) -> Result<()> {
     thread_local!(static UNCHECKED: Cell<usize> = const { Cell::new(0) });
@@ -36,7 +37,7 @@ fn account(bytes: usize) -> Result<()> {
 }
 
 pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    // glibc's calloc passes over the per-thread cache that makes small allocations cheap.
+    // glibc's calloc bypasses the per-thread cache that makes small allocations cheap.
     if len <= 1024 / size_of::<T>() {
         return collect((0..len).map(|_| T::zeroed()));
     }
@@ -65,14 +66,14 @@ pub fn copy<T: Copy>(items: &[T]) -> Result<Vec<T>> {
     collect(items.iter().copied())
 }
 
-/// The parts one after another, each item through `convert`.
+/// Concatenates `parts`, applying `convert` to each item.
 pub fn flatten<T, U>(parts: Vec<Vec<T>>, convert: impl Fn(T) -> U) -> Result<Vec<U>> {
     let mut buffer = with_capacity(parts.iter().map(Vec::len).sum())?;
     buffer.extend(parts.into_iter().flatten().map(convert));
     Ok(buffer)
 }
 
-/// Each of `items` at its place in `positions`, a permutation.
+/// Returns a buffer with `items[i]` at `positions[i]`. `positions` must be a permutation.
 pub fn scatter<T: Copy + Zeroable>(positions: &[u32], items: &[T]) -> Result<Vec<T>> {
     let mut buffer = zeroed(items.len())?;
     for (&position, &item) in positions.iter().zip(items) {
@@ -81,13 +82,13 @@ pub fn scatter<T: Copy + Zeroable>(positions: &[u32], items: &[T]) -> Result<Vec
     Ok(buffer)
 }
 
-/// Lengthens a permutation to a multiple of `multiple` with items that are already in place.
+/// Appends fixed points to a permutation until its length is a multiple of `multiple`.
 pub fn pad_permutation(items: &mut Vec<u32>, multiple: usize) -> Result<()> {
     let len = items.len() as u32;
     extend_once(items, len..len.next_multiple_of(multiple as u32))
 }
 
-/// Like [`extend`], but with no room to spare for more.
+/// Works like [`extend`], but reserves no spare capacity.
 pub fn extend_once<T>(buffer: &mut Vec<T>, items: impl ExactSizeIterator<Item = T>) -> Result<()> {
     buffer
         .try_reserve_exact(items.len())
@@ -118,7 +119,7 @@ pub fn push<T>(buffer: &mut Vec<T>, item: T) -> Result<()> {
     extend(buffer, std::iter::once(item))
 }
 
-/// Asks for the memory at any address to be brought into the cache.
+/// Hints that the CPU should load this address into its cache. The address need not be valid.
 #[inline(always)]
 pub fn prefetch<T>(_address: *const T) {
     #[cfg(target_arch = "x86_64")]
@@ -133,7 +134,7 @@ fn out_of_memory<T>(len: usize) -> Error {
     Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) }
 }
 
-/// Faulting a fresh buffer in 4 KiB at a time costs as much as sorting it.
+/// Without huge pages, the page faults of a new buffer take as long as sorting it.
 #[cfg(target_os = "linux")]
 fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
     const HUGE_PAGE: usize = 2 << 20;

@@ -1,4 +1,4 @@
-//! The state of one call, and the ways in which it splits work.
+//! The state of one call, and the methods that split its work between threads.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -11,24 +11,24 @@ use rayon::prelude::*;
 use super::{buffer, isa};
 use crate::{Error, Result};
 
-/// Rows in the smallest piece of work that is worth handing to another thread.
+/// The number of rows in the smallest task that is worth handing to another thread.
 pub const CHUNK: usize = 1 << 12;
-const WHOLE: f64 = (1u64 << 48) as f64;
+const PROGRESS_SCALE: f64 = (1u64 << 48) as f64;
 pub const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Is shown a job's progress now and then, and cancels it by returning true.
+/// A callback that receives a job's progress periodically, and returns true to cancel the job.
 pub type Watcher = Box<dyn FnMut(f64) -> bool + Send>;
 
-/// Work splits at the same places whatever the thread count, so sums give the same bits.
-/// Every split also polls for cancellation.
+/// Holds a call's instruction set, progress and cancellation flag. Work is split at the same rows
+/// for any thread count, so sums give the same bits. Every split also checks for cancellation.
 pub struct Context {
     level: Level,
     threaded: bool,
     cancelled: AtomicBool,
-    /// In units of `1 / WHOLE`.
+    /// The completed fraction of the job, in fixed point.
     progress: AtomicU64,
     is_nested: AtomicBool,
-    /// For a job that no other thread looks after: its watcher, and when that is next due.
+    /// The watcher and the time of its next call, if the job runs on the caller's thread.
     watch: Option<Mutex<(Watcher, Instant)>>,
 }
 
@@ -44,13 +44,13 @@ impl Context {
         }
     }
 
-    /// Serial, and its polls call `watcher`.
+    /// Creates a serial context in which [`Self::poll`] calls `watcher` periodically.
     pub fn watched(level: Level, watcher: Watcher) -> Self {
         let watch = Mutex::new((watcher, Instant::now() + WATCH_INTERVAL));
         Self { watch: Some(watch), ..Self::serial(level) }
     }
 
-    /// Shares work with the rayon pool that the call runs in.
+    /// Creates a context that shares work with the rayon pool in which the call runs.
     pub fn threaded(level: Level) -> Self {
         Self { threaded: true, ..Self::serial(level) }
     }
@@ -59,7 +59,7 @@ impl Context {
         self.level
     }
 
-    /// Whether to take the kernels built on vector partitions, or their portable twins.
+    /// Whether to use the kernels built on vector partitions instead of their portable versions.
     pub fn prefers_partitions(&self) -> bool {
         isa::compresses_fast(self.level)
     }
@@ -76,29 +76,29 @@ impl Context {
         if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
-    /// Counts this share of a long loop as done, unless the loop is only part of the job.
+    /// Records that `share` of a long loop is done. It has no effect after [`Self::nest`].
     pub fn advance(&self, share: f64) {
         if !self.is_nested.load(Ordering::Relaxed) {
             self.complete(share);
         }
     }
 
-    /// Says that the job has many long loops, so that only [`Self::complete`] counts.
+    /// Declares that the job has many long loops, so only [`Self::complete`] records progress.
     pub fn nest(&self) {
         self.is_nested.store(true, Ordering::Relaxed);
     }
 
-    /// Counts this share of the whole job as done.
+    /// Records that `share` of the whole job is done.
     pub fn complete(&self, share: f64) {
-        self.progress.fetch_add((share * WHOLE) as u64, Ordering::Relaxed);
+        self.progress.fetch_add((share * PROGRESS_SCALE) as u64, Ordering::Relaxed);
     }
 
-    /// The sum of those shares, up to 1.
+    /// Returns the completed fraction of the job, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        (self.progress.load(Ordering::Relaxed) as f64 / WHOLE).min(1.0)
+        (self.progress.load(Ordering::Relaxed) as f64 / PROGRESS_SCALE).min(1.0)
     }
 
-    /// Runs two tasks that cover `rows` rows between them.
+    /// Runs two tasks, in parallel if `rows`, their total size, makes that worthwhile.
     pub fn join<A: Send, B: Send>(
         &self,
         rows: usize,
@@ -114,7 +114,7 @@ impl Context {
         }
     }
 
-    /// Runs `count` tasks that cover `rows` rows between them. The first to fail, by index, wins.
+    /// Runs `count` tasks of total size `rows`. If several fail, it returns the first one's error.
     pub fn map<T: Send>(
         &self,
         count: usize,
@@ -137,7 +137,8 @@ impl Context {
         Ok(results)
     }
 
-    /// Hands each `len` of `items` to `task`, with their number. Together they cover `rows` rows.
+    /// Calls `task` with the index and contents of each chunk of `len` items. `rows` is the total
+    /// size of the work.
     pub fn for_chunks<T: Send>(
         &self,
         items: &mut [T],
@@ -172,7 +173,7 @@ impl Context {
         Ok(combine(first, second))
     }
 
-    /// Hands each chunk of `items` to `update`, with the rows that it covers.
+    /// Calls `update` with the range and contents of each chunk of `items`.
     pub fn update<T: Send>(
         &self,
         items: &mut [T],
@@ -181,7 +182,7 @@ impl Context {
         self.update_from(0, items, &update)
     }
 
-    /// A new buffer, each chunk of it written by `fill`.
+    /// Allocates a buffer and calls `fill` to write each chunk of it.
     pub fn build<T: Send + bytemuck::Zeroable>(
         &self,
         len: usize,
@@ -192,7 +193,7 @@ impl Context {
         Ok(items)
     }
 
-    /// `value` of each of `indices`.
+    /// Returns `value(index)` for each of `indices`.
     pub fn gather<T: Send + bytemuck::Zeroable>(
         &self,
         indices: &[u32],
@@ -239,7 +240,7 @@ impl Context {
     }
 }
 
-/// About half of `len`, in whole vectors.
+/// Returns about half of `len`, rounded up to a whole number of vectors.
 fn first_half(len: usize) -> usize {
     (len / 2).next_multiple_of(64)
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use fearless_simd::Level;
 
-/// The instruction sets that this CPU runs, by name, widest last.
+/// Lists the instruction sets that this CPU supports, with their names. The widest is last.
 pub fn supported_levels() -> Vec<(&'static str, Level)> {
     let levels = [
         Some(("baseline", Level::baseline())),
@@ -18,7 +18,7 @@ pub fn supported_levels() -> Vec<(&'static str, Level)> {
     levels.into_iter().flatten().collect()
 }
 
-/// The supported set that `FIDCORE_SIMD` names, or else the widest.
+/// Returns the instruction set that `FIDCORE_SIMD` names if it is supported, or else the widest.
 pub fn chosen_level() -> (&'static str, Level) {
     static CHOSEN: LazyLock<(&str, Level)> = LazyLock::new(|| {
         let levels = supported_levels();
@@ -29,7 +29,7 @@ pub fn chosen_level() -> (&'static str, Level) {
     *CHOSEN
 }
 
-/// Whether packing chosen lanes together is cheap enough to build sorting and counting on.
+/// Whether the lane compress operation is fast enough to base sorting and counting on it.
 #[cfg(target_arch = "x86_64")]
 pub(super) fn compresses_fast(level: Level) -> bool {
     level.as_avx2().is_some()

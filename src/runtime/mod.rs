@@ -10,8 +10,8 @@ pub use context::{CHUNK, Context};
 use context::{WATCH_INTERVAL, Watcher};
 pub use isa::{chosen_level, supported_levels};
 
-/// What `cell` holds, made if need be. It is made outside the lock, so that no pool thread ever
-/// waits for another; two may then both make it.
+/// Returns the value in `cell`, computing it first if needed. `make` runs outside the lock so that
+/// pool threads never wait for each other, which means that two threads may both run it.
 pub fn cached<T>(
     cell: &std::sync::OnceLock<T>,
     make: impl FnOnce() -> crate::Result<T>,

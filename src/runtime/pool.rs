@@ -1,4 +1,4 @@
-//! Where long jobs run: on a private pool, started when first needed, or on the caller's thread.
+//! Runs long jobs on a private thread pool, started when first needed, or on the caller's thread.
 
 use std::num::NonZero;
 use std::ptr;
@@ -12,11 +12,11 @@ use super::{Context, WATCH_INTERVAL, Watcher, buffer, chosen_level};
 use crate::Result;
 
 pub const MAX_THREADS: usize = 1024;
-/// A job has a pool to itself, so that none waits for another. Past this many jobs at once, the
-/// callers' own threads are enough to keep the CPUs busy.
+/// Each job gets its own pool, so that no job waits for another. Further concurrent jobs run on
+/// their callers' threads, which by then are enough to keep the CPUs busy.
 const POOLS: usize = 4;
-/// The address space that glibc sets aside for a thread's heap. Under a cap that leaves none, each
-/// small allocation would take a page and a system call, and the caller's thread does better.
+/// The address space that glibc reserves for each thread's heap. If a memory limit prevents that,
+/// every small allocation takes a page and a system call, and the caller's thread is faster.
 const HEAP_BYTES: usize = 64 << 20;
 
 struct Process {
@@ -25,7 +25,7 @@ struct Process {
     pools: [Mutex<Option<ThreadPool>>; POOLS],
 }
 
-/// Runs `job` on up to `threads` threads, while this one shows its progress to `watcher`.
+/// Runs `job` on up to `threads` threads, while the calling thread reports progress to `watcher`.
 pub fn run<T: Send>(
     threads: usize,
     job: impl FnOnce(&Context) -> Result<T> + Send,
@@ -51,7 +51,7 @@ pub fn run<T: Send>(
     outcome.expect("the scope passes on the panic of a job that sent nothing")
 }
 
-/// What the environment asks for, or else the CPUs that the process may use.
+/// Returns the thread count set in the environment, or else the number of available CPUs.
 pub fn default_threads() -> usize {
     // OpenMP allows a list, with a count for each level of nesting.
     let asked = |name| std::env::var(name).ok()?.split(',').next()?.trim().parse().ok();
@@ -59,11 +59,11 @@ pub fn default_threads() -> usize {
     asked.map_or_else(|| process().cpus, NonZero::get).min(MAX_THREADS)
 }
 
-/// None if all are in use. The slot is empty if the system has no threads, or no room, to give.
+/// Locks an unused pool slot, if any. The slot is empty if the system lacks threads or memory.
 fn free_pool(threads: usize) -> Option<MutexGuard<'static, Option<ThreadPool>>> {
     let mut slot = process().pools.iter().find_map(|slot| match slot.try_lock() {
         Ok(slot) => Some(slot),
-        // A pool outlives the panic of a job.
+        // A pool is still usable after a job panics.
         Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
         Err(TryLockError::WouldBlock) => None,
     })?;
@@ -75,8 +75,8 @@ fn free_pool(threads: usize) -> Option<MutexGuard<'static, Option<ThreadPool>>> 
     Some(slot)
 }
 
-/// A forked child inherits the pools without their threads, and any lock in whatever state it was
-/// in. So the state is tagged with its process, swapped without a lock, and never freed.
+/// A forked child inherits the pools without their threads, and may inherit a held lock. The state
+/// is therefore tagged with its process id, replaced without a lock, and never freed.
 fn process() -> &'static Process {
     static CURRENT: AtomicPtr<Process> = AtomicPtr::new(ptr::null_mut());
     let id = std::process::id();

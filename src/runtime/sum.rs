@@ -7,7 +7,7 @@ use fearless_simd::dispatch;
 use super::Context;
 use crate::Result;
 
-/// Terms that are worked out, and then added up, at a time.
+/// The number of terms that are computed before they are added up.
 pub const BLOCK: usize = 128;
 const LANES: usize = 16;
 

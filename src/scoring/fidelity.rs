@@ -1,4 +1,4 @@
-//! Every figure for one estimate.
+//! All the metrics of one estimate on one design space.
 
 use crate::Result;
 use crate::metrics::{
@@ -24,7 +24,8 @@ pub struct Fidelity {
 }
 
 impl Fidelity {
-    /// The sample's rows are by falling weight, out of `total` rows with `front_size` on the front.
+    /// The sample must be sorted by descending weight. `sizes` holds the number of rows, including
+    /// omitted ones, and the number on the front.
     pub(super) fn new(
         cx: &Context,
         actual: &Column,
@@ -34,7 +35,7 @@ impl Fidelity {
     ) -> Result<Self> {
         let Ranked { sample, estimate, .. } = *ranked;
         let errors = if estimate.descending {
-            // An estimate that runs backwards is of some other quantity.
+            // An estimate that falls as the objective rises is in other units, so it has no error.
             PercentErrors::UNDEFINED
         } else if sample.rows.count() == actual.len() {
             PercentErrors::new(cx, actual, estimate)?

@@ -11,7 +11,7 @@ use crate::runtime::{Context, buffer};
 #[derive(Clone, Copy)]
 pub enum Groups<'a> {
     Whole,
-    /// Each row's group, as a number under `count`.
+    /// `numbers` holds each row's group, in `0..count`.
     Numbered {
         numbers: &'a [u32],
         count: usize,
@@ -19,7 +19,7 @@ pub enum Groups<'a> {
 }
 
 impl Groups<'_> {
-    /// Runs `task` on each group's share of `rows`, with the size of the whole group.
+    /// Calls `task` for each group, with its members among `rows` and its size in the whole table.
     fn map<T: Send>(
         self,
         cx: &Context,
@@ -33,7 +33,7 @@ impl Groups<'_> {
             (buffer::zeroed::<usize>(count)?, buffer::zeroed::<usize>(count + 1)?);
         numbers.iter().for_each(|&number| totals[number as usize] += 1);
         rows().for_each(|row| ends[numbers[row] as usize + 1] += 1);
-        // Each end starts out at its group's start, and advances as the group fills.
+        // This is a counting sort: each end begins at its group's start, and advances as it fills.
         let mut start = 0;
         for end in &mut ends {
             start += std::mem::replace(end, start);
@@ -50,7 +50,7 @@ impl Groups<'_> {
     }
 }
 
-/// The fidelity of each estimate of the first objective, group by group.
+/// Scores each estimate against the first objective, separately in each group.
 pub fn score_by_group(
     cx: &Context,
     objectives: &[Column],
@@ -66,7 +66,7 @@ pub fn score_by_group(
     })
 }
 
-/// Checks the columns, and runs `task` on each group's geometry, its size and the estimates.
+/// Validates the columns, then calls `task` with each group's geometry and size, and the estimates.
 pub fn map_spaces<T: Send>(
     cx: &Context,
     (objectives, estimates): (&[Column], &[Column]),
@@ -83,7 +83,7 @@ pub fn map_spaces<T: Send>(
     })
 }
 
-/// Whether each row is on the front of its group.
+/// Returns whether each row is on the Pareto front of its group.
 pub fn front_by_group(
     cx: &Context,
     objectives: &[Column],

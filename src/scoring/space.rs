@@ -9,7 +9,7 @@ use crate::order::{Column, NanPolicy, Ranking, Rows, argsort, complete_rows};
 use crate::pareto::{Falloff, Front, check_finite, distances};
 use crate::runtime::{Context, buffer};
 
-/// The front and the distances of some of a table's rows, in the order of `rows`.
+/// The Pareto front of the selected `rows`, and their distances from it, indexed as in `rows`.
 pub struct Geometry {
     pub rows: Rows,
     pub front: Front,
@@ -17,7 +17,7 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// Of all rows that have every objective.
+    /// Computes the geometry of all rows that have a value for every objective.
     pub fn of_table(cx: &Context, objectives: &[Column], policy: NanPolicy) -> Result<Self> {
         Self::new(cx, objectives, measurable_rows(cx, objectives, policy)?)
     }
@@ -29,7 +29,7 @@ impl Geometry {
         Ok(Self { rows, front, distances })
     }
 
-    /// For each of the table's `len` rows, with NaN for one that was left out.
+    /// Returns the distance of each of the table's `len` rows, with NaN for omitted rows.
     pub fn distances_by_row(&self, len: usize) -> Result<Cow<'_, [f64]>> {
         match self.rows {
             Rows::All(_) => Ok(Cow::Borrowed(&self.distances)),
@@ -48,10 +48,10 @@ pub(super) fn measurable_rows(
     Ok(rows)
 }
 
-/// The weighted rows, nearest to the front first.
+/// The rows of a design space with their weights, sorted by distance from the front.
 pub struct Space {
     sample: Sample,
-    /// Rows that belong to the space or were left out of it.
+    /// The number of rows, including those omitted for missing values.
     total: usize,
     front_size: usize,
 }
@@ -70,17 +70,17 @@ impl Space {
         self.sample.rows.count()
     }
 
-    /// None if there are no gaps.
-    pub fn without_gaps_of(&self, cx: &Context, estimates: &[Estimate]) -> Result<Option<Self>> {
-        Ok(self.sample.without_gaps_of(cx, estimates)?.map(|sample| Self { sample, ..*self }))
+    /// Drops the rows that any of `estimates` lacks. Returns None if they have no missing values.
+    pub fn drop_missing(&self, cx: &Context, estimates: &[Estimate]) -> Result<Option<Self>> {
+        Ok(self.sample.drop_missing(cx, estimates)?.map(|sample| Self { sample, ..*self }))
     }
 
-    /// What an [`Objective`] can bring, to save time.
+    /// Ranks an objective, so that the caller can cache the ranking for [`Objective::new`].
     pub fn rank(&self, cx: &Context, objective: &Column) -> Result<Ranking> {
         self.sample.rank(cx, &Objective::new(objective, None).column)
     }
 
-    /// `finish` of each estimate, ranked beside the objective over the rows that it has.
+    /// Ranks each estimate and the objective on their shared rows, and calls `finish` on them.
     pub fn rank_each<T: Send>(
         &self,
         cx: &Context,
@@ -124,7 +124,7 @@ impl Space {
     }
 }
 
-/// The actual values that estimates are held against.
+/// The actual values that estimates are compared with, and their ranking if it is already known.
 pub struct Objective<'a> {
     pub column: Column<'a>,
     ranking: Option<&'a Ranking>,
@@ -132,7 +132,7 @@ pub struct Objective<'a> {
 
 impl<'a> Objective<'a> {
     pub fn new(column: &'a Column, ranking: Option<&'a Ranking>) -> Self {
-        // An estimate should rise with its objective whichever way is better.
+        // An estimate should rise with its objective, whether that is minimised or maximised.
         let mut column = column.view();
         column.descending = false;
         Self { column, ranking }

@@ -1,10 +1,13 @@
-//! For each query, the weight of the sites that are before it in one order and not in the other.
+//! Given weighted points (sites) and query points, sums for each query the weights of the sites
+//! that precede it in exactly one of the orders `x` and `y`.
 //!
-//! That is the weight before it in `x`, plus that before it in `y`, less twice that before it in
-//! both. A sweep in `x` keeps the last two terms in a tree of running totals over `y`, eight to a
-//! node: adding a site is one vector step a level, and a query is one load a level. Sites join the
-//! tree a batch at a time, and are compared with directly until then, since a branch between sites
-//! and queries could not be predicted.
+//! That sum is the weight before the query in `x`, plus the weight before it in `y`, minus twice
+//! the weight before it in both. The simple algorithm sweeps along `x` and keeps the last two terms
+//! in a Fenwick tree over `y`. We depart from it in two ways for speed:
+//! - The tree has eight prefix sums in each node, so at each level an insertion is one vector
+//!   addition and a query is one load.
+//! - Sites enter the tree in batches, and until then queries are compared with them directly. This
+//!   avoids an unpredictable branch between sites and queries.
 
 use fearless_simd::{dispatch, prelude::*};
 
@@ -15,13 +18,13 @@ use crate::runtime::{CHUNK, Context};
 
 const VECTORS: usize = 2;
 const BATCH: usize = VECTORS * LANES;
-/// Enough for any count of rows.
+/// This many levels are enough for any `u32` number of sites.
 const MAX_LEVELS: usize = 11;
-/// With more sites than this, memory is asked for this many points ahead of its use.
+/// With more sites than this, the sweep prefetches memory `AHEAD` points in advance.
 const CACHED_SITES: usize = 1 << 14;
 const AHEAD: usize = 3 * BATCH;
 
-/// For each count up to a batch, a 1 in that many lanes.
+/// `FIRST[count]` has 1 in its first `count` lanes, and 0 in the others.
 static FIRST: [[Block; VECTORS]; BATCH + 1] = {
     let (mut ones, mut count) = ([[Block([0.0; LANES]); VECTORS]; BATCH + 1], 0);
     while count < BATCH {
@@ -32,18 +35,18 @@ static FIRST: [[Block; VECTORS]; BATCH + 1] = {
     ones
 };
 
-/// Both sets in the order of `x`.
-pub struct Points<'a, X> {
-    /// Each site's place in `y`, and the weights in that order.
+/// The sites and the queries, each listed in the order of `x`.
+pub struct SweepInput<'a, X> {
+    /// Each site's position in `y`, which is also its index in `weights`.
     pub sites: &'a [u32],
     pub weights: &'a [f64],
-    /// For each query, how many sites are before it in `x` and in `y`; and the place of its answer.
+    /// For each query, how many sites precede it in `x` and in `y`, and the index of its answer.
     pub before_in_x: X,
     pub before_in_y: &'a [u32],
     pub places: &'a [u32],
 }
 
-/// How much scratch is enough for this many sites.
+/// Returns the length of scratch space that the tree needs for this many sites.
 pub fn tree_len(sites: usize) -> usize {
     sites / (LANES - 1) + MAX_LEVELS
 }
@@ -51,7 +54,7 @@ pub fn tree_len(sites: usize) -> usize {
 #[inline(always)]
 pub fn weigh_crossings(
     cx: &Context,
-    points: Points<impl Fn(usize) -> u32>,
+    points: SweepInput<impl Fn(usize) -> u32>,
     scratch: &mut [Block],
     answers: &mut [f64],
 ) -> Result<()> {
@@ -64,10 +67,10 @@ fn sweep<S: Simd>(
     simd: S,
     cx: &Context,
     tree: &mut Tree,
-    points: Points<impl Fn(usize) -> u32>,
+    points: SweepInput<impl Fn(usize) -> u32>,
     answers: &mut [f64],
 ) -> Result<()> {
-    let Points { sites, weights, before_in_x, before_in_y, places: slots } = points;
+    let SweepInput { sites, weights, before_in_x, before_in_y, places: slots } = points;
     let is_large = sites.len() > CACHED_SITES;
     let (mut before, mut answered) = (0.0, 0);
     for start in (0..=sites.len()).step_by(BATCH) {
@@ -131,7 +134,7 @@ impl<'a> Tree<'a> {
         let (nodes, mut under) = (&mut scratch[..len], 0.0);
         nodes[weights.len() / LANES..].fill(Block::default());
         nodes[0].0[0] = 0.0;
-        // A query adds up a cell of each level, so the leaves alone can hold the first totals.
+        // A query adds one cell from each level, so the leaves can hold the initial prefix sums.
         for (cell, weight) in bytemuck::cast_slice_mut(nodes)[1..].iter_mut().zip(weights) {
             under += weight;
             *cell = under;
@@ -139,7 +142,7 @@ impl<'a> Tree<'a> {
         Self { nodes, starts, levels }
     }
 
-    /// The levels above these are small enough to stay in the cache.
+    /// Prefetches the two lowest levels. The others are small enough to stay in the cache.
     #[inline(always)]
     fn prefetch(&self, place: usize) {
         prefetch(self.nodes.as_ptr().wrapping_add(place / LANES));

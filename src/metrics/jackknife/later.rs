@@ -1,12 +1,13 @@
-//! For each row, the weight of the later rows that it is discordant with, in O(n log² n).
+//! Sums, for each row, the weights of the later rows that it is discordant with, in O(n log² n).
 //!
-//! Rows are halved as in `discordance`. In each node only the later half has weight, and only the
-//! earlier half is credited with its crossings. Small nodes compare all pairs.
+//! The algorithm is divide and conquer, as in `discordance`. Each node adds to each row of its
+//! earlier half the weight of the discordant rows in its later half. For speed, leaves compare all
+//! pairs, and nodes without inversions are skipped.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::crossings::{Points, weigh_crossings};
+use super::crossings::{SweepInput, weigh_crossings};
 use crate::Result;
 use crate::linalg::lanes::{Block, LANES, splat};
 use crate::metrics::discordance::{split_positions, split_rows};
@@ -15,10 +16,10 @@ use crate::order::{lane_indices, load, partition};
 use crate::runtime::{Context, buffer};
 
 const LEAF: usize = 256;
-/// Rows of a leaf that meet each later row together. Padding makes every node a multiple of this.
+/// A leaf compares this many rows at once with a later row. Nodes are padded to a multiple of it.
 const STRIP: usize = 4 * LANES;
 
-/// `positions` and `rows` are two strict orders of the rows, as `discordance` takes them.
+/// `positions` and `rows` describe two orders without ties, as for `discordant_with_earlier`.
 pub fn discordant_with_later(
     cx: &Context,
     mut positions: Vec<u32>,
@@ -32,7 +33,7 @@ pub fn discordant_with_later(
     let (mut words, mut floats) = (buffer::zeroed(3 * len)?, buffer::zeroed(len)?);
     let (in_x, rest) = words.split_at_mut(len);
     let (in_y, spill) = rest.split_at_mut(len);
-    let node = Node {
+    let node = WeightNode {
         words: [&mut positions, &mut rows, in_x, in_y, spill],
         floats: [&mut sums, &mut floats],
         tree: &mut buffer::zeroed(len / LANES)?,
@@ -43,18 +44,19 @@ pub fn discordant_with_later(
     Ok(sums)
 }
 
-/// A run of rows, of which those that only pad it have no weight.
-struct Node<'a> {
-    /// The two orders, and scratch.
+/// A range of consecutive rows. Padding rows have no entry in `weights`.
+struct WeightNode<'a> {
+    /// `positions` and `rows`, followed by three scratch arrays.
     words: [&'a mut [u32]; 5],
-    /// The sums by row, and scratch.
+    /// Each row's sum, followed by a scratch array.
     floats: [&'a mut [f64]; 2],
-    /// Scratch. The later half has at most two thirds of the rows, so its tree fits.
+    /// Scratch space for the later half's tree, which fits as that half has at most 2/3 of the
+    /// rows.
     tree: &'a mut [Block],
     weights: &'a [f64],
 }
 
-impl Node<'_> {
+impl WeightNode<'_> {
     fn split_at(self, half: usize) -> (Self, Self) {
         let [a, b, c, d, e] = self.words.map(|array| array.split_at_mut(half));
         let [f, g] = self.floats.map(|array| array.split_at_mut(half));
@@ -67,7 +69,7 @@ impl Node<'_> {
     }
 }
 
-fn descend(cx: &Context, mut node: Node) -> Result<()> {
+fn descend(cx: &Context, mut node: WeightNode) -> Result<()> {
     let ([positions, rows, in_x, in_y, spill], [sums, floats]) =
         (&mut node.words, &mut node.floats);
     let (len, weights) = (rows.len(), node.weights);
@@ -82,7 +84,7 @@ fn descend(cx: &Context, mut node: Node) -> Result<()> {
     in_y.copy_from_slice(positions);
     dispatch!(cx.level(), simd => {
         split_rows(simd, positions, rows, [in_x, spill], half as u32);
-        note_places(simd, positions, half as u32, [in_x, in_y, spill]);
+        locate_queries(simd, positions, half as u32, [in_x, in_y, spill]);
         split_positions(simd, positions, spill, half as u32);
     });
     let (found, by_y) = floats.split_at_mut(half);
@@ -91,7 +93,8 @@ fn descend(cx: &Context, mut node: Node) -> Result<()> {
     }
     let (places, sites) = positions.split_at(half);
     let before_in_x = |x: usize| in_x[x] - x as u32;
-    let points = Points { sites, weights: by_y, before_in_x, before_in_y: &in_y[..half], places };
+    let points =
+        SweepInput { sites, weights: by_y, before_in_x, before_in_y: &in_y[..half], places };
     weigh_crossings(cx, points, node.tree, found)?;
     rows.iter().zip(found).for_each(|(&row, found)| sums[row as usize] += *found);
 
@@ -99,10 +102,15 @@ fn descend(cx: &Context, mut node: Node) -> Result<()> {
     cx.join(len, || descend(cx, earlier), || descend(cx, later)).map(drop)
 }
 
-/// For each earlier row in the order of `x`: its place among all rows in `x`, and how many later
-/// rows are before it in `y`, which is how far it moved when they were split off.
+/// For each earlier row in the order of `x`, writes to `in_x` its position among all rows, and to
+/// `in_y` the number of later rows before it in `y`, which is how far the split moved it.
 #[inline(always)]
-fn note_places<S: Simd>(simd: S, moved: &[u32], half: u32, [in_x, in_y, spill]: [&mut [u32]; 3]) {
+fn locate_queries<S: Simd>(
+    simd: S,
+    moved: &[u32],
+    half: u32,
+    [in_x, in_y, spill]: [&mut [u32]; 3],
+) {
     partition(
         simd,
         in_x,

@@ -1,13 +1,14 @@
-//! What each metric would be without each row, exactly, with no row ever taken out.
+//! The exact delete-one jackknife of each metric.
 //!
-//! A metric is a function of a few sums. Each row's part in those sums is worked out for all rows
-//! at once, and the function is applied to what is left.
+//! The simple algorithm recomputes the metric without each row in turn. But a metric is a function
+//! of a few sums, so we compute every row's contribution to those sums at once, subtract it, and
+//! apply the function to the remainder.
 
 mod crossings;
+mod few_values;
 mod later;
 mod pairs;
 mod ranks;
-mod tabled;
 
 use std::sync::OnceLock;
 
@@ -19,14 +20,14 @@ use super::{MetricKind, PairSums, Ranked, Ties, Totals};
 use crate::Result;
 use crate::runtime::{Context, cached};
 
-/// A sum that one row leaves less than this share of has only rounding error left.
-const NOTHING_LEFT: f64 = 1e-10;
+/// If removing a row leaves less than this fraction of a sum, the rest is taken as rounding error.
+const ROUNDING_SHARE: f64 = 1e-10;
 
 pub struct Jackknife<'a> {
     ranked: &'a Ranked<'a>,
     totals: &'a Totals,
     pairing: Pairing<'a>,
-    /// Both unweighted metrics need these.
+    /// The pair counts are cached, since both unweighted metrics need them.
     counts: OnceLock<RowPairs>,
 }
 
@@ -36,7 +37,7 @@ impl<'a> Jackknife<'a> {
         Ok(Self { ranked, totals, pairing, counts: OnceLock::new() })
     }
 
-    /// For each row, how much the metric falls without it. NaN where it would be undefined.
+    /// Returns, for each row, the metric minus its value without that row, or NaN if undefined.
     pub fn influences(&self, cx: &Context, kind: MetricKind, ties: Ties) -> Result<Vec<f64>> {
         let (Self { ranked, totals, pairing, .. }, value) =
             (self, self.totals.sums.value(kind, ties));
@@ -49,7 +50,7 @@ impl<'a> Jackknife<'a> {
                     cx,
                     rows,
                     #[inline(always)]
-                    |row| value - pairs_left(totals.sums.pairs, counts.of_row(row)).tau(ties),
+                    |row| value - remaining_pairs(totals.sums.pairs, counts.of_row(row)).tau(ties),
                 )
             }
             MetricKind::WfmTau => {
@@ -61,7 +62,7 @@ impl<'a> Jackknife<'a> {
                     |row| {
                         let weigh = |earlier, later| weights[row] * earlier + later;
                         let part = totals.earlier.of_row(row).zip_with(later.of_row(row), weigh);
-                        value - pairs_left(totals.sums.weighted_pairs, part).tau(ties)
+                        value - remaining_pairs(totals.sums.weighted_pairs, part).tau(ties)
                     },
                 )
             }
@@ -105,14 +106,14 @@ fn of_each(cx: &Context, rows: usize, value: impl Fn(usize) -> f64 + Sync) -> Re
 }
 
 #[inline(always)]
-fn pairs_left(total: PairSums<f64>, part: PairSums<f64>) -> PairSums<f64> {
-    total.zip_with(part, left_of)
+fn remaining_pairs(total: PairSums<f64>, part: PairSums<f64>) -> PairSums<f64> {
+    total.zip_with(part, remainder)
 }
 
 #[inline(always)]
-fn left_of(total: f64, part: f64) -> f64 {
+fn remainder(total: f64, part: f64) -> f64 {
     let left = total - part;
-    if left.abs() < NOTHING_LEFT * total.abs() { 0.0 } else { left }
+    if left.abs() < ROUNDING_SHARE * total.abs() { 0.0 } else { left }
 }
 
 #[cfg(test)]
@@ -122,7 +123,7 @@ mod tests {
     use crate::order::{Column, NanPolicy, Rows};
     use crate::testing::{contexts, patterns};
 
-    /// `finish` of the rows that are not `absent`, under weights that fall in steps.
+    /// Calls `finish` on all rows except `absent`, with weights that fall in steps.
     fn of_rows<T: Send>(
         cx: &Context,
         [x, y]: [&[f64]; 2],

@@ -1,11 +1,11 @@
-//! Each row's [`PairSums`], in which a pair counts for the weight of the other row.
+//! Computes each row's [`PairSums`], in which a pair takes the weight of the other row.
 
-use super::crossings::{Points, tree_len, weigh_crossings};
+use super::crossings::{SweepInput, tree_len, weigh_crossings};
+use super::few_values;
 use super::later::discordant_with_later;
-use super::tabled;
 use crate::Result;
 use crate::metrics::PairSums;
-use crate::metrics::contingency::Coded;
+use crate::metrics::contingency::DenseRanks;
 use crate::metrics::crossings::count_crossings;
 use crate::metrics::earlier::by_estimate;
 use crate::metrics::inversions::LEAF;
@@ -15,7 +15,7 @@ use crate::runtime::{Context, buffer};
 /// Which other rows a row is paired with, and their weights.
 #[derive(Clone, Copy)]
 pub enum Partners<'a> {
-    /// All, with weights of 1.
+    /// All other rows, each with a weight of 1.
     Counted,
     All(&'a [f64]),
     Later(&'a [f64]),
@@ -30,7 +30,7 @@ impl Partners<'_> {
         }
     }
 
-    /// Adds to each row the weight of its partners in its run. `totals` has a 0 for each run.
+    /// Adds to each row the weight of its partners in its run. `totals` needs a 0 for each run.
     #[inline(always)]
     fn add_up(self, sums: &mut [f64], run_of: impl Fn(usize) -> usize, totals: &mut [f64]) {
         let only_later = matches!(self, Self::Later(_));
@@ -52,7 +52,7 @@ impl Partners<'_> {
 pub struct RowPairs {
     all: Vec<f64>,
     concordance: Vec<f64>,
-    /// Empty without ties.
+    /// The weight tied with each row in each column. A column without ties has no entries.
     tied: [Vec<f64>; 2],
 }
 
@@ -68,19 +68,19 @@ impl RowPairs {
 /// Two columns, prepared for sums over their pairs.
 pub struct Pairing<'a> {
     columns: [&'a Ranking; 2],
-    method: Method,
+    method: PairMethod,
 }
 
-enum Method {
-    Table(Coded),
+enum PairMethod {
+    Table(DenseRanks),
     Orders(Orders),
 }
 
 impl<'a> Pairing<'a> {
     pub fn new(cx: &Context, actual: &'a Ranking, estimated: &'a Ranking) -> Result<Self> {
-        let method = match Coded::new(cx, actual, estimated)? {
-            Some(coded) => Method::Table(coded),
-            None => Method::Orders(Orders::new(cx, actual, estimated)?),
+        let method = match DenseRanks::new(cx, actual, estimated)? {
+            Some(dense) => PairMethod::Table(dense),
+            None => PairMethod::Orders(Orders::new(cx, actual, estimated)?),
         };
         Ok(Self { columns: [actual, estimated], method })
     }
@@ -97,19 +97,23 @@ impl<'a> Pairing<'a> {
         };
         let tied = cx.join(rows, || tied_in(actual), || tied_in(estimated))?.into();
         let concordance = match (&self.method, partners) {
-            (Method::Orders(orders), _) => orders.concordance(cx, partners, &all, &tied)?,
-            (Method::Table(coded), Partners::Later(each)) => tabled::with_later(cx, coded, each)?,
-            (Method::Table(coded), _) => tabled::with_all(cx, coded, |row| partners.weight(row))?,
+            (PairMethod::Orders(orders), _) => orders.concordance(cx, partners, &all, &tied)?,
+            (PairMethod::Table(dense), Partners::Later(each)) => {
+                few_values::with_later(cx, dense, each)?
+            }
+            (PairMethod::Table(dense), _) => {
+                few_values::with_all(cx, dense, |row| partners.weight(row))?
+            }
         };
         Ok(RowPairs { all, concordance, tied })
     }
 }
 
-/// Strict orders in which only discordant pairs are inverted.
+/// Both columns' orders, with ties broken so that only discordant pairs are inverted.
 struct Orders {
     positions: Vec<u32>,
     by_estimate: Vec<u32>,
-    /// Where each row's run of ties in both columns starts. Empty without such ties.
+    /// The start of each row's run of ties in both columns. It is empty if there are no such ties.
     runs: Vec<u32>,
 }
 
@@ -121,7 +125,7 @@ impl Orders {
         Ok(Self { positions, by_estimate, runs })
     }
 
-    /// The untied weight, less twice the discordant weight.
+    /// Concordance is the weight of the untied pairs minus twice that of the discordant pairs.
     fn concordance(
         &self,
         cx: &Context,
@@ -137,7 +141,7 @@ impl Orders {
                 sums.iter_mut().zip(tied).for_each(|(sum, tied)| *sum -= tied);
             }
         })?;
-        // Pairs that tie in both columns were taken off twice.
+        // Pairs tied in both columns were subtracted twice, so they are added back once.
         let (runs, mut totals) = (&self.runs, buffer::zeroed(self.runs.len())?);
         partners.add_up(&mut sums[..runs.len()], |row| runs[row] as usize, &mut totals);
         Ok(sums)
@@ -158,14 +162,12 @@ impl Orders {
             Partners::All(weights) => {
                 let weights = &cx.gather(rows, |row| weights[row])?;
                 let (before_in_x, before_in_y, places) = (|x| x as u32, positions, positions);
-                let points = Points { sites: positions, weights, before_in_x, before_in_y, places };
+                let points =
+                    SweepInput { sites: positions, weights, before_in_x, before_in_y, places };
                 let mut found = buffer::zeroed(rows.len())?;
-                weigh_crossings(
-                    cx,
-                    points,
-                    &mut buffer::zeroed(tree_len(rows.len()))?,
-                    &mut found,
-                )?;
+                let mut tree = buffer::zeroed(tree_len(rows.len()))?;
+                weigh_crossings(cx, points, &mut tree, &mut found)?;
+                drop(tree);
                 buffer::scatter(rows, &found)
             }
             Partners::Later(weights) => {

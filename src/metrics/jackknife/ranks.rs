@@ -1,11 +1,12 @@
-//! The sums of rank products without each row.
+//! Computes the sums of rank products with each row left out.
 //!
-//! Without row `i`, the doubled, centred ranks of row `j` move from `u` and `v` to `u - a` and
-//! `v - b`, where `a` and `b` are the signs of `j` against `i`. So `Σ w·u·v` changes by
-//! `Σ w·a·b - Σ w·a·v - Σ w·b·u`: a sum over pairs, and two that come from running totals.
+//! Without row `i`, the doubled, centred ranks `u` and `v` of row `j` become `u - a` and `v - b`,
+//! where `a = sgn(xⱼ - xᵢ)` and `b = sgn(yⱼ - yᵢ)`. So `Σ w·u·v` over the other rows changes by
+//! `Σ w·a·b - Σ w·a·v - Σ w·b·u`. The first term is a sum over pairs, and the other two come from
+//! prefix sums.
 
-use super::left_of;
 use super::pairs::RowPairs;
+use super::remainder;
 use crate::Result;
 use crate::metrics::{RankSums, WeightedRankSums};
 use crate::order::Ranking;
@@ -15,12 +16,12 @@ pub struct RowRanks<'a, W> {
     columns: [&'a Ranking; 2],
     weight: W,
     pairs: &'a RowPairs,
-    /// For each column and row: `Σ w·u` and `Σ w·v` over greater rows, less those over lesser.
+    /// For each column and row, `Σ w·u` and `Σ w·v` over greater values minus smaller ones.
     signed: [Vec<[f64; 2]>; 2],
 }
 
 impl<'a, W: Fn(usize) -> f64 + Sync> RowRanks<'a, W> {
-    /// `pairs` must be with all other rows, under the same weights.
+    /// `pairs` must pair each row with all other rows, under the same weights.
     pub fn new(
         cx: &Context,
         (x, y): (&'a Ranking, &'a Ranking),
@@ -39,13 +40,13 @@ impl<'a, W: Fn(usize) -> f64 + Sync> RowRanks<'a, W> {
         let ([au, av], [bu, bv]) = (self.signed[0][row], self.signed[1][row]);
         WeightedRankSums {
             w: sums.w - w,
-            uu: left_of(sums.uu, w * (u * u) + (au + au) - pairs.untied_actual),
-            uv: left_of(sums.uv, w * (u * v) + (av + bu) - pairs.concordance),
-            vv: left_of(sums.vv, w * (v * v) + (bv + bv) - pairs.untied_estimate),
+            uu: remainder(sums.uu, w * (u * u) + (au + au) - pairs.untied_actual),
+            uv: remainder(sums.uv, w * (u * v) + (av + bu) - pairs.concordance),
+            vv: remainder(sums.vv, w * (v * v) + (bv + bv) - pairs.untied_estimate),
         }
     }
 
-    /// For weights that are all 1.
+    /// Does the same as [`Self::without`] when all weights are 1.
     #[inline(always)]
     pub fn plain_without(&self, sums: &RankSums, row: usize) -> RankSums {
         let RankSums { rows, uu, uv, vv, .. } = *sums;
@@ -54,18 +55,18 @@ impl<'a, W: Fn(usize) -> f64 + Sync> RowRanks<'a, W> {
         RankSums { rows: w, untied: sums.untied - rows * w, uu, uv, vv }
     }
 
-    /// Only `uu` and `vv` are brought up to date. They follow from the sizes of the row's ties.
+    /// Updates only the unweighted `uu` and `vv`, whose change depends only on the row's ties.
     #[inline(always)]
     pub fn spreads_without(&self, sums: &RankSums, row: usize) -> RankSums {
         let part = |column: usize| {
             let tied = f64::from(self.columns[column].run_of(row).len() as u32);
             (sums.rows - tied) * (sums.rows + tied - 1.0)
         };
-        RankSums { uu: left_of(sums.uu, part(0)), vv: left_of(sums.vv, part(1)), ..*sums }
+        RankSums { uu: remainder(sums.uu, part(0)), vv: remainder(sums.vv, part(1)), ..*sums }
     }
 }
 
-/// For each row, the `terms` of the rows with greater values less those with lesser ones.
+/// For each row, sums `terms` over the rows with greater values, minus those with smaller values.
 fn signed_sums(ranking: &Ranking, terms: impl Fn(usize) -> [f64; 2]) -> Result<Vec<[f64; 2]>> {
     let add = |sum: [f64; 2], term: [f64; 2]| [sum[0] + term[0], sum[1] + term[1]];
     let subtract = |sum: [f64; 2], term: [f64; 2]| [sum[0] - term[0], sum[1] - term[1]];

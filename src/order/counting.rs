@@ -1,4 +1,4 @@
-//! Orders a column that has few distinct values by counting them in a hash table.
+//! A counting sort for columns with few distinct values, which it counts in a hash table.
 
 use fearless_simd::dispatch;
 
@@ -11,37 +11,37 @@ const MAX_DISTINCT: usize = 1 << 13;
 const MAX_PROBES: usize = 32;
 const BLOCK: usize = 256;
 
-pub struct Tally {
-    /// The slot of each row's value.
+pub struct ValueCounts {
+    /// The hash table slot of each row's value.
     codes: Vec<u16>,
-    /// For each slot, how many rows have its value, and the first position that they take.
+    /// For each slot, the number of rows with its value, and their first position in sorted order.
     counts: Vec<u32>,
     starts: Vec<u32>,
     used: Vec<u16>,
 }
 
-impl Tally {
-    /// None if the column has too many distinct values, which the first rows mostly show.
+impl ValueCounts {
+    /// Returns None if the column is short or has too many distinct values.
     pub fn new(cx: &Context, column: &Column) -> Result<Option<Self>> {
         let len = column.len();
         if len < MIN_ROWS {
             return Ok(None);
         }
         let limit = (len / 16).min(MAX_DISTINCT);
-        // With `limit` values, this many rows would hold about eight repeats.
+        // Try a prefix first. With `limit` distinct values, it would hold about eight repeats.
         let trial = (4 * limit.isqrt()).min(BLOCK);
-        if !Table::new(column, trial - 4).count(cx, column, 0, &mut [0; BLOCK][..trial]) {
+        if !KeyTable::new(column, trial - 4).count(cx, column, 0, &mut [0; BLOCK][..trial]) {
             return Ok(None);
         }
 
-        let (mut table, mut codes) = (Table::new(column, limit), buffer::zeroed(len)?);
+        let (mut table, mut codes) = (KeyTable::new(column, limit), buffer::zeroed(len)?);
         for (block, codes) in codes.chunks_mut(BLOCK).enumerate() {
             cx.poll()?;
             if !table.count(cx, column, block * BLOCK, codes) {
                 return Ok(None);
             }
         }
-        let Table { keys, counts, mut used, .. } = table;
+        let KeyTable { keys, counts, mut used, .. } = table;
         used.sort_unstable_by_key(|&slot| keys[usize::from(slot)]);
         let (mut starts, mut start) = (vec![0; counts.len()], 0);
         for &slot in &used {
@@ -51,7 +51,7 @@ impl Tally {
         Ok(Some(Self { codes, counts, starts, used }))
     }
 
-    /// Twice each row's average rank.
+    /// Returns twice each row's average rank.
     pub fn doubled_ranks(&self) -> Result<Vec<u32>> {
         let doubled = |(start, count): (&u32, &u32)| (2 * start + count).wrapping_sub(1);
         let by_slot: Vec<u32> = self.starts.iter().zip(&self.counts).map(doubled).collect();
@@ -73,9 +73,10 @@ impl Tally {
     }
 }
 
-/// An open hash table that gives up rather than grow or slow down.
-struct Table {
-    /// Free slots hold the column's first key, which is in its own slot and looks no further.
+/// A hash table with linear probing. It gives up instead of growing or probing for long.
+struct KeyTable {
+    /// Free slots hold the column's first key. No lookup can match it there by mistake, because
+    /// that key always occupies its home slot.
     keys: Vec<i64>,
     counts: Vec<u32>,
     used: Vec<u16>,
@@ -83,7 +84,7 @@ struct Table {
     shift: u32,
 }
 
-impl Table {
+impl KeyTable {
     fn new(column: &Column, limit: usize) -> Self {
         let homes = (4 * limit).next_power_of_two();
         let (first, slots, shift) = (column.key(0), homes + MAX_PROBES, 64 - homes.ilog2());
@@ -96,7 +97,7 @@ impl Table {
         }
     }
 
-    /// Counts a block of rows from `start` on, and writes their slots. False if it gave up.
+    /// Counts the rows from `start` on and writes their slots to `codes`. Returns false to give up.
     fn count(&mut self, cx: &Context, column: &Column, start: usize, codes: &mut [u16]) -> bool {
         let keys = &mut [0; BLOCK][..codes.len()];
         dispatch!(cx.level(), _ => {

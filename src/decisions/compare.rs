@@ -78,7 +78,7 @@ fn jackknife_metrics(
         let [total] = sums(cx, rows, |rows, [terms]| terms.copy_from_slice(&influences[rows]))?;
         let mean = total / rows as f64;
         cx.update(&mut influences, |_, block| block.iter_mut().for_each(|each| *each -= mean))?;
-        let caveat = (!mean.is_finite()).then_some(Caveat::HingesOnOneRow);
+        let caveat = (!mean.is_finite()).then_some(Caveat::UndefinedWithoutOneRow);
         Ok(MetricJackknife { value, caveat, influences, size })
     })
 }

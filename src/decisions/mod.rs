@@ -12,7 +12,7 @@ mod uncertainty;
 pub use compare::{Comparison, compare};
 pub use picks::{Picker, Selection};
 pub use profile::{Profile, profile};
-pub use standings::{Rules, Standing, standings_by_group};
+pub use standings::{Standing, StandingOptions, standings_by_group};
 pub use sweep::{Sweep, sweep};
 pub use top_k::{TopK, top_k};
 pub use uncertainty::{Confidence, Difference, Spread};

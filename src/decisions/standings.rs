@@ -15,7 +15,7 @@ use crate::scoring::{Fidelity, Groups, Objective, Space, map_spaces};
 const TOP: usize = 10;
 
 #[derive(Clone, Copy)]
-pub struct Rules {
+pub struct StandingOptions {
     pub kind: MetricKind,
     pub ties: Ties,
     pub confidence: Confidence,
@@ -48,7 +48,7 @@ pub fn standings_by_group(
     (objectives, estimates): (&[Column], &[Column]),
     groups: Groups,
     (falloff, policy): (Falloff, NanPolicy),
-    rules: Rules,
+    rules: StandingOptions,
 ) -> Result<Vec<Vec<Standing>>> {
     let objective = Objective::new(&objectives[0], None);
     map_spaces(cx, (objectives, estimates), groups, policy, |geometry, total, estimates| {
@@ -101,7 +101,7 @@ fn lag(
     cx: &Context,
     (space, objective, estimates): (&Space, &Objective, [Estimate; 2]),
     on_own_rows: [&Jackknifed; 2],
-    rules: Rules,
+    rules: StandingOptions,
 ) -> Result<Lag> {
     let has_missing = on_own_rows.iter().any(|each| each.fidelity.n < space.rows());
     let options = (&[rules.kind][..], rules.ties);

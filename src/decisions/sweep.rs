@@ -9,7 +9,7 @@ use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use crate::Result;
-use crate::linalg::lanes::{Block, LANES, exp, ln, splat, total};
+use crate::linalg::lanes::{LANES, LaneBlock, exp, ln, splat, total};
 use crate::metrics::{
     Caveat, EarlierPairs, Estimate, PairSums, RankSums, Ranked, Ties, WeightedRankSums,
 };
@@ -22,7 +22,7 @@ use crate::scoring::{Objective, Space};
 const TERMS: usize = 8;
 /// The weighted sum of each term, followed by `Σw²`.
 type FalloffSums = [f64; TERMS + 1];
-type Series = [Block; BLOCK / LANES];
+type Series = [LaneBlock; BLOCK / LANES];
 
 pub struct Sweep {
     /// WFM_ρ, WFM_τ, WFM_ρ's chance level and the effective size, for each falloff.
@@ -128,7 +128,7 @@ fn add_block<S: Simd>(
 ) {
     let mut totals = [splat(simd, 0.0); TERMS + 1];
     for (vector, powers) in powers.iter().enumerate() {
-        let weights = Block(powers.0.map(|power| top / falloff.divisor(power))).get(simd);
+        let weights = LaneBlock(powers.0.map(|power| top / falloff.divisor(power))).get(simd);
         for (total, terms) in totals.iter_mut().zip(terms) {
             *total += weights * terms[vector].get(simd);
         }

@@ -12,8 +12,6 @@ pub const LANES: usize = 8;
 #[repr(C, align(64))]
 pub struct LaneBlock(pub [f64; LANES]);
 
-pub use LaneBlock as Block;
-
 impl LaneBlock {
     #[inline(always)]
     pub fn get<S: Simd>(&self, simd: S) -> f64x8<S> {

@@ -23,7 +23,7 @@ pub use percent::{PercentErrors, percent_error, relative_error};
 pub use sample::{Estimate, Ranked, Sample};
 pub use spearman::{RankSums, WeightedRankSums};
 pub use totals::{MetricKind, Sums, Totals};
-pub use weights::{Evenness, Weights};
+pub use weights::{WeightMoments, Weights};
 
 use crate::order::Ranking;
 
@@ -44,7 +44,7 @@ pub enum Caveat {
     /// The effective sample size is too small for a confidence interval.
     FewPoints,
     /// Removing a single row makes the metric undefined, so the jackknife gives no interval.
-    HingesOnOneRow,
+    UndefinedWithoutOneRow,
 }
 
 impl Caveat {

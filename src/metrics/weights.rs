@@ -69,7 +69,7 @@ impl Weights {
         self.scaled.iter().filter(|&&weight| weight > 0.0).take(limit).count()
     }
 
-    pub fn evenness(&self, cx: &Context) -> Result<Evenness> {
+    pub fn moments(&self, cx: &Context) -> Result<WeightMoments> {
         let unit = largest_of(cx, &self.scaled)?.max(f64::MIN_POSITIVE);
         let [sum, squares] = sums(
             cx,
@@ -82,7 +82,7 @@ impl Weights {
                 }
             },
         )?;
-        Ok(Evenness { unit, sum, squares })
+        Ok(WeightMoments { unit, sum, squares })
     }
 
     /// Returns `Σ w · term` for each series of terms. `fill` writes the terms for a block of rows.
@@ -117,13 +117,13 @@ fn largest_of(cx: &Context, weights: &[f64]) -> Result<f64> {
 /// `Σw` and `Σw²`, with `w` relative to the largest weight so that the squares stay in range.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub struct Evenness {
+pub struct WeightMoments {
     unit: f64,
     sum: f64,
     squares: f64,
 }
 
-impl Evenness {
+impl WeightMoments {
     /// Returns Kish's effective sample size.
     pub fn effective_count(self) -> f64 {
         self.sum * self.sum / self.squares

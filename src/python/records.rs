@@ -41,6 +41,6 @@ pub fn caveat_name(caveat: Option<Caveat>) -> Option<&'static str> {
         Caveat::WeightOnTies => "weight_on_ties",
         Caveat::TooFewRows => "too_few_rows",
         Caveat::FewPoints => "few_points",
-        Caveat::HingesOnOneRow => "hinges_on_one_row",
+        Caveat::UndefinedWithoutOneRow => "undefined_without_one_row",
     })
 }

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::metrics::{
-    Caveat, Evenness, MetricKind, PercentErrors, Ranked, Sums, Ties, Totals, fidelity_error,
+    Caveat, MetricKind, PercentErrors, Ranked, Sums, Ties, Totals, WeightMoments, fidelity_error,
 };
 use crate::order::Column;
 use crate::runtime::Context;
@@ -42,12 +42,12 @@ impl Fidelity {
         } else {
             PercentErrors::new(cx, &sample.rows.of(cx, actual)?, &sample.rows.of(cx, estimate)?)?
         };
-        Ok(Self::from_sums(&totals.sums, sample.weights.evenness(cx)?, errors, sizes, ties))
+        Ok(Self::from_sums(&totals.sums, sample.weights.moments(cx)?, errors, sizes, ties))
     }
 
     pub fn from_sums(
         sums: &Sums,
-        evenness: Evenness,
+        moments: WeightMoments,
         errors: PercentErrors,
         (total, front_size): (usize, usize),
         ties: Ties,
@@ -60,7 +60,7 @@ impl Fidelity {
             n,
             omitted: total - n,
             front_size,
-            effective_n: if_enough(evenness.effective_count()),
+            effective_n: if_enough(moments.effective_count()),
             fm_rho,
             wfm_rho,
             fm_tau,

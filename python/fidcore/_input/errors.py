@@ -55,7 +55,7 @@ WHY_NO_INTERVAL = {
     "weight_on_ties": "the rows that carry weight are all tied",
     "too_few_rows": "there are under two usable rows",
     "few_points": "there are under 10 effective points",
-    "hinges_on_one_row": "the metric would be undefined without one of the rows",
+    "undefined_without_one_row": "the metric would be undefined without one of the rows",
 }
 
 _is_quiet = ContextVar("fidcore.quiet", default=False)

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::metrics::{Evenness, PairSums, PercentErrors, RankSums, Sums, Ties};
+use crate::metrics::{PairSums, PercentErrors, RankSums, Sums, Ties, WeightMoments};
 use crate::scoring::Fidelity;
 
 /// Parts add up in any order. They travel as their bytes.
@@ -15,7 +15,7 @@ pub struct Partial {
     pub(super) ranks: [i128; 3],
     pub(super) weighted_pairs: [f64; 4],
     pub(super) weighted_ranks: [f64; 4],
-    pub(super) evenness: Evenness,
+    pub(super) moments: WeightMoments,
     pub(super) error_sum: f64,
     pub(super) max_error: f64,
     pub(super) rows: u64,
@@ -49,7 +49,7 @@ impl Partial {
             ranks: add(self.ranks, other.ranks),
             weighted_pairs: add(self.weighted_pairs, other.weighted_pairs),
             weighted_ranks: add(self.weighted_ranks, other.weighted_ranks),
-            evenness: self.evenness.merge(other.evenness),
+            moments: self.moments.merge(other.moments),
             error_sum: self.error_sum + other.error_sum,
             max_error: self.max_error.max(other.max_error),
             rows: self.rows + other.rows,
@@ -71,6 +71,6 @@ impl Partial {
             true => PercentErrors::UNDEFINED,
             false => PercentErrors { mean: self.error_sum / n as f64, max: self.max_error },
         };
-        Fidelity::from_sums(&sums, self.evenness, errors, (total, self.front_size as usize), ties)
+        Fidelity::from_sums(&sums, self.moments, errors, (total, self.front_size as usize), ties)
     }
 }

@@ -51,7 +51,7 @@ impl Plan {
         if !weights.is_empty() {
             let PercentErrors { mean, max } = PercentErrors::new(cx, &actual, &estimate)?;
             (partial.error_sum, partial.max_error) = (mean * weights.len() as f64, max);
-            partial.evenness = Weights::unscaled(weights).evenness(cx)?;
+            partial.moments = Weights::unscaled(weights).moments(cx)?;
         }
         Ok((points, partial, self.estimate.sizes(&self.estimate.assign(cx, &estimate)?)))
     }

@@ -12,7 +12,7 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use crate::Result;
-use crate::linalg::lanes::{Block, LANES, splat, total};
+use crate::linalg::lanes::{LANES, LaneBlock, splat, total};
 use crate::runtime::buffer::prefetch;
 use crate::runtime::{CHUNK, Context};
 
@@ -25,8 +25,8 @@ const CACHED_SITES: usize = 1 << 14;
 const AHEAD: usize = 3 * BATCH;
 
 /// `FIRST[count]` has 1 in its first `count` lanes, and 0 in the others.
-static FIRST: [[Block; VECTORS]; BATCH + 1] = {
-    let (mut ones, mut count) = ([[Block([0.0; LANES]); VECTORS]; BATCH + 1], 0);
+static FIRST: [[LaneBlock; VECTORS]; BATCH + 1] = {
+    let (mut ones, mut count) = ([[LaneBlock([0.0; LANES]); VECTORS]; BATCH + 1], 0);
     while count < BATCH {
         ones[count + 1] = ones[count];
         ones[count + 1][count / LANES].0[count % LANES] = 1.0;
@@ -55,7 +55,7 @@ pub fn tree_len(sites: usize) -> usize {
 pub fn weigh_crossings(
     cx: &Context,
     points: SweepInput<impl Fn(usize) -> u32>,
-    scratch: &mut [Block],
+    scratch: &mut [LaneBlock],
     answers: &mut [f64],
 ) -> Result<()> {
     let mut tree = Tree::new(points.weights, scratch);
@@ -78,7 +78,8 @@ fn sweep<S: Simd>(
             cx.poll()?;
         }
         let batch = &sites[start..sites.len().min(start + BATCH)];
-        let (mut places, mut waiting) = ([Block::default(); VECTORS], [Block::default(); VECTORS]);
+        let (mut places, mut waiting) =
+            ([LaneBlock::default(); VECTORS], [LaneBlock::default(); VECTORS]);
         for (lane, &place) in batch.iter().enumerate() {
             places[lane / LANES].0[lane % LANES] = place.into();
             waiting[lane / LANES].0[lane % LANES] = weights[place as usize];
@@ -116,14 +117,14 @@ fn sweep<S: Simd>(
 }
 
 struct Tree<'a> {
-    nodes: &'a mut [Block],
+    nodes: &'a mut [LaneBlock],
     /// Where each level starts, from the leaves up.
     starts: [usize; MAX_LEVELS],
     levels: usize,
 }
 
 impl<'a> Tree<'a> {
-    fn new(weights: &[f64], scratch: &'a mut [Block]) -> Self {
+    fn new(weights: &[f64], scratch: &'a mut [LaneBlock]) -> Self {
         let (mut starts, mut levels, mut len) = ([0; MAX_LEVELS], 0, 0);
         let mut width = weights.len() + 1;
         while width > 1 || levels == 0 {
@@ -132,7 +133,7 @@ impl<'a> Tree<'a> {
             (levels, len) = (levels + 1, len + width);
         }
         let (nodes, mut under) = (&mut scratch[..len], 0.0);
-        nodes[weights.len() / LANES..].fill(Block::default());
+        nodes[weights.len() / LANES..].fill(LaneBlock::default());
         nodes[0].0[0] = 0.0;
         // A query adds one cell from each level, so the leaves can hold the initial prefix sums.
         for (cell, weight) in bytemuck::cast_slice_mut(nodes)[1..].iter_mut().zip(weights) {

@@ -9,7 +9,7 @@ use fearless_simd_macros::simd;
 
 use super::crossings::{SweepInput, weigh_crossings};
 use crate::Result;
-use crate::linalg::lanes::{Block, LANES, splat};
+use crate::linalg::lanes::{LANES, LaneBlock, splat};
 use crate::metrics::discordance::{split_positions, split_rows};
 use crate::metrics::inversions::lower_half;
 use crate::order::{lane_indices, load, partition};
@@ -52,7 +52,7 @@ struct WeightNode<'a> {
     floats: [&'a mut [f64]; 2],
     /// Scratch space for the later half's tree, which fits as that half has at most 2/3 of the
     /// rows.
-    tree: &'a mut [Block],
+    tree: &'a mut [LaneBlock],
     weights: &'a [f64],
 }
 

@@ -2,7 +2,7 @@ use pyo3::prelude::*;
 
 use super::score::{Problem, scores_record};
 use crate::Error;
-use crate::decisions::{self, Confidence, Difference, Rules, Spread, standings_by_group};
+use crate::decisions::{self, Confidence, Difference, Spread, StandingOptions, standings_by_group};
 use crate::metrics::MetricKind;
 use crate::order::NanPolicy;
 use crate::python::input::{Columns, GroupNumbers};
@@ -75,8 +75,12 @@ pub fn standings<'py>(
 ) -> PyResult<(Record<'py>, Record<'py>)> {
     let (call, count) = problem.call(py)?;
     let groups = GroupNumbers::or_whole(&problem.groups)?;
-    let rules =
-        Rules { kind: metric, ties: problem.ties, confidence: Confidence(confidence), seed };
+    let rules = StandingOptions {
+        kind: metric,
+        ties: problem.ties,
+        confidence: Confidence(confidence),
+        seed,
+    };
     let options = (problem.falloff, problem.nan_policy);
     let found = call.run(Effort::Heaviest, |cx, columns| {
         let by_group = standings_by_group(cx, columns.split_at(count), groups, options, rules)?;

@@ -1,4 +1,4 @@
-//! Rules out the last three choices of a subset in bulk.
+//! StandingOptions out the last three choices of a subset in bulk.
 //!
 //! The simple way fits each triple. Instead, let `G` be the candidates' Gram matrix and `t` their
 //! products with the target. A set explains more than `need` of the target exactly when its block

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser
 from pathlib import Path
+from typing import Any
 
 from fidcore import __version__
 from fidcore._display.words import METRIC_NAMES
@@ -17,222 +18,135 @@ IRREGULAR_FLAGS = {
     "fit_robust": "--method robust",
     "to_dicts()": "--format json",
 }
+_FORMATS = ("table", "csv", "json", "markdown")
+
+
+class _Command(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def flag(self, names: str, metavar: str | None, meaning: str, **options: Any) -> None:
+        """A flag with a `default` takes values of that type, and its help shows the default."""
+        if "default" in options:
+            options.setdefault("type", type(options["default"]))
+            meaning += " (default: %(default)s)"
+        self.add_argument(*names.split(), metavar=metavar, help=meaning, **options)
+
+    def choice(self, name: str, choices: Any, meaning: str, **options: Any) -> None:
+        self.flag(name, None, meaning, choices=list(choices), type=str.lower, **options)
+
+    def repeated(self, name: str, metavar: str, meaning: str, **options: Any) -> None:
+        options = {"action": "append", "default": [], "metavar": metavar} | options
+        self.add_argument(name, help=f"{meaning}; may repeat", **options)
+
+    def switch(self, name: str, meaning: str) -> None:
+        self.add_argument(name, action="store_true", help=meaning)
 
 
 def build_parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="fidcore",
-        description="Does a model put designs in the right order, above all near the Pareto front?",
-    )
+    about = "Does a model put designs in the right order, above all near the Pareto front?"
+    parser = ArgumentParser(prog="fidcore", description=about)
     parser.add_argument("--version", action="version", version=f"fidcore {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, summary: str) -> ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-
-    _add_score_flags(command("score", "score estimates of one objective against its actual values"))
-    front = command("front", "list the rows on the Pareto front")
-    _add_columns(front, "--objective", "an objective", required=True)
-    _add_space_flags(front)
-    summary = "fit a linear model, such as power from counters, that bad samples cannot skew"
-    _add_fit_flags(command("fit", summary))
-    predict = command("predict", "add a saved model's prediction to each row")
-    predict.add_argument("model", type=Path, metavar="MODEL", help="a file from fidcore fit -o")
-    _add_file_flags(predict)
-    summary = "turn the output of gem5, McPAT or perf stat into one table"
-    _add_collect_flags(command("collect", summary))
+    commands = parser.add_subparsers(
+        dest="command", required=True, metavar="COMMAND", parser_class=_Command
+    )
+    for add_flags, summary in {
+        _score: "score estimates of one objective against its actual values",
+        _front: "list the rows on the Pareto front",
+        _fit: "fit a linear model, such as power from counters, that bad samples cannot skew",
+        _predict: "add a saved model's prediction to each row",
+        _collect: "turn the output of gem5, McPAT or perf stat into one table",
+    }.items():
+        add_flags(commands.add_parser(add_flags.__name__[1:], help=summary, description=summary))
     return parser
 
 
-def _add_collect_flags(collect: ArgumentParser) -> None:
+def _score(command: _Command) -> None:
+    command.flag("--actual", "COL", "the objective's actual values", required=True)
+    command.repeated("--estimate", "COL", "a model's estimates of it", required=True)
+    command.repeated("--other", "COL", "another objective, which shapes the front")
+    command.repeated("--reverse", "COL", "an estimate that falls as the actual values rise")
+    _add_space_flags(command)
+    command.flag("--s", "S", "weights are 1 / (1 + s * distance^k)", default=1000, type=float)
+    command.flag("--k", "K", "see --s", default=1, type=float)
+    meaning = "allow for tied values, or use the paper's equations"
+    command.choice("--ties", ("adjusted", "published"), meaning, default="adjusted")
+    command.choice("--metric", METRIC_NAMES, "the metric to rank and gate by", default="wfm_tau")
+    command.flag("--min-fidelity", "F", "exit with 1 if the metric is under this", type=float)
+    meaning = "with --min-fidelity, exit with 1 if an estimate lacks more rows (default: 0)"
+    command.flag("--max-omitted", "N", meaning, type=int)
+    _add_report_flags(command)
+
+
+def _front(command: _Command) -> None:
+    command.repeated("--objective", "COL", "an objective", required=True)
+    _add_space_flags(command)
+
+
+def _fit(command: _Command) -> None:
+    command.flag("--target", "COL", "the column to predict", required=True)
+    command.repeated("--feature", "GLOB", "a column or a glob to predict from")
+    command.repeated("--term", "TERM", "a product to predict from, such as 'ev_* * V^2 / seconds'")
+    command.repeated("--exclude", "GLOB", "a column or a glob to leave out")
+    command.flag("--select", "N", "use only the best N counters", type=int)
+    command.repeated("--keep", "COL", "a counter that must be among those N")
+    command.flag("--weight", "COL", "how much each row counts")
+    command.flag("--group", "COL", "labels, such as workloads, to hold out and resample whole")
+    command.choice("--method", METHODS, "how to fit the model", default="robust")
+    command.switch("--skip-comparison", "cross-validate only this method, not the other three")
+    command.flag("--alpha", "A", "the cut of ODM and AODM", default=0.6)
+    command.flag("--folds", "N", "the folds of the cross-validation", default=5)
+    meaning = "feature subsets to average over: 'all', 'auto' or a number of samples"
+    command.flag("--subsets", "N", meaning, default="auto", type=_number_or_word)
+    meaning = "resamples for the coefficients' intervals (default: 200 with --group, if quick)"
+    command.flag("--resamples", "N", meaning, type=int)
+    command.flag("-o --output", "MODEL", "save the model as JSON", type=Path)
+    _add_report_flags(command)
+    _add_file_flags(command, on_clusters=True)
+
+
+def _predict(command: _Command) -> None:
+    command.flag("model", "MODEL", "a file from fidcore fit -o", type=Path)
+    _add_file_flags(command, on_clusters=False)
+
+
+def _collect(command: _Command) -> None:
     tools = {"gem5": "stats.txt files", "mcpat": "reports", "perf": "logs of perf stat -x or -j"}
     for tool, files in tools.items():
-        meaning = f"{files}, or folders to search for them; may repeat"
-        collect.add_argument(
-            f"--{tool}", action="extend", nargs="+", default=[], metavar="PATH", help=meaning
-        )
-    collect.add_argument(
-        "--labels",
-        metavar="PATTERN",
-        help="columns to cut out of each run's name, as in '{core}_{workload}'",
+        meaning = f"{files}, or folders to search for them"
+        command.repeated(f"--{tool}", "PATH", meaning, action="extend", nargs="+")
+    command.flag("--labels", "PATTERN", "columns to cut from run names, as in '{core}_{workload}'")
+    command.flag(
+        "--dump", "N", "keep only this dump of each run: 1, 2, or -1 for the last", type=int
     )
-    collect.add_argument(
-        "--dump",
-        type=int,
-        metavar="N",
-        help="keep only this dump of each run: 1, 2, or -1 for the last",
-    )
-    collect.add_argument(
-        "--absent-as-zero",
-        action="store_true",
-        help="count a statistic that a dump does not list as 0; gem5 leaves out many zeros",
-    )
-    collect.add_argument(
-        "--skip-damaged", action="store_true", help="name a damaged file and go on without it"
-    )
-    collect.add_argument(
-        "-o", "--output", type=Path, metavar="PATH", help="a .csv, .json, .md or .parquet to write"
-    )
-    _add_format_flag(collect, None)
+    command.switch("--absent-as-zero", "read an unlisted statistic as 0; gem5 omits many zeros")
+    command.switch("--skip-damaged", "name a damaged file and go on without it")
+    command.flag("-o --output", "PATH", "a .csv, .json, .md or .parquet file to write", type=Path)
+    command.choice("--format", _FORMATS, "the output's format (default: by -o's suffix, or csv)")
 
 
-def _add_score_flags(score: ArgumentParser) -> None:
-    score.add_argument(
-        "--actual", required=True, metavar="COL", help="the objective's actual values"
-    )
-    _add_columns(score, "--estimate", "a model's estimates of it", required=True)
-    _add_columns(score, "--other", "another objective, which shapes the front")
-    _add_columns(score, "--reverse", "an estimate that falls as the actual values rise")
-    _add_space_flags(score)
-    score.add_argument(
-        "--s", type=float, default=1000, help="weights are 1 / (1 + s * distance^k) (default: 1000)"
-    )
-    score.add_argument("--k", type=float, default=1, help="see --s (default: 1)")
-    score.add_argument(
-        "--ties",
-        choices=("adjusted", "published"),
-        default="adjusted",
-        type=str.lower,
-        help="allow for tied values, or use the paper's equations (default: adjusted)",
-    )
-    score.add_argument(
-        "--metric",
-        choices=list(METRIC_NAMES),
-        default="wfm_tau",
-        type=str.lower,
-        help="the metric of the ranking, the verdict and the gate (default: wfm_tau)",
-    )
-    score.add_argument(
-        "--confidence", type=float, default=0.95, help="the confidence level (default: 0.95)"
-    )
-    score.add_argument("--seed", type=int, default=0, help="the seed of random picks (default: 0)")
-    score.add_argument(
-        "--min-fidelity",
-        type=float,
-        metavar="F",
-        help="exit with 1 if any value of the metric is under this, or undefined",
-    )
-    score.add_argument(
-        "--max-omitted",
-        type=int,
-        metavar="N",
-        help="with --min-fidelity, exit with 1 if an estimate lacks more rows (default: 0)",
-    )
-    _add_page_flag(score)
+def _add_report_flags(command: _Command) -> None:
+    command.flag("--confidence", "C", "the confidence level of intervals", default=0.95)
+    command.flag("--seed", "N", "the seed of anything random", default=0)
+    command.flag("--html", "PATH", "also write a report with plots, as one page", type=Path)
 
 
-def _add_page_flag(command: ArgumentParser) -> None:
-    command.add_argument(
-        "--html", type=Path, metavar="PATH", help="also write a report with plots, as one page"
-    )
+def _add_space_flags(command: _Command) -> None:
+    command.repeated("--maximize", "COL", "an objective where more is better")
+    command.repeated("--by", "COL", "labels that split the rows into design spaces")
+    _add_file_flags(command, on_clusters=True)
 
 
-def _add_fit_flags(fit: ArgumentParser) -> None:
-    fit.add_argument("--target", required=True, metavar="COL", help="the column to predict")
-    _add_columns(fit, "--feature", "a column or a glob to predict from", "GLOB")
-    _add_columns(fit, "--term", "a product to predict from, such as 'ev_* * V^2 / seconds'", "TERM")
-    _add_columns(fit, "--exclude", "a column or a glob to leave out", "GLOB")
-    fit.add_argument("--select", type=int, metavar="N", help="use only the best N counters")
-    _add_columns(fit, "--keep", "a counter that must be among those N")
-    fit.add_argument("--weight", metavar="COL", help="how much each row counts")
-    fit.add_argument(
-        "--group", metavar="COL", help="labels, such as workloads, to hold out and resample whole"
-    )
-    fit.add_argument(
-        "--method",
-        choices=METHODS,
-        default="robust",
-        type=str.lower,
-        help="how to fit the model (default: robust)",
-    )
-    fit.add_argument(
-        "--skip-comparison",
-        action="store_true",
-        help="cross-validate only this method, and not the other three",
-    )
-    fit.add_argument(
-        "--alpha", type=float, default=0.6, help="the cut of ODM and AODM (default: 0.6)"
-    )
-    fit.add_argument(
-        "--folds", type=int, default=5, help="the folds of the cross-validation (default: 5)"
-    )
-    fit.add_argument(
-        "--subsets",
-        type=lambda text: int(text) if text.isdecimal() else text.lower(),
-        default="auto",
-        help="feature subsets to average over: 'all', a number of samples, or 'auto' (default)",
-    )
-    fit.add_argument(
-        "--resamples",
-        type=int,
-        metavar="N",
-        help="resamples for the coefficients' intervals (default: 200 with --group, if quick)",
-    )
-    fit.add_argument(
-        "--confidence", type=float, default=0.95, help="the confidence level (default: 0.95)"
-    )
-    fit.add_argument("--seed", type=int, default=0, help="the random seed (default: 0)")
-    fit.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the model as JSON")
-    _add_page_flag(fit)
-    _add_scheduler_flag(fit)
-    _add_file_flags(fit)
+def _add_file_flags(command: _Command, *, on_clusters: bool) -> None:
+    meaning = "a CSV, TSV, Parquet, JSON Lines or Excel table, a glob, or - for standard input"
+    command.flag("files", "FILE", meaning, nargs="+")
+    command.flag("--sheet", "NAME", "the worksheet to read, if several have the columns")
+    command.flag("--decimal", "MARK", "'.' or ',', if the numbers do not show it", choices=[*".,"])
+    command.choice("--format", _FORMATS, "the output's format", default="table")
+    if on_clusters:
+        meaning = "for data larger than memory, work on this Dask cluster, or 'local' for a new one"
+        command.flag("--scheduler", "ADDRESS", meaning)
 
 
-def _add_columns(
-    command: ArgumentParser,
-    flag: str,
-    meaning: str,
-    metavar: str = "COL",
-    *,
-    required: bool = False,
-) -> None:
-    command.add_argument(
-        flag,
-        action="append",
-        default=[],
-        required=required,
-        metavar=metavar,
-        help=f"{meaning}; may repeat",
-    )
-
-
-def _add_space_flags(command: ArgumentParser) -> None:
-    _add_columns(command, "--maximize", "an objective where more is better")
-    _add_columns(command, "--by", "labels that split the rows into design spaces")
-    _add_scheduler_flag(command)
-    _add_file_flags(command)
-
-
-def _add_scheduler_flag(command: ArgumentParser) -> None:
-    command.add_argument(
-        "--scheduler",
-        metavar="ADDRESS",
-        help="work on this Dask cluster, or with 'local' on a new one, for data larger than memory",
-    )
-
-
-def _add_file_flags(command: ArgumentParser) -> None:
-    command.add_argument(
-        "files",
-        nargs="+",
-        metavar="FILE",
-        help="a CSV, TSV, Parquet, JSON Lines or Excel table, a glob, or - for standard input",
-    )
-    command.add_argument("--sheet", metavar="NAME", help="the worksheet, if several would do")
-    command.add_argument(
-        "--decimal",
-        choices=(".", ","),
-        metavar="MARK",
-        help="'.' or ',', for files whose numbers do not show which",
-    )
-    _add_format_flag(command, "table")
-
-
-def _add_format_flag(command: ArgumentParser, default: str | None) -> None:
-    command.add_argument(
-        "--format",
-        choices=("table", "csv", "json", "markdown"),
-        default=default,
-        type=str.lower,
-        help=f"the output's format (default: {default or 'csv, or as the suffix of -o says'})",
-    )
+def _number_or_word(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text.lower()

@@ -11,7 +11,7 @@ from matplotlib.text import Text
 import fidcore
 from fidcore import plot
 
-# Matplotlib would fail on the first as mathematics, and drop the second from a legend.
+# By default, matplotlib fails to parse the first name as TeX, and drops the second from a legend.
 TIME, MODEL = r"$\oops{$", "_$a$"
 
 
@@ -32,7 +32,7 @@ def space(table):
     return fidcore.DesignSpace({name: table[name] for name in (TIME, "area")})
 
 
-def texts(ax):
+def rendered_text(ax):
     ax.figure.savefig(io.BytesIO(), format="png", dpi=30)
     return "\n".join(each.get_text() for each in ax.figure.findobj(Text))
 
@@ -48,31 +48,31 @@ def test_the_design_space_shows_every_design_and_the_picks(space, table, ax):
     points = np.column_stack([table["area"], table[TIME]])
     assert (marked(ax, "D") == points[space.front]).all()
     assert len(marked(ax, "o")) == (~space.front).sum() + picks.n_picked
-    assert f"{TIME} (lower is better)" in texts(ax)
+    assert f"{TIME} (lower is better)" in rendered_text(ax)
 
 
-def test_ranks_start_from_the_best_and_leave_out_gaps(ax):
+def test_ranks_start_from_the_best_and_leave_out_missing_values(ax):
     space = fidcore.DesignSpace([5, 9, 7, np.nan, 1], maximize=True, nan_policy="omit")
     plot.ranks(space, [2, 2, 8, 1, None], 0, name=MODEL, ax=ax)
     assert marked(ax, "D").tolist() == [[1, 2.5]]
     assert sorted(row for row in marked(ax, "o").tolist() if row[0] > 0) == [[2, 1], [3, 2.5]]
-    assert f"rank by {MODEL}" in texts(ax)
+    assert f"rank by {MODEL}" in rendered_text(ax)
 
 
 def test_the_profile_names_each_model(space, table, ax):
     profiles = {name: space.profile(table[name], TIME) for name in (MODEL, "other")}
     plot.profile(profiles, ax=ax)
     assert (ax.lines[0].get_ydata() == profiles[MODEL].fm_tau).all()
-    assert MODEL in texts(ax)
+    assert MODEL in rendered_text(ax)
 
 
-def test_models_stand_best_first_with_their_intervals_and_errors(space, table, ax):
+def test_models_are_sorted_best_first_with_their_intervals_and_errors(space, table, ax):
     result = space.compare({name: table[name] for name in ("other", MODEL)}, TIME)
     plot.comparison(result, "fm_tau", ax=ax)
     assert [each.get_text() for each in ax.get_yticklabels()] == [MODEL, "other"]
     assert tuple(ax.collections[1].get_segments()[0][:, 0]) == result.interval(MODEL, "fm_tau")
     assert marked(ax.figure.axes[1], "s").tolist() == [[result.scores[MODEL].mean_error, 0]]
-    assert TIME in texts(ax)
+    assert TIME in rendered_text(ax)
 
 
 def test_a_table_has_a_row_for_each_group_on_any_axes(table):
@@ -80,10 +80,10 @@ def test_a_table_has_a_row_for_each_group_on_any_axes(table):
     result = fidcore.compare_table(table, actual=TIME, estimated=[MODEL, "other"], by="g")
     plot.comparison(result, ax=ax)
     assert [each.get_text() for each in ax.get_yticklabels()] == [TIME, "b"]
-    assert MODEL in texts(ax)
+    assert MODEL in rendered_text(ax)
 
 
-def test_the_fit_marks_outliers_and_pulls_far_ones_in(rng, ax):
+def test_the_fit_marks_outliers_and_clips_distant_ones(rng, ax):
     X = {TIME: rng.random(200), MODEL: rng.random(200)}
     y = 1 + X[TIME] + rng.normal(0, 0.01, 200)
     y[:2] += 0.3, 1e6
@@ -96,7 +96,7 @@ def test_the_fit_marks_outliers_and_pulls_far_ones_in(rng, ax):
 
     bars = plot.inclusion(model, ax=Figure().add_subplot())
     assert [bar.get_width() for bar in bars.patches] == model.inclusion.tolist()
-    assert TIME in texts(bars)
+    assert TIME in rendered_text(bars)
 
 
 def test_the_fit_takes_held_out_predictions(ax):
@@ -109,12 +109,14 @@ def test_the_fit_takes_held_out_predictions(ax):
         plot.fit(model, x, y, held_out=[1, 2], ax=ax)
 
 
-def test_what_cannot_be_drawn_is_named(ax):
+def test_a_note_reports_clipped_and_infinite_values(ax):
     plot.design_space(fidcore.DesignSpace([[1, 3], [2, 2], [1e200, 1]]), ax=ax)
-    assert "sizes up to 1e+200 drawn as 1e+100" in texts(ax)
+    assert "sizes up to 1e+200 drawn as 1e+100" in rendered_text(ax)
     table = {"time": np.arange(9.0), "model": np.arange(9.0) + 1}
     result = fidcore.compare_table(table, actual="time", estimated="model")
-    assert "2 infinite values not drawn" in texts(plot.comparison(result, ax=Figure().subplots()))
+    assert "2 infinite values not drawn" in rendered_text(
+        plot.comparison(result, ax=Figure().subplots())
+    )
 
 
 def test_sweeps_draw_a_line_for_each_setting(space, table, ax):
@@ -124,7 +126,7 @@ def test_sweeps_draw_a_line_for_each_setting(space, table, ax):
     result = fidcore.alpha_sweep(table[MODEL], table[TIME], [0.5, 1, 2])
     ax = plot.alpha_sweep(result, target=TIME, ax=Figure().add_subplot())
     assert ax.lines[1].get_ydata().tolist() == result.odm.tolist()
-    assert TIME in texts(ax)
+    assert TIME in rendered_text(ax)
 
 
 def test_without_axes_it_makes_a_figure(space):
@@ -162,7 +164,7 @@ def test_a_missing_extra_is_named():
     assert result.stderr.splitlines()[-1].endswith(b"install fidcore with its [plot] extra")
 
 
-def test_groups(ax):
+def test_groups_show_their_share_of_outliers(ax):
     labels, kept = [TIME, TIME, "b", "b"], [True, False, True, True]
     plot.groups(fidcore.group_summary([10] * 4, [11, 99, 12, 12], kept, labels), ax=ax)
     ax.figure.savefig(io.BytesIO())
@@ -175,10 +177,10 @@ def test_groups_show_errors_past_100_percent(ax):
     assert marked(ax, "D")[:, 0].tolist() == pytest.approx([300, 1833, 5])
     assert marked(ax, "o")[1, 0] == pytest.approx(1833)
     assert ax.get_xlim()[1] > 1833
-    assert "1,833%" in texts(ax)
+    assert "1,833%" in rendered_text(ax)
 
 
-def test_selection_curve(ax, rng):
+def test_the_selection_curve_is_sorted_by_count(ax, rng):
     X = rng.random((60, 3))
     curve = fidcore.selection_curve(X, 1 + X @ [3, 1, 0] + rng.normal(0, 0.01, 60), [3, 1, 2])
     plot.selection_curve(curve, chosen=2, ax=ax)

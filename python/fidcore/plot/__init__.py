@@ -1,7 +1,7 @@
-"""Pictures of design spaces, comparisons and fits, on matplotlib.
+"""Matplotlib plots of design spaces, model comparisons and fits. Needs the `plot` extra.
 
-Each function draws on `ax`, or on a new figure, and returns the axes. Colours stay apart for
-colour-blind readers, and shapes or lightness say the same again.
+Each function draws on `ax`, or on a new figure, and returns the axes. The colours are chosen for
+colour-blind readers, and series also differ in shape or lightness.
 """
 
 try:

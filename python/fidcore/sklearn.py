@@ -1,4 +1,4 @@
-"""The fits as scikit-learn regressors. Needs the `sklearn` extra."""
+"""fidcore's robust linear fits as scikit-learn regressors. Needs the `sklearn` extra."""
 
 import warnings
 from dataclasses import replace
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin, clone
-    from sklearn.utils import _safe_indexing, check_X_y, column_or_1d, get_tags, indexable
-    from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+    from sklearn.utils import _safe_indexing, check_array, column_or_1d, get_tags, indexable
+    from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 except ImportError as error:
     raise ModuleNotFoundError(
         "fidcore.sklearn needs scikit-learn; install fidcore with its [sklearn] extra"
@@ -19,7 +19,6 @@ except ImportError as error:
 from fidcore import _core
 from fidcore._input.columns import as_column
 from fidcore._input.errors import TooFewRowsError
-from fidcore._input.frames import kind_of
 from fidcore._input.options import as_alpha
 from fidcore._regression.data import TrainingData, as_data, name_of
 from fidcore._regression.fitter import Fitter
@@ -31,21 +30,41 @@ __all__ = ["AODMRegressor", "ODMRegressor", "RobustRegressor"]
 def _as_weights(sample_weight: Values, y: Values) -> NDArray[np.float64] | None:
     if sample_weight is None:
         return None
-    return np.asarray(_check_sample_weight(sample_weight, y), dtype=np.float64)
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(len(y), sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != y.shape or not weights.any():
+        raise ValueError(f"sample_weight must be {len(y):,} numbers that are not all zero")
+    return np.asarray(weights)
 
 
-def _plain(values: Values) -> Values:
-    """scikit-learn's own way from a list or a frame to floats takes longer than most fits."""
-    array: Any = None
-    if type(values) is list:
-        array = _core.floats_of_list(values)
-    elif kind_of(values) in ("pandas frame", "pandas series", "polars frame", "polars series"):
-        array = values.to_numpy()
-    return array if array is not None and array.dtype == np.float64 else values
+def _array_if_list(values: Values) -> Values:
+    """Converts a list of numbers, since scikit-learn's conversion takes longer than most fits."""
+    array = _core.floats_of_list(values) if type(values) is list else None
+    return values if array is None else array
 
 
 class _LinearRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Values) -> NDArray[np.float64]:
+        """Predict the target for each row.
+
+        The prediction is `intercept_ + X @ coef_`.
+
+        Args:
+            X: The features, with the same columns in the same order as in `fit`.
+
+        Returns:
+            A prediction for each row.
+
+        Raises:
+            NotFittedError: If `fit` has not been called.
+            ValueError: If the columns differ from those in `fit`, or a value is invalid.
+
+        Examples:
+            >>> regressor = RobustRegressor().fit([[0], [1], [2], [3], [4]], [1, 3, 5, 7, 9])
+            >>> regressor.predict([[10]]).round(6)
+            array([21.])
+        """
         check_is_fitted(self)
         return self.model_.predict(validate_data(self, X, reset=False))
 
@@ -54,7 +73,8 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
     ) -> Self:
         name = name_of(y)
         validate_data(self, X, y, skip_check_array=True)
-        X, y = check_X_y(_plain(X), _plain(y), y_numeric=True, ensure_min_samples=2, estimator=self)
+        X, y = _array_if_list(X), _array_if_list(y)
+        X, y = check_X_y(X, y, y_numeric=True, ensure_min_samples=2, estimator=self)
         data = as_data(X, y, fitter.recipe, None, _as_weights(sample_weight, y), groups)
         try:
             model = fitter.fit(data)
@@ -69,11 +89,29 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
 
 
 class RobustRegressor(_LinearRegressor):
-    """`fidcore.fit_robust`. Fitting sets `coef_`, `intercept_`, `inliers_`, `inclusion_`, and
-    `model_`, which can be saved.
+    """A linear regressor that bad readings and glitched counters do not skew.
 
-    >>> RobustRegressor().fit([[0], [1], [2], [3], [4], [5]], [1, 3, 5, 70, 9, 11]).inliers_
-    array([ True,  True,  True, False,  True,  True])
+    This is `fidcore.fit_robust` as a scikit-learn estimator. It removes outliers, and averages over
+    subsets of the features, weighted by how probable each subset is.
+
+    Args:
+        subsets: Which subsets of the features to average over: `"all"`, a number of samples, or
+            `"auto"` for all of them where that is quick.
+        seed: The seed of any random sampling.
+
+    Attributes:
+        coef_: The coefficient of each feature.
+        intercept_: The prediction when every feature is 0.
+        inliers_: Whether each training row was kept.
+        inclusion_: For each feature, the share of the weight on the subsets that contain it.
+        model_: The fit as a `fidcore.LinearModel`, which can be saved.
+        n_features_in_: The number of features.
+        feature_names_in_: The names of the features, if `X` was a frame with string column names.
+
+    Examples:
+        >>> X, y = [[0], [1], [2], [3], [4], [5]], [1, 3, 5, 70, 9, 11]
+        >>> RobustRegressor().fit(X, y).inliers_
+        array([ True,  True,  True, False,  True,  True])
     """
 
     def __init__(self, *, subsets: Subsets = "auto", seed: int = 0) -> None:
@@ -83,16 +121,58 @@ class RobustRegressor(_LinearRegressor):
     def fit(
         self, X: Values, y: Values, sample_weight: Values = None, groups: Values = None
     ) -> Self:
-        """`groups` names each row's workload."""
-        return self._fit(
-            Fitter("robust", None, self.subsets, self.seed), X, y, sample_weight, groups
-        )
+        """Find the outliers, and fit the model to the other rows.
+
+        Coefficients are shrunk wherever that helps to predict held-out workloads.
+
+        Args:
+            X: The features, with a row for each sample.
+            y: The target value of each sample.
+            sample_weight: How much each row counts. A row of weight 0 is left out.
+            groups: The workload of each row. By default, groups of similar rows are used instead.
+
+        Returns:
+            This regressor, fitted.
+
+        Raises:
+            ValueError: If the inputs differ in length or hold invalid values, if there are too few
+                rows, or if a parameter of the regressor is invalid.
+
+        Examples:
+            >>> X, y = [[0], [1], [2], [3], [4], [5]], [1, 3, 5, 70, 9, 11]
+            >>> RobustRegressor().fit(X, y).coef_.round(6)
+            array([2.])
+        """
+        fitter = Fitter("robust", None, self.subsets, self.seed)
+        return self._fit(fitter, X, y, sample_weight, groups)
 
 
 class AODMRegressor(_LinearRegressor):
-    """`fidcore.fit_aodm`, with the attributes of `RobustRegressor`.
+    """Li and Zhou's averaged outlier detection method, AODM.
 
-    Where too few rows would remain, it warns and keeps them all.
+    This is `fidcore.fit_aodm` as a scikit-learn estimator. On the rows that ODM keeps, it fits
+    subsets of the features and averages the models. Where `fit_aodm` would raise because too few
+    rows remain, the regressor warns and keeps all rows.
+
+    Args:
+        alpha: The threshold for outliers, as a multiple of the root mean square residual.
+        subsets: Which subsets to average over: `"all"`, a number of samples, or `"auto"` for all of
+            them up to 30 features.
+        seed: The seed of any random sampling.
+
+    Attributes:
+        coef_: The coefficient of each feature.
+        intercept_: The prediction when every feature is 0.
+        inliers_: Whether each training row was kept.
+        inclusion_: For each feature, the share of the weight on the subsets that contain it.
+        model_: The fit as a `fidcore.LinearModel`, which can be saved.
+        n_features_in_: The number of features.
+        feature_names_in_: The names of the features, if `X` was a frame with string column names.
+
+    Examples:
+        >>> X, y = [[0], [1], [2], [3], [4], [5]], [1, 3, 5, 70, 9, 11]
+        >>> AODMRegressor(alpha=1).fit(X, y).inliers_
+        array([ True,  True,  True, False,  True,  True])
     """
 
     def __init__(self, *, alpha: float = 0.6, subsets: Subsets = "auto", seed: int = 0) -> None:
@@ -101,16 +181,58 @@ class AODMRegressor(_LinearRegressor):
         self.seed = seed
 
     def fit(self, X: Values, y: Values, sample_weight: Values = None) -> Self:
+        """Remove the outliers, and average the fits of subsets of the features.
+
+        If too few rows would remain, this warns and keeps all rows.
+
+        Args:
+            X: The features, with a row for each sample.
+            y: The target value of each sample.
+            sample_weight: How much each row counts. A row of weight 0 is left out.
+
+        Returns:
+            This regressor, fitted.
+
+        Raises:
+            ValueError: If the inputs differ in length or hold invalid values, if there are too few
+                rows, or if a parameter of the regressor is invalid.
+
+        Examples:
+            >>> X, y = [[0], [1], [2], [3], [4], [5]], [1, 3, 5, 70, 9, 11]
+            >>> AODMRegressor().fit(X, y).coef_.round(6)
+            array([2.])
+        """
         fitter = Fitter("aodm", as_alpha(self.alpha), self.subsets, self.seed)
         return self._fit(fitter, X, y, sample_weight)
 
 
 class ODMRegressor(_LinearRegressor):
-    """`fidcore.fit_odm`, with the attributes of `RobustRegressor`.
+    """Li and Zhou's outlier detection method, ODM, with least squares or any other regressor.
 
-    With `estimator`, a copy of that regressor takes the place of least squares in both fits, and
-    fitting sets only `estimator_` and `inliers_`. Where too few rows would remain, it warns and
-    keeps them all.
+    By default this is `fidcore.fit_odm` as a scikit-learn estimator. It fits all rows, removes
+    those with large residuals, and fits the rest again. Where `fit_odm` would raise because too few
+    rows remain, the regressor warns and keeps all rows.
+
+    Args:
+        estimator: A regressor to clone and use for both fits instead of least squares. With one,
+            fitting does not set `coef_`, `intercept_`, `inclusion_` or `model_`.
+        alpha: The threshold for outliers, as a multiple of the root mean square residual.
+
+    Attributes:
+        coef_: The coefficient of each feature.
+        intercept_: The prediction when every feature is 0.
+        inliers_: Whether each training row was kept.
+        inclusion_: 1 for each feature, or 0 for a constant one, since ODM does not use subsets.
+        model_: The fit as a `fidcore.LinearModel`, which can be saved.
+        estimator_: The clone of `estimator` that was fitted to the inliers, if one was given.
+        n_features_in_: The number of features.
+        feature_names_in_: The names of the features, if `X` was a frame with string column names.
+
+    Examples:
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = [[0], [1], [2], [3], [4], [5]], [1, 3, 5, 70, 9, 11]
+        >>> ODMRegressor(Ridge(), alpha=1).fit(X, y).inliers_
+        array([ True,  True,  True, False,  True,  True])
     """
 
     def __init__(self, estimator: Any = None, *, alpha: float = 0.6) -> None:
@@ -118,8 +240,29 @@ class ODMRegressor(_LinearRegressor):
         self.alpha = alpha
 
     def fit(self, X: Values, y: Values, sample_weight: Values = None) -> Self:
+        """Fit all rows, remove the outliers, and fit the remaining rows again.
+
+        If too few rows would remain, this warns and keeps all rows.
+
+        Args:
+            X: The features, with a row for each sample.
+            y: The target value of each sample.
+            sample_weight: How much each row counts. An `estimator` must accept it in its own `fit`.
+
+        Returns:
+            This regressor, fitted.
+
+        Raises:
+            ValueError: If the inputs differ in length or hold invalid values, if there are too few
+                rows, or if a parameter of the regressor is invalid.
+
+        Examples:
+            >>> X, y = [[0], [1], [2], [3], [4], [5]], [1, 3, 5, 70, 9, 11]
+            >>> ODMRegressor().fit(X, y).coef_.round(6)
+            array([2.])
+        """
         alpha = as_alpha(self.alpha)
-        # A refit may switch between the two kinds of model.
+        # An earlier fit with another `estimator` may have set attributes that this one does not.
         for name in ("estimator_", "model_", "coef_", "intercept_", "inclusion_"):
             self.__dict__.pop(name, None)
         if self.estimator is None:
@@ -128,17 +271,17 @@ class ODMRegressor(_LinearRegressor):
         X, y = indexable(X, column_or_1d(y, dtype=np.float64, warn=True))
         weights = _as_weights(sample_weight, y)
         options = {} if weights is None else {"sample_weight": weights}
-        first = clone(self.estimator).fit(X, y, **options)
-        predicted = as_column(first.predict(X), "the estimator's prediction")
-        weighted = None if weights is None else as_column(weights, "sample_weight")
-        data = TrainingData(predicted, as_column(y, "y"), weighted, nan_policy="raise")
+        on_all_rows = clone(self.estimator).fit(X, y, **options)
+        predicted = as_column(on_all_rows.predict(X), "the estimator's prediction")
+        weight_column = None if weights is None else as_column(weights, "sample_weight")
+        data = TrainingData(predicted, as_column(y, "y"), weight_column, nan_policy="raise")
         inliers = _core.odm_inliers(data, alpha)
         rows = np.flatnonzero(inliers)
-        # A regressor may do with fewer rows than features, but not with a sliver of the data.
+        # Some regressors need fewer rows than features, so over a tenth of the rows also suffices.
         if len(rows) <= max(1, min(getattr(self, "n_features_in_", 0) + 1, len(y) // 10)):
             message = f"keeping all rows, because of too few rows: alpha keeps {len(rows)}"
             warnings.warn(message, stacklevel=2)
-            self.estimator_, self.inliers_ = first, np.ones_like(inliers)
+            self.estimator_, self.inliers_ = on_all_rows, np.ones_like(inliers)
         else:
             options = {name: each[rows] for name, each in options.items()}
             self.estimator_ = clone(self.estimator).fit(_safe_indexing(X, rows), y[rows], **options)
@@ -146,6 +289,25 @@ class ODMRegressor(_LinearRegressor):
         return self
 
     def predict(self, X: Values) -> NDArray[np.float64]:
+        """Predict the target for each row.
+
+        The prediction comes from `estimator_` if there is one, and otherwise from `model_`.
+
+        Args:
+            X: The features, with the same columns in the same order as in `fit`.
+
+        Returns:
+            A prediction for each row.
+
+        Raises:
+            NotFittedError: If `fit` has not been called.
+            ValueError: If the columns differ from those in `fit`, or a value is invalid.
+
+        Examples:
+            >>> regressor = ODMRegressor().fit([[0], [1], [2], [3], [4]], [1, 3, 50, 7, 9])
+            >>> regressor.predict([[10]]).round(6)
+            array([21.])
+        """
         if hasattr(self, "estimator_"):
             return np.asarray(self.estimator_.predict(X))
         return super().predict(X)

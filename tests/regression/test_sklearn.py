@@ -38,7 +38,7 @@ def test_estimator_checks(estimator, check):
         (AODMRegressor, fidcore.fit_aodm, {"alpha": 0.3, "subsets": 64, "seed": 3}),
     ],
 )
-def test_each_is_its_function(problem, regressor, fit, options):
+def test_each_regressor_matches_its_fit_function(problem, regressor, fit, options):
     fitted, model = regressor(**options).fit(*problem), fit(*problem, **options)
     assert fitted.model_ == model
     assert (fitted.coef_.tolist(), fitted.intercept_) == (model.coef.tolist(), model.intercept)
@@ -59,7 +59,7 @@ def test_a_grid_search_over_a_pipeline(problem):
     assert search.best_params_ == {"aodmregressor__alpha": 0.6}
 
 
-def test_wrapped_least_squares_is_odm(problem):
+def test_wrapping_linear_regression_matches_fit_odm(problem):
     regressor, model = (
         ODMRegressor(LinearRegression(), alpha=0.2),
         fidcore.fit_odm(*problem, alpha=0.2),
@@ -85,3 +85,12 @@ def test_with_too_few_rows_all_are_kept(problem, regressor, rows):
     X, y = (each[:rows] for each in problem)
     with pytest.warns(UserWarning, match=r"keeping all rows.*too few rows"):
         assert regressor.set_params(alpha=1e-9).fit(X, y).inliers_.all()
+
+
+@pytest.mark.parametrize("regressor", [ODMRegressor(), ODMRegressor(Ridge())])
+def test_sample_weight_is_a_scalar_or_a_number_for_each_row(problem, regressor):
+    expected = regressor.fit(*problem, sample_weight=[2] * 200).predict(problem[0]).tolist()
+    assert regressor.fit(*problem, sample_weight=2).predict(problem[0]).tolist() == expected
+    for weights in ([1, 2], np.ones((200, 1)), np.zeros(200), np.full(200, np.nan)):
+        with pytest.raises(ValueError, match="sample_weight"):
+            regressor.fit(*problem, sample_weight=weights)

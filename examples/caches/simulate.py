@@ -1,6 +1,6 @@
-"""Make caches.csv: one workload simulated by cachegrind on 288 cache hierarchies.
+"""Writes caches.csv by simulating one workload with cachegrind on 288 cache hierarchies.
 
-Needs gcc and valgrind, and takes a few minutes. README.md beside this file describes the columns.
+It needs gcc and valgrind, and takes a few minutes. README.md in this folder describes the columns.
 """
 
 import csv
@@ -29,15 +29,15 @@ class Design(NamedTuple):
 
 
 DESIGNS = [
-    Design(*knobs)
-    for knobs in itertools.product(
+    Design(*parameters)
+    for parameters in itertools.product(
         (2, 4, 8, 16, 32, 64), (1, 2, 4, 8), (32, 64, 128), (64, 128, 256, 512)
     )
 ]
 
 
 def simulate(program: Path, design: Design, rounds: int) -> int:
-    """Cycles of an in-order core that stalls on every miss that cachegrind counts."""
+    """Returns the cycles of an in-order core that stalls on every miss that cachegrind counts."""
     with tempfile.NamedTemporaryFile("r") as report:
         command = [
             "valgrind",
@@ -61,7 +61,7 @@ def simulate(program: Path, design: Design, rounds: int) -> int:
 
 
 def area_kbit(design: Design) -> float:
-    """Data, tag, valid and dirty bits of both data caches; an L1 bit counts as two."""
+    """Counts the data, tag, valid and dirty bits of both data caches. An L1 bit counts as two."""
 
     def bits(kib: int, ways: int) -> float:
         tag = ADDRESS_BITS - math.log2(kib * 1024 / ways)
@@ -71,7 +71,7 @@ def area_kbit(design: Design) -> float:
 
 
 def power_law(cycles: list[int]) -> list[int]:
-    """Cycles as a product of powers of the knobs, fitted to a few designs drawn at random."""
+    """Estimates cycles as a product of powers of the parameters, fitted to random designs."""
     terms = np.column_stack([np.ones(len(DESIGNS)), np.log(DESIGNS)])
     known = np.random.default_rng(0).choice(len(DESIGNS), CALIBRATION_RUNS, replace=False)
     exponents = np.linalg.lstsq(terms[known], np.log(cycles)[known])[0]

@@ -1,4 +1,4 @@
-/* Four kernels with different locality, repeated for as many rounds as argv[1] says. */
+/* Runs four kernels that differ in locality. The only argument is the number of rounds. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,21 +17,21 @@ static uint32_t next_random(void) {
     return state;
 }
 
-/* Walks down columns, so it conflicts in caches with few ways. */
+/* Reads a matrix by columns, which causes conflict misses in caches with few ways. */
 static void multiply(void) {
     for (int i = 0; i < SIDE; i++)
         for (int j = 0; j < SIDE; j++)
             for (int k = 0; k < SIDE; k++) product[i][j] += a[i][k] * b[k][j];
 }
 
-/* Streams, so it gains from long lines. */
+/* Reads memory sequentially, so it benefits from long cache lines. */
 static void blur(void) {
     for (int i = 1; i < IMAGE - 1; i++)
         for (int j = 1; j < IMAGE - 1; j++)
             blurred[i][j] = (image[i - 1][j] + image[i + 1][j] + image[i][j - 1] + image[i][j + 1]) / 4;
 }
 
-/* Jumps about with a skew, so it gains from capacity and short lines. */
+/* Accesses a table at random, mostly near its start, so it benefits from capacity and short lines. */
 static void count(void) {
     for (int i = 0; i < 40000; i++) {
         uint32_t slot = next_random() % SLOTS;
@@ -39,7 +39,7 @@ static void count(void) {
     }
 }
 
-/* Reuses the top of a tree far more than its leaves. */
+/* Accesses the top of a heap far more often than its leaves. */
 static void sift(void) {
     for (int i = 0; i < ITEMS; i++) {
         uint32_t value = heap[0] + next_random() % 4096, at = 0, child;

@@ -1,4 +1,4 @@
-"""Writes made-up run folders in the formats of gem5 and McPAT: python simulate.py FOLDER."""
+"""Writes synthetic run folders in the formats of gem5 and McPAT: python simulate.py FOLDER."""
 
 import sys
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 
 WORKLOADS = ["aes", "bzip", "fft", "gemm", "jpeg", "lu", "md5", "qsort", "sha", "spmv", "tsp", "xz"]
 VOLTS_AT_MHZ = {600: 0.8, 1000: 0.9, 1400: 1.0, 1800: 1.15}
-# Each event's usual count in a cycle, and its nanojoules at 1 V.
+# Each event has a typical count per cycle, and an energy in nanojoules at 1 V.
 EVENTS = {
     "committedInsts": (0.9, 0.25),
     "dcache.overallAccesses::total": (0.3, 0.3),
@@ -39,18 +39,18 @@ Processor:
 """
 
 rng = np.random.default_rng(0)
-usual, nanojoules = np.array(list(EVENTS.values())).T
+typical, nanojoules = np.array(list(EVENTS.values())).T
 for workload in WORKLOADS:
-    mix, quirk = usual * rng.lognormal(0, 0.5, len(usual)), rng.normal(1, 0.015)
+    rates, bias = typical * rng.lognormal(0, 0.5, len(typical)), rng.normal(1, 0.015)
     for mhz, volts in VOLTS_AT_MHZ.items():
         seconds = round(rng.uniform(0.1, 0.5), 6)
-        counts = (mix * rng.lognormal(0, 0.05, len(mix)) * mhz * 1e6 * seconds).round()
+        counts = (rates * rng.lognormal(0, 0.05, len(rates)) * mhz * 1e6 * seconds).round()
         stats = {"simSeconds": seconds, "system.voltage_domain.voltage": volts}
         stats |= {"system.clk_domain.clock": round(1e6 / mhz)}
         stats |= {
             f"system.cpu.{name}": int(count) for name, count in zip(EVENTS, counts, strict=True)
         }
-        dynamic = (counts @ nanojoules * 1e-9 / seconds + 1e-4 * mhz) * volts**2 * quirk
+        dynamic = (counts @ nanojoules * 1e-9 / seconds + 1e-4 * mhz) * volts**2 * bias
 
         folder = Path(sys.argv[1], f"{workload}_{mhz}")
         (folder / "m5out").mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Li and Zhou's three experiments, in kind: the paper does not give its data."""
+"""Repeats Li and Zhou's three experiments on synthetic data, since the paper gives no data."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ TRIALS = 200
 
 
 def noisy_line(rng, rows, irrelevant):
-    """Features, true values and readings. One reading in ten is far too high."""
+    """Returns features, true values and readings. About one reading in ten is far too high."""
     X = rng.uniform(0, 10, (rows, 1 + irrelevant))
     true = 1 + 2 * X[:, 0]
     spikes = rng.uniform(5, 15, rows) * (rng.random(rows) < 0.1)
@@ -22,7 +22,7 @@ def noisy_line(rng, rows, irrelevant):
 
 
 def distances_from_the_truth(rng, irrelevant):
-    """The norm of the fitted values less the true ones, as in the paper's tables 1 and 2."""
+    """Reports each method's mean norm of fitted minus true values, as in tables 1 and 2."""
     totals = dict.fromkeys(FITS, 0)
     for _ in range(TRIALS):
         X, true, y = noisy_line(rng, 50, irrelevant)

@@ -1,11 +1,11 @@
-"""Writes counters.csv: made-up samples of a core whose true power model is known."""
+"""Writes counters.csv, which holds synthetic samples of a core with a known power model."""
 
 import csv
 from pathlib import Path
 
 import numpy as np
 
-# Instructions a cycle; then cache misses, branch misses and page faults an instruction.
+# The values are IPC, then cache misses, branch misses and page faults per instruction.
 WORKLOADS = {
     "compile": (1.1, 0.004, 0.008, 4e-6),
     "compress": (1.6, 0.002, 0.011, 1e-6),

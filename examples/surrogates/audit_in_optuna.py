@@ -1,7 +1,7 @@
-"""Judges the surrogate that steers an Optuna search, on a random audit sample.
+"""Scores the surrogate model that guides an Optuna search, on a random sample of designs.
 
-The designs that the search liked best are a biased sample: they span a narrow range, and include
-those that the surrogate flatters most. Designs drawn at random from the space are not.
+The best designs of the search are a biased sample: they span a narrow range, and include those for
+which the surrogate is most optimistic. Designs drawn at random from the space have no such bias.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ def area(cache_kib, ways, width):
 
 
 def surrogate(cache_kib, ways, width):
-    """Cheap, and blind to the cost of many ways."""
+    """Estimates cycles cheaply, but ignores the cost of high associativity."""
     return 1e6 / width**0.6 + 4e6 / (cache_kib * ways) ** 0.4
 
 
@@ -38,7 +38,7 @@ def search(sampler, trials):
 
 
 def audit(trials):
-    """Simulates these designs, and gives the surrogate's WFM_τ on them with its 95% interval."""
+    """Simulates these designs, and returns the surrogate's WFM_τ and its 95% interval."""
     estimates, areas = np.transpose([trial.values for trial in trials])
     cycles = [simulate(**trial.params) for trial in trials]
     space = fidcore.DesignSpace({"cycles": cycles, "area": areas})

@@ -1,4 +1,4 @@
-"""Tunes a scikit-learn model for the order that it gives designs, not for its squared error."""
+"""Tunes a scikit-learn model for how well it orders designs, rather than for squared error."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ X = np.log(
 
 
 def near_the_front(model, X, y):
-    """WFM_τ, against the front of the held-out designs. The last feature is log(area)."""
+    """Returns WFM_τ for the front of the held-out designs. The last feature is log(area)."""
     return fidcore.score(y, model.predict(X), others=np.exp(X[:, -1])).wfm_tau
 
 

@@ -1,21 +1,25 @@
 """The examples in the README and the docs run, and show what they say."""
 
+import doctest
 import json
 import os
 import re
 import runpy
 import shlex
 import subprocess
+import tomllib
 from pathlib import Path
 from unittest import mock
 
 import pytest
 from support import python
 
+import fidcore
 from fidcore.cli import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/README.md")]
+DOCS = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [ROOT / "README.md", *DOCS, *sorted(ROOT.glob("examples/**/README.md"))]
 REAL_CHIPS = "## On real chips"
 
 
@@ -43,6 +47,25 @@ def output_of(command, capsys):
     return capsys.readouterr().out
 
 
+def run_session(code, names):
+    """Checks the output of an interactive session, and returns the names that it leaves."""
+    session = doctest.DocTestParser().get_doctest(code.replace("\n\n", "\n"), names, "", None, 0)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    report = []
+    assert not runner.run(session, out=report.append, clear_globs=False).failed, "".join(report)
+    return session.globs
+
+
+def links_in(page):
+    """Returns the path and the anchor of each relative link."""
+    return re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8"))
+
+
+def anchors_in(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_block_runs(page, monkeypatch, tmp_path, capsys):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
@@ -51,6 +74,8 @@ def test_every_block_runs(page, monkeypatch, tmp_path, capsys):
     for language, code in blocks_in(text.split(REAL_CHIPS)[0]):
         if language == "python":
             exec(code, names)
+        elif language == "pycon":
+            names = run_session(code, names)
         elif language == "console":
             command, shown = code.removeprefix("$ ").split("\n", 1)
             output = output_of(command, capsys)
@@ -58,12 +83,38 @@ def test_every_block_runs(page, monkeypatch, tmp_path, capsys):
         else:
             for command in code.splitlines():
                 output_of(command, capsys)
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+
+
+def test_links_from_outside_the_site():
+    """`make docs` checks the links of the other pages."""
+    for page in set(PAGES) - set(DOCS):
+        for path, anchor in links_in(page):
+            target = page.parent / (path or page.name)
+            assert target.exists(), (page, path)
+            assert not anchor or anchor in anchors_in(target), (page, anchor)
+
+
+def test_no_link_leaves_the_site():
+    """Such a link would be broken in the site, but its build lets it pass."""
+    for page in DOCS:
+        for path, _ in links_in(page):
+            assert (page.parent / path).resolve().is_relative_to(ROOT.resolve() / "docs"), page
+
+
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(r"::: fidcore\.(\w+)", (ROOT / "docs/api/fidcore.md").read_text("utf-8"))
+    assert sorted([*listed, "__version__"]) == sorted(fidcore.__all__)
+
+
+def test_the_navigation_lists_every_page():
+    """The site's build does not check this."""
+    navigation = tomllib.loads((ROOT / "zensical.toml").read_text("utf-8"))["project"]["nav"]
+    listed = re.findall(r"[\w/-]+\.md", str(navigation))
+    assert sorted(ROOT / "docs" / name for name in listed) == DOCS
 
 
 def test_six_counters_of_real_chips(monkeypatch, data, capsys):
-    text = (ROOT / "docs/power-models.md").read_text("utf-8").split(REAL_CHIPS)[1]
+    text = (ROOT / "docs/counters.md").read_text("utf-8").split(REAL_CHIPS)[1]
     monkeypatch.chdir(data)
     for _, command in blocks_in(text):
         found = json.loads(output_of(f"{command} --format json", capsys))

@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 
-.PHONY: demo test test-python test-rust lint bench clean
+.PHONY: demo test test-python test-rust lint docs serve-docs bench clean
 
 demo: .venv/.built
 	@$(BIN)/fidcore score examples/caches/caches.csv --actual cycles --other area_kbit \
@@ -25,12 +25,20 @@ lint: .venv/.built .venv/.group-lint
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest fidcore._core
 
+# The API reference is read from the source, so these need no build. A broken link is an error.
+# mkdocstrings looks for ruff on the PATH, to lay out signatures.
+docs: .venv/.group-docs
+	PATH="$(abspath $(BIN)):$$PATH" zensical build --clean --strict
+
+serve-docs: .venv/.group-docs
+	PATH="$(abspath $(BIN)):$$PATH" zensical serve
+
 # ARGS picks cases and sizes, as in: make bench ARGS="fm_tau --largest 1e6"
 bench: .venv/.built .venv/.group-bench
 	FIDCORE_NUM_THREADS=2 POLARS_MAX_THREADS=2 NUMBA_NUM_THREADS=2 $(BIN)/python benches/run.py $(ARGS)
 
 clean:
-	rm -rf .venv target python/fidcore/_core.*.so
+	rm -rf .venv .cache site target python/fidcore/_core.*.so
 
 .venv/.created:
 	$(PYTHON) -m venv .venv

@@ -14,6 +14,8 @@ from fidcore._regression.data import TrainingData
 from fidcore._regression.fitter import Recipe, Sampling
 from fidcore._regression.residuals import Predictions
 from fidcore._types import Progress
+from fidcore.dask._buckets import SpaceRows
+from fidcore.dask._reduction import RowFilter
 
 type _Falloff = tuple[float, float]
 type _Floats = NDArray[np.float64]
@@ -188,30 +190,68 @@ class LogTable:
 
 # Distributed
 
-type _Reduced = tuple[tuple[int, int, int], list[float], float, float, list[float], bytes]
-type _Band = tuple[list[float], float, float]
-type _Part = tuple[Columns, Columns, Sequence[int]]
-type _Cuts = Sequence[list[int]]
 type _Words = NDArray[np.uint64]
-type _Passed = tuple[_Words, list[int], bytes]
-type _Cells = tuple[int, bytes, bytes, bytes]
 
-def reduce_rows(data: TrainingData, within: tuple[list[float], list[_Band]] | None) -> _Reduced: ...
+@type_check_only
+class _Reduced(TypedDict):
+    kept: int
+    usable: int
+    omitted: int
+    largest: list[float]
+    heaviest: float
+    weight: float
+    means: list[float]
+    root: bytes
+
+@type_check_only
+class _Band(TypedDict):
+    coefficients: list[float]
+    intercept: float
+    limit: float
+
+@type_check_only
+class _Splitters(TypedDict):
+    keys: list[int]
+    is_one_value: list[bool]
+
+type _Partitioner = dict[str, _Splitters]
+
+@type_check_only
+class _Bucketed(TypedDict):
+    words: _Words
+    word_counts: list[int]
+    sums: bytes
+
+@type_check_only
+class _Distributed(_Bucketed):
+    bucket_sizes: _Words
+
+@type_check_only
+class _ContingencyTable(TypedDict):
+    width: int
+    counts: bytes
+    weights: bytes
+    sums: bytes
+
+def reduce_rows(data: TrainingData, within: RowFilter | None) -> _Reduced: ...
 def merge_reduced(first: _Reduced, second: _Reduced) -> _Reduced: ...
 def odm_band(reduced: _Reduced, alpha: float) -> _Band: ...
 def exact_band(reduced: _Reduced) -> _Band | None: ...
 def subset_sums(reduced: _Reduced, range: int, bits: int) -> _Floats: ...
-def fit_reduced(reduced: _Reduced, variables: Columns) -> _Fitted: ...
-def average_reduced(reduced: _Reduced, variables: Columns, sums: list[float]) -> _Fitted: ...
-def sample_reduced(reduced: _Reduced, variables: Columns, sampling: Sampling | None) -> _Fitted: ...
-def landmarks(points: Columns, maximized: Sequence[int]) -> NDArray[np.uint32]: ...
-def plan_slabs(
-    sample: _Part, falloff: _Falloff, quota: int
-) -> list[tuple[list[int], list[bool]]]: ...
-def deal_rows(plan: _Cuts, part: _Part, falloff: _Falloff) -> tuple[_Passed, list[int]]: ...
-def meet_by_actual(plan: _Cuts, slab: int, rows: _Words) -> _Passed: ...
-def meet_by_estimate(plan: _Cuts, slab: int, rows: _Words, sizes: _Words) -> _Passed: ...
-def meet_by_weight(plan: _Cuts, slab: int, rows: _Words) -> _Cells: ...
-def join_cells(heavier: _Cells, lighter: _Cells) -> _Cells: ...
-def add_partials(partials: Sequence[bytes]) -> bytes: ...
-def finish_partial(partial: bytes, total: int, is_reversed: bool, ties: str) -> _Scores: ...
+def fit_reduced(
+    reduced: _Reduced,
+    meta: TrainingData,
+    sums: list[float] | None = None,
+    sampling: Sampling | None = None,
+) -> _Fitted: ...
+def reference_points(points: Columns, maximized: Sequence[int]) -> NDArray[np.uint32]: ...
+def choose_splitters(sample: SpaceRows, quota: int) -> _Partitioner: ...
+def distribute_rows(partitioner: _Partitioner, rows: SpaceRows) -> _Distributed: ...
+def actual_stage(partitioner: _Partitioner, bucket: int, words: _Words) -> _Bucketed: ...
+def estimate_stage(
+    partitioner: _Partitioner, bucket: int, words: _Words, bucket_sizes: _Words
+) -> _Bucketed: ...
+def weight_stage(partitioner: _Partitioner, bucket: int, words: _Words) -> _ContingencyTable: ...
+def merge_tables(heavier: _ContingencyTable, lighter: _ContingencyTable) -> _ContingencyTable: ...
+def add_sums(sums: Sequence[bytes]) -> bytes: ...
+def finish_sums(sums: bytes, total: int, is_reversed: bool, ties: str) -> _Scores: ...

@@ -1,6 +1,6 @@
 //! The steps of scoring and fitting that run on the workers of a cluster.
 
+pub mod buckets;
 mod reduced;
-pub mod slabs;
 
 pub use reduced::{Averaging, Reduced};

@@ -24,7 +24,8 @@ pub struct Reduced {
 
 pub enum Averaging<'a> {
     None,
-    Here(Subsets),
+    /// The subsets are averaged on this machine.
+    Local(Subsets),
     /// The result of [`Reduced::subset_sums`], added up over all ranges.
     Summed(&'a [f64]),
 }
@@ -82,7 +83,7 @@ impl Reduced {
     }
 
     /// Returns the band of rows that ODM keeps. `self` must summarise the whole table.
-    pub fn cut(&self, cx: &Context, alpha: f64) -> Result<Band> {
+    pub fn odm_band(&self, cx: &Context, alpha: f64) -> Result<Band> {
         let fit = self.solve(cx)?;
         let limit = self.with_design(|design| Ok(limit(alpha, fit.sigma(), design)))?;
         Ok(Band { plane: fit.plane, limit })
@@ -104,7 +105,7 @@ impl Reduced {
         let fit = self.solve(cx)?;
         let average = match averaging {
             Averaging::None => Average::of_one(fit.triangle.solve()),
-            Averaging::Here(how) => averaging::published_average(cx, &fit.triangle, how)?,
+            Averaging::Local(how) => averaging::published_average(cx, &fit.triangle, how)?,
             Averaging::Summed(sums) => averaging::from_sums(sums),
         };
         self.with_design(|design| fit.into_averaged_fit(design, average))

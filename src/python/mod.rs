@@ -23,13 +23,12 @@ mod _core {
     #[pymodule_export]
     use super::{
         call::{thread_count, thread_setting},
-        distributed::reduced::{
-            average_reduced, exact_band, fit_reduced, merge_reduced, odm_band, reduce_rows,
-            sample_reduced, subset_sums,
+        distributed::buckets::{
+            actual_stage, add_sums, choose_splitters, distribute_rows, estimate_stage, finish_sums,
+            merge_tables, reference_points, weight_stage,
         },
-        distributed::slabs::{
-            add_partials, deal_rows, finish_partial, join_cells, landmarks, meet_by_actual,
-            meet_by_estimate, meet_by_weight, plan_slabs,
+        distributed::reduced::{
+            exact_band, fit_reduced, merge_reduced, odm_band, reduce_rows, subset_sums,
         },
         fidelity::compare::{difference, interval, standings, top_k},
         fidelity::metrics::{measure, percent_errors},

@@ -20,9 +20,9 @@ def counters(rng, rows):
     return frame.assign(watts=2 + frame @ [1, 0.5, 0] + rng.standard_t(3, rows))
 
 
-def in_parts(frame, cuts):
-    """Equal cuts make empty partitions."""
-    parts = [frame.iloc[start:end] for start, end in pairwise([0, *cuts, len(frame)])]
+def partitioned_at(frame, boundaries):
+    """Partitions a frame at these rows. A repeated boundary makes an empty partition."""
+    parts = [frame.iloc[start:end] for start, end in pairwise([0, *boundaries, len(frame)])]
     return dd.from_map(lambda at: parts[at], range(len(parts)), meta=frame.iloc[:0])
 
 

@@ -1,51 +1,78 @@
-"""`fidcore.dask` and `--scheduler` on worker processes, on loopback."""
+"""Runs `fidcore.dask` and `--scheduler` on a cluster of worker processes on loopback."""
 
 import json
 import logging
 import os
+import signal
 import socket
 import sys
+from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 import numpy as np
 import psutil
 import pytest
 from distributed import Client, LocalCluster
-from partitioned import assert_same_model, assert_same_scores, counters, in_parts, sweep
+from partitioned import assert_same_model, assert_same_scores, counters, partitioned_at, sweep
 from support import python
 
 import fidcore
 import fidcore.dask as on_dask
 from fidcore import _core
-from fidcore.cli import _cluster, _pieces
-from fidcore.dask._partitions import tree
+from fidcore.dask import _connection, _reading
+from fidcore.dask._partitions import tree_reduce
 
 NAMES = {"actual": "time", "estimated": "model", "others": "area"}
 SCORE = "score sweep-* --actual Time --estimate model --other area --by app"
 
-# Dask leaves sockets and files for the collector to close.
+# Dask leaves sockets and files for the garbage collector to close.
 pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )
+
+
+@contextmanager
+def time_limit(seconds):
+    """Fails a block that takes too long. Most of Dask's calls have no timeout, or one that does not
+    cover a scheduler that stops answering."""
+    if not hasattr(signal, "SIGALRM"):  # On Windows, only `faulthandler_timeout` ends a hang.
+        yield
+        return
+    handler = signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"took over {seconds} s"))
+    # The alarm repeats, because cleaning up after the failure may hang too.
+    signal.setitimer(signal.ITIMER_REAL, seconds, 10)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
+
+
+@pytest.fixture(autouse=True)
+def _within_time_limit():
+    with time_limit(120):
+        yield
 
 
 @pytest.fixture(scope="module")
 def client():
     # LocalCluster leaves OMP_NUM_THREADS=1 behind, which would slow the other tests.
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with (
-        mock.patch.dict(os.environ),
-        LocalCluster(n_workers=2, silence_logs=logging.CRITICAL, **local) as cluster,
-        Client(cluster) as client,
-    ):
-        yield client
+    with time_limit(60), ExitStack() as stack:
+        stack.enter_context(mock.patch.dict(os.environ))
+        cluster = LocalCluster(n_workers=2, silence_logs=logging.CRITICAL, **local)
+        client = stack.enter_context(Client(stack.enter_context(cluster)))
+        running = stack.pop_all()
+    yield client
+    with time_limit(60):
+        running.close()
 
 
 @pytest.fixture
 def files(rng, tmp_path, monkeypatch):
-    """A table in pieces of several formats, with gaps, an empty file and columns out of order."""
+    """Writes a table as a Parquet file, a CSV file with its columns reversed, and an empty one."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_pieces, "_PIECE_ROWS", 150)
+    monkeypatch.setattr(_reading, "_PARTITION_ROWS", 150)
     frame = sweep(rng, 900).join(counters(rng, 900)).assign(unit="W", one=1)
     frame.loc[::50, "model"] = frame.loc[::70, "area"] = frame.loc[::90, "a"] = np.nan
     frame[:500].to_parquet("sweep-1.parquet")
@@ -75,7 +102,7 @@ def shaped(rng, shape):
 )
 def test_scores_and_fronts(client, rng, shape):
     frame, options = shaped(rng, shape)
-    table = in_parts(frame, [0, 1, 2500, 2500, 5000])
+    table = partitioned_at(frame, [0, 1, 2500, 2500, 5000])
     found = on_dask.score_table(table, **options, task_rows=1500)
     assert_same_scores(found, fidcore.score_table(frame, **options))
     options = {name: options.get(name, ()) for name in ("by", "maximize", "nan_policy")}
@@ -88,17 +115,20 @@ def test_scores_and_fronts(client, rng, shape):
 def test_fits(client, rng):
     frame = counters(rng, 3000)
     found = on_dask.fit_aodm(
-        in_parts(frame, [9, 9, 2000]), target="watts", features=["a", "b", "c"]
+        partitioned_at(frame, [9, 9, 2000]), target="watts", features=["a", "b", "c"]
     )
     assert_same_model(found, fidcore.fit_aodm(frame[["a", "b", "c"]], frame["watts"]))
 
 
 def test_pair_counts_stay_exact_past_64_bits(client):
-    """Tables of counts stand in for 10¹² rows, whose concordant pairs fall just one short."""
-    big, nothing = 2**38, _core.add_partials([])
-    tables = [np.array(each, np.uint64) for each in ([big + 1, big, 0, 0], [0, 0, big, big - 1])]
-    cells = [(2, each.tobytes(), each.astype(float).tobytes(), nothing) for each in tables]
-    sums = tree(client.scatter(cells), _core.join_cells).compute()[3]
+    """The tables stand for 10¹² rows, with one more discordant pair than concordant pairs."""
+    big, common = 2**38, {"width": 2, "sums": _core.add_sums([])}
+    counts = [np.array(each, np.uint64) for each in ([big + 1, big, 0, 0], [0, 0, big, big - 1])]
+    tables = [
+        common | {"counts": each.tobytes(), "weights": each.astype(float).tobytes()}
+        for each in counts
+    ]
+    sums = tree_reduce(client.scatter(tables), _core.merge_tables).compute()["sums"]
     pairs = [int.from_bytes(sums[at : at + 16], sys.byteorder, signed=True) for at in (0, 16)]
     assert pairs == [4 * big * big - 1, -1]
 
@@ -115,7 +145,7 @@ def test_a_killed_worker_changes_nothing(client, rng, share):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("fidcore.dask._cluster._POLL_SECONDS", 0.01)
-        table = in_parts(frame, range(3000, 30_000, 3000))
+        table = partitioned_at(frame, range(3000, 30_000, 3000))
         found = on_dask.score_table(table, **NAMES, task_rows=2000, progress=kill)
     assert killed[0] < 1
     assert_same_scores(found, fidcore.score_table(frame, **NAMES))
@@ -132,7 +162,7 @@ def test_a_worker_without_fidcore_is_named(client, rng):
     client.run(exec, "import sys, fidcore.dask; del fidcore.dask._cluster", workers=[worker])
     try:
         with pytest.raises(ValueError, match=rf"needs fidcore .* but worker {worker} says"):
-            on_dask.score_table(in_parts(sweep(rng, 9), []), **NAMES)
+            on_dask.score_table(partitioned_at(sweep(rng, 9), []), **NAMES)
     finally:
         restore = f"import sys, fidcore.dask; {name} = sys.modules['{name}'] = sys.kept"
         client.run(exec, restore, workers=[worker])
@@ -153,6 +183,13 @@ def test_the_score_command(client, files, cli):
 def test_the_front_command(client, files, cli, flags):
     arguments = f"front sweep-* --objective Time --objective area {flags}"
     assert cli(arguments, "--scheduler", client.scheduler.address)[:2] == cli(arguments)[:2]
+
+
+def test_a_command_checks_the_cluster_once(client, files, cli):
+    check = mock.patch.object(Client, "run", autospec=True, side_effect=Client.run)
+    with check as run:
+        assert cli(SCORE, "--scheduler", client.scheduler.address)[0] == 0
+    assert run.call_count == 1
 
 
 def test_the_fit_command(client, files, cli):
@@ -183,11 +220,14 @@ def test_bad_input_to_a_command(client, files, cli, arguments, message):
 
 
 def test_a_wrong_address(client, files, cli, monkeypatch):
-    monkeypatch.setattr(_cluster, "_PATIENCE_SECONDS", 0.5)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
+    monkeypatch.setattr(_connection, "_TIMEOUT_SECONDS", 0.5)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{silent.getsockname()[1]}"
+        # The port first refuses connections, and then accepts them but never answers.
         assert "no Dask scheduler answered" in cli(SCORE, "--scheduler", address)[2]
-    assert "no Dask scheduler answered" in cli(SCORE, "--scheduler", address)[2]
+        silent.listen()
+        assert "no Dask scheduler answered" in cli(SCORE, "--scheduler", address)[2]
     for address in (min(client.nthreads()), client.dashboard_link.split("/")[2]):
         assert "no Dask scheduler answered" in cli(SCORE, "--scheduler", address)[2]
     assert "must be 'local' or an address" in cli(SCORE, "--scheduler a://b")[2]

@@ -1,4 +1,4 @@
-"""`fidcore.dask` beside the functions in memory, on Dask's own single-threaded scheduler."""
+"""Compares `fidcore.dask` with the functions in memory, on Dask's single-threaded scheduler."""
 
 import dask
 import dask.dataframe as dd
@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from partitioned import assert_same_model, assert_same_scores, counters, in_parts, sweep
+from partitioned import assert_same_model, assert_same_scores, counters, partitioned_at, sweep
 from support import FINITE, ORDERED, TIES, allow_undefined, columns
 
 import fidcore
@@ -27,7 +27,7 @@ def _in_this_thread():
 
 @st.composite
 def tables(draw, kinds):
-    """A frame with gaps and groups, and where to cut it."""
+    """Draws a frame with missing values and groups, and the boundaries of its partitions."""
     n = draw(st.integers(1, 40))
     frame = pd.DataFrame({name: draw(columns(each, n)) for name, each in kinds.items()})
     for name in draw(st.sets(st.sampled_from(list(kinds)))):
@@ -56,7 +56,7 @@ def tables(draw, kinds):
 )
 def test_any_partitioning_gives_the_same_scores(table, options, task_rows):
     options = NAMES | options | {"nan_policy": "omit"}
-    found = on_dask.score_table(in_parts(*table), **options, task_rows=task_rows)
+    found = on_dask.score_table(partitioned_at(*table), **options, task_rows=task_rows)
     assert_same_scores(found, fidcore.score_table(table[0], **options))
 
 
@@ -68,14 +68,14 @@ def test_any_partitioning_gives_the_same_scores(table, options, task_rows):
 )
 def test_any_partitioning_gives_the_same_front(table, by, maximize):
     options = {"objectives": ["time", "area"], "by": by, "maximize": maximize, "nan_policy": "omit"}
-    found = on_dask.front_table(in_parts(*table), **options).compute()
+    found = on_dask.front_table(partitioned_at(*table), **options).compute()
     assert found.tolist() == fidcore.front_table(table[0], **options).tolist()
 
 
 @pytest.mark.parametrize("by", [None, "app"])
 def test_the_front_is_lazy_and_picks_rows(rng, by):
     frame, reads = sweep(rng, 300).set_axis([0, 1, 2] * 100), []
-    table = in_parts(frame, [100, 200]).map_partitions(
+    table = partitioned_at(frame, [100, 200]).map_partitions(
         lambda part: reads.append(1) or part, meta=frame
     )
     on_front = on_dask.front_table(table, objectives=["time", "area"], by=by)
@@ -99,7 +99,7 @@ def test_the_front_is_lazy_and_picks_rows(rng, by):
 )
 def test_the_front_holds_however_dask_rearranges_the_work(rng, tmp_path, derive, by):
     frame = sweep(rng, 400).assign(**{f"more{at}": 0.5 for at in range(9)})
-    in_parts(frame, [100, 200, 300]).to_parquet(tmp_path)
+    partitioned_at(frame, [100, 200, 300]).to_parquet(tmp_path)
     table, options = derive(dd.read_parquet(tmp_path)), {"objectives": ["time", "area"], "by": by}
     rows, on_front = table.compute(), on_dask.front_table(table, **options)
     expected = sorted(rows["model"][fidcore.front_table(rows, **options)])
@@ -131,7 +131,7 @@ def test_groups_hold_together_whatever_the_partitions_types(rng, labels, task_ro
     assert_same_scores(found, fidcore.score_table(pd.concat(parts), **options))
 
 
-def test_whole_numbers_meet_floats_of_other_partitions(rng):
+def test_a_column_may_be_integers_in_one_partition_and_floats_in_another(rng):
     floats = sweep(rng, 200)
     parts = [
         (10 * floats[["time", "area", "model"]]).round().astype(int),
@@ -146,12 +146,12 @@ def test_whole_numbers_meet_floats_of_other_partitions(rng):
 @pytest.mark.parametrize("by", [None, "app"])
 def test_no_rows(rng, by):
     frame = sweep(rng, 9)[:0]
-    found = on_dask.score_table(in_parts(frame, [0]), **NAMES, by=by)
+    found = on_dask.score_table(partitioned_at(frame, [0]), **NAMES, by=by)
     assert found == fidcore.score_table(frame, **NAMES, by=by)
 
 
 def test_it_warns_and_reports_progress(rng):
-    shares, table = [], in_parts(sweep(rng, 90).assign(model=1), [40])
+    shares, table = [], partitioned_at(sweep(rng, 90).assign(model=1), [40])
     with pytest.warns(fidcore.UndefinedMetricWarning, match="'model' is constant") as caught:
         on_dask.score_table(table, **NAMES, task_rows=30, progress=shares.append)
     assert (caught[0].filename, shares[-1], shares) == (__file__, 1, sorted(shares))
@@ -168,7 +168,7 @@ def test_it_warns_and_reports_progress(rng):
 def test_faults_name_their_row_in_the_whole_table(rng, column, value, message):
     frame = sweep(rng, 90)
     frame.loc[[45, 80], column] = value
-    table = in_parts(frame, [10, 10, 40, 70])
+    table = partitioned_at(frame, [10, 10, 40, 70])
     with pytest.raises(ValueError, match=message):
         on_dask.score_table(table, **NAMES, by="app")
     for by in ["app", None][: 2 * (column == "model") + (column == "app")]:
@@ -203,14 +203,14 @@ def test_faults_name_their_row_in_the_whole_table(rng, column, value, message):
 def test_bad_arguments(rng, call, options, message):
     frame = sweep(rng, 20)
     with pytest.raises(ValueError, match=message):
-        getattr(on_dask, call)(in_parts(frame, [9]), **options)
+        getattr(on_dask, call)(partitioned_at(frame, [9]), **options)
     with pytest.raises(ValueError, match="must be a Dask DataFrame, not DataFrame"):
         getattr(on_dask, call)(frame, **options)
 
 
 def test_a_front_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("fidcore.dask._landmarks.MAX_FRONT", 5)
-    points = in_parts(pd.DataFrame({"a": range(9), "b": range(9, 0, -1)}), [4])
+    monkeypatch.setattr("fidcore.dask._reference_points.MAX_FRONT", 5)
+    points = partitioned_at(pd.DataFrame({"a": range(9), "b": range(9, 0, -1)}), [4])
     with pytest.raises(ValueError, match="front has over 5 distinct points"):
         on_dask.pareto_front(points).compute()
 
@@ -235,22 +235,35 @@ def test_fits(rng, method, shape):
             frame["a"] *= np.repeat([0, 1e-200, 1e200, 1e199], 100)
         case "gaps":
             frame.loc[:99, "b"] = frame.loc[::7, "watts"] = np.nan
-    table = in_parts(frame, [0, 100, 100, 101, 200, 300])
+    table = partitioned_at(frame, [0, 100, 100, 101, 200, 300])
     found = getattr(on_dask, method)(table, **FIT, **options | own)
     expected = getattr(fidcore, method)(frame[FIT["features"]], frame["watts"], **options)
     assert_same_model(found, expected)
 
 
+def test_a_fit_passes_on_an_error_that_its_own_checks_do_not_find(rng, monkeypatch):
+    def fail(*_):
+        raise ValueError("from the core")
+
+    monkeypatch.setattr("fidcore._core.reduce_rows", fail)
+    frame = counters(rng, 50)
+    frame.loc[3, "a"] = np.nan
+    with pytest.raises(ValueError, match="from the core"):
+        on_dask.fit_ols(partitioned_at(frame, []), **FIT, nan_policy="omit")
+
+
 @pytest.mark.parametrize("subsets", ["all", 500])
 def test_ranges_of_subsets_add_up(rng, subsets):
     frame = pd.DataFrame(rng.normal(size=(300, 28))).assign(y=lambda X: X[3] + rng.normal(size=300))
-    found = on_dask.fit_aodm(in_parts(frame, [99]), target="y", features=range(28), subsets=subsets)
+    found = on_dask.fit_aodm(
+        partitioned_at(frame, [99]), target="y", features=range(28), subsets=subsets
+    )
     assert_same_model(found, fidcore.fit_aodm(frame.drop(columns="y"), frame["y"], subsets=subsets))
 
 
 def test_a_model_without_a_mask_is_saved_and_shown(rng, tmp_path):
     frame = counters(rng, 50)
-    model = on_dask.fit_odm(in_parts(frame, [20]), **FIT)
+    model = on_dask.fit_odm(partitioned_at(frame, [20]), **FIT)
     model.save(tmp_path / "model.json")
     assert fidcore.LinearModel.load(tmp_path / "model.json") == model
     assert f"on {model.n_inliers} of 50 rows" in repr(model)
@@ -260,5 +273,5 @@ def test_a_model_without_a_mask_is_saved_and_shown(rng, tmp_path):
 def test_large_integers_stay_exact_beside_a_partition_of_small_ones():
     time, rising = np.r_[np.arange(20), 2**60 + np.arange(40)], np.arange(60.0)
     frame = pd.DataFrame({"time": time, "area": -rising, "model": rising})
-    found = on_dask.score_table(in_parts(frame, [20]), **NAMES, task_rows=20)
+    found = on_dask.score_table(partitioned_at(frame, [20]), **NAMES, task_rows=20)
     assert_same_scores(found, fidcore.score_table(frame, **NAMES))

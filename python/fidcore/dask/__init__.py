@@ -1,4 +1,4 @@
-"""Exact scores, fronts and fits for Dask DataFrames, of any size that the cluster's disks hold."""
+"""Exact scores, Pareto fronts and fits for Dask DataFrames that are too large for one machine."""
 
 try:
     import dask.dataframe  # noqa: F401

@@ -1,24 +1,29 @@
-"""Checks the cluster in use, and waits for its work."""
+"""Checks the current cluster, and waits for its tasks while reporting progress."""
 
 import pkgutil
-from collections.abc import Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any
 
 import dask
 import distributed
+from dask.delayed import Delayed
 
 from fidcore._core import VERSION
 from fidcore._display.words import listed
 from fidcore._types import Progress
 
 _POLL_SECONDS = 0.3
-# A function of the standard library can be sent to a machine that lacks fidcore.
+# The probe comes from the standard library, so a machine without fidcore can unpickle it.
 _PROBE = pkgutil.resolve_name, f"{__name__}:VERSION"
+
+is_cluster_checked = ContextVar("fidcore.cluster_checked", default=False)
 
 
 def check_cluster() -> None:
-    """Without this, a missing package shows only as a task that could not be unpickled."""
+    """Raises if a machine lacks this version of fidcore, which Dask would report obscurely."""
+    if is_cluster_checked.get():
+        return
     try:
         client = distributed.get_client()
     except ValueError:
@@ -29,19 +34,20 @@ def check_cluster() -> None:
         answers["the scheduler"] = client.run_on_scheduler(*_PROBE)
     except ImportError as error:
         answers["the scheduler"] = error
-    faults = [
+    mismatches = [
         f"{machine} has {answer}" if isinstance(answer, str) else f"{machine} says {answer.msg!r}"
         for machine, answer in answers.items()
         if isinstance(answer, str | ImportError) and answer != VERSION
     ]
-    if faults:
+    if mismatches:
         raise ValueError(
-            f"the whole cluster needs fidcore {VERSION} with its [dask] extra, but {listed(faults)}"
+            f"the whole cluster needs fidcore {VERSION} with its [dask] extra, "
+            f"but {listed(mismatches)}"
         )
 
 
-def settled(task: Any, progress: Progress) -> Any:
-    """The same delayed value, once it is worked out. It stays on the workers."""
+def persisted(task: Delayed, progress: Progress = None) -> Delayed:
+    """Computes a delayed value and waits for it, but leaves the result on the workers."""
     (task,) = dask.persist(task, optimize_graph=False)
     most = 1
     for future in distributed.futures_of(task):
@@ -57,12 +63,12 @@ def settled(task: Any, progress: Progress) -> Any:
     return task
 
 
-def computed(task: Any, progress: Progress) -> Any:
-    return settled(task, progress).compute()
+def computed(task: Delayed, progress: Progress) -> Any:
+    return persisted(task, progress).compute()
 
 
 def _tasks_left(key: Any, dask_scheduler: Any) -> int:
-    tasks: Sequence[Any] = [dask_scheduler.tasks[key]] if key in dask_scheduler.tasks else []
+    tasks = [dask_scheduler.tasks[key]] if key in dask_scheduler.tasks else []
     seen: set[Any] = set()
     while tasks := [task for task in set(tasks) - seen if task.state != "memory"]:
         seen.update(tasks)

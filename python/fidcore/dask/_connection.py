@@ -1,4 +1,4 @@
-"""`--scheduler`: joins a Dask cluster, or starts one on this machine."""
+"""Connects the command to the Dask cluster that `--scheduler` names, or starts a local one."""
 
 import asyncio
 import logging
@@ -11,15 +11,15 @@ import dask
 import distributed
 
 from fidcore import thread_count
-from fidcore.dask._cluster import check_cluster
+from fidcore.dask._cluster import check_cluster, is_cluster_checked
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 _LOOPBACK = "127.0.0.1"
 _LOCAL_SETTINGS = {
-    # Dask keeps a web server on each process even without a dashboard. These serve nothing.
+    # Each process runs a web server even without a dashboard. With no routes it serves nothing.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
-    # A worker that pauses for lack of memory may never go on. One that restarts gets it back.
+    # A worker that pauses for lack of memory may never resume, whereas a restart frees its memory.
     "distributed.worker.memory.pause": False,
     "distributed.nanny.pre-spawn-environ.POLARS_MAX_THREADS": 1,
     "distributed.nanny.pre-spawn-environ.FIDCORE_NUM_THREADS": 1,
@@ -28,7 +28,7 @@ _LOCAL_SETTINGS = {
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    # Dask logs each shuffle as a warning, and each fault or interruption with its traceback.
+    # Dask logs each shuffle as a warning, and each error or interruption with its traceback.
     for logger in ("distributed", "tornado", "asyncio"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
@@ -36,8 +36,9 @@ def connected(address: str) -> Iterator[None]:
             stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
             stack.enter_context(distributed.Client(stack.enter_context(_local_cluster())))
         else:
-            _await_a_worker(stack.enter_context(_client_of(address)), address)
+            _wait_for_a_worker(stack.enter_context(_client_of(address)), address)
         check_cluster()
+        stack.enter_context(is_cluster_checked.set(True))
         try:
             yield
         except distributed.KilledWorker:
@@ -51,8 +52,8 @@ def connected(address: str) -> Iterator[None]:
             raise ValueError(f"the cluster at {address} failed: {error}") from None
 
 
-def _local_cluster() -> Any:
-    # Workers inherit this, so Ctrl-C reaches only the command, which then stops them in order.
+def _local_cluster() -> distributed.LocalCluster:
+    # Workers inherit the ignored signal, so Ctrl-C reaches only the command, which stops them.
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         return distributed.LocalCluster(
@@ -62,26 +63,26 @@ def _local_cluster() -> Any:
             dashboard_address=f"{_LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
-            death_timeout=6 * _PATIENCE_SECONDS,
+            death_timeout=6 * _TIMEOUT_SECONDS,
         )
     finally:
         signal.signal(signal.SIGINT, handler)
 
 
-def _client_of(address: str) -> Any:
-    # A client would wait for ever on a port where something else listens.
+def _client_of(address: str) -> distributed.Client:
+    # Ask first, because a `Client` would wait forever if another kind of server has the port.
     try:
-        kind = asyncio.run(asyncio.wait_for(_kind_of_server(address), _PATIENCE_SECONDS))
+        kind = asyncio.run(asyncio.wait_for(_kind_of_server(address), _TIMEOUT_SECONDS))
     except ValueError as error:
         raise ValueError(
             f"--scheduler must be 'local' or an address such as tcp://host:8786, not {address!r} "
             f"({error})"
         ) from None
-    # Another protocol's greeting reads as the length of a huge message.
+    # Dask reads another protocol's greeting as the length of a huge message.
     except OSError, MemoryError, OverflowError:
         kind = None
     if kind != "Scheduler":
-        raise ValueError(f"no Dask scheduler answered at {address} within {_PATIENCE_SECONDS} s")
+        raise ValueError(f"no Dask scheduler answered at {address} within {_TIMEOUT_SECONDS} s")
     return distributed.Client(address)
 
 
@@ -91,10 +92,10 @@ async def _kind_of_server(address: str) -> Any:
         return (await server.identity())["type"]
 
 
-def _await_a_worker(client: Any, address: str) -> None:
+def _wait_for_a_worker(client: distributed.Client, address: str) -> None:
     try:
-        client.wait_for_workers(1, timeout=3 * _PATIENCE_SECONDS)
+        client.wait_for_workers(1, timeout=3 * _TIMEOUT_SECONDS)
     except TimeoutError:
         raise ValueError(
-            f"no worker joined the scheduler at {address} within {3 * _PATIENCE_SECONDS} s"
+            f"no worker joined the scheduler at {address} within {3 * _TIMEOUT_SECONDS} s"
         ) from None

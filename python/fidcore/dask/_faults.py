@@ -1,4 +1,4 @@
-"""Finds the bad values of a table a partition at a time, and names their rows in the whole."""
+"""Finds bad values in each partition, and reports them by their row in the whole table."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
@@ -11,25 +11,26 @@ from fidcore._input.columns import Columns, find_columns
 from fidcore._input.errors import fault
 from fidcore.dask._partitions import Frame
 
-# A kind of fault, a column's label, and the rows that have it.
-type Check = tuple[str, str, NDArray[np.bool_]]
+
+class Check(NamedTuple):
+    kind: str
+    label: str
+    is_bad: NDArray[np.bool_]
 
 
 class Faults(NamedTuple):
     rows: int
     found: dict[tuple[int, str, str], tuple[int, int]]
-    """The first row and the count, by each check's number, kind and label."""
+    """Maps a failed check's position, kind and label to its first bad row and count of bad rows."""
 
     @classmethod
     def of(cls, rows: int, checks: Iterable[Check]) -> Faults:
-        return cls(
-            rows,
-            {
-                (number, kind, label): (int(flags.argmax()), int(np.count_nonzero(flags)))
-                for number, (kind, label, flags) in enumerate(checks)
-                if flags.any()
-            },
-        )
+        found = {
+            (position, kind, label): (int(is_bad.argmax()), int(np.count_nonzero(is_bad)))
+            for position, (kind, label, is_bad) in enumerate(checks)
+            if is_bad.any()
+        }
+        return cls(rows, found)
 
     def merge(self, later: Faults) -> Faults:
         found = dict(self.found)
@@ -38,31 +39,37 @@ class Faults(NamedTuple):
             found[check] = first, earlier + count
         return Faults(self.rows + later.rows, found)
 
-    def refuse(self, nan_policy: str) -> None:
+    def first_error(self, nan_policy: str) -> ValueError | None:
         for (_, kind, label), (row, count) in sorted(self.found.items()):
             if kind != "missing" or nan_policy == "raise":
-                raise fault(kind, column=label, row=row, count=count)
+                return fault(kind, column=label, row=row, count=count)
+        return None
 
 
-def numbers_of(part: Frame, number: int, names: Sequence[Hashable]) -> Columns:
+def numeric_columns(partition: Frame, number: int, names: Sequence[Hashable]) -> Columns:
     try:
-        return find_columns(part, names, "table")
+        return find_columns(partition, names, "table")
     except ValueError as error:
         raise ValueError(f"in partition {number}, {error}") from None
 
 
-def missing(columns: Columns) -> list[Check]:
-    return [("missing", label, columns.missing(at)) for at, label in enumerate(columns.labels)]
+def missing(*arguments: Columns) -> list[Check]:
+    return [
+        Check("missing", label, columns.missing(at))
+        for columns in arguments
+        for at, label in enumerate(columns.labels)
+    ]
 
 
-def missing_labels(part: Frame, by: Sequence[Hashable]) -> list[Check]:
-    return [("missing", f"column {name!r}", part[name].isna().to_numpy()) for name in by]
+def missing_labels(partition: Frame, by: Sequence[Hashable]) -> list[Check]:
+    return [Check("missing", f"column {name!r}", partition[name].isna().to_numpy()) for name in by]
 
 
 def infinite(kind: str, columns: Columns, usable: NDArray[np.bool_]) -> list[Check]:
-    flags = (np.isinf(np.asarray(values)) & usable for values in columns.arrays)
-    return [(kind, *pair) for pair in zip(columns.labels, flags, strict=True)]
+    pairs = zip(columns.labels, columns.arrays, strict=True)
+    return [Check(kind, label, np.isinf(np.asarray(values)) & usable) for label, values in pairs]
 
 
-def complete(gaps: Sequence[Check]) -> NDArray[np.bool_]:
-    return ~reduce(np.logical_or, (flags for *_, flags in gaps))
+def passing(checks: Sequence[Check]) -> NDArray[np.bool_]:
+    """Returns whether each row passes all the checks."""
+    return ~reduce(np.logical_or, (check.is_bad for check in checks))

@@ -1,4 +1,4 @@
-"""Scores, sifts and fits the files of a command on a cluster."""
+"""Runs the `score`, `front` and `fit` commands on a cluster."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,14 +16,14 @@ from fidcore._regression.evaluation import FitReport
 from fidcore._regression.screening import Request, screen
 from fidcore._types import Method, Metric, Progress, Subsets
 from fidcore.dask._cluster import computed
-from fidcore.dask._partitions import tree
-from fidcore.dask._reading import PIECE, ClusterReader
+from fidcore.dask._partitions import tree_reduce
+from fidcore.dask._reading import PARTITION, ClusterReader
 from fidcore.io._columns import FileSource, TableFiles
 from fidcore.io._source import ROW
 from fidcore.io._table import FileTable
 
 # Checking the files takes about this share of the time.
-_CHECKING = 0.1
+_CHECKING_SHARE = 0.1
 
 
 @dataclass
@@ -33,13 +33,13 @@ class ClusterFiles(TableFiles):
     progress: Progress
 
     def open(self, wanted: list[str]) -> ClusterReader:
-        checking = span(self.progress, 0, _CHECKING)
+        checking = span(self.progress, 0, _CHECKING_SHARE)
         self._reader = ClusterReader(self.paths, wanted, self.sheet, checking)
         return self._reader
 
     @property
-    def _working(self) -> Progress:
-        return span(self.progress, _CHECKING, 1)
+    def _progress_after_checking(self) -> Progress:
+        return span(self.progress, _CHECKING_SHARE, 1)
 
     def score(
         self,
@@ -51,18 +51,20 @@ class ClusterFiles(TableFiles):
         k: float,
         **arguments: Any,
     ) -> ScoreReport:
-        """`columns` are the options of `read`, and `arguments` the rest of `score_table`'s."""
+        """`columns` holds the options of `read`, and `arguments` the others of `score_table`."""
         gate = as_gate(min_fidelity, max_omitted)
         sample = self.read(**columns).named(*columns["numbers"], *columns["labels"])
-        table = self._reader.frame({name: column.name for name, column in sample.items()})
-        scores = fidcore.dask.score_table(table, **arguments, s=s, k=k, progress=self._working)
+        table = self._reader.dask_frame({name: column.name for name, column in sample.items()})
+        scores = fidcore.dask.score_table(
+            table, **arguments, s=s, k=k, progress=self._progress_after_checking
+        )
         return ScoreReport(
             **vars(scores),
             actual=arguments["actual"],
             metric=metric,
             _problem=problem_of_table(sample, **arguments, falloff=(s, k)),
             _missing=tuple(
-                self._reader.found.gaps[sample[str(name)].name] for name in scores.estimates
+                self._reader.scan.missing[sample[str(name)].name] for name in scores.estimates
             ),
             _gate=gate,
         )
@@ -77,7 +79,7 @@ class ClusterFiles(TableFiles):
         fidcore.front_table(
             named, objectives=objectives, by=by, maximize=maximize, nan_policy="omit"
         )
-        table = self._reader.frame({at: at for at in (*sample.cells.columns, ROW, PIECE)})
+        table = self._reader.dask_frame({at: at for at in (*sample.cells.columns, ROW, PARTITION)})
         objectives, by, maximize = (
             list(dict.fromkeys(named[name].name for name in names))
             for names in (objectives, by, maximize)
@@ -85,9 +87,12 @@ class ClusterFiles(TableFiles):
         on_front = fidcore.dask.front_table(
             table, objectives=objectives, by=by, maximize=maximize, nan_policy="omit"
         )
-        gathered = tree(table[on_front].to_delayed(), lambda *both: pd.concat(both))
-        cells, found = pl.from_pandas(computed(gathered, self._working)), self._reader.found
-        return self._reader.as_table(cells), found.rows, found.incomplete
+        gathered = tree_reduce(table[on_front].to_delayed(), lambda *both: pd.concat(both))
+        cells, scan = (
+            pl.from_pandas(computed(gathered, self._progress_after_checking)),
+            self._reader.scan,
+        )
+        return self._reader.as_table(cells), scan.rows, scan.incomplete
 
     def fit(
         self,
@@ -98,7 +103,7 @@ class ClusterFiles(TableFiles):
         seed: int,
         **request: Any,
     ) -> FitReport:
-        """Screens the columns on a sample, and fits on all rows. `request` is a `Request`."""
+        """Screens the columns on a sample, and fits all rows. `request` becomes a `Request`."""
         if method == "robust":
             raise ValueError(
                 "the robust fit needs all rows in memory; "
@@ -109,12 +114,14 @@ class ClusterFiles(TableFiles):
         options: dict[str, Any] = {} if method == "ols" else {"alpha": alpha}
         options |= {"subsets": subsets, "seed": seed} if method == "aodm" else {}
         model = getattr(fidcore.dask, f"fit_{method}")(
-            self._reader.frame({name: str(source.header.index(name)) for name in screened.table}),
+            self._reader.dask_frame(
+                {name: str(source.header.index(name)) for name in screened.table}
+            ),
             target=screened.data.target_name,
             terms=screened.terms,
             sample_weight=screened.weight,
             nan_policy="omit",
-            progress=self._working,
+            progress=self._progress_after_checking,
             **options,
         )
         return FitReport(model, screened.skipped, None, tuple(screened.notes(model.omitted)))

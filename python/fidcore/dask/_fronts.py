@@ -1,7 +1,6 @@
 """Pareto fronts of Dask DataFrames."""
 
-from typing import Any
-
+import dask.dataframe as dd
 import pandas as pd
 
 import fidcore
@@ -9,44 +8,89 @@ from fidcore._input.names import as_distinct_names
 from fidcore._input.objectives import maximized
 from fidcore._types import Maximize, Names, NanPolicy
 from fidcore.dask._cluster import check_cluster
-from fidcore.dask._partitions import DaskFrame, Frame, each_partition, outline_of, with_columns
-from fidcore.dask._winners import Contest, Winners
+from fidcore.dask._global_front import FrontJob, GlobalFront
+from fidcore.dask._partitions import Frame, each_partition, meta_of, with_columns
 
 
 def pareto_front(
-    points: DaskFrame, *, maximize: Maximize = False, nan_policy: NanPolicy = "raise"
-) -> Any:
-    """`fidcore.pareto_front`, as a lazy boolean Series. Each column is an objective.
+    points: dd.DataFrame, *, maximize: Maximize = False, nan_policy: NanPolicy = "raise"
+) -> dd.Series:
+    """Find the designs of a Dask DataFrame that no other design dominates.
 
-    >>> import dask.dataframe as dd
-    >>> points = dd.from_dict({"time": [1, 5, 6], "area": [5, 1, 6]}, npartitions=2)
-    >>> pareto_front(points).compute().tolist()
-    [True, True, False]
+    This is `front_table` with every column as an objective. The result is lazy, so errors in the
+    data are raised only when it is computed.
+
+    Args:
+        points: A Dask DataFrame with a row for each design and a column for each objective.
+        maximize: Which objectives are better when higher: one bool for all, a bool for each, or
+            their names. The others are minimised.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        A lazy Series of whether each row is on the front. An omitted row gets False.
+
+    Raises:
+        ValueError: If `points` is not a Dask DataFrame of numbers, an option is invalid, the front
+            has over 10⁷ distinct points, or a machine of the cluster lacks this version of fidcore.
+
+    Examples:
+        >>> import dask.dataframe as dd
+        >>> points = dd.from_dict({"time": [1, 5, 6], "area": [5, 1, 6]}, npartitions=2)
+        >>> fidcore.dask.pareto_front(points).compute().tolist()
+        [True, True, False]
     """
-    names = list(outline_of(points, "points"))
+    names = list(meta_of(points, "points"))
     return front_table(points, objectives=names, maximize=maximize, nan_policy=nan_policy)
 
 
 def front_table(
-    table: DaskFrame,
+    table: dd.DataFrame,
     *,
     objectives: Names,
     by: Names = None,
     maximize: Maximize = (),
     nan_policy: NanPolicy = "raise",
-) -> Any:
-    """`fidcore.front_table`, as a lazy boolean Series: whether each row is on its group's front."""
+) -> dd.Series:
+    """Find the Pareto front of each group of a Dask DataFrame's rows.
+
+    One pass merges the partitions' local fronts into the global front, and a second marks the rows
+    that are on it. The result is lazy, so errors in the data are raised only when it is computed.
+
+    Args:
+        table: A Dask DataFrame with a row for each design.
+        objectives: The names of the columns that hold the objectives.
+        by: The names of the columns whose labels split the rows into groups.
+        maximize: The names of the objectives that are better when higher.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+
+    Returns:
+        A lazy Series of whether each row is on the front of its group, which can filter `table`.
+        An omitted row gets False.
+
+    Raises:
+        ValueError: If `table` is not a Dask DataFrame, a name matches no column, or an objective
+            holds something other than numbers. Also if the fronts together have over 10⁷ distinct
+            points, or a machine of the cluster lacks this version of fidcore.
+
+    Examples:
+        >>> import dask.dataframe as dd
+        >>> runs = {"app": list("aabb"), "time": [1, 2, 5, 6], "area": [1, 2, 6, 5]}
+        >>> runs = dd.from_dict(runs, npartitions=2)
+        >>> on_front = fidcore.dask.front_table(runs, objectives=["time", "area"], by="app")
+        >>> runs[on_front].compute()["time"].tolist()
+        [1, 5, 6]
+    """
     objectives, by = as_distinct_names(objectives, "objectives"), as_distinct_names(by, "by")
-    # With no rows, it only checks the arguments.
-    fidcore.front_table(outline_of(table), objectives=objectives, by=by, nan_policy=nan_policy)
-    contest = Contest(objectives, by, maximized(maximize, len(objectives), objectives), nan_policy)
+    # The meta has no rows, so this only checks the arguments.
+    fidcore.front_table(meta_of(table), objectives=objectives, by=by, nan_policy=nan_policy)
+    job = FrontJob(objectives, by, maximized(maximize, len(objectives), objectives), nan_policy)
     table = with_columns(table, [*objectives, *by])
     check_cluster()
-    meta = _flags(outline_of(table), 0, Winners(contest, []))
-    return each_partition(table, _flags, contest.winners(table), meta=meta)
+    meta = _on_front(meta_of(table), 0, GlobalFront(job, []))
+    return each_partition(table, _on_front, job.global_front(table), meta=meta)
 
 
-def _flags(part: Frame, number: int, winners: Winners) -> Any:
-    """A flag depends on its own row's values alone, since Dask's optimiser may join or split the
-    partitions, or move this step ahead of a filter or a shuffle."""
-    return pd.Series(winners.include(part, number), index=part.index, name="on_front")
+def _on_front(partition: Frame, number: int, front: GlobalFront) -> pd.Series:
+    # Rows are matched by value, not position, because Dask's optimiser may join or split the
+    # partitions, or move this step ahead of a filter or a shuffle.
+    return pd.Series(front.contains(partition, number), index=partition.index, name="on_front")

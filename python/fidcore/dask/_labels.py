@@ -1,4 +1,4 @@
-"""Tells the groups of a table apart, in partitions that share nothing but their labels."""
+"""Identifies groups by their labels, consistently across partitions."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from numbers import Real
@@ -11,18 +11,19 @@ from numpy.typing import NDArray
 from fidcore._input.labels import Groups, combine, number_labels
 from fidcore.dask._partitions import Frame
 
-type Key = tuple[Any, ...]
+# A group's label in each of the `by` columns.
+type GroupKey = tuple[Any, ...]
 
 
-def groups_in(part: Frame, by: Sequence[Hashable]) -> Groups:
-    return combine([number_labels(part[name], f"column {name!r}") for name in by])
+def groups_in(frame: Frame, by: Sequence[Hashable]) -> Groups:
+    return combine([number_labels(frame[name], f"column {name!r}") for name in by])
 
 
-def label_hashes(part: Frame, by: Sequence[Hashable]) -> NDArray[np.uint64]:
-    """Equal for the rows of one group, whatever their partitions' dtypes. Others may collide."""
-    hashes = np.zeros(len(part), np.uint64)
+def label_hashes(frame: Frame, by: Sequence[Hashable]) -> NDArray[np.uint64]:
+    """Hashes each row's labels, regardless of their dtypes. Different groups may collide."""
+    hashes = np.zeros(len(frame), np.uint64)
     for name in by:
-        codes, labels = part[name].factorize()
+        codes, labels = frame[name].factorize()
         # A missing label has the code -1.
         own = np.append(_hashes(np.asarray(labels)), np.uint64(0))[codes]
         hashes = pd.util.hash_array(hashes) + own
@@ -30,7 +31,7 @@ def label_hashes(part: Frame, by: Sequence[Hashable]) -> NDArray[np.uint64]:
 
 
 def float_hashes(numbers: NDArray[Any]) -> NDArray[np.uint64]:
-    """The same for equal numbers of any dtype, and for both zeros."""
+    """Gives equal numbers the same hash whatever their dtype, and does so for 0.0 and -0.0 too."""
     return np.asarray(np.add(numbers, 0.0, dtype=np.float64)).view(np.uint64)
 
 
@@ -45,29 +46,29 @@ def _hashes(labels: NDArray[Any]) -> NDArray[np.uint64]:
     return np.asarray(hashes)
 
 
-def places_among(
-    part: Frame, by: Sequence[Hashable], hashes: NDArray[np.uint64], known: Mapping[Key, int]
+def group_positions(
+    frame: Frame, by: Sequence[Hashable], hashes: NDArray[np.uint64], known: Mapping[GroupKey, int]
 ) -> NDArray[np.intp]:
-    """Each row's place among the `known` groups, which have those hashes; or -1."""
-    places = np.full(len(part), -1)
-    likely = np.flatnonzero(np.isin(hashes, np.array(list(known.values()), np.uint64)))
-    if len(likely):
-        numbers, keys = groups_in(part[list(by)].iloc[likely], by)
-        place_of = {key: place for place, key in enumerate(known)}
-        places[likely] = np.array([place_of.get(key, -1) for key in keys])[numbers]
-    return places
+    """Returns the position in `known` of each row's group, or -1. `known` maps keys to hashes."""
+    positions = np.full(len(frame), -1)
+    candidates = np.flatnonzero(np.isin(hashes, np.array(list(known.values()), np.uint64)))
+    if len(candidates):
+        numbers, keys = groups_in(frame[list(by)].iloc[candidates], by)
+        position_of = {key: position for position, key in enumerate(known)}
+        positions[candidates] = np.array([position_of.get(key, -1) for key in keys])[numbers]
+    return positions
 
 
-def split(part: Frame, places: NDArray[Any]) -> Iterator[tuple[int, Frame]]:
-    """Each place but -1, with its rows."""
-    places = places.astype(np.intp) + 1
-    sizes = np.bincount(places)
-    order = np.argsort(places.astype(np.min_scalar_type(len(sizes))), kind="stable")
-    part = part.reset_index(drop=True)
-    categorical = list(part.select_dtypes("category"))
-    for place, rows in enumerate(np.split(order, np.cumsum(sizes)[:-1])[1:]):
+def split(frame: Frame, positions: NDArray[Any]) -> Iterator[tuple[int, Frame]]:
+    """Yields each distinct position with the rows that have it. Rows with -1 are dropped."""
+    positions = positions.astype(np.intp) + 1
+    sizes = np.bincount(positions)
+    order = np.argsort(positions.astype(np.min_scalar_type(len(sizes))), kind="stable")
+    frame = frame.reset_index(drop=True)
+    categorical = list(frame.select_dtypes("category"))
+    for position, rows in enumerate(np.split(order, np.cumsum(sizes)[:-1])[1:]):
         if len(rows):
-            piece = part.take(rows).reset_index(drop=True)
+            subset = frame.take(rows).reset_index(drop=True)
             for name in categorical:
-                piece[name] = piece[name].cat.remove_unused_categories()
-            yield place, piece
+                subset[name] = subset[name].cat.remove_unused_categories()
+            yield position, subset

@@ -1,4 +1,7 @@
-"""Scores design spaces that no task can hold, in three shuffles. `src/slabs` has the method."""
+"""Scores design spaces that are too large for one task, in three shuffle stages.
+
+`src/distributed/buckets/mod.rs` explains the method.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,141 +10,142 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import dask
 import numpy as np
-from numpy.typing import NDArray
+from dask.delayed import Delayed
 
 from fidcore import _core
-from fidcore.dask._cluster import settled
-from fidcore.dask._partitions import DaskFrame, Delayed, Frame, summary, with_columns
-from fidcore.dask._plans import BY_ACTUAL, BY_ESTIMATE, BY_WEIGHT, Plans, Reader
-from fidcore.dask._shuffle import Parcel, received, send
-from fidcore.dask._survey import Job
+from fidcore.dask._buckets import BucketRouter, RowConverter
+from fidcore.dask._cluster import persisted
+from fidcore.dask._first_pass import ScoringJob
+from fidcore.dask._partitions import DaskFrame, Frame, map_reduce, merge_dicts, with_columns
+from fidcore.dask._shuffle import Message, received, shuffle
 
 if TYPE_CHECKING:
-    from fidcore._core import _Cells, _Passed, _Words
+    from fidcore._core import _Bucketed, _ContingencyTable, _Words
 
 
-class _Rows(NamedTuple):
+class _BucketRows(NamedTuple):
     space: int
-    slab: int
+    bucket: int
     words: _Words
 
 
-class _Sums(NamedTuple):
-    """They travel with the rows, through the first task of their space in each meeting."""
+class _PartialSums(NamedTuple):
+    """Each stage forwards these to the space's first task in the next stage."""
 
     space: int
-    partial: bytes
+    sums: bytes
 
 
-class _Sizes(NamedTuple):
-    """Of the slabs of actual values and of estimates, which ranks are counted from."""
+class _BucketSizes(NamedTuple):
+    """The second stage needs these to turn a rank within a bucket into a rank in the space."""
 
     space: int
-    sizes: NDArray[np.uint64]
+    sizes: _Words
 
 
-class _Found(NamedTuple):
-    """What a run of the last meeting's tasks found, by space."""
+class _StageResult(NamedTuple):
+    """The result of consecutive tasks of the last stage, by space."""
 
-    cells: dict[int, _Cells]
-    partials: dict[int, bytes]
+    tables: dict[int, _ContingencyTable]
+    earlier_sums: dict[int, bytes]
 
-    def merge(self, later: _Found) -> _Found:
-        cells = self.cells | later.cells
-        for space in self.cells.keys() & later.cells.keys():
-            cells[space] = _core.join_cells(self.cells[space], later.cells[space])
-        return _Found(cells, self.partials | later.partials)
+    def merge(self, later: _StageResult) -> _StageResult:
+        tables = merge_dicts(self.tables, later.tables, _core.merge_tables)
+        return _StageResult(tables, self.earlier_sums | later.earlier_sums)
 
     def totals(self) -> dict[int, bytes]:
-        return {
-            space: _core.add_partials([own, *self.cells.get(space, ())[3:]])
-            for space, own in self.partials.items()
-        }
+        last_sums = {space: table["sums"] for space, table in self.tables.items()}
+        return merge_dicts(self.earlier_sums, last_sums, lambda *both: _core.add_sums(both))
 
 
-def score_large_spaces(table: DaskFrame, job: Job, survey: Delayed, estimate: int) -> Delayed:
-    """Gives the sums of one estimate, for each space that has a row with every objective."""
+def sum_large_spaces(
+    table: DaskFrame, job: ScoringJob, first_pass: Delayed, spaces: Delayed, estimate: int
+) -> Delayed:
+    """Returns one estimate's sums for each large space that has reference points."""
     table = with_columns(table, [*job.objectives, job.estimates[estimate], *job.by])
-    reader = settled(dask.delayed(partial(Reader, job, estimate))(survey), None)
-    plans = settled(dask.delayed(Plans)(reader, survey, table.npartitions), None)
-    tasks = plans.tasks.compute()
-    if not tasks[BY_ACTUAL]:
+    converter = dask.delayed(partial(RowConverter, job, estimate))(first_pass.dtypes, spaces)
+    converter = persisted(converter)
+    router = persisted(dask.delayed(BucketRouter)(converter, first_pass.sample, table.npartitions))
+    tasks = router.task_counts.compute()
+    if not tasks["actual"]:
         return dask.delayed(dict)()
-    table = send(table, _deal, tasks[BY_ACTUAL], plans, reader)
-    table = send(table, _meet_by_actual, tasks[BY_ESTIMATE], plans)
-    table = send(table, _meet_by_estimate, tasks[BY_WEIGHT], plans)
-    return summary(table, _meet_by_weight, _Found.merge, plans).totals()
+    table = shuffle(table, _distribute, tasks["actual"], router, converter)
+    table = shuffle(table, _actual_stage, tasks["estimate"], router)
+    table = shuffle(table, _estimate_stage, tasks["weight"], router)
+    return map_reduce(table, _weight_stage, _StageResult.merge, router).totals()
 
 
-def _deal(part: Frame, number: int, plans: Plans, reader: Reader) -> Iterator[Parcel]:
-    for space, rows in reader.parts(part, number):
-        plan = plans.of_space[space]
-        passed, sizes = _core.deal_rows(plan.cuts, rows, reader.job.falloff)
+def _distribute(
+    partition: Frame, number: int, router: BucketRouter, converter: RowConverter
+) -> Iterator[Message]:
+    for space, rows in converter.by_space(partition, number):
+        found = _core.distribute_rows(router.partitioners[space], rows)
         del rows
-        yield Parcel(plan.first_task[BY_ACTUAL], _Sizes(space, np.array(sizes, np.uint64)))
-        yield from _parcels(plans, space, BY_ACTUAL, passed, number)
-
-
-def _meet_by_actual(part: Frame, number: int, plans: Plans) -> Iterator[Parcel]:
-    mail = _Mail(part)
-    yield from mail.sums_for(plans, BY_ESTIMATE)
-    for space, sizes in mail.sizes.items():
-        yield from (
-            Parcel(task, _Sizes(space, sizes)) for task in plans.tasks_of(space, BY_ESTIMATE)
+        yield Message(
+            router.first_task[space, "actual"], _BucketSizes(space, found["bucket_sizes"])
         )
-    for space, slab, words in mail.slabs():
-        passed = _core.meet_by_actual(plans.of_space[space].cuts, slab, words)
-        yield from _parcels(plans, space, BY_ESTIMATE, passed, number)
+        yield from _route(router, space, "actual", found, number)
 
 
-def _meet_by_estimate(part: Frame, number: int, plans: Plans) -> Iterator[Parcel]:
-    mail = _Mail(part)
-    yield from mail.sums_for(plans, BY_WEIGHT)
-    for space, slab, words in mail.slabs():
-        passed = _core.meet_by_estimate(plans.of_space[space].cuts, slab, words, mail.sizes[space])
-        yield from _parcels(plans, space, BY_WEIGHT, passed, number)
+def _actual_stage(partition: Frame, number: int, router: BucketRouter) -> Iterator[Message]:
+    inputs = _StageInput(partition)
+    yield from inputs.forward_sums(router, "estimate")
+    for space, sizes in inputs.sizes.items():
+        for task in router.tasks_of(space, "estimate"):
+            yield Message(task, _BucketSizes(space, sizes))
+    for space, bucket, words in inputs.buckets():
+        found = _core.actual_stage(router.partitioners[space], bucket, words)
+        yield from _route(router, space, "estimate", found, number)
 
 
-def _meet_by_weight(part: Frame, _: int, plans: Plans) -> _Found:
-    mail = _Mail(part)
-    cells = {
-        space: _core.meet_by_weight(plans.of_space[space].cuts, slab, words)
-        for space, slab, words in mail.slabs()
+def _estimate_stage(partition: Frame, number: int, router: BucketRouter) -> Iterator[Message]:
+    inputs = _StageInput(partition)
+    yield from inputs.forward_sums(router, "weight")
+    for space, bucket, words in inputs.buckets():
+        found = _core.estimate_stage(router.partitioners[space], bucket, words, inputs.sizes[space])
+        yield from _route(router, space, "weight", found, number)
+
+
+def _weight_stage(partition: Frame, _: int, router: BucketRouter) -> _StageResult:
+    inputs = _StageInput(partition)
+    tables = {
+        space: _core.weight_stage(router.partitioners[space], bucket, words)
+        for space, bucket, words in inputs.buckets()
     }
-    return _Found(cells, mail.partials)
+    return _StageResult(tables, inputs.sums)
 
 
-def _parcels(
-    plans: Plans, space: int, meeting: int, passed: _Passed, sender: int
-) -> Iterator[Parcel]:
-    words, sizes, sums = passed
-    yield Parcel(plans.of_space[space].first_task[meeting], _Sums(space, sums))
-    for slab, own in enumerate(np.split(words, np.cumsum(sizes)[:-1])):
-        if len(own):
-            yield Parcel(plans.task_of(space, meeting, slab, sender), _Rows(space, slab, own))
+def _route(
+    router: BucketRouter, space: int, stage: str, found: _Bucketed, sender: int
+) -> Iterator[Message]:
+    yield Message(router.first_task[space, stage], _PartialSums(space, found["sums"]))
+    for bucket, words in enumerate(np.split(found["words"], np.cumsum(found["word_counts"])[:-1])):
+        if len(words):
+            task = router.task_of(space, stage, bucket, sender)
+            yield Message(task, _BucketRows(space, bucket, words))
 
 
-class _Mail:
-    """What a task was sent, added up by space."""
+class _StageInput:
+    """The messages that one task received, combined by space."""
 
-    def __init__(self, part: Frame) -> None:
+    def __init__(self, partition: Frame) -> None:
         self._words: dict[tuple[int, int], list[_Words]] = defaultdict(list)
-        self.sizes: dict[int, NDArray[np.uint64]] = defaultdict(lambda: np.zeros((), np.uint64))
-        partials = defaultdict(list)
-        for content in received(part):
+        self.sizes: dict[int, _Words] = defaultdict(lambda: np.zeros((), np.uint64))
+        sums = defaultdict(list)
+        for content in received(partition):
             match content:
-                case _Rows(space, slab, words):
-                    self._words[space, slab].append(words)
-                case _Sizes(space, sizes):
+                case _BucketRows(space, bucket, words):
+                    self._words[space, bucket].append(words)
+                case _BucketSizes(space, sizes):
                     self.sizes[space] = self.sizes[space] + sizes
-                case _Sums(space, own):
-                    partials[space].append(own)
-        self.partials = {space: _core.add_partials(each) for space, each in partials.items()}
+                case _PartialSums(space, own):
+                    sums[space].append(own)
+        self.sums = {space: _core.add_sums(each) for space, each in sums.items()}
 
-    def slabs(self) -> Iterator[_Rows]:
+    def buckets(self) -> Iterator[_BucketRows]:
         for key in sorted(self._words):
-            yield _Rows(*key, np.concatenate(self._words.pop(key)))
+            yield _BucketRows(*key, np.concatenate(self._words.pop(key)))
 
-    def sums_for(self, plans: Plans, meeting: int) -> Iterator[Parcel]:
-        for space, own in self.partials.items():
-            yield Parcel(plans.of_space[space].first_task[meeting], _Sums(space, own))
+    def forward_sums(self, router: BucketRouter, stage: str) -> Iterator[Message]:
+        for space, own in self.sums.items():
+            yield Message(router.first_task[space, stage], _PartialSums(space, own))

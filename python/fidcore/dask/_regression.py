@@ -1,4 +1,4 @@
-"""Fits on Dask DataFrames. Workers reduce the rows to small factors, and walk ranges of subsets."""
+"""OLS, ODM and AODM for Dask DataFrames."""
 
 import operator
 from collections.abc import Hashable
@@ -7,32 +7,32 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import dask
+import dask.dataframe as dd
 
 from fidcore import _core
 from fidcore._input.errors import fault
 from fidcore._input.options import as_alpha
 from fidcore._progress import as_progress, span
-from fidcore._regression.data import TrainingData
-from fidcore._regression.fitter import Fitter, Sampling
+from fidcore._regression.fitter import Fitter
 from fidcore._regression.model import LinearModel
 from fidcore._regression.terms import Terms
-from fidcore._types import Method, Names, NanPolicy, Progress, Subsets
+from fidcore._types import Names, NanPolicy, Progress, Subsets
 from fidcore.dask._cluster import check_cluster, computed
-from fidcore.dask._partitions import DaskFrame, outline_of, summary, tree, with_columns
-from fidcore.dask._reduction import Reduction, Variables, joined
+from fidcore.dask._partitions import map_reduce, meta_of, tree_reduce, with_columns
+from fidcore.dask._reduction import FitColumns, Reduction, RowFilter
 
 if TYPE_CHECKING:
-    from fidcore._core import _Band, _Fitted, _Reduced
+    from fidcore._core import _Fitted, _Reduced
 
-# A task walks the subsets of this many features, in about a second.
-_TASK_FEATURES = 30
-# Fewer features are still spread over a few tasks, down to tasks of this many.
-_LEAST_TASK_FEATURES = 25
-_FEW_BITS = 5
+# One task enumerates at most 2³⁰ subsets, which takes about a second.
+_MAX_TASK_BITS = 30
+# A smaller job is still spread over up to 2⁵ tasks, as long as each gets 2²⁵ subsets.
+_SPREAD_BITS = 5
+_MIN_TASK_BITS = 25
 
 
 def fit_ols(
-    table: DaskFrame,
+    table: dd.DataFrame,
     *,
     target: Hashable,
     features: Names = (),
@@ -41,21 +41,41 @@ def fit_ols(
     nan_policy: NanPolicy = "raise",
     progress: Progress = None,
 ) -> LinearModel:
-    """`fidcore.fit_ols` on the columns with these names, in one pass. The model has no `inliers`.
+    """Fit ordinary least squares to a Dask DataFrame.
 
-    `terms` add to the `features`, and `sample_weight` names a column.
+    One pass reduces each partition to a QR factor and merges the factors. The model matches that of
+    `fidcore.fit_ols` up to rounding, however the rows are partitioned.
 
-    >>> import dask.dataframe as dd
-    >>> table = dd.from_dict({"x": [0, 1, 2, 3], "y": [1, 2, 4, 5]}, npartitions=2)
-    >>> fit_ols(table, target="y", features="x").coef.round(9)
-    array([1.4])
+    Args:
+        table: A Dask DataFrame with a row for each sample.
+        target: The name of the column to predict.
+        features: The names of the columns to predict it from.
+        terms: Products and powers of columns to use in addition to `features`, such as
+            `["ev_* * V^2", "V"]`.
+        sample_weight: The name of a column with each row's weight. A row of weight 0 is left out.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+        progress: A function that is called with the share that is done, from 0 to 1.
+
+    Returns:
+        The model. It has `n_inliers` and `n_rows`, but its `inliers` is None.
+
+    Raises:
+        ValueError: If `table` is not a Dask DataFrame, a name matches no column, a column holds
+            something other than finite numbers, an option is invalid, or too few rows remain.
+            Also if a machine of the cluster lacks this version of fidcore.
+
+    Examples:
+        >>> import dask.dataframe as dd
+        >>> table = dd.from_dict({"x": [0, 1, 2, 3], "y": [1, 2, 4, 5]}, npartitions=2)
+        >>> fidcore.dask.fit_ols(table, target="y", features="x").coef.round(9)
+        array([1.4])
     """
-    variables = Variables(outline_of(table), target, features, terms, sample_weight)
-    return _Fit("ols", table, variables, nan_policy, progress).model()
+    columns = FitColumns(meta_of(table), target, features, terms, sample_weight)
+    return _DistributedFit(Fitter("ols"), table, columns, nan_policy, progress).model()
 
 
 def fit_odm(
-    table: DaskFrame,
+    table: dd.DataFrame,
     *,
     target: Hashable,
     features: Names = (),
@@ -65,13 +85,44 @@ def fit_odm(
     nan_policy: NanPolicy = "raise",
     progress: Progress = None,
 ) -> LinearModel:
-    """`fidcore.fit_odm`, in two passes, and otherwise as `fit_ols` here."""
-    variables = Variables(outline_of(table), target, features, terms, sample_weight)
-    return _Fit("odm", table, variables, nan_policy, progress).model(as_alpha(alpha))
+    """Fit Li and Zhou's outlier detection method, ODM, to a Dask DataFrame.
+
+    One pass fits least squares to all rows, and a second refits it without the outliers. The model
+    matches that of `fidcore.fit_odm` up to rounding, however the rows are partitioned.
+
+    Args:
+        table: A Dask DataFrame with a row for each sample.
+        target: The name of the column to predict.
+        features: The names of the columns to predict it from.
+        alpha: The cut, as in `fidcore.fit_odm`.
+        terms: Products and powers of columns to use in addition to `features`, such as
+            `["ev_* * V^2", "V"]`.
+        sample_weight: The name of a column with each row's weight. A row of weight 0 is left out.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+        progress: A function that is called with the share that is done, from 0 to 1.
+
+    Returns:
+        The model. It has `n_inliers` and `n_rows`, but its `inliers` is None.
+
+    Raises:
+        ValueError: If `table` is not a Dask DataFrame, a name matches no column, a column holds
+            something other than finite numbers, an option is invalid, or too few rows remain.
+            Also if a machine of the cluster lacks this version of fidcore.
+
+    Examples:
+        >>> import dask.dataframe as dd
+        >>> table = dd.from_dict({"x": range(7), "y": [0, 2, 4, 20, 8, 10, 12]}, npartitions=2)
+        >>> model = fidcore.dask.fit_odm(table, target="y", features="x")
+        >>> model.coef.round(9), model.n_inliers
+        (array([2.]), 6)
+    """
+    columns = FitColumns(meta_of(table), target, features, terms, sample_weight)
+    fitter = Fitter("odm", as_alpha(alpha))
+    return _DistributedFit(fitter, table, columns, nan_policy, progress).model()
 
 
 def fit_aodm(
-    table: DaskFrame,
+    table: dd.DataFrame,
     *,
     target: Hashable,
     features: Names = (),
@@ -83,95 +134,116 @@ def fit_aodm(
     nan_policy: NanPolicy = "raise",
     progress: Progress = None,
 ) -> LinearModel:
-    """`fidcore.fit_aodm`, and otherwise as `fit_odm` here.
+    """Fit Li and Zhou's averaged outlier detection method, AODM, to a Dask DataFrame.
 
-    Pass `subsets="all"` to have the cluster walk every subset of up to 44 features.
+    After the two passes of `fit_odm`, it averages the models of the subsets of the features. The
+    workers share the work of enumerating all subsets, whereas sampling them runs on one worker. The
+    model matches that of `fidcore.fit_aodm` up to rounding, however the rows are partitioned.
+
+    Args:
+        table: A Dask DataFrame with a row for each sample.
+        target: The name of the column to predict.
+        features: The names of the columns to predict it from.
+        alpha: The cut, as in `fidcore.fit_odm`.
+        terms: Products and powers of columns to use in addition to `features`, such as
+            `["ev_* * V^2", "V"]`.
+        sample_weight: The name of a column with each row's weight. A row of weight 0 is left out.
+        subsets: Which subsets to average over: `"all"` for up to 44 features, a number of samples,
+            or `"auto"` for all of them up to 30 features.
+        seed: The seed of any random sampling.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
+        progress: A function that is called with the share that is done, from 0 to 1.
+
+    Returns:
+        The model. It has `n_inliers` and `n_rows`, but its `inliers` is None.
+
+    Raises:
+        ValueError: If `table` is not a Dask DataFrame, a name matches no column, a column holds
+            something other than finite numbers, an option is invalid, or too few rows remain.
+            Also if a machine of the cluster lacks this version of fidcore.
+
+    Examples:
+        >>> import dask.dataframe as dd
+        >>> samples = {"a": range(6), "b": [1, 0, 1, 1, 0, 0], "y": [0.1, 0.9, 2, 3.1, 4.1, 4.9]}
+        >>> table = dd.from_dict(samples, npartitions=2)
+        >>> model = fidcore.dask.fit_aodm(table, target="y", features=["a", "b"], alpha=2)
+        >>> model.inclusion.round(2)
+        array([0.98, 0.71])
     """
-    variables = Variables(outline_of(table), target, features, terms, sample_weight)
-    sampling = (
-        Fitter("aodm", None, subsets, seed)
-        .recipe(len(variables.terms or variables.sources))
-        .sampling
-    )
-    return _Fit("aodm", table, variables, nan_policy, progress).model(as_alpha(alpha), sampling)
+    columns = FitColumns(meta_of(table), target, features, terms, sample_weight)
+    fitter = Fitter("aodm", as_alpha(alpha), subsets, seed)
+    return _DistributedFit(fitter, table, columns, nan_policy, progress).model()
 
 
-class _Fit:
+class _DistributedFit:
     def __init__(
         self,
-        method: Method,
-        table: DaskFrame,
-        variables: Variables,
+        fitter: Fitter,
+        table: dd.DataFrame,
+        columns: FitColumns,
         nan_policy: NanPolicy,
         progress: Progress,
     ) -> None:
-        self._method, self._variables, self._nan_policy = method, variables, nan_policy
-        self._table = with_columns(
-            table, [*variables.sources, variables.target, *variables.weights]
-        )
-        self._features, self._target, self._weights = variables.read(outline_of(table), 0)
-        Fitter(method).recipe(self._features.width)
-        # This checks the policy.
-        TrainingData(self._features, self._target, nan_policy=nan_policy).row_digests()
-        self._outline = joined(self._features, self._target)
+        self._table = with_columns(table, [*columns.sources, columns.target, *columns.weights])
+        self._columns = columns
+        self._meta = columns.read(meta_of(table), 0)._replace(nan_policy=nan_policy)
+        self._recipe = fitter.recipe(self._meta.features.width)
+        self._meta._replace(weights=None).row_digests()  # With no rows, this checks `nan_policy`.
         self._progress, self._rows = as_progress(progress), 0
-        is_long = method == "aodm" and self._features.width > _TASK_FEATURES
-        self._pass_share = 0.02 if is_long else {"ols": 1, "odm": 0.5, "aodm": 0.4}[method]
+        is_long = fitter.method == "aodm" and self._meta.features.width > _MAX_TASK_BITS
+        self._pass_share = 0.02 if is_long else {"ols": 1, "odm": 0.5, "aodm": 0.4}[fitter.method]
 
-    def model(self, alpha: float | None = None, sampling: Sampling | None = None) -> LinearModel:
+    def model(self) -> LinearModel:
         check_cluster()
-        reduced, fitted = self._fit(alpha, sampling)
-        target, terms = self._variables.target, self._variables.terms
+        reduced, fitted = self._fit()
+        target = self._columns.target
         model = LinearModel(
-            method=self._method,
+            method=self._recipe.method,
             **fitted,
-            feature_names=tuple(self._features.names),
+            feature_names=tuple(self._meta.features.names),
             target_name=target if isinstance(target, str) and target else None,
-            alpha=alpha,
-            terms=terms,
-            row_counts=(_kept(reduced), self._rows),
+            alpha=self._recipe.alpha,
+            terms=self._columns.terms,
+            row_counts=(reduced["kept"], self._rows),
         )
         return replace(model, inliers=None)
 
-    def _fit(self, alpha: float | None, sampling: Sampling | None) -> tuple[_Reduced, _Fitted]:
-        reduced = self._pass(None, span(self._progress, 0, self._pass_share))
-        if self._weights.width and _kept(reduced) < 2:
-            raise fault("too_few_weights", column=self._weights.labels[0], count=_kept(reduced))
-        if alpha is None:
-            return reduced, _core.fit_reduced(reduced, self._outline)
-        largest, done = reduced[1], 2 * self._pass_share
-        bands = [_core.odm_band(reduced, alpha)]
-        reduced = self._pass((largest, bands), span(self._progress, self._pass_share, done))
-        if self._method == "odm" or (
-            (exact := _core.exact_band(reduced))
-            and _kept(self._pass((largest, [*bands, exact]), None)) == _kept(reduced)
-        ):
-            return reduced, _core.fit_reduced(reduced, self._outline)
-        progress = span(self._progress, done, 1)
-        if sampling:
-            on_a_worker = dask.delayed(
-                partial(_core.sample_reduced, reduced, self._outline, sampling)
-            )
-            return reduced, computed(on_a_worker(), progress)
-        return reduced, _core.average_reduced(
-            reduced, self._outline, self._subset_sums(reduced, progress)
-        )
+    def _fit(self) -> tuple[_Reduced, _Fitted]:
+        recipe, meta, share = self._recipe, self._meta, self._pass_share
+        reduced = self._reduce(None, span(self._progress, 0, share))
+        if meta.weights and reduced["kept"] < 2:
+            raise fault("too_few_weights", column=meta.weights.labels[0], count=reduced["kept"])
+        if recipe.alpha is None:
+            return reduced, _core.fit_reduced(reduced, meta)
+        inliers = RowFilter(reduced["largest"], [_core.odm_band(reduced, recipe.alpha)])
+        reduced = self._reduce(inliers, span(self._progress, share, 2 * share))
+        if recipe.method == "odm" or self._is_exact(reduced, inliers):
+            return reduced, _core.fit_reduced(reduced, meta)
+        progress = span(self._progress, 2 * share, 1)
+        if recipe.sampling:
+            fit = partial(_core.fit_reduced, reduced, meta, sampling=recipe.sampling)
+            return reduced, computed(dask.delayed(fit)(), progress)
+        return reduced, _core.fit_reduced(reduced, meta, self._subset_sums(reduced, progress))
 
-    def _pass(self, within: tuple[list[float], list[_Band]] | None, progress: Progress) -> _Reduced:
-        task = partial(self._variables.reduce, within)
-        found: Reduction = computed(summary(self._table, task, Reduction.merge), progress)
-        found.faults.refuse(self._nan_policy)
+    def _reduce(self, within: RowFilter | None, progress: Progress = None) -> _Reduced:
+        task = partial(self._columns.reduce, within)
+        found: Reduction = computed(map_reduce(self._table, task, Reduction.merge), progress)
+        if error := found.faults.first_error(self._meta.nan_policy):
+            raise error
         assert found.reduced is not None
         self._rows = found.faults.rows
         return found.reduced
 
+    def _is_exact(self, reduced: _Reduced, inliers: RowFilter) -> bool:
+        """Tests whether least squares fits every inlier exactly, which may take another pass."""
+        if not (band := _core.exact_band(reduced)):
+            return False
+        exact = RowFilter(inliers.largest, [*inliers.bands, band])
+        return self._reduce(exact)["kept"] == reduced["kept"]
+
     def _subset_sums(self, reduced: _Reduced, progress: Progress) -> list[float]:
-        count = self._features.width
-        bits = max(0, count - _TASK_FEATURES, min(count - _LEAST_TASK_FEATURES, _FEW_BITS))
-        walk = dask.delayed(partial(_core.subset_sums, reduced), name="walk-subsets")
-        ranges = [walk(number, bits) for number in range(2**bits)]
-        return list(computed(tree(ranges, operator.add), progress))
-
-
-def _kept(reduced: _Reduced) -> int:
-    return reduced[0][0]
+        count = self._meta.features.width
+        bits = max(0, count - _MAX_TASK_BITS, min(count - _MIN_TASK_BITS, _SPREAD_BITS))
+        sum_range = dask.delayed(partial(_core.subset_sums, reduced), name="subset-sums")
+        ranges = [sum_range(number, bits) for number in range(2**bits)]
+        return list(computed(tree_reduce(ranges, operator.add), progress))

@@ -1,10 +1,13 @@
 """`score_table` for a Dask DataFrame."""
 
-from collections.abc import Hashable, Iterator
+import math
+from collections.abc import Hashable
 from functools import partial
 
 import dask
+import dask.dataframe as dd
 import numpy as np
+from dask.delayed import Delayed
 
 from fidcore import Fidelity, _core
 from fidcore._fidelity.fidelity_table import FidelityTable, fidelity_table
@@ -13,21 +16,20 @@ from fidcore._input.labels import combine, number_labels
 from fidcore._input.options import as_whole
 from fidcore._progress import as_progress, span, stage
 from fidcore._types import Maximize, Names, NanPolicy, Progress, Ties
-from fidcore.dask._cluster import check_cluster, computed, settled
-from fidcore.dask._labels import Key
-from fidcore.dask._large_spaces import score_large_spaces
-from fidcore.dask._partitions import DaskFrame, Delayed, outline_of, summary, with_columns
-from fidcore.dask._small_groups import Layout, Scored, as_scored, score_small_groups
-from fidcore.dask._survey import Job, Survey
+from fidcore.dask._cluster import check_cluster, computed, persisted
+from fidcore.dask._first_pass import FirstPass, LargeSpaces, ScoringJob
+from fidcore.dask._large_spaces import sum_large_spaces
+from fidcore.dask._partitions import map_reduce, meta_of, with_columns
+from fidcore.dask._small_groups import GroupRouting, GroupScores, score_small_groups
 
 MAX_ROWS = 10**11
 TASK_ROWS = 1_000_000
-# About the share of the time that a survey takes.
-_SURVEY = 0.1
+# A pass without a shuffle takes about this share of the time.
+_PASS_SHARE = 0.1
 
 
 def score_table(
-    table: DaskFrame,
+    table: dd.DataFrame,
     *,
     actual: Hashable,
     estimated: Names,
@@ -42,103 +44,117 @@ def score_table(
     task_rows: int = TASK_ROWS,
     progress: Progress = None,
 ) -> FidelityTable:
-    """`fidcore.score_table`, exactly, however the rows are partitioned and grouped.
+    """Score each estimate in each group of a Dask DataFrame's rows.
 
-    A task takes about `task_rows` rows, which sets a worker's memory and not the answer. Larger
-    groups are cut into slabs. `progress` is called with the share that is done.
+    The scores match those of `fidcore.score_table` up to rounding, however the rows are
+    partitioned. A group that fits in one task is scored there. A larger group is range-partitioned
+    over many tasks, which takes three shuffles for each estimate. The table is read several times,
+    and must hold the same rows each time.
 
-    >>> import dask.dataframe as dd
-    >>> runs = dd.from_dict({"time": [1, 2, 3, 4], "model": [2, 4, 8, 6]}, npartitions=2)
-    >>> round(score_table(runs, actual="time", estimated="model").scores[0].fm_tau, 3)
-    0.667
+    Args:
+        table: A Dask DataFrame with a row for each design.
+        actual: The name of the column with the true values of the scored objective.
+        estimated: The names of the columns with estimates of it.
+        others: The names of the other objectives, which shape the front.
+        by: The names of the columns whose labels split the rows into groups.
+        maximize: The names of the objectives that are better when higher.
+        reverse: The names of estimates that fall as `actual` rises, such as throughput for time.
+            They get no percent errors.
+        s: How steeply the weight falls with distance from the front.
+        k: The power of that distance.
+        ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equations.
+        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out. Rows that
+            lack only a label then form a last group, None.
+        task_rows: About how many rows one task takes. A task needs about 250 bytes for each.
+        progress: A function that is called with the share that is done, from 0 to 1.
+
+    Returns:
+        A table in memory, with a row for each group and estimate.
+
+    Raises:
+        ValueError: If `table` is not a Dask DataFrame, a name matches no column, a column holds
+            something other than numbers, an objective is infinite, or an option is invalid. Also
+            if the table has over 10¹¹ rows, a front that the tasks must share has over 10⁷
+            distinct points, or a machine of the cluster lacks this version of fidcore.
+
+    Examples:
+        >>> import dask.dataframe as dd
+        >>> runs = dd.from_dict({"time": [1, 2, 3, 4], "model": [2, 4, 8, 6]}, npartitions=2)
+        >>> result = fidcore.dask.score_table(runs, actual="time", estimated="model")
+        >>> round(result.scores[0].fm_tau, 3)
+        0.667
     """
     problem = problem_of_table(
-        outline_of(table),
-        actual,
-        estimated,
-        others,
-        by,
-        maximize,
-        reverse,
-        (s, k),
-        ties,
-        nan_policy,
+        meta_of(table), actual, estimated, others, by, maximize, reverse, (s, k), ties, nan_policy
     )
-    empty = _core.score(problem)  # With no rows, it only checks the options.
+    empty = _core.score(problem)  # The problem has no rows, so this only checks the options.
     task_rows = as_whole(task_rows, 2, 10**8, "task_rows must be a whole number from 2 to 10**8")
     progress, objectives = as_progress(progress), [actual, *problem.others.names]
-    job = Job(
-        objectives,
-        [*problem.estimates.names],
-        [*problem.by],
-        problem.descending,
-        (s, k),
-        ties,
-        task_rows,
-        {},
-    )
-    table = with_columns(table, [*objectives, *job.estimates, *job.by])
+    estimates, by = [*problem.estimates.names], [*problem.by]
+    job = ScoringJob(objectives, estimates, by, problem.descending, (s, k), ties, task_rows, {})
+    table = with_columns(table, [*objectives, *estimates, *by])
     check_cluster()
 
-    survey = _survey(table, job, span(progress, 0, _SURVEY))
-    layout = dask.delayed(partial(Layout.of, job))(survey)
-    faults, longest, layout = dask.compute(survey.faults, survey.longest, layout)
-    faults.refuse(nan_policy)
+    first_pass = map_reduce(table, partial(FirstPass.of, job), FirstPass.merge)
+    first_pass = persisted(first_pass, span(progress, 0, _PASS_SHARE))
+    routing = dask.delayed(partial(GroupRouting.of, job))(first_pass)
+    faults, longest, routing = dask.compute(
+        first_pass.faults, first_pass.max_partition_rows, routing
+    )
+    if error := faults.first_error(nan_policy):
+        raise error
     if faults.rows > MAX_ROWS:
         raise ValueError(f"table has {faults.rows:,} rows, more than the limit of {MAX_ROWS:,}")
     if not faults.rows:
         return fidelity_table(problem, Fidelity._from_lists(empty), empty["caveat"])
 
-    table = job.in_portions(table, longest)
-    job, middle = job._replace(large=layout.large), 1 - (1 - _SURVEY) * layout.large_share
-    found: list[tuple[list[Key], Scored]] = []
-    if layout.shared:
-        found = computed(score_small_groups(table, job, layout), span(progress, _SURVEY, middle))
-    if job.large:
-        found += _score_large(table, job, survey, span(progress, middle, 1))
-    return _in_order(problem, found)
-
-
-def _survey(table: DaskFrame, job: Job, progress: Progress) -> Delayed:
-    return settled(summary(table, partial(Survey.of, job), Survey.merge), progress)
-
-
-def _score_large(
-    table: DaskFrame, job: Job, survey: Delayed, progress: Progress
-) -> Iterator[tuple[list[Key], Scored]]:
-    if job.by:
-        # The first survey did not know which groups need landmarks.
-        survey, progress = (
-            _survey(table, job, span(progress, 0, _SURVEY)),
-            span(progress, _SURVEY, 1),
+    # A shuffle makes several copies of what a task sends, so split partitions that are too large.
+    if (factor := math.ceil(longest / (2 * task_rows))) > 1:
+        table = table.repartition(npartitions=factor * table.npartitions)
+    job, middle = job._replace(large=routing.large), 1 - (1 - _PASS_SHARE) * routing.large_share
+    found = GroupScores([], {})
+    if routing.shared_tasks:
+        found = computed(
+            score_small_groups(table, job, routing), span(progress, _PASS_SHARE, middle)
         )
-    sizes, count = survey.sizes().compute(), len(job.estimates)
-    # One estimate at a time, so that neither memory nor disk grows with their number.
+    if job.large:
+        found = found.merge(_score_large_spaces(table, job, first_pass, span(progress, middle, 1)))
+    return _sorted_table(problem, found)
+
+
+def _score_large_spaces(
+    table: dd.DataFrame, job: ScoringJob, first_pass: Delayed, progress: Progress
+) -> GroupScores:
+    spaces, count = first_pass.spaces, len(job.estimates)
+    if job.by:
+        # The first pass could not know which groups are large and need reference points.
+        spaces = map_reduce(table, partial(LargeSpaces.of, job), LargeSpaces.merge)
+        spaces = persisted(spaces, span(progress, 0, _PASS_SHARE))
+        progress = span(progress, _PASS_SHARE, 1)
+    sizes, zero = spaces.sizes.compute(), _core.add_sums([])
+    # The estimates take turns, so that neither memory nor disk use grows with their number.
     totals = [
-        computed(score_large_spaces(table, job, survey, at), stage(progress, at, count))
+        computed(sum_large_spaces(table, job, first_pass, spaces, at), stage(progress, at, count))
         for at in range(count)
     ]
-    nothing, first = _core.add_partials([]), len(job.objectives)
-    for space, key in enumerate(job.large):
-        yield (
-            [key],
-            [
-                as_scored(
-                    _core.finish_partial(
-                        sums.get(space, nothing), sizes[space], at in job.descending, job.ties
-                    )
-                )[0]
-                for at, sums in enumerate(totals, first)
-            ],
-        )
+    scores = [
+        _core.finish_sums(sums.get(space, zero), sizes[space], job.is_reversed(at), job.ties)
+        for space in range(len(job.large))
+        for at, sums in enumerate(totals)
+    ]
+    return GroupScores(
+        [*job.large], {name: [each[name][0] for each in scores] for name in scores[0]}
+    )
 
 
-def _in_order(problem: Problem, found: list[tuple[list[Key], Scored]]) -> FidelityTable:
-    keys = [key for some, _ in found for key in some]
-    scored = [each for _, some in found for each in some]
+def _sorted_table(problem: Problem, found: GroupScores) -> FidelityTable:
+    """Puts the groups, which arrive in the order of their tasks, in the order of their labels."""
+    fields = found.fields
     if problem.by:
-        groups = combine([number_labels(list(labels), "by") for labels in zip(*keys, strict=True)])
-        problem, count = problem._replace(groups=groups), problem.estimates.width
-        starts = np.argsort(groups.numbers) * count
-        scored = [each for start in starts.tolist() for each in scored[start : start + count]]
-    return fidelity_table(problem, [score for score, _ in scored], [why for _, why in scored])
+        groups = combine(
+            [number_labels(list(each), "by") for each in zip(*found.keys, strict=True)]
+        )
+        problem = problem._replace(groups=groups)
+        order = np.argsort(groups.numbers.repeat(problem.estimates.width), kind="stable").tolist()
+        fields = {name: [values[at] for at in order] for name, values in fields.items()}
+    return fidelity_table(problem, Fidelity._from_lists(fields), fields["caveat"])

@@ -1,7 +1,7 @@
-"""Sends parcels between tasks, through Dask's own shuffle.
+"""Sends pickled messages from the tasks of one stage to those of the next, by a Dask shuffle.
 
-A parcel holds many rows, so the shuffle has only a few of its own rows to sort. Each names its
-task outright: hashing so few numbers would give some tasks nothing and others several.
+One message holds many table rows, so Dask has few rows of its own to sort. The messages are
+range-partitioned by task number, because hashing so few numbers would load the tasks unevenly.
 """
 
 import pickle
@@ -16,35 +16,39 @@ import pyarrow as pa
 from fidcore.dask._partitions import DaskFrame, Frame, each_partition
 
 
-class Parcel(NamedTuple):
+class Message(NamedTuple):
     task: int
     content: Any
 
 
-def send(
-    table: DaskFrame, task: Callable[..., Iterable[Parcel]], tasks: int, *others: Any
+def shuffle(
+    table: DaskFrame, task: Callable[..., Iterable[Message]], tasks: int, *others: Any
 ) -> DaskFrame:
-    """A partition for each of the `tasks`, of the parcels that `task` makes from the table."""
-    parcels = each_partition(table, partial(_packed, task), *others, meta=_frame([], [], 0))
+    """Runs `task` on each partition, and delivers its messages to `tasks` new partitions."""
+    messages = each_partition(
+        table, partial(_pickle_messages, task), *others, meta=_frame([], [], 0)
+    )
     if tasks == 1:
-        return parcels.repartition(npartitions=1)
-    return parcels.set_index("task", divisions=list(range(tasks + 1)))
+        return messages.repartition(npartitions=1)
+    return messages.set_index("task", divisions=list(range(tasks + 1)))
 
 
-def received(part: Frame) -> list[Any]:
-    """The contents of a partition's parcels, in the order of their senders."""
-    contents = pa.array(part["content"])
-    order = np.argsort(part["place"].to_numpy())
+def received(partition: Frame) -> list[Any]:
+    """Returns the contents of a partition's messages, in the order of their senders."""
+    contents = pa.array(partition["content"])
+    order = np.argsort(partition["order"].to_numpy())
     return [pickle.loads(contents[at].as_buffer()) for at in order.tolist()]
 
 
-def _packed(task: Callable[..., Iterable[Parcel]], part: Frame, number: int, *others: Any) -> Frame:
-    # Arrow keeps what earlier tasks freed, and Dask would count that against the worker.
+def _pickle_messages(
+    task: Callable[..., Iterable[Message]], partition: Frame, number: int, *others: Any
+) -> Frame:
+    # Arrow holds on to memory that earlier tasks freed, which counts toward the worker's limit.
     pa.default_memory_pool().release_unused()
     tasks, contents = [], []
-    for parcel in task(part, number, *others):
-        tasks.append(parcel.task)
-        contents.append(pickle.dumps(parcel.content, protocol=5))
+    for message in task(partition, number, *others):
+        tasks.append(message.task)
+        contents.append(pickle.dumps(message.content, protocol=5))
     return _frame(tasks, contents, number)
 
 
@@ -56,7 +60,7 @@ def _frame(tasks: list[int], contents: list[bytes], sender: int) -> Frame:
     return pd.DataFrame(
         {
             "task": np.array(tasks, np.int64),
-            "place": (sender << 32) + np.arange(len(tasks)),
+            "order": (sender << 32) + np.arange(len(tasks)),
             "content": pd.arrays.ArrowExtensionArray(content),
         }
     )

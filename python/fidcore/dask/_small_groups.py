@@ -1,4 +1,4 @@
-"""Scores the groups that fit a task: each goes whole to one, which scores it in memory."""
+"""Scores the groups that fit in one task, by shuffling all rows of each group to the same task."""
 
 import math
 import operator
@@ -7,73 +7,82 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from dask.delayed import Delayed
 from numpy.typing import NDArray
 
-from fidcore import Fidelity, _core
+from fidcore import _core
 from fidcore._fidelity.problem import Problem
 from fidcore._input.columns import find_columns
-from fidcore.dask._labels import Key, groups_in, label_hashes, places_among, split
-from fidcore.dask._partitions import DaskFrame, Delayed, Frame, summary
-from fidcore.dask._shuffle import Parcel, received, send
-from fidcore.dask._survey import Job, Survey
+from fidcore.dask._first_pass import FirstPass, ScoringJob
+from fidcore.dask._labels import GroupKey, group_positions, groups_in, label_hashes, split
+from fidcore.dask._partitions import DaskFrame, Frame, map_reduce, merge_dicts
+from fidcore.dask._shuffle import Message, received, shuffle
 
-type Scored = list[tuple[Fidelity, str | None]]
-
-# A group of over this share of a task's rows is not left to share a task by chance.
-_SIZABLE = 1 / 8
+# A group with more than this share of a task's rows gets its own task. Smaller ones are hashed.
+_DEDICATED_SHARE = 1 / 8
 
 
-class Layout(NamedTuple):
-    """Which task each group goes to."""
+class GroupScores(NamedTuple):
+    keys: list[GroupKey]
+    fields: dict[str, list[Any]]
+    """The core's record of scores. Each list has an item for each group and estimate."""
 
-    large: dict[Key, int]
-    """Those that go to none, with the hashes of their labels."""
-    sizable: NDArray[np.uint64]
-    """The hashes of those that have a task each."""
-    shared: int
-    """How many more tasks the rest share."""
+    def merge(self, later: GroupScores) -> GroupScores:
+        fields = merge_dicts(self.fields, later.fields, operator.add)
+        return GroupScores(self.keys + later.keys, fields)
+
+
+class GroupRouting(NamedTuple):
+    """Assigns groups to tasks, by their sizes in the sample."""
+
+    large: dict[GroupKey, int]
+    """The label hash of each group that is too large for one task."""
+    dedicated: NDArray[np.uint64]
+    """The label hashes of the groups that get a task each."""
+    shared_tasks: int
+    """The number of tasks over which the remaining groups are hashed."""
     large_share: float
-    """About how much of the table is in large groups."""
+    """The approximate share of the table's rows that are in large groups."""
 
     @classmethod
-    def of(cls, job: Job, survey: Survey) -> Layout:
-        rows, (sample, _, rate) = survey.faults.rows, survey.sample
-        if rows <= job.task_rows or not job.by:
-            none = np.zeros(0, np.uint64)
-            return cls({(): 0}, none, 0, 1) if rows > job.task_rows else cls({}, none, 1, 0)
-        numbers, keys = groups_in(sample, job.by)
+    def of(cls, job: ScoringJob, first_pass: FirstPass) -> GroupRouting:
+        sample, no_hashes = first_pass.sample, np.zeros(0, np.uint64)
+        if first_pass.faults.rows <= job.task_rows:
+            return cls({}, no_hashes, shared_tasks=1, large_share=0)
+        if not job.by:
+            return cls({(): 0}, no_hashes, shared_tasks=0, large_share=1)
+        numbers, keys = groups_in(sample.rows, job.by)
         hashes = np.zeros(len(keys), np.uint64)
-        hashes[numbers] = label_hashes(sample, job.by)
-        tasks = np.bincount(numbers, minlength=len(keys)) / rate / job.task_rows
+        hashes[numbers] = label_hashes(sample.rows, job.by)
+        tasks = np.bincount(numbers, minlength=len(keys)) / sample.rate / job.task_rows
         large = {keys[at]: int(hashes[at]) for at in np.flatnonzero(tasks > 1).tolist()}
-        sizable = np.unique(hashes[(tasks > _SIZABLE) & (tasks <= 1)])
-        # Half full on average, as chance fills some more than others.
-        shared = 1 + math.floor(2 * tasks[tasks <= _SIZABLE].sum())
-        return cls(large, sizable, shared, float(tasks[tasks > 1].sum() / max(1, tasks.sum())))
+        dedicated = np.unique(hashes[(tasks > _DEDICATED_SHARE) & (tasks <= 1)])
+        # The shared tasks are half full on average, because hashing fills them unevenly.
+        shared = 1 + math.floor(2 * tasks[tasks <= _DEDICATED_SHARE].sum())
+        return cls(large, dedicated, shared, float(tasks[tasks > 1].sum() / max(1, tasks.sum())))
 
 
-def score_small_groups(table: DaskFrame, job: Job, layout: Layout) -> Delayed:
-    """Gives a list of pairs: some groups' keys, and their figures."""
-    tasks = len(layout.sizable) + layout.shared
-    return summary(
-        send(table, partial(_deal, job, layout), tasks), partial(_score, job), operator.add
-    )
+def score_small_groups(table: DaskFrame, job: ScoringJob, routing: GroupRouting) -> Delayed:
+    """Returns the `GroupScores` of all groups but the large ones."""
+    tasks = len(routing.dedicated) + routing.shared_tasks
+    table = shuffle(table, partial(_route, job, routing), tasks)
+    return map_reduce(table, partial(_score, job), GroupScores.merge)
 
 
-def _deal(job: Job, layout: Layout, part: Frame, _: int) -> list[Parcel]:
-    hashes = label_hashes(part, job.by)
-    own = pd.Index(layout.sizable).get_indexer(hashes)
-    tasks = np.where(own < 0, (hashes % layout.shared).astype(np.intp), layout.shared + own)
-    if layout.large:
-        tasks[places_among(part, job.by, hashes, layout.large) >= 0] = -1
-    return [Parcel(*each) for each in split(part, tasks)]
+def _route(job: ScoringJob, routing: GroupRouting, partition: Frame, _: int) -> list[Message]:
+    hashes, shared = label_hashes(partition, job.by), routing.shared_tasks
+    own = pd.Index(routing.dedicated).get_indexer(hashes)
+    tasks = np.where(own < 0, (hashes % shared).astype(np.intp), shared + own)
+    if routing.large:
+        tasks[group_positions(partition, job.by, hashes, routing.large) >= 0] = -1
+    return [Message(*each) for each in split(partition, tasks)]
 
 
-def _score(job: Job, part: Frame, _: int) -> list[tuple[list[Key], Scored]]:
-    if not (pieces := received(part)):
-        return []
-    rows = pd.concat(pieces, ignore_index=True)
-    del pieces
+def _score(job: ScoringJob, partition: Frame, _: int) -> GroupScores:
+    if not (frames := received(partition)):
+        return GroupScores([], {})
+    rows = pd.concat(frames, ignore_index=True)
+    del frames
     groups = groups_in(rows, job.by) if job.by else None
     actual, others, estimates = (
         find_columns(rows, names, "table")
@@ -82,8 +91,4 @@ def _score(job: Job, part: Frame, _: int) -> list[tuple[list[Key], Scored]]:
     problem = Problem(
         actual, others, estimates, job.descending, job.falloff, job.ties, "omit", (), groups
     )
-    return [(list(problem.group_labels), as_scored(_core.score(problem)))]
-
-
-def as_scored(found: dict[str, list[Any]]) -> Scored:
-    return list(zip(Fidelity._from_lists(found), found["caveat"], strict=True))
+    return GroupScores(list(problem.group_labels), _core.score(problem))

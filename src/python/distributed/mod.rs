@@ -1,5 +1,5 @@
 //! The steps that `fidcore.dask` runs on a cluster's workers.
 
+pub mod buckets;
 pub mod reduced;
-pub mod slabs;
 mod wire;

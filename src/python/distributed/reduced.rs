@@ -1,144 +1,124 @@
-//! The steps of a fit on a cluster. What passes between them is plain data, which Dask can send.
+//! The steps of a fit on a cluster. They exchange dicts of plain values, which Dask can pickle.
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use super::wire::{Bytes, from_bytes, to_bytes};
+use super::wire::{from_bytes, item, to_bytes};
 use crate::distributed::{Averaging, Reduced};
 use crate::linalg::Matrix;
 use crate::python::Call;
-use crate::python::input::Columns;
-use crate::python::records::{Array, Record};
+use crate::python::records::{Array, Record, record};
 use crate::python::regression::fit::{TrainingData, fit_record};
 use crate::regression::{Band, Factor, Method, Plane, Subsets};
 use crate::runtime::buffer;
 
-/// The rows that were kept, usable and omitted; `largest` and `heaviest`; and the factor's weight,
-/// means and root.
-type Packed<'py> = ((usize, usize, usize), Vec<f64>, f64, f64, Vec<f64>, Bytes<'py>);
-/// A plane's coefficients and intercept, and the limit.
-type PackedBand = (Vec<f64>, f64, f64);
-
-fn pack(py: Python, reduced: Reduced) -> PyResult<Packed> {
+fn reduced_record(py: Python, reduced: Reduced) -> PyResult<Record> {
     let Reduced { factor, largest, heaviest, usable, omitted } = reduced;
     let size = largest.len();
     let root = buffer::collect((0..size * size).map(|at| factor.root[at / size][at % size]))?;
-    let counts = (factor.samples, usable, omitted);
-    Ok((counts, largest, heaviest, factor.weight, factor.means, to_bytes(py, &root)?))
+    Ok(record!(py, {
+        kept: factor.samples, usable: usable, omitted: omitted,
+        largest: largest, heaviest: heaviest,
+        weight: factor.weight, means: factor.means, root: to_bytes(py, &root)?,
+    }))
 }
 
-fn unpack(sent: Packed) -> PyResult<Reduced> {
-    let ((samples, usable, omitted), largest, heaviest, weight, means, root) = sent;
-    let (size, root) = (largest.len(), from_bytes(&root)?);
-    let root = Matrix::from_fn(size, size, |row, column| root[row * size + column])?;
-    Ok(Reduced {
-        factor: Factor { samples, weight, means, root },
-        largest,
-        heaviest,
-        usable,
-        omitted,
-    })
+impl FromPyObject<'_, '_> for Reduced {
+    type Error = PyErr;
+
+    fn extract(record: Borrowed<PyAny>) -> PyResult<Self> {
+        let largest: Vec<f64> = item(&record, "largest")?;
+        let (size, root) = (largest.len(), from_bytes(&item(&record, "root")?)?);
+        let factor = Factor {
+            samples: item(&record, "kept")?,
+            weight: item(&record, "weight")?,
+            means: item(&record, "means")?,
+            root: Matrix::from_fn(size, size, |row, column| root[row * size + column])?,
+        };
+        let (usable, omitted) = (item(&record, "usable")?, item(&record, "omitted")?);
+        Ok(Self { factor, largest, heaviest: item(&record, "heaviest")?, usable, omitted })
+    }
 }
 
-fn pack_band(Band { plane, limit }: Band) -> PackedBand {
-    (plane.coefficients, plane.intercept, limit)
+fn band_record(py: Python, Band { plane, limit }: Band) -> PyResult<Record> {
+    Ok(record!(py, { coefficients: plane.coefficients, intercept: plane.intercept, limit: limit }))
 }
 
-/// That of solving it, or of merging it with another.
+impl FromPyObject<'_, '_> for Band {
+    type Error = PyErr;
+
+    fn extract(record: Borrowed<PyAny>) -> PyResult<Self> {
+        let coefficients = item(&record, "coefficients")?;
+        let plane = Plane { coefficients, intercept: item(&record, "intercept")? };
+        Ok(Self { plane, limit: item(&record, "limit")? })
+    }
+}
+
+/// A Python `RowFilter`.
+#[derive(FromPyObject)]
+pub struct RowFilter {
+    largest: Vec<f64>,
+    bands: Vec<Band>,
+}
+
+/// About how much work it is to solve a factor or to merge two, in the units of `Effort`.
 fn work(reduced: &Reduced) -> usize {
     reduced.largest.len().pow(3) / 64
 }
 
-/// `within` has the `largest` of the whole table, and the bands that a kept row must lie in.
 #[pyfunction]
 pub fn reduce_rows<'py>(
     py: Python<'py>,
     data: TrainingData<'py>,
-    within: Option<(Vec<f64>, Vec<PackedBand>)>,
-) -> PyResult<Packed<'py>> {
+    within: Option<RowFilter>,
+) -> PyResult<Record<'py>> {
     let (call, count) = (data.call(py)?, data.variables());
     let work = data.work(Method::Ols, call.rows());
-    let band =
-        |(coefficients, intercept, limit)| Band { plane: Plane { coefficients, intercept }, limit };
-    let within = within.map(|(largest, bands)| (largest, bands.into_iter().map(band).collect()));
-    pack(
-        py,
-        call.run_sized(work, |cx, all| Reduced::new(cx, (&all[..count], all.get(count)), within))?,
-    )
+    let within = within.map(|filter| (filter.largest, filter.bands));
+    let reduced =
+        call.run_sized(work, |cx, all| Reduced::new(cx, (&all[..count], all.get(count)), within))?;
+    reduced_record(py, reduced)
 }
 
 #[pyfunction]
-pub fn merge_reduced<'py>(py: Python<'py>, first: Packed, second: Packed) -> PyResult<Packed<'py>> {
-    let (first, second) = (unpack(first)?, unpack(second)?);
-    pack(py, Call::new(py, [])?.run_sized(work(&first), |cx, _| first.merge(cx, second))?)
+pub fn merge_reduced(py: Python, first: Reduced, second: Reduced) -> PyResult<Record> {
+    reduced_record(py, Call::new(py, [])?.run_sized(work(&first), |cx, _| first.merge(cx, second))?)
 }
 
 #[pyfunction]
-pub fn odm_band(py: Python, reduced: Packed, alpha: f64) -> PyResult<PackedBand> {
-    let reduced = unpack(reduced)?;
-    Call::new(py, [])?.run_sized(work(&reduced), |cx, _| reduced.cut(cx, alpha)).map(pack_band)
+pub fn odm_band(py: Python, reduced: Reduced, alpha: f64) -> PyResult<Record> {
+    let band = Call::new(py, [])?.run_sized(work(&reduced), |cx, _| reduced.odm_band(cx, alpha))?;
+    band_record(py, band)
 }
 
 #[pyfunction]
-pub fn exact_band(py: Python, reduced: Packed) -> PyResult<Option<PackedBand>> {
-    let reduced = unpack(reduced)?;
-    Ok(Call::new(py, [])?.run_sized(work(&reduced), |cx, _| reduced.exact_band(cx))?.map(pack_band))
+pub fn exact_band(py: Python, reduced: Reduced) -> PyResult<Option<Record>> {
+    let band = Call::new(py, [])?.run_sized(work(&reduced), |cx, _| reduced.exact_band(cx))?;
+    band.map(|band| band_record(py, band)).transpose()
 }
 
 #[pyfunction]
-pub fn subset_sums<'py>(
-    py: Python<'py>,
-    reduced: Packed,
-    range: u64,
-    bits: usize,
-) -> PyResult<Array<'py, f64>> {
-    let reduced = unpack(reduced)?;
+pub fn subset_sums(py: Python, reduced: Reduced, range: u64, bits: usize) -> PyResult<Array<f64>> {
     let sums =
         Call::new(py, [])?.run_sized(usize::MAX, |cx, _| reduced.subset_sums(cx, range, bits))?;
     Ok(sums.into_pyarray(py))
 }
 
+/// Fits least squares, or AODM if given the `sums` of all subsets or a `sampling` of them.
+/// `meta` has no rows, and serves only to name the columns in errors.
 #[pyfunction]
+#[pyo3(signature = (reduced, meta, sums=None, sampling=None))]
 pub fn fit_reduced<'py>(
     py: Python<'py>,
-    reduced: Packed,
-    variables: Columns<'py>,
+    reduced: Reduced,
+    meta: TrainingData<'py>,
+    sums: Option<Vec<f64>>,
+    sampling: Option<Subsets>,
 ) -> PyResult<Record<'py>> {
-    finish(py, reduced, variables, Averaging::None)
-}
-
-/// AODM, from the `sums` of all subsets.
-#[pyfunction]
-pub fn average_reduced<'py>(
-    py: Python<'py>,
-    reduced: Packed,
-    variables: Columns<'py>,
-    sums: Vec<f64>,
-) -> PyResult<Record<'py>> {
-    finish(py, reduced, variables, Averaging::Summed(&sums))
-}
-
-#[pyfunction]
-pub fn sample_reduced<'py>(
-    py: Python<'py>,
-    reduced: Packed,
-    variables: Columns<'py>,
-    sampling: Subsets,
-) -> PyResult<Record<'py>> {
-    finish(py, reduced, variables, Averaging::Here(sampling))
-}
-
-/// `variables` has no rows. It names the features and the target in errors.
-fn finish<'py>(
-    py: Python<'py>,
-    reduced: Packed,
-    variables: Columns<'py>,
-    averaging: Averaging,
-) -> PyResult<Record<'py>> {
-    let reduced = unpack(reduced)?;
-    let work = if let Averaging::Here(_) = averaging { usize::MAX } else { work(&reduced) };
-    fit_record(
-        py,
-        Call::new(py, [&variables])?.run_sized(work, |cx, _| reduced.fit(cx, averaging))?,
-    )
+    let (averaging, work) = match (&sums, sampling) {
+        (Some(sums), _) => (Averaging::Summed(sums), work(&reduced)),
+        (None, Some(subsets)) => (Averaging::Local(subsets), usize::MAX),
+        (None, None) => (Averaging::None, work(&reduced)),
+    };
+    fit_record(py, meta.call(py)?.run_sized(work, |cx, _| reduced.fit(cx, averaging))?)
 }

@@ -1,4 +1,4 @@
-//! Numbers that travel between machines. They go as bytes, since arrays may arrive misaligned.
+//! Converts values that are sent between machines. Arrays go as bytes, or could arrive misaligned.
 
 use bytemuck::Pod;
 use pyo3::prelude::*;
@@ -6,7 +6,7 @@ use pyo3::types::PyBytes;
 
 use crate::runtime::buffer;
 
-pub type Bytes<'py> = Bound<'py, PyBytes>;
+type Bytes<'py> = Bound<'py, PyBytes>;
 
 pub fn to_bytes<'py, T: Pod>(py: Python<'py>, items: &[T]) -> PyResult<Bytes<'py>> {
     PyBytes::new_with(py, size_of_val(items), |bytes| {
@@ -18,4 +18,9 @@ pub fn to_bytes<'py, T: Pod>(py: Python<'py>, items: &[T]) -> PyResult<Bytes<'py
 pub fn from_bytes<T: Pod>(bytes: &Bytes) -> PyResult<Vec<T>> {
     let items = bytes.as_bytes().chunks_exact(size_of::<T>());
     Ok(buffer::collect(items.map(bytemuck::pod_read_unaligned))?)
+}
+
+/// Reads a field of a record that an earlier step returned.
+pub fn item<'py, T: FromPyObjectOwned<'py>>(record: &Bound<'py, PyAny>, name: &str) -> PyResult<T> {
+    record.get_item(name)?.extract().map_err(Into::into)
 }

@@ -1,17 +1,17 @@
-//! A part of the sums behind a `Fidelity`.
+//! One task's share of the sums from which a `Fidelity` is computed.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::metrics::{PairSums, PercentErrors, RankSums, Sums, Ties, WeightMoments};
 use crate::scoring::Fidelity;
 
-/// Parts add up in any order. They travel as their bytes.
+/// Partial sums can be added in any order. They are sent between machines as raw bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Partial {
-    /// In the order of the fields of [`PairSums`].
+pub struct PartialSums {
+    /// The fields of [`PairSums`], in order.
     pub(super) pairs: [i128; 4],
-    /// `Σu²`, `Σuv` and `Σv²`.
+    /// `Σu²`, `Σuv` and `Σv²`, where `u` and `v` are the centred ranks.
     pub(super) ranks: [i128; 3],
     pub(super) weighted_pairs: [f64; 4],
     pub(super) weighted_ranks: [f64; 4],
@@ -23,12 +23,12 @@ pub struct Partial {
     pub(super) padding: u64,
 }
 
-impl Partial {
+impl PartialSums {
     pub(super) fn of_pairs(counted: PairSums<i128>, weighted: PairSums<f64>) -> Self {
         Self { pairs: counted.into(), weighted_pairs: weighted.into(), ..Self::zeroed() }
     }
 
-    /// Without the sums of pairs that are not `wanted`, as another meeting counts them.
+    /// Zeroes the pair sums that are not `wanted`, because another stage counts them.
     pub(super) fn only(mut self, wanted: PairSums<bool>) -> Self {
         for (at, _) in <[bool; 4]>::from(wanted).iter().enumerate().filter(|(_, wanted)| !**wanted)
         {
@@ -58,7 +58,7 @@ impl Partial {
         }
     }
 
-    /// From all parts of a space of `total` rows. An estimate that `is_reversed` has no errors.
+    /// Scores a space of `total` rows from all its sums. A reversed estimate has no percent errors.
     pub fn finish(&self, total: usize, is_reversed: bool, ties: Ties) -> Fidelity {
         let n = self.rows as usize;
         let sums = Sums {

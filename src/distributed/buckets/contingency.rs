@@ -1,50 +1,50 @@
-//! Tables with a cell for each slab of actual values and each slab of estimates.
+//! Counts pairs from a contingency table of the actual values' and the estimates' buckets.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Partial;
+use super::PartialSums;
 use crate::Result;
 use crate::metrics::{PairSums, Weights};
 use crate::runtime::{Context, buffer};
 
-/// Rows that are alike in the third meeting: in the same slabs, and of the same weight.
+/// A row in stage 3, which knows only its buckets. It stands for `copies` such rows.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Mark {
+pub struct CoarseRow {
     pub(super) actual: u16,
     pub(super) estimate: u16,
     pub(super) copies: u32,
     pub(super) weight: f64,
 }
 
-/// All that later, lighter rows need to know of a run of slabs of weight.
-pub struct Cells {
-    /// The slabs of estimates.
+/// Summarises consecutive buckets of weights, well enough to pair their rows with lighter ones.
+/// The table has a line for each bucket of actual values, and a column for each of estimates.
+pub struct ContingencyTable {
     pub width: usize,
     pub counts: Vec<u64>,
     pub weights: Vec<f64>,
-    pub partial: Partial,
+    pub partial: PartialSums,
 }
 
-impl Cells {
-    /// With no pair counted yet.
-    pub(super) fn of(marks: &[Mark], height: usize, width: usize) -> Result<Self> {
+impl ContingencyTable {
+    /// Tabulates the rows, but counts no pairs yet.
+    pub(super) fn of(rows: &[CoarseRow], height: usize, width: usize) -> Result<Self> {
         let mut counts = buffer::zeroed(height * width)?;
-        // A plain sum of a million equal weights would be off in its eleventh digit.
+        // Kahan summation: a plain sum of a million equal weights is off in its eleventh digit.
         let mut sums = buffer::zeroed::<[f64; 2]>(height * width)?;
-        for mark in marks {
-            let cell = usize::from(mark.actual) * width + usize::from(mark.estimate);
-            counts[cell] += u64::from(mark.copies);
+        for row in rows {
+            let cell = usize::from(row.actual) * width + usize::from(row.estimate);
+            counts[cell] += u64::from(row.copies);
             let [sum, lost] = sums[cell];
-            let term = mark.weight * f64::from(mark.copies) + lost;
+            let term = row.weight * f64::from(row.copies) + lost;
             sums[cell] = [sum + term, term - ((sum + term) - sum)];
         }
         let weights = buffer::collect(sums.iter().map(|[sum, _]| *sum))?;
-        Ok(Self { width, counts, weights, partial: Partial::zeroed() })
+        Ok(Self { width, counts, weights, partial: PartialSums::zeroed() })
     }
 
-    /// The pairs among its own rows, which all have this weight.
-    pub(super) fn pairs_within(&self, weight: f64) -> Partial {
+    /// Counts the pairs among the table's own rows, which must all have this weight.
+    pub(super) fn pairs_within(&self, weight: f64) -> PartialSums {
         let mut twice = [0; 4];
         for (line, counts) in self.pairs_by_line().zip(self.counts.chunks(self.width)) {
             add_counted(&mut twice, &line, counts);
@@ -52,10 +52,11 @@ impl Cells {
         // Each row was paired with itself too, as a tie.
         twice[0] -= self.counts.iter().map(|&count| i128::from(count)).sum::<i128>();
         let counted = twice.map(|sum| sum / 2);
-        Partial::of_pairs(counted.into(), counted.map(|sum| sum as f64 * weight).into())
+        PartialSums::of_pairs(counted.into(), counted.map(|sum| sum as f64 * weight).into())
     }
 
-    /// Takes in the rows of `later`, none of which is heavier than any of its own.
+    /// Adds the rows of `later` and the pairs between the tables. No row of `later` may be heavier
+    /// than a row of `self`, so that each such pair takes the weight of the later row.
     pub fn extend(&mut self, cx: &Context, later: &Self) -> Result<()> {
         let (mut counted, mut partial) = ([0; 4], later.partial);
         let lines = later.counts.chunks(self.width).zip(later.weights.chunks(self.width));
@@ -72,23 +73,25 @@ impl Cells {
                             .for_each(|(term, pairs)| *term = pairs[sum] as f64);
                     }
                 })?;
-            partial = partial.plus(Partial::of_pairs(PairSums::default(), weighted.into()));
+            partial = partial.plus(PartialSums::of_pairs(PairSums::default(), weighted.into()));
         }
-        self.partial =
-            self.partial.plus(partial).plus(Partial::of_pairs(counted.into(), PairSums::default()));
+        self.partial = self
+            .partial
+            .plus(partial)
+            .plus(PartialSums::of_pairs(counted.into(), PairSums::default()));
         self.counts.iter_mut().zip(&later.counts).for_each(|(own, later)| *own += later);
         self.weights.iter_mut().zip(&later.weights).for_each(|(own, later)| *own += later);
         Ok(())
     }
 
-    /// For each cell, line by line: the [`PairSums`] of one more row there with all of its own.
+    /// Yields, for each cell, the [`PairSums`] that a new row there would make with all rows.
     fn pairs_by_line(&self) -> impl Iterator<Item = Vec<[i64; 4]>> {
         let mut columns = vec![0; self.width];
         for line in self.counts.chunks(self.width) {
             columns.iter_mut().zip(line).for_each(|(total, &count)| *total += count as i64);
         }
         let all: i64 = columns.iter().sum();
-        // In each column, the rows of earlier lines less those of this line and the later ones.
+        // A column's balance is its rows in earlier lines, minus its rows in the other lines.
         let mut balances: Vec<_> = columns.iter().map(|total| -total).collect();
         self.counts.chunks(self.width).map(move |line| {
             let pass_half = |balances: &mut [i64]| {

@@ -8,35 +8,37 @@ use crate::runtime::Context;
 use crate::scoring::{Fidelity, Groups, score_by_group};
 use crate::testing::{contexts, patterns};
 
-fn by_slab<T: Clone>(parts: &[Dealt<T>]) -> Vec<Vec<T>> {
-    let mut slabs = vec![Vec::new(); parts[0].sizes.len()];
-    for Dealt { items, sizes } in parts {
+fn by_bucket<T: Clone>(parts: &[Bucketed<T>]) -> Vec<Vec<T>> {
+    let mut buckets = vec![Vec::new(); parts[0].sizes.len()];
+    for Bucketed { items, sizes } in parts {
         let mut items = items.iter().cloned();
-        for (slab, &size) in slabs.iter_mut().zip(sizes) {
-            slab.extend(items.by_ref().take(size as usize));
+        for (bucket, &size) in buckets.iter_mut().zip(sizes) {
+            bucket.extend(items.by_ref().take(size as usize));
         }
     }
-    slabs
+    buckets
 }
 
-fn in_slabs(cx: &Context, columns: Columns, falloff: Falloff) -> Fidelity {
-    let plan = Plan::new(cx, columns, falloff, 40).unwrap();
-    let (points, mut total, estimates) = plan.start(cx, columns, falloff).unwrap();
-    let actual = points.sizes.clone();
+fn in_buckets(cx: &Context, columns: SpaceRows, falloff: Falloff) -> Fidelity {
+    let partitioner = Partitioner::new(cx, columns, falloff, 40).unwrap();
+    let (keyed, mut total, estimates) = partitioner.distribute(cx, columns, falloff).unwrap();
+    let actual = keyed.sizes.clone();
     let mut keep = |partial| total = total.plus(partial);
     let (mut second, mut third) = (Vec::new(), Vec::new());
-    for (slab, points) in by_slab(&[points]).iter().enumerate() {
-        let (dealt, partial) = plan.by_actual(cx, slab, points).unwrap();
+    for (bucket, keyed) in by_bucket(&[keyed]).iter().enumerate() {
+        let (bucketed, partial) = partitioner.actual_stage(cx, bucket, keyed).unwrap();
         keep(partial);
-        second.push(dealt);
+        second.push(bucketed);
     }
-    for (slab, points) in by_slab(&second).iter().enumerate() {
-        let (dealt, partial) = plan.by_estimate(cx, slab, points, [&actual, &estimates]).unwrap();
+    for (bucket, keyed) in by_bucket(&second).iter().enumerate() {
+        let (bucketed, partial) =
+            partitioner.estimate_stage(cx, bucket, keyed, [&actual, &estimates]).unwrap();
         keep(partial);
-        third.push(dealt);
+        third.push(bucketed);
     }
-    let slabs = by_slab(&third).into_iter().enumerate();
-    let mut cells = slabs.map(|(slab, marks)| plan.by_weight(cx, slab, &marks).unwrap());
+    let buckets = by_bucket(&third).into_iter().enumerate();
+    let mut cells =
+        buckets.map(|(bucket, rows)| partitioner.weight_stage(cx, bucket, &rows).unwrap());
     let mut all = cells.next().unwrap();
     cells.for_each(|later| all.extend(cx, &later).unwrap());
     total.plus(all.partial).finish(columns.1.len(), false, Ties::Adjusted)
@@ -53,7 +55,7 @@ fn match_the_space_in_memory() {
             let options = (falloff, Ties::Adjusted, NanPolicy::Raise);
             let whole = score_by_group(cx, &objectives, &estimates, Groups::Whole, options);
             let [expected, found] =
-                [whole.unwrap()[0][0], in_slabs(cx, (&objectives, &estimates[0]), falloff)];
+                [whole.unwrap()[0][0], in_buckets(cx, (&objectives, &estimates[0]), falloff)];
             let figures =
                 |of: Fidelity| [of.fm_rho, of.wfm_rho, of.fm_tau, of.wfm_tau, of.effective_n];
             for (a, b) in figures(expected).into_iter().zip(figures(found)) {
@@ -68,11 +70,11 @@ fn match_the_space_in_memory() {
 #[test]
 fn counts_stay_exact_past_64_bits() {
     let big = 1 << 40;
-    let cells = |counts: [u64; 4]| Cells {
+    let cells = |counts: [u64; 4]| ContingencyTable {
         width: 2,
         counts: counts.into(),
         weights: counts.map(|count| count as f64).into(),
-        partial: Partial::zeroed(),
+        partial: PartialSums::zeroed(),
     };
     let mut all = cells([big + 1, big, 0, 0]);
     all.extend(&contexts()[0], &cells([0, 0, big, big - 1])).unwrap();

@@ -1,16 +1,16 @@
-//! The few rows of a design space that decide every distance in it.
+//! Weights a partition's rows by their distance from the front of the whole design space.
 
-use super::Columns;
+use super::SpaceRows;
 use crate::Result;
 use crate::order::{Column, NanPolicy, Rows, complete_rows};
 use crate::pareto::{Falloff, Front, distances};
 use crate::runtime::{Context, buffer};
 
-/// A row for each front point, and one with the worst value of each objective.
+/// Returns a row for each distinct front point, and a row with each objective's worst value.
 ///
-/// Any part of a space, together with the landmarks of the whole, has the front and the ranges of
-/// the whole. Those landmarks are the landmarks of the parts' landmarks.
-pub fn landmarks(cx: &Context, objectives: &[Column]) -> Result<Vec<u32>> {
+/// Appending these rows to any partition gives it the front and the ranges of the whole space. They
+/// can be found by calling this on each partition, and then on the union of the results.
+pub fn reference_points(cx: &Context, objectives: &[Column]) -> Result<Vec<u32>> {
     let mut rows = Front::new(cx, objectives)?.corners;
     for objective in objectives {
         let worst = objective.key_range(cx)?.1;
@@ -22,16 +22,16 @@ pub fn landmarks(cx: &Context, objectives: &[Column]) -> Result<Vec<u32>> {
 }
 
 /// The rows that have an estimate, with their weights in the whole space.
-pub struct Scored {
+pub struct WeightedRows {
     pub actual: Column<'static>,
     pub estimate: Column<'static>,
     pub weights: Vec<f64>,
-    /// With or without an estimate.
+    /// The number of the partition's rows on the front, including any that lack an estimate.
     pub front_size: usize,
 }
 
-impl Scored {
-    pub fn new(cx: &Context, (objectives, estimate): Columns, falloff: Falloff) -> Result<Self> {
+impl WeightedRows {
+    pub fn new(cx: &Context, (objectives, estimate): SpaceRows, falloff: Falloff) -> Result<Self> {
         let front = Front::new(cx, objectives)?;
         let distances = distances(cx, objectives, &front)?;
         let rows = match complete_rows(cx, &[estimate.view()], NanPolicy::Omit)? {

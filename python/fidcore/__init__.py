@@ -1,7 +1,6 @@
 """Does an estimation model put designs in the right order, above all near the Pareto front?"""
 
 from fidcore._core import VERSION as __version__  # noqa: N811
-from fidcore._display.records import publish as _publish
 from fidcore._display.report import Note
 from fidcore._fidelity.compare import Comparison, Difference
 from fidcore._fidelity.comparison_table import ComparisonTable
@@ -15,6 +14,7 @@ from fidcore._fidelity.space import DesignSpace
 from fidcore._fidelity.standing import Standing
 from fidcore._fidelity.tables import compare_table, front_table, score_table
 from fidcore._input.errors import UndefinedMetricWarning
+from fidcore._packaging import publish as _publish
 from fidcore._regression.alpha_sweep import AlphaSweep, alpha_sweep
 from fidcore._regression.bootstrap import CoefficientIntervals, coefficient_intervals
 from fidcore._regression.cross_validation import CrossValidation, cross_validate

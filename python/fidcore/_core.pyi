@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any, TypedDict, final, type_check_only
+from typing import Any, TypedDict, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,11 @@ from fidcore._regression.bootstrap import Bootstrap
 from fidcore._regression.data import TrainingData
 from fidcore._regression.fitter import Recipe, Sampling
 from fidcore._regression.residuals import Predictions
-from fidcore._types import Progress
+from fidcore._types import Floats, Progress
 from fidcore.dask._buckets import SpaceRows
 from fidcore.dask._reduction import RowFilter
 
 type _Falloff = tuple[float, float]
-type _Floats = NDArray[np.float64]
 type _Flags = NDArray[np.bool_]
 # These records have a list under the name of each field of the class that they become.
 type _Lists = dict[str, list[Any]]
@@ -32,54 +31,42 @@ def instruction_set() -> str: ...
 def thread_count() -> int: ...
 def thread_setting() -> ContextVar[int]: ...
 
-# Input
-
-@type_check_only
 class _Numbered(TypedDict):
     numbers: NDArray[np.uint32]
     examples: NDArray[np.uint32]
 
-def floats_of_list(items: list[Any]) -> _Floats | None: ...
+def floats_of_list(items: list[Any]) -> Floats | None: ...
 def number_values(labels: Columns) -> _Numbered: ...
 
-# Fidelity
-
-@type_check_only
 class _Difference(TypedDict):
     value: float
     low: float
     high: float
     p_value: float
 
-@type_check_only
 class _TopK(TypedDict):
     precision: float
     regret: float
     best: float
     best_picked: float
 
-@type_check_only
 class _Comparison(TypedDict):
     scores: _Scores
     no_interval: list[list[str | None]]
-    spreads: dict[str, _Floats]
+    spreads: dict[str, Floats]
 
-@type_check_only
 class _Checked(TypedDict):
     rows: int
     caveat: str | None
 
-@type_check_only
 class _Profile(_Checked):
-    distance: _Floats
+    distance: Floats
     count: NDArray[np.int64]
-    fm_tau: _Floats
+    fm_tau: Floats
 
-@type_check_only
 class _Sweep(_Checked):
     figures: _Lists
 
-@type_check_only
 class _Selection(TypedDict):
     picked: _Flags
     n_picked: int
@@ -97,14 +84,14 @@ def measure(
     ties: str,
     nan_policy: str,
 ) -> list[tuple[float, str | None]]: ...
-def percent_errors(actual: _Floats, estimated: _Floats) -> _Floats: ...
+def percent_errors(actual: Floats, estimated: Floats) -> Floats: ...
 def front(
     points: Columns, maximized: list[int], nan_policy: str, groups: Groups | None = None
 ) -> _Flags: ...
 def layers(points: Columns, maximized: list[int], nan_policy: str) -> NDArray[np.int64]: ...
 def distances(
     points: Columns, maximized: list[int], nan_policy: str, falloff: _Falloff | None
-) -> _Floats: ...
+) -> Floats: ...
 def score(problem: Problem) -> _Scores: ...
 def standings(
     problem: Problem, metric: str, confidence: float, seed: int
@@ -125,7 +112,7 @@ class PreparedSpace:
         cls, points: Columns, maximized: list[int], nan_policy: str, falloff: _Falloff
     ) -> PreparedSpace: ...
     def front(self) -> _Flags: ...
-    def distances(self, falloff: _Falloff | None) -> _Floats: ...
+    def distances(self, falloff: _Falloff | None) -> Floats: ...
     def score(self, given: Estimates) -> _Scores: ...
     def compare(self, given: Estimates) -> _Comparison: ...
     def profile(self, given: Estimates) -> _Profile: ...
@@ -134,20 +121,16 @@ class PreparedSpace:
         self, points: Columns, estimated: Columns, objectives: list[int], seed: int
     ) -> _Selection: ...
 
-# Regression
-
-@type_check_only
 class _Fitted(TypedDict):
-    coef: _Floats
+    coef: Floats
     intercept: float
     inliers: _Flags
     omitted: int
-    inclusion: _Floats
-    standard_error: _Floats | None
+    inclusion: Floats
+    standard_error: Floats | None
 
-@type_check_only
 class _Resampled(TypedDict):
-    standard_error: _Floats
+    standard_error: Floats
     t_quantile: float
     resamples: int
 
@@ -168,19 +151,16 @@ def alpha_sweep(
 ) -> _Lists: ...
 def predict(
     features: Columns, coefficients: list[float], intercept: float, nan_policy: str
-) -> _Floats: ...
+) -> Floats: ...
 def odm_inliers(data: TrainingData, alpha: float) -> _Flags: ...
 def row_digests(data: TrainingData, seed: int) -> NDArray[np.uint64]: ...
 def inlier_error(given: Predictions, nan_policy: str) -> float: ...
 def group_errors(given: Predictions, groups: Groups, nan_policy: str) -> dict[str, Any]: ...
 
-# Logs
-
-@type_check_only
 class _LogContents(TypedDict):
     names: list[str]
     used: list[bool]
-    values: _Floats
+    values: Floats
 
 @final
 class LogTable:
@@ -188,11 +168,8 @@ class LogTable:
     def read(self, text: bytes) -> int: ...
     def contents(self, absent: float) -> _LogContents: ...
 
-# Distributed
-
 type _Words = NDArray[np.uint64]
 
-@type_check_only
 class _Reduced(TypedDict):
     kept: int
     usable: int
@@ -203,30 +180,25 @@ class _Reduced(TypedDict):
     means: list[float]
     root: bytes
 
-@type_check_only
 class _Band(TypedDict):
     coefficients: list[float]
     intercept: float
     limit: float
 
-@type_check_only
 class _Splitters(TypedDict):
     keys: list[int]
     is_one_value: list[bool]
 
 type _Partitioner = dict[str, _Splitters]
 
-@type_check_only
 class _Bucketed(TypedDict):
     words: _Words
     word_counts: list[int]
     sums: bytes
 
-@type_check_only
 class _Distributed(_Bucketed):
     bucket_sizes: _Words
 
-@type_check_only
 class _ContingencyTable(TypedDict):
     width: int
     counts: bytes
@@ -237,7 +209,7 @@ def reduce_rows(data: TrainingData, within: RowFilter | None) -> _Reduced: ...
 def merge_reduced(first: _Reduced, second: _Reduced) -> _Reduced: ...
 def odm_band(reduced: _Reduced, alpha: float) -> _Band: ...
 def exact_band(reduced: _Reduced) -> _Band | None: ...
-def subset_sums(reduced: _Reduced, range: int, bits: int) -> _Floats: ...
+def subset_sums(reduced: _Reduced, range: int, bits: int) -> Floats: ...
 def fit_reduced(
     reduced: _Reduced,
     meta: TrainingData,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 class _Series(Protocol):
@@ -25,6 +26,7 @@ type ManyColumns = (
     Sequence[Sequence[float | None]] | np.ndarray[tuple[int, int], Any] | Mapping[Any, Any] | _Frame
 )
 
+type Floats = NDArray[np.float64]
 type Names = Hashable | Iterable[Hashable]
 type Maximize = bool | Iterable[bool] | Names
 type NanPolicy = Literal["raise", "omit"]

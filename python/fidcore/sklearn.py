@@ -7,22 +7,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-try:
-    from sklearn.base import BaseEstimator, RegressorMixin, clone
-    from sklearn.utils import _safe_indexing, check_array, column_or_1d, get_tags, indexable
-    from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
-except ImportError as error:
-    raise ModuleNotFoundError(
-        "fidcore.sklearn needs scikit-learn; install fidcore with its [sklearn] extra"
-    ) from error
-
-from fidcore import _core
+from fidcore import _core, _packaging
 from fidcore._input.columns import as_column
 from fidcore._input.errors import TooFewRowsError
 from fidcore._input.options import as_alpha
 from fidcore._regression.data import TrainingData, as_data, name_of
 from fidcore._regression.fitter import Fitter
 from fidcore._types import Subsets, Values
+
+with _packaging.needs_extra("sklearn"):
+    from sklearn.base import BaseEstimator, RegressorMixin, clone
+    from sklearn.utils import _safe_indexing, check_array, column_or_1d, get_tags, indexable
+    from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 __all__ = ["AODMRegressor", "ODMRegressor", "RobustRegressor"]
 

@@ -26,7 +26,6 @@ pub enum Effort {
 
 /// One call into the core. It knows its arguments, so that an error can name the column at fault.
 pub struct Call<'a, 'py> {
-    py: Python<'py>,
     arguments: Vec<&'a Columns<'py>>,
     /// The columns of all the arguments in order. Each one's id is its position here.
     columns: Vec<Column<'a>>,
@@ -34,13 +33,10 @@ pub struct Call<'a, 'py> {
 }
 
 impl<'a, 'py> Call<'a, 'py> {
-    pub fn new(
-        py: Python<'py>,
-        arguments: impl IntoIterator<Item = &'a Columns<'py>>,
-    ) -> PyResult<Self> {
+    pub fn new(arguments: impl IntoIterator<Item = &'a Columns<'py>>) -> PyResult<Self> {
         let (arguments, mut columns) = (Vec::from_iter(arguments), Vec::new());
         arguments.iter().try_for_each(|each| each.view_into(&mut columns))?;
-        Ok(Self { py, arguments, columns, progress: None })
+        Ok(Self { arguments, columns, progress: None })
     }
 
     /// Makes larger values come first in the columns at these positions.
@@ -78,16 +74,16 @@ impl<'a, 'py> Call<'a, 'py> {
         work: usize,
         job: impl FnOnce(&Context, &[Column]) -> crate::Result<T> + Send,
     ) -> PyResult<T> {
-        let (py, progress, columns) = (self.py, self.progress.take(), &self.columns);
+        let (progress, columns) = (self.progress.take(), &self.columns);
         let job = |cx: &Context| job(cx, columns);
         let serial = || Context::serial(chosen_level().1);
-        let attempt = || match work {
+        let attempt = |py: Python| match work {
             _ if work <= BRIEF_WORK => Ok(job(&serial())),
             _ if work <= SERIAL_WORK => Ok(py.detach(|| job(&serial()))),
             _ => run_in_pool(py, progress, job),
         };
-        let outcome = catch_unwind(AssertUnwindSafe(attempt)).map_err(|_| latest_panic())??;
-        outcome.map_err(|error| exception(py, error, |id| self.label(id)))
+        let outcome = catch_unwind(AssertUnwindSafe(|| Python::attach(attempt)));
+        outcome.map_err(|_| latest_panic())??.map_err(|error| exception(error, |id| self.label(id)))
     }
 
     fn label(&self, mut id: usize) -> PyResult<String> {
@@ -99,6 +95,14 @@ impl<'a, 'py> Call<'a, 'py> {
         }
         Ok(format!("column {id}"))
     }
+}
+
+/// Runs a job that reads no columns.
+pub fn run_sized<T: Send>(
+    work: usize,
+    job: impl FnOnce(&Context) -> crate::Result<T> + Send,
+) -> PyResult<T> {
+    Call::new([])?.run_sized(work, |cx, _| job(cx))
 }
 
 /// The outer error is an exception that Ctrl-C or `progress` raised.

@@ -7,58 +7,47 @@ use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 
 use super::records::record;
-use crate::Error;
+use crate::Error::{self, *};
 
 /// Passes the error's fields to `fidcore._input.errors`, which has the words for all bad input.
 /// `label` gives the user's name for a column, from its id.
-pub fn exception(py: Python, error: Error, label: impl Fn(usize) -> PyResult<String>) -> PyErr {
+pub fn exception(error: Error, label: impl Fn(usize) -> PyResult<String>) -> PyErr {
     let build = || {
-        macro_rules! fault {
-            ($kind:literal, $fields:tt) => {
-                ($kind, record!(py, $fields))
-            };
-        }
         let (kind, fields) = match error {
-            Error::OutOfMemory { bytes } => {
-                return Ok(PyMemoryError::new_err(format!("could not allocate {bytes} bytes")));
+            OutOfMemory { bytes } => {
+                return Err(PyMemoryError::new_err(format!("could not allocate {bytes} bytes")));
             }
-            Error::Cancelled => return Ok(PyKeyboardInterrupt::new_err(())),
-            Error::Length { column, rows, expected } => fault!("length", {
-                column: label(column)?, rows: rows, first: label(0)?, expected: expected
-            }),
-            Error::Missing { column, row, count } => {
-                fault!("missing", { column: label(column)?, row: row, count: count })
+            Cancelled => return Err(PyKeyboardInterrupt::new_err(())),
+            Length { column, rows, expected } => {
+                ("length", record! { column: label(column)?, rows, first: label(0)?, expected })
             }
-            Error::TooFewRows { column, rows } => {
-                fault!("too_few_rows", { column: label(column)?, rows: rows })
+            Missing { column, row, count } => {
+                ("missing", record! { column: label(column)?, row, count })
             }
-            Error::TooManyPicks { count, rows } => {
-                fault!("too_many_picks", { count: count, rows: rows })
+            TooFewRows { column, rows } => {
+                ("too_few_rows", record! { column: label(column)?, rows })
             }
-            Error::InfiniteObjective { column, row } => {
-                fault!("infinite_objective", { column: label(column)?, row: row })
+            TooManyPicks { count, rows } => ("too_many_picks", record! { count, rows }),
+            InfiniteObjective { column, row } => {
+                ("infinite_objective", record! { column: label(column)?, row })
             }
-            Error::BadWeight { column, row } => {
-                fault!("bad_weight", { column: label(column)?, row: row })
+            BadWeight { column, row } => ("bad_weight", record! { column: label(column)?, row }),
+            TooFewWeights { column, count } => {
+                ("too_few_weights", record! { column: label(column)?, count })
             }
-            Error::TooFewWeights { column, count } => {
-                fault!("too_few_weights", { column: label(column)?, count: count })
+            Infinite { column, row } => ("infinite", record! { column: label(column)?, row }),
+            Underdetermined { rows, of, rank } if rows == of => {
+                ("underdetermined", record! { rows, rank })
             }
-            Error::Infinite { column, row } => {
-                fault!("infinite", { column: label(column)?, row: row })
-            }
-            Error::Underdetermined { rows, of, rank } if rows == of => {
-                fault!("underdetermined", { rows: rows, rank: rank })
-            }
-            Error::Underdetermined { rows, rank, .. } => {
-                fault!("cut_too_deep", { rows: rows, rank: rank })
-            }
-            Error::OutOfRange { column } => fault!("out_of_range", { column: label(column)? }),
-            Error::Damaged { line, why } => fault!("damaged", { line: line, why: why }),
-            Error::TooLarge { what, limit } => fault!("too_large", { what: what, limit: limit }),
+            Underdetermined { rows, rank, .. } => ("cut_too_deep", record! { rows, rank }),
+            OutOfRange { column } => ("out_of_range", record! { column: label(column)? }),
+            Damaged { line, why } => ("damaged", record! { line, why }),
+            TooLarge { what, limit } => ("too_large", record! { what, limit }),
         };
-        let errors = py.import("fidcore._input.errors")?;
-        errors.call_method("fault", (kind,), Some(&fields)).map(PyErr::from_value)
+        Python::attach(|py| {
+            let errors = py.import("fidcore._input.errors")?;
+            errors.call_method("fault", (kind,), Some(fields?.bind(py))).map(PyErr::from_value)
+        })
     };
     build().unwrap_or_else(|failure| failure)
 }
@@ -66,7 +55,7 @@ pub fn exception(py: Python, error: Error, label: impl Fn(usize) -> PyResult<Str
 /// Serves errors that arise outside a call's job, such as a failed allocation.
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
-        Python::attach(|py| exception(py, error, |id| Ok(format!("column {id}"))))
+        exception(error, |id| Ok(format!("column {id}")))
     }
 }
 

@@ -1,9 +1,8 @@
-use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::Call;
-use super::records::{Record, record};
+use super::records::{Record, array, record};
+use super::run_sized;
 use crate::logs::{Table, Tool};
 
 /// Parsing this many bytes takes about as long as sorting one value.
@@ -24,16 +23,15 @@ impl LogTable {
     }
 
     /// Returns the number of rows that the file adds.
-    fn read(&mut self, py: Python, text: &[u8]) -> PyResult<usize> {
+    fn read(&mut self, text: &[u8]) -> PyResult<usize> {
         let text = str::from_utf8(text).map_err(|_| PyValueError::new_err("expected UTF-8"))?;
         let work = text.len() / BYTES_PER_WORK;
-        Call::new(py, [])?.run_sized(work, |cx, _| self.tool.read(cx, text, &mut self.table))
+        run_sized(work, |cx| self.tool.read(cx, text, &mut self.table))
     }
     /// The values come column after column, with `absent` for those that a row lacks.
-    fn contents<'py>(&self, py: Python<'py>, absent: f64) -> PyResult<Record<'py>> {
+    fn contents(&self, absent: f64) -> PyResult<Record> {
         let (table, names) = (&self.table, self.table.names());
-        let values = Call::new(py, [])?
-            .run_sized(table.rows() * names.len(), |cx, _| table.values(cx, absent))?;
-        Ok(record!(py, { names: names, used: table.are_used(), values: values.into_pyarray(py) }))
+        let values = run_sized(table.rows() * names.len(), |cx| table.values(cx, absent))?;
+        record! { names, used: table.are_used(), values: array(values) }
     }
 }

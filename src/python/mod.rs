@@ -14,7 +14,7 @@ mod regression;
 
 use pyo3::prelude::*;
 
-use self::call::{Call, Effort};
+use self::call::{Call, Effort, run_sized};
 
 #[pymodule]
 mod _core {
@@ -51,9 +51,10 @@ mod _core {
     const MAX_THREADS: usize = crate::runtime::pool::MAX_THREADS;
 
     #[pymodule_init]
-    fn init(_module: &Bound<PyModule>) -> PyResult<()> {
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
         super::errors::remember_panics();
-        Ok(())
+        // The module is private, so its stub need not repeat a list of exports.
+        module.delattr("__all__")
     }
 
     /// The name of the instruction set in use.

@@ -1,33 +1,39 @@
-//! Results go to Python as dicts with named fields, which `_core.pyi` declares.
+//! Results go to Python as NumPy arrays, or as dicts with named fields that `_core.pyi` declares.
 
-use numpy::PyArray1;
+use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::metrics::Caveat;
 
-pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
-pub type Record<'py> = Bound<'py, PyDict>;
+pub type Array<T> = Py<PyArray1<T>>;
+pub type Record = Py<PyDict>;
 
-/// Builds a [`Record`] from `name: value` pairs.
-macro_rules! record {
-    ($py:expr, { $($name:ident: $value:expr),* $(,)? }) => {{
-        let record = pyo3::types::PyDict::new($py);
-        $(record.set_item(pyo3::intern!($py, stringify!($name)), $value)?;)*
-        record
-    }};
+pub fn array<T: Element>(items: Vec<T>) -> Array<T> {
+    Python::attach(|py| items.into_pyarray(py).unbind())
 }
 
-/// Builds a [`Record`] in which each field is a list, with a value for each of `items`.
+/// Builds a `PyResult<Record>` from fields that are written as in a struct literal.
+macro_rules! record {
+    (@value $name:ident) => { $name };
+    (@value $name:ident $value:expr) => { $value };
+    ($($name:ident $(: $value:expr)?),* $(,)?) => {
+        Python::attach(|py| {
+            let record = pyo3::types::PyDict::new(py);
+            $(record.set_item(pyo3::intern!(py, stringify!($name)), record!(@value $name $($value)?))?;)*
+            PyResult::Ok(record.unbind())
+        })
+    };
+}
+
+/// Like [`record`], but each field is a list with a value for each of `items`.
 macro_rules! record_of_lists {
-    ($py:expr, $items:expr, |$item:ident| { $($name:ident: $value:expr),* $(,)? }) => {{
+    ($items:expr, |$item:ident| { $($name:ident: $value:expr),* $(,)? }) => {{
         // PyO3 panics if Python runs out of memory, and an object in a list takes about 48 bytes.
         if let bytes @ 0x10000.. = 48 * $items.len() * [$(stringify!($name)),*].len() {
             crate::runtime::buffer::check_room(bytes)?;
         }
-        crate::python::records::record!($py, {
-            $($name: pyo3::types::PyList::new($py, $items.iter().map(|$item| $value))?),*
-        })
+        record! { $($name: Vec::from_iter($items.iter().map(|$item| $value))),* }
     }};
 }
 

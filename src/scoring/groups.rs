@@ -8,15 +8,9 @@ use crate::order::{Column, NanPolicy, Rows, check_lengths, complete_rows};
 use crate::pareto::{Falloff, Front};
 use crate::runtime::{Context, buffer};
 
+/// Each row's group and the number of groups, or None if the whole table is one group.
 #[derive(Clone, Copy)]
-pub enum Groups<'a> {
-    Whole,
-    /// `numbers` holds each row's group, in `0..count`.
-    Numbered {
-        numbers: &'a [u32],
-        count: usize,
-    },
-}
+pub struct Groups<'a>(pub Option<(&'a [u32], usize)>);
 
 impl Groups<'_> {
     /// Calls `task` for each group, with its members among `rows` and its size in the whole table.
@@ -27,7 +21,7 @@ impl Groups<'_> {
         rows: Rows,
         task: impl Fn(Rows, usize) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let Self::Numbered { numbers, count } = self else { return Ok(vec![task(rows, len)?]) };
+        let Some((numbers, count)) = self.0 else { return Ok(vec![task(rows, len)?]) };
         let rows = || (0..rows.count()).map(|index| rows.row(index));
         let (mut totals, mut ends) =
             (buffer::zeroed::<usize>(count)?, buffer::zeroed::<usize>(count + 1)?);

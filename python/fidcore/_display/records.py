@@ -60,13 +60,6 @@ class ScalarRecord:
         return tuple(None if is_missing(each) else each for each in self.to_dict().values())
 
 
-def publish(namespace: Mapping[str, Any]) -> None:
-    """Gives a package's public classes its name, so that pickles do not depend on its layout."""
-    for name in namespace["__all__"]:
-        if isinstance(namespace[name], type):
-            namespace[name].__module__ = namespace["__name__"]
-
-
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.tolist()

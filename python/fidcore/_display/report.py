@@ -84,5 +84,5 @@ class Report(ABC):
     @abstractmethod
     def _blocks(self) -> Iterable[Block]: ...
 
-    @abstractmethod
-    def _page(self) -> Page: ...
+    def _page(self) -> Page:
+        raise ValueError("a report needs the whole table in memory")

@@ -66,9 +66,6 @@ class ScoreReport(FidelityTable, Report):
     def _blocks(self) -> list[Block]:
         return [text_tables.metrics(self, self._title)]
 
-    def _page(self) -> Page:
-        raise ValueError("a report needs the whole table in memory")
-
 
 @dataclass(frozen=True, repr=False)
 class ComparisonTable(ScoreReport):

@@ -3,15 +3,12 @@
 from typing import TypedDict, Unpack, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fidcore import _core
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_column, as_columns
 from fidcore._input.errors import warn_of_caveats
-from fidcore._types import ManyColumns, NanPolicy, OneColumn, Ties, Values
-
-type _Floats = NDArray[np.float64]
+from fidcore._types import Floats, ManyColumns, NanPolicy, OneColumn, Ties, Values
 
 
 class _Options(TypedDict, total=False):
@@ -22,10 +19,10 @@ class _Options(TypedDict, total=False):
 @overload
 def fm_rho(actual: Values, estimated: OneColumn, **options: Unpack[_Options]) -> float: ...
 @overload
-def fm_rho(actual: Values, estimated: ManyColumns, **options: Unpack[_Options]) -> _Floats: ...
+def fm_rho(actual: Values, estimated: ManyColumns, **options: Unpack[_Options]) -> Floats: ...
 def fm_rho(
     actual: Values, estimated: Values, *, ties: Ties = "adjusted", nan_policy: NanPolicy = "raise"
-) -> float | _Floats:
+) -> float | Floats:
     """Spearman's ρ between actual and estimated values.
 
     This is the correlation of the ranks: 1 for the right order, and -1 for its reverse. Tied values
@@ -55,10 +52,10 @@ def fm_rho(
 @overload
 def fm_tau(actual: Values, estimated: OneColumn, **options: Unpack[_Options]) -> float: ...
 @overload
-def fm_tau(actual: Values, estimated: ManyColumns, **options: Unpack[_Options]) -> _Floats: ...
+def fm_tau(actual: Values, estimated: ManyColumns, **options: Unpack[_Options]) -> Floats: ...
 def fm_tau(
     actual: Values, estimated: Values, *, ties: Ties = "adjusted", nan_policy: NanPolicy = "raise"
-) -> float | _Floats:
+) -> float | Floats:
     """Kendall's τ between actual and estimated values.
 
     This is the share of pairs of designs that the estimates put in the right order, minus the share
@@ -91,10 +88,10 @@ def fidelity_error(actual: Values, estimated: OneColumn, **options: Unpack[_Opti
 @overload
 def fidelity_error(
     actual: Values, estimated: ManyColumns, **options: Unpack[_Options]
-) -> _Floats: ...
+) -> Floats: ...
 def fidelity_error(
     actual: Values, estimated: Values, *, ties: Ties = "adjusted", nan_policy: NanPolicy = "raise"
-) -> float | _Floats:
+) -> float | Floats:
     """How far the estimated order is from the actual one, in percent.
 
     This is `50 * (1 - fm_rho)`: 0 for the right order, and 100 for its reverse.
@@ -127,7 +124,7 @@ def wfm_rho(
 @overload
 def wfm_rho(
     actual: Values, estimated: ManyColumns, weights: Values, **options: Unpack[_Options]
-) -> _Floats: ...
+) -> Floats: ...
 def wfm_rho(
     actual: Values,
     estimated: Values,
@@ -135,7 +132,7 @@ def wfm_rho(
     *,
     ties: Ties = "adjusted",
     nan_policy: NanPolicy = "raise",
-) -> float | _Floats:
+) -> float | Floats:
     """Spearman's ρ with a weight on each design's squared rank difference.
 
     It is 1 for the right order, and has no lower bound. A random order does not average 0, so
@@ -171,7 +168,7 @@ def wfm_tau(
 @overload
 def wfm_tau(
     actual: Values, estimated: ManyColumns, weights: Values, **options: Unpack[_Options]
-) -> _Floats: ...
+) -> Floats: ...
 def wfm_tau(
     actual: Values,
     estimated: Values,
@@ -179,7 +176,7 @@ def wfm_tau(
     *,
     ties: Ties = "adjusted",
     nan_policy: NanPolicy = "raise",
-) -> float | _Floats:
+) -> float | Floats:
     """Kendall's τ with each pair of designs weighted by the smaller of their weights.
 
     By default it allows for tied pairs as τ-b does. It is exact for any weights, and takes
@@ -214,7 +211,7 @@ def _measure(
     weights: Columns | None,
     ties: Ties,
     nan_policy: NanPolicy,
-) -> float | _Floats:
+) -> float | Floats:
     truth, estimates = as_column(actual, "actual"), as_columns(estimated, "estimated")
     if estimates.indexes or weights:
         check_alignment(truth, estimates, weights)

@@ -60,7 +60,8 @@ def problem_of_table(
     by: Names,
     maximize: Maximize,
     reverse: Names,
-    falloff: tuple[float, float],
+    s: float,
+    k: float,
     ties: Ties,
     nan_policy: NanPolicy,
 ) -> Problem:
@@ -83,7 +84,7 @@ def problem_of_table(
     for name in as_names(reverse):
         descending.append(count + position_of(name, names, option("reverse"), "estimate"))
     groups = groups_of_table(finder, by, nan_policy, truth, beside, estimates)
-    return Problem(truth, beside, estimates, descending, falloff, ties, nan_policy, (*by,), groups)
+    return Problem(truth, beside, estimates, descending, (s, k), ties, nan_policy, (*by,), groups)
 
 
 def groups_of_table(

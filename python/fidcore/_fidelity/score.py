@@ -1,7 +1,7 @@
 """All the metrics at once, with weights from the design space itself."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypedDict, Unpack, overload
+from typing import TypedDict, Unpack, overload
 
 from fidcore import _core
 from fidcore._display.preview import Summary
@@ -12,9 +12,6 @@ from fidcore._input.columns import Columns, as_column, as_columns
 from fidcore._input.errors import fault, warn_of_caveats
 from fidcore._input.objectives import check_objectives
 from fidcore._types import ManyColumns, Maximize, NanPolicy, OneColumn, Ties, Values
-
-if TYPE_CHECKING:
-    from fidcore._core import _Scores
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -114,7 +111,7 @@ def score(
     return scores[0] if estimates.is_single else list(scores)
 
 
-def checked_scores(found: _Scores, actual: str, estimates: Columns) -> tuple[Fidelity, ...]:
+def checked_scores(found: _core._Scores, actual: str, estimates: Columns) -> tuple[Fidelity, ...]:
     """Raises if an estimate has under two usable rows, and warns of any undefined metric."""
     if any(found["caveat"]):
         for rows, label in zip(found["n"], estimates.labels, strict=True):

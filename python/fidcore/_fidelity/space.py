@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,9 +23,6 @@ from fidcore._input.names import position_of
 from fidcore._input.objectives import as_objectives, check_objectives
 from fidcore._input.options import as_confidence, as_seed
 from fidcore._types import ManyColumns, Maximize, NanPolicy, OneColumn, Table, Ties, Values
-
-if TYPE_CHECKING:
-    from fidcore._core import _Checked
 
 MAX_MODELS = 1000
 MAX_SETTINGS = 100
@@ -369,7 +366,7 @@ class DesignSpace(Tabular):
         return column.floats()
 
 
-def _check(found: _Checked, given: Estimates) -> None:
+def _check(found: _core._Checked, given: Estimates) -> None:
     if found["rows"] < 2:
         raise fault("too_few_rows", column=given.estimated.labels[0], rows=found["rows"])
     warn_of_caveats([found["caveat"]], given.actual.labels[0], given.estimated.labels)

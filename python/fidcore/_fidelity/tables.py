@@ -69,7 +69,7 @@ def score_table(
         [('a', 1.0), ('b', -1.0)]
     """
     problem = problem_of_table(
-        table, actual, estimated, others, by, maximize, reverse, (s, k), ties, nan_policy
+        table, actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy
     )
     found = _core.score(problem)
     return fidelity_table(problem, Fidelity._from_lists(found), found["caveat"])
@@ -141,7 +141,7 @@ def compare_table(
     metric, confidence = as_choice(metric, METRICS, "metric"), as_confidence(confidence)
     gate, seed = as_gate(min_fidelity, max_omitted), as_seed(seed)
     problem = problem_of_table(
-        table, actual, estimated, others, by, maximize, reverse, (s, k), ties, nan_policy
+        table, actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy
     )
     found, standings = _core.standings(problem, metric, confidence, seed)
     standings["no_interval"] = [why and WHY_NO_INTERVAL[why] for why in standings["no_interval"]]

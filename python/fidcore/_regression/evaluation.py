@@ -108,9 +108,6 @@ class FitReport(Tabular, Report, ArrayRecord):
     def _blocks(self) -> list[Block]:
         return [Paragraph(self.verdict()), text_tables.coefficients(self), *self._about_rows()]
 
-    def _page(self) -> Page:
-        raise ValueError("a report needs the whole table in memory")
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitEvaluation(FitReport):

@@ -20,7 +20,7 @@ from fidcore._regression.terms import Term, columns_of, evaluate
 from fidcore._types import Method, NanPolicy, Values
 
 # If this were None itself, type checkers would make every user rule None out.
-type _NoneFromDask = Any
+type NoneFromDask = Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +36,7 @@ class LinearModel(Tabular, ArrayRecord):
     """The coefficient of each feature."""
     intercept: float
     """The prediction when every feature is 0."""
-    inliers: NDArray[np.bool_] | _NoneFromDask
+    inliers: NDArray[np.bool_] | NoneFromDask
     """Whether each input row was used, rather than set aside or omitted. A fit on Dask has None."""
     omitted: int
     """The number of rows that were left out because they lack a value."""

@@ -19,7 +19,7 @@ from fidcore._types import Table
 
 MAX_FEATURES = 5000
 
-type _Factors = tuple[tuple[str, float], ...]
+type Factors = tuple[tuple[str, float], ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +40,7 @@ class Term(ScalarRecord):
         Term('cycles * V^2 / seconds')
     """
 
-    factors: _Factors
+    factors: Factors
 
     def __post_init__(self) -> None:
         try:
@@ -125,7 +125,7 @@ def evaluate(terms: Sequence[Term], table: Table, argument: str) -> Columns:
 
     # The cache pays because many counters share one scale, such as V².
     @cache
-    def product(factors: _Factors) -> NDArray[Any]:
+    def product(factors: Factors) -> NDArray[Any]:
         first = power_of(*factors[0])
         return first * product(factors[1:]) if factors[1:] else first
 

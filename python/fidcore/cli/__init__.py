@@ -10,7 +10,7 @@ from fidcore._input.errors import without_warnings
 from fidcore._input.options import options_as_flags
 from fidcore.cli._arguments import IRREGULAR_FLAGS, build_parser
 
-_FOR_DASK = ("dask", "distributed", "pandas")
+_FOR_DASK = ("dask", "distributed", "pandas", "pyarrow")
 _GATE_FAILED = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130

@@ -28,12 +28,8 @@ def run(options: Namespace) -> Outcome:
         raise ValueError(f"-o cannot write {suffix}; name a .csv, .json, .md or .parquet file")
     style = options.format or _FORMATS.get(suffix, "csv")
     notes: list[str] = []
-    given: dict[Tool, list[str]] = {
-        tool: getattr(options, tool) for tool in get_args(Tool.__value__)
-    }
-    if not any(given.values()):
-        raise ValueError("there is nothing to collect; pass --gem5, --mcpat or --perf")
-    files = {tool: find_logs(paths, tool, notes) for tool, paths in given.items() if paths}
+    given = ((tool, getattr(options, tool)) for tool in get_args(Tool.__value__))
+    files = {tool: find_logs(paths, tool, notes) for tool, paths in given if paths}
     check_outputs(itertools.chain(*files.values()), {"-o": options.output})
     with progress_bar("reading") as progress:
         flags = options.labels, options.dump, options.absent_as_zero, options.skip_damaged

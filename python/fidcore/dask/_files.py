@@ -13,11 +13,14 @@ from fidcore._fidelity.problem import problem_of_table
 from fidcore._progress import span
 from fidcore._regression.cross_validation import check_keep
 from fidcore._regression.evaluation import FitReport
+from fidcore._regression.fitter import as_fitter
 from fidcore._regression.screening import Request, screen
-from fidcore._types import Method, Metric, Progress, Subsets
+from fidcore._types import Method, Metric, Progress
 from fidcore.dask._cluster import computed
 from fidcore.dask._partitions import tree_reduce
 from fidcore.dask._reading import PARTITION, ClusterReader
+from fidcore.dask._reduction import FitColumns
+from fidcore.dask._regression import DistributedFit
 from fidcore.io._columns import FileSource, TableFiles
 from fidcore.io._source import ROW
 from fidcore.io._table import FileTable
@@ -38,90 +41,52 @@ class ClusterFiles(TableFiles):
         return self._reader
 
     @property
-    def _progress_after_checking(self) -> Progress:
+    def _working(self) -> Progress:
         return span(self.progress, _CHECKING_SHARE, 1)
 
-    def score(
-        self,
-        columns: dict[str, Any],
-        metric: Metric,
-        min_fidelity: float | None,
-        max_omitted: int | None,
-        s: float,
-        k: float,
-        **arguments: Any,
-    ) -> ScoreReport:
-        """`columns` holds the options of `read`, and `arguments` the others of `score_table`."""
-        gate = as_gate(min_fidelity, max_omitted)
+    def score(self, columns: dict[str, Any], metric: Metric, **arguments: Any) -> ScoreReport:
+        """`columns` holds the options of `read`, and `arguments` those of `compare_table`."""
+        gate = as_gate(arguments.pop("min_fidelity"), arguments.pop("max_omitted"))
         sample = self.read(**columns).named(*columns["numbers"], *columns["labels"])
         table = self._reader.dask_frame({name: column.name for name, column in sample.items()})
-        scores = fidcore.dask.score_table(
-            table, **arguments, s=s, k=k, progress=self._progress_after_checking
+        scores = fidcore.dask.score_table(table, **arguments, progress=self._working)
+        problem = problem_of_table(sample, **arguments)
+        missing = tuple(
+            self._reader.scan.missing[sample[str(each)].name] for each in scores.estimates
         )
-        return ScoreReport(
-            **vars(scores),
-            actual=arguments["actual"],
-            metric=metric,
-            _problem=problem_of_table(sample, **arguments, falloff=(s, k)),
-            _missing=tuple(
-                self._reader.scan.missing[sample[str(name)].name] for name in scores.estimates
-            ),
-            _gate=gate,
+        found: dict[str, Any] = {"_problem": problem, "_missing": missing, "_gate": gate} | vars(
+            scores
         )
+        return ScoreReport(**found, actual=arguments["actual"], metric=metric)
 
-    def front(
-        self, objectives: list[str], by: list[str], maximize: list[str]
-    ) -> tuple[FileTable, int, int]:
+    def front(self, **arguments: Any) -> tuple[FileTable, int, int]:
         """Returns the rows on the front, the number of rows, and how many lack an objective."""
-        sample = self.read(numbers=objectives, labels=by, all_columns=True)
-        named = sample.named(*objectives, *by)
+        sample = self.read(arguments["objectives"], arguments["by"], all_columns=True)
+        named = sample.named(*arguments["objectives"], *arguments["by"])
         # This call checks the arguments while the columns still have the user's names.
-        fidcore.front_table(
-            named, objectives=objectives, by=by, maximize=maximize, nan_policy="omit"
-        )
+        fidcore.front_table(named, **arguments, nan_policy="omit")
+        for argument, names in arguments.items():
+            arguments[argument] = list(dict.fromkeys(named[name].name for name in names))
         table = self._reader.dask_frame({at: at for at in (*sample.cells.columns, ROW, PARTITION)})
-        objectives, by, maximize = (
-            list(dict.fromkeys(named[name].name for name in names))
-            for names in (objectives, by, maximize)
-        )
-        on_front = fidcore.dask.front_table(
-            table, objectives=objectives, by=by, maximize=maximize, nan_policy="omit"
-        )
+        on_front = fidcore.dask.front_table(table, **arguments, nan_policy="omit")
         gathered = tree_reduce(table[on_front].to_delayed(), lambda *both: pd.concat(both))
-        cells, scan = (
-            pl.from_pandas(computed(gathered, self._progress_after_checking)),
-            self._reader.scan,
-        )
-        return self._reader.as_table(cells), scan.rows, scan.incomplete
+        front = self._reader.as_table(pl.from_pandas(computed(gathered, self._working)))
+        return front, self._reader.scan.rows, self._reader.scan.incomplete
 
-    def fit(
-        self,
-        wanted: list[str | None],
-        method: Method,
-        alpha: float,
-        subsets: Subsets,
-        seed: int,
-        **request: Any,
-    ) -> FitReport:
-        """Screens the columns on a sample, and fits all rows. `request` becomes a `Request`."""
+    def fit(self, wanted: list[str | None], method: Method, **arguments: Any) -> FitReport:
+        """Screens the columns on a sample, and fits all rows. It takes `evaluate_fit`'s options."""
         if method == "robust":
             raise ValueError(
                 "the robust fit needs all rows in memory; "
                 "with --scheduler, pass --method aodm, odm or ols"
             )
-        check_keep(request["keep"], None)
-        screened = screen(source := FileSource(self, wanted), Request(**request))
-        options: dict[str, Any] = {} if method == "ols" else {"alpha": alpha}
-        options |= {"subsets": subsets, "seed": seed} if method == "aodm" else {}
-        model = getattr(fidcore.dask, f"fit_{method}")(
-            self._reader.dask_frame(
-                {name: str(source.header.index(name)) for name in screened.table}
-            ),
-            target=screened.data.target_name,
-            terms=screened.terms,
-            sample_weight=screened.weight,
-            nan_policy="omit",
-            progress=self._progress_after_checking,
-            **options,
+        check_keep(arguments["keep"], None)
+        alpha, subsets, seed = map(arguments.pop, ("alpha", "subsets", "seed"))
+        screened = screen(source := FileSource(self, wanted), Request(**arguments))
+        table = self._reader.dask_frame(
+            {name: str(source.header.index(name)) for name in screened.table}
         )
+        columns = FitColumns(table, screened.data.target_name, (), screened.terms, screened.weight)
+        fitter = as_fitter(method, alpha, subsets, seed)
+        model = DistributedFit(fitter, table, columns, "omit", self._working).model()
         return FitReport(model, screened.skipped, None, tuple(screened.notes(model.omitted)))

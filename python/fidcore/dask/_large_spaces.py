@@ -6,7 +6,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import dask
 import numpy as np
@@ -19,14 +19,11 @@ from fidcore.dask._first_pass import ScoringJob
 from fidcore.dask._partitions import DaskFrame, Frame, map_reduce, merge_dicts, with_columns
 from fidcore.dask._shuffle import Message, received, shuffle
 
-if TYPE_CHECKING:
-    from fidcore._core import _Bucketed, _ContingencyTable, _Words
-
 
 class _BucketRows(NamedTuple):
     space: int
     bucket: int
-    words: _Words
+    words: _core._Words
 
 
 class _PartialSums(NamedTuple):
@@ -40,13 +37,13 @@ class _BucketSizes(NamedTuple):
     """The second stage needs these to turn a rank within a bucket into a rank in the space."""
 
     space: int
-    sizes: _Words
+    sizes: _core._Words
 
 
 class _StageResult(NamedTuple):
     """The result of consecutive tasks of the last stage, by space."""
 
-    tables: dict[int, _ContingencyTable]
+    tables: dict[int, _core._ContingencyTable]
     earlier_sums: dict[int, bytes]
 
     def merge(self, later: _StageResult) -> _StageResult:
@@ -116,7 +113,7 @@ def _weight_stage(partition: Frame, _: int, router: BucketRouter) -> _StageResul
 
 
 def _route(
-    router: BucketRouter, space: int, stage: str, found: _Bucketed, sender: int
+    router: BucketRouter, space: int, stage: str, found: _core._Bucketed, sender: int
 ) -> Iterator[Message]:
     yield Message(router.first_task[space, stage], _PartialSums(space, found["sums"]))
     for bucket, words in enumerate(np.split(found["words"], np.cumsum(found["word_counts"])[:-1])):
@@ -129,8 +126,8 @@ class _StageInput:
     """The messages that one task received, combined by space."""
 
     def __init__(self, partition: Frame) -> None:
-        self._words: dict[tuple[int, int], list[_Words]] = defaultdict(list)
-        self.sizes: dict[int, _Words] = defaultdict(lambda: np.zeros((), np.uint64))
+        self._words: dict[tuple[int, int], list[_core._Words]] = defaultdict(list)
+        self.sizes: dict[int, _core._Words] = defaultdict(lambda: np.zeros((), np.uint64))
         sums = defaultdict(list)
         for content in received(partition):
             match content:

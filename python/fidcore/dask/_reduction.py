@@ -1,7 +1,7 @@
 """Reduces each partition's rows to a small QR factor, from which a fit can be computed."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,7 @@ from fidcore._regression.term_syntax import terms_of, without_repeats
 from fidcore._regression.terms import Term, Terms, columns_of, evaluate, plain, unless_plain
 from fidcore._types import Names
 from fidcore.dask._faults import Check, Faults, infinite, missing, numeric_columns, passing
-from fidcore.dask._partitions import Frame
-
-if TYPE_CHECKING:
-    from fidcore._core import _Band, _Reduced
+from fidcore.dask._partitions import DaskFrame, Frame, meta_of
 
 
 class RowFilter(NamedTuple):
@@ -24,12 +21,12 @@ class RowFilter(NamedTuple):
 
     largest: list[float]
     """Each column's greatest magnitude in the whole table, which sets the units of the bands."""
-    bands: list[_Band]
+    bands: list[_core._Band]
 
 
 class Reduction(NamedTuple):
     faults: Faults
-    reduced: _Reduced | None
+    reduced: _core._Reduced | None
     """None only if `faults` has an error under either `nan_policy`."""
 
     def merge(self, later: Reduction) -> Reduction:
@@ -38,11 +35,12 @@ class Reduction(NamedTuple):
 
 
 class FitColumns:
-    """The names of the columns that a fit reads, checked against the table's `meta`."""
+    """The names of the columns that a fit reads, checked against the table."""
 
     def __init__(
-        self, meta: Frame, target: Hashable, features: Names, terms: Terms, weight: Hashable
+        self, table: DaskFrame, target: Hashable, features: Names, terms: Terms, weight: Hashable
     ) -> None:
+        meta = meta_of(table)
         self.target, self.weights = target, [] if weight is None else [weight]
         self.sources = as_distinct_names(features, "features")
         self.terms: tuple[Term, ...] | None = None

@@ -4,7 +4,6 @@ import operator
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import dask
 import dask.dataframe as dd
@@ -18,11 +17,8 @@ from fidcore._regression.model import LinearModel
 from fidcore._regression.terms import Terms
 from fidcore._types import Names, NanPolicy, Progress, Subsets
 from fidcore.dask._cluster import check_cluster, computed
-from fidcore.dask._partitions import map_reduce, meta_of, tree_reduce, with_columns
+from fidcore.dask._partitions import DaskFrame, map_reduce, meta_of, tree_reduce, with_columns
 from fidcore.dask._reduction import FitColumns, Reduction, RowFilter
-
-if TYPE_CHECKING:
-    from fidcore._core import _Fitted, _Reduced
 
 # One task enumerates at most 2³⁰ subsets, which takes about a second.
 _MAX_TASK_BITS = 30
@@ -70,8 +66,8 @@ def fit_ols(
         >>> fidcore.dask.fit_ols(table, target="y", features="x").coef.round(9)
         array([1.4])
     """
-    columns = FitColumns(meta_of(table), target, features, terms, sample_weight)
-    return _DistributedFit(Fitter("ols"), table, columns, nan_policy, progress).model()
+    columns = FitColumns(table, target, features, terms, sample_weight)
+    return DistributedFit(Fitter("ols"), table, columns, nan_policy, progress).model()
 
 
 def fit_odm(
@@ -116,9 +112,9 @@ def fit_odm(
         >>> model.coef.round(9), model.n_inliers
         (array([2.]), 6)
     """
-    columns = FitColumns(meta_of(table), target, features, terms, sample_weight)
+    columns = FitColumns(table, target, features, terms, sample_weight)
     fitter = Fitter("odm", as_alpha(alpha))
-    return _DistributedFit(fitter, table, columns, nan_policy, progress).model()
+    return DistributedFit(fitter, table, columns, nan_policy, progress).model()
 
 
 def fit_aodm(
@@ -170,23 +166,23 @@ def fit_aodm(
         >>> model.inclusion.round(2)
         array([0.98, 0.71])
     """
-    columns = FitColumns(meta_of(table), target, features, terms, sample_weight)
+    columns = FitColumns(table, target, features, terms, sample_weight)
     fitter = Fitter("aodm", as_alpha(alpha), subsets, seed)
-    return _DistributedFit(fitter, table, columns, nan_policy, progress).model()
+    return DistributedFit(fitter, table, columns, nan_policy, progress).model()
 
 
-class _DistributedFit:
+class DistributedFit:
     def __init__(
         self,
         fitter: Fitter,
-        table: dd.DataFrame,
+        table: DaskFrame,
         columns: FitColumns,
-        nan_policy: NanPolicy,
+        policy: NanPolicy,
         progress: Progress,
     ) -> None:
         self._table = with_columns(table, [*columns.sources, columns.target, *columns.weights])
         self._columns = columns
-        self._meta = columns.read(meta_of(table), 0)._replace(nan_policy=nan_policy)
+        self._meta = columns.read(meta_of(table), 0)._replace(nan_policy=policy)
         self._recipe = fitter.recipe(self._meta.features.width)
         self._meta._replace(weights=None).row_digests()  # With no rows, this checks `nan_policy`.
         self._progress, self._rows = as_progress(progress), 0
@@ -208,7 +204,7 @@ class _DistributedFit:
         )
         return replace(model, inliers=None)
 
-    def _fit(self) -> tuple[_Reduced, _Fitted]:
+    def _fit(self) -> tuple[_core._Reduced, _core._Fitted]:
         recipe, meta, share = self._recipe, self._meta, self._pass_share
         reduced = self._reduce(None, span(self._progress, 0, share))
         if meta.weights and reduced["kept"] < 2:
@@ -225,7 +221,7 @@ class _DistributedFit:
             return reduced, computed(dask.delayed(fit)(), progress)
         return reduced, _core.fit_reduced(reduced, meta, self._subset_sums(reduced, progress))
 
-    def _reduce(self, within: RowFilter | None, progress: Progress = None) -> _Reduced:
+    def _reduce(self, within: RowFilter | None, progress: Progress = None) -> _core._Reduced:
         task = partial(self._columns.reduce, within)
         found: Reduction = computed(map_reduce(self._table, task, Reduction.merge), progress)
         if error := found.faults.first_error(self._meta.nan_policy):
@@ -234,14 +230,14 @@ class _DistributedFit:
         self._rows = found.faults.rows
         return found.reduced
 
-    def _is_exact(self, reduced: _Reduced, inliers: RowFilter) -> bool:
+    def _is_exact(self, reduced: _core._Reduced, inliers: RowFilter) -> bool:
         """Tests whether least squares fits every inlier exactly, which may take another pass."""
         if not (band := _core.exact_band(reduced)):
             return False
         exact = RowFilter(inliers.largest, [*inliers.bands, band])
         return self._reduce(exact)["kept"] == reduced["kept"]
 
-    def _subset_sums(self, reduced: _Reduced, progress: Progress) -> list[float]:
+    def _subset_sums(self, reduced: _core._Reduced, progress: Progress) -> list[float]:
         count = self._meta.features.width
         bits = max(0, count - _MAX_TASK_BITS, min(count - _MIN_TASK_BITS, _SPREAD_BITS))
         sum_range = dask.delayed(partial(_core.subset_sums, reduced), name="subset-sums")

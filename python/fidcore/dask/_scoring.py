@@ -85,7 +85,7 @@ def score_table(
         0.667
     """
     problem = problem_of_table(
-        meta_of(table), actual, estimated, others, by, maximize, reverse, (s, k), ties, nan_policy
+        meta_of(table), actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy
     )
     empty = _core.score(problem)  # The problem has no rows, so this only checks the options.
     task_rows = as_whole(task_rows, 2, 10**8, "task_rows must be a whole number from 2 to 10**8")

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from fidcore._input.options import option
 
@@ -157,11 +155,7 @@ def _parse_with_mark(cells: pl.Series, mark: str) -> pl.Series:
     return numbers
 
 
-def present(column: pl.Series) -> NDArray[np.bool_]:
-    flags = column.is_not_nan() if column.dtype.is_float() else column.is_not_null()
-    return flags.fill_null(False).to_numpy()
-
-
 def count_incomplete_rows(*columns: pl.Series) -> int:
     """Counts the rows in which any of the columns is null or NaN."""
-    return int(np.count_nonzero(~reduce(np.logical_and, map(present, columns))))
+    blanked = (each.fill_nan(None) if each.dtype.is_float() else each for each in columns)
+    return int(reduce(pl.Series.__or__, (each.is_null() for each in blanked)).sum())

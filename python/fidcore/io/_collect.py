@@ -265,7 +265,8 @@ def collect_files(
     """Builds the table of `collect`, and appends any warnings to `notes`."""
     refuse_after_fork()
     if not files:
-        raise ValueError("there is nothing to collect; name the output of gem5, mcpat or perf")
+        tools = f"{option('gem5')}, {option('mcpat')} or {option('perf')}"
+        raise ValueError(f"there is nothing to collect; pass {tools}")
     rule = f"{option('dump')} must be a whole number, from 1 for the first or from -1 for the last"
     if options.dump is not None and not as_whole(options.dump, -(10**9), 10**9, rule):
         raise ValueError(f"{rule}, not 0")

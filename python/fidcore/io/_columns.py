@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any
 
 from fidcore._input.names import find_name
 from fidcore._regression.sources import ColumnSource, Loaded, Role
 from fidcore.io._cells import holds_labels
 from fidcore.io._files import Files
-from fidcore.io._table import FileTable, TableReader, read_named
+from fidcore.io._table import FileTable, Kind, TableReader
 
 
 @dataclass
@@ -22,9 +21,21 @@ class TableFiles:
         """`wanted` has some names or globs by which to recognise the header."""
         return TableReader(self.paths, wanted, self.sheet)
 
-    def read(self, **columns: Any) -> FileTable:
-        """Takes the options of `read_named`."""
-        return read_named(self.open, decimal=self.decimal, **columns)
+    def read(
+        self,
+        numbers: Sequence[str],
+        labels: Sequence[str] = (),
+        finite: Sequence[str] = (),
+        all_columns: bool = False,
+    ) -> FileTable:
+        """Reads columns by name. With `all_columns`, it also reads all the others, unconverted."""
+        reader = self.open([*numbers, *labels])
+        kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * all_columns), "untouched")
+        with reader.naming_file():
+            positions = {name: find_name(name, reader.header) for name in (*numbers, *labels)}
+        kinds |= dict.fromkeys((positions[name] for name in labels), "label")
+        kinds |= dict.fromkeys((positions[name] for name in numbers), "number")
+        return reader.read(kinds, finite=[positions[name] for name in finite], decimal=self.decimal)
 
 
 class FileSource(ColumnSource):

@@ -1,7 +1,7 @@
 """Reads one table from one or more files, for `read_table` and every command."""
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -126,29 +126,6 @@ class TableReader:
             if more:
                 raise ValueError(f"it has a column {more[0]!r}, which the first file lacks")
         return found
-
-
-# A function that opens a command's files, given the column names that help to find their header.
-type Opener = Callable[[list[str]], TableReader]
-
-
-def read_named(
-    opener: Opener,
-    *,
-    numbers: Sequence[str],
-    labels: Sequence[str] = (),
-    finite: Sequence[str] = (),
-    all_columns: bool = False,
-    decimal: str | None = None,
-) -> FileTable:
-    """Reads columns by name. With `all_columns`, it also reads all the others, unconverted."""
-    reader = opener([*numbers, *labels])
-    kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * all_columns), "untouched")
-    with reader.naming_file():
-        positions = {name: find_name(name, reader.header) for name in (*numbers, *labels)}
-    kinds |= dict.fromkeys((positions[name] for name in labels), "label")
-    kinds |= dict.fromkeys((positions[name] for name in numbers), "number")
-    return reader.read(kinds, finite=[positions[name] for name in finite], decimal=decimal)
 
 
 @cache

@@ -4,17 +4,13 @@ Each function draws on `ax`, or on a new figure, and returns the axes. The colou
 colour-blind readers, and series also differ in shape or lightness.
 """
 
-try:
-    import matplotlib  # noqa: F401
-except ImportError as error:
-    raise ModuleNotFoundError(
-        "fidcore.plot needs matplotlib; install fidcore with its [plot] extra", name="matplotlib"
-    ) from error
+from fidcore import _packaging
 
-from fidcore.plot._comparison import comparison
-from fidcore.plot._curves import alpha_sweep, profile, selection_curve, sweep
-from fidcore.plot._designs import design_space, ranks
-from fidcore.plot._fits import fit, groups, inclusion
+with _packaging.needs_extra("plot"):
+    from fidcore.plot._comparison import comparison
+    from fidcore.plot._curves import alpha_sweep, profile, selection_curve, sweep
+    from fidcore.plot._designs import design_space, ranks
+    from fidcore.plot._fits import fit, groups, inclusion
 
 __all__ = [
     "alpha_sweep",

@@ -53,7 +53,7 @@ fn match_the_space_in_memory() {
             let objectives = [Column::from_floats(actual), Column::from_floats(other)];
             let (estimates, falloff) = ([Column::from_floats(estimate)], Falloff { s, k: 1.0 });
             let options = (falloff, Ties::Adjusted, NanPolicy::Raise);
-            let whole = score_by_group(cx, &objectives, &estimates, Groups::Whole, options);
+            let whole = score_by_group(cx, &objectives, &estimates, Groups(None), options);
             let [expected, found] =
                 [whole.unwrap()[0][0], in_buckets(cx, (&objectives, &estimates[0]), falloff)];
             let figures =

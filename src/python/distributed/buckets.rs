@@ -2,7 +2,7 @@
 //! pickle. Rows are arrays of 64-bit words there, and partial sums are bytes.
 
 use bytemuck::{Pod, Zeroable};
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -12,12 +12,11 @@ use crate::distributed::buckets::{
     self, Bucketed, ContingencyTable, PartialSums, Partitioner, Splitters,
 };
 use crate::metrics::Ties;
-use crate::order::Column;
 use crate::pareto::Falloff;
 use crate::python::fidelity::score::scores_record;
 use crate::python::input::{Columns, from_attributes};
-use crate::python::records::{Array, Record, record};
-use crate::python::{Call, Effort};
+use crate::python::records::{Array, Record, array, record};
+use crate::python::{Call, Effort, run_sized};
 use crate::runtime::Context;
 
 type Words<'py> = PyReadonlyArray1<'py, u64>;
@@ -35,11 +34,10 @@ from_attributes! {
 impl SpaceRows<'_> {
     fn run<T: Send>(
         &self,
-        py: Python,
         job: impl FnOnce(&Context, buckets::SpaceRows, Falloff) -> crate::Result<T> + Send,
     ) -> PyResult<T> {
         let (count, falloff) = (self.objectives.width, self.falloff);
-        Call::new(py, [&self.objectives, &self.estimate])?
+        Call::new([&self.objectives, &self.estimate])?
             .descending(&self.descending)
             .run(Effort::Heavy, |cx, all| job(cx, (&all[..count], &all[count]), falloff))
     }
@@ -76,24 +74,21 @@ impl FromPyObject<'_, '_> for ContingencyTable {
     }
 }
 
-fn table_record(py: Python, table: ContingencyTable) -> PyResult<Record> {
-    Ok(record!(py, {
+fn table_record(table: ContingencyTable) -> PyResult<Record> {
+    record! {
         width: table.width,
-        counts: to_bytes(py, &table.counts)?,
-        weights: to_bytes(py, &table.weights)?,
-        sums: to_bytes(py, &[table.partial])?,
-    }))
+        counts: to_bytes(&table.counts)?,
+        weights: to_bytes(&table.weights)?,
+        sums: to_bytes(&[table.partial])?,
+    }
 }
 
-fn bucketed_record<T: Pod>(
-    py: Python,
-    (rows, sums): (Bucketed<T>, PartialSums),
-) -> PyResult<Record> {
-    Ok(record!(py, {
-        words: bytemuck::cast_vec::<T, u64>(rows.items).into_pyarray(py),
+fn bucketed_record<T: Pod>((rows, sums): (Bucketed<T>, PartialSums)) -> PyResult<Record> {
+    record! {
+        words: array(bytemuck::cast_vec::<T, u64>(rows.items)),
         word_counts: Vec::from_iter(rows.sizes.iter().map(|size| size * size_of::<T>() as u64 / 8)),
-        sums: to_bytes(py, &[sums])?,
-    }))
+        sums: to_bytes(&[sums])?,
+    }
 }
 
 fn rows_in<'a, T: Pod>(words: &'a Words) -> PyResult<&'a [T]> {
@@ -101,83 +96,65 @@ fn rows_in<'a, T: Pod>(words: &'a Words) -> PyResult<&'a [T]> {
 }
 
 #[pyfunction]
-pub fn reference_points<'py>(
-    py: Python<'py>,
-    points: Columns<'py>,
-    maximized: Vec<usize>,
-) -> PyResult<Array<'py, u32>> {
-    let call = Call::new(py, [&points])?.descending(&maximized);
-    Ok(call.run(Effort::Light, buckets::reference_points)?.into_pyarray(py))
+pub fn reference_points(points: Columns, maximized: Vec<usize>) -> PyResult<Array<u32>> {
+    let call = Call::new([&points])?.descending(&maximized);
+    Ok(array(call.run(Effort::Light, buckets::reference_points)?))
 }
 
 #[pyfunction]
-pub fn choose_splitters<'py>(
-    py: Python<'py>,
-    sample: SpaceRows,
-    quota: usize,
-) -> PyResult<Record<'py>> {
+pub fn choose_splitters(sample: SpaceRows, quota: usize) -> PyResult<Record> {
     let Partitioner { actual, estimate, weight } =
-        sample.run(py, |cx, rows, falloff| Partitioner::new(cx, rows, falloff, quota))?;
+        sample.run(|cx, rows, falloff| Partitioner::new(cx, rows, falloff, quota))?;
     let write = |splitters: Splitters| {
         let flags = Vec::from_iter((0..splitters.buckets()).map(|at| splitters.is_one_value(at)));
-        PyResult::Ok(record!(py, { keys: splitters.0, is_one_value: flags }))
+        record! { keys: splitters.0, is_one_value: flags }
     };
-    Ok(record!(py, { actual: write(actual)?, estimate: write(estimate)?, weight: write(weight)? }))
+    record! { actual: write(actual)?, estimate: write(estimate)?, weight: write(weight)? }
 }
 
 /// `bucket_sizes` counts the rows in each bucket of actual values, and then in each of estimates.
 #[pyfunction]
-pub fn distribute_rows<'py>(
-    py: Python<'py>,
-    partitioner: Partitioner,
-    rows: SpaceRows,
-) -> PyResult<Record<'py>> {
+pub fn distribute_rows(partitioner: Partitioner, rows: SpaceRows) -> PyResult<Record> {
     let (rows, sums, estimate_sizes) =
-        rows.run(py, |cx, rows, falloff| partitioner.distribute(cx, rows, falloff))?;
+        rows.run(|cx, rows, falloff| partitioner.distribute(cx, rows, falloff))?;
     let sizes = [&rows.sizes[..], &estimate_sizes].concat();
-    let record = bucketed_record(py, (rows, sums))?;
-    record.set_item("bucket_sizes", sizes.into_pyarray(py))?;
+    let record = bucketed_record((rows, sums))?;
+    Python::attach(|py| record.bind(py).set_item("bucket_sizes", array(sizes)))?;
     Ok(record)
 }
 
 #[pyfunction]
 pub fn actual_stage(partitioner: Partitioner, bucket: usize, words: Words) -> PyResult<Record> {
-    let (py, rows) = (words.py(), rows_in(&words)?);
-    let job = |cx: &_, _: &[Column]| partitioner.actual_stage(cx, bucket, rows);
-    bucketed_record(py, Call::new(py, [])?.run_sized(4 * rows.len(), job)?)
+    let rows = rows_in(&words)?;
+    bucketed_record(run_sized(4 * rows.len(), |cx| partitioner.actual_stage(cx, bucket, rows))?)
 }
 
 /// `bucket_sizes` is that of [`distribute_rows`], summed over all partitions.
 #[pyfunction]
-pub fn estimate_stage<'py>(
-    py: Python<'py>,
+pub fn estimate_stage(
     partitioner: Partitioner,
     bucket: usize,
     words: Words,
     bucket_sizes: Words,
-) -> PyResult<Record<'py>> {
+) -> PyResult<Record> {
     let rows = rows_in(&words)?;
     let sizes = bucket_sizes.as_slice()?.split_at(partitioner.actual.buckets());
-    let job = |cx: &_, _: &[Column]| partitioner.estimate_stage(cx, bucket, rows, sizes.into());
-    bucketed_record(py, Call::new(py, [])?.run_sized(4 * rows.len(), job)?)
+    bucketed_record(run_sized(4 * rows.len(), |cx| {
+        partitioner.estimate_stage(cx, bucket, rows, sizes.into())
+    })?)
 }
 
 #[pyfunction]
 pub fn weight_stage(partitioner: Partitioner, bucket: usize, words: Words) -> PyResult<Record> {
-    let (py, rows) = (words.py(), rows_in(&words)?);
+    let rows = rows_in(&words)?;
     let work = 4 * rows.len() + partitioner.actual.buckets() * partitioner.estimate.buckets();
-    let job = |cx: &_, _: &[Column]| partitioner.weight_stage(cx, bucket, rows);
-    table_record(py, Call::new(py, [])?.run_sized(work, job)?)
+    table_record(run_sized(work, |cx| partitioner.weight_stage(cx, bucket, rows))?)
 }
 
 #[pyfunction]
-pub fn merge_tables(
-    py: Python,
-    mut heavier: ContingencyTable,
-    lighter: ContingencyTable,
-) -> PyResult<Record> {
-    Call::new(py, [])?.run_sized(heavier.counts.len(), |cx, _| heavier.extend(cx, &lighter))?;
-    table_record(py, heavier)
+pub fn merge_tables(mut heavier: ContingencyTable, lighter: ContingencyTable) -> PyResult<Record> {
+    run_sized(heavier.counts.len(), |cx| heavier.extend(cx, &lighter))?;
+    table_record(heavier)
 }
 
 #[pyfunction]
@@ -187,11 +164,10 @@ pub fn add_sums(sums: Vec<PartialSums>) -> Vec<u8> {
 
 #[pyfunction]
 pub fn finish_sums(
-    py: Python<'_>,
     sums: PartialSums,
     total: usize,
     is_reversed: bool,
     ties: Ties,
-) -> PyResult<Record<'_>> {
-    scores_record(py, &[sums.finish(total, is_reversed, ties)])
+) -> PyResult<Record> {
+    scores_record(&[sums.finish(total, is_reversed, ties)])
 }

@@ -1,26 +1,25 @@
 //! The steps of a fit on a cluster. They exchange dicts of plain values, which Dask can pickle.
 
-use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use super::wire::{from_bytes, item, to_bytes};
 use crate::distributed::{Averaging, Reduced};
 use crate::linalg::Matrix;
-use crate::python::Call;
-use crate::python::records::{Array, Record, record};
+use crate::python::records::{Array, Record, array, record};
 use crate::python::regression::fit::{TrainingData, fit_record};
+use crate::python::run_sized;
 use crate::regression::{Band, Factor, Method, Plane, Subsets};
 use crate::runtime::buffer;
 
-fn reduced_record(py: Python, reduced: Reduced) -> PyResult<Record> {
+fn reduced_record(reduced: Reduced) -> PyResult<Record> {
     let Reduced { factor, largest, heaviest, usable, omitted } = reduced;
     let size = largest.len();
     let root = buffer::collect((0..size * size).map(|at| factor.root[at / size][at % size]))?;
-    Ok(record!(py, {
-        kept: factor.samples, usable: usable, omitted: omitted,
-        largest: largest, heaviest: heaviest,
-        weight: factor.weight, means: factor.means, root: to_bytes(py, &root)?,
-    }))
+    record! {
+        kept: factor.samples, usable, omitted,
+        largest, heaviest,
+        weight: factor.weight, means: factor.means, root: to_bytes(&root)?,
+    }
 }
 
 impl FromPyObject<'_, '_> for Reduced {
@@ -40,8 +39,8 @@ impl FromPyObject<'_, '_> for Reduced {
     }
 }
 
-fn band_record(py: Python, Band { plane, limit }: Band) -> PyResult<Record> {
-    Ok(record!(py, { coefficients: plane.coefficients, intercept: plane.intercept, limit: limit }))
+fn band_record(Band { plane, limit }: Band) -> PyResult<Record> {
+    record! { coefficients: plane.coefficients, intercept: plane.intercept, limit }
 }
 
 impl FromPyObject<'_, '_> for Band {
@@ -67,58 +66,52 @@ fn work(reduced: &Reduced) -> usize {
 }
 
 #[pyfunction]
-pub fn reduce_rows<'py>(
-    py: Python<'py>,
-    data: TrainingData<'py>,
-    within: Option<RowFilter>,
-) -> PyResult<Record<'py>> {
-    let (call, count) = (data.call(py)?, data.variables());
+pub fn reduce_rows(data: TrainingData, within: Option<RowFilter>) -> PyResult<Record> {
+    let (call, count) = (data.call()?, data.variables());
     let work = data.work(Method::Ols, call.rows());
     let within = within.map(|filter| (filter.largest, filter.bands));
     let reduced =
         call.run_sized(work, |cx, all| Reduced::new(cx, (&all[..count], all.get(count)), within))?;
-    reduced_record(py, reduced)
+    reduced_record(reduced)
 }
 
 #[pyfunction]
-pub fn merge_reduced(py: Python, first: Reduced, second: Reduced) -> PyResult<Record> {
-    reduced_record(py, Call::new(py, [])?.run_sized(work(&first), |cx, _| first.merge(cx, second))?)
+pub fn merge_reduced(first: Reduced, second: Reduced) -> PyResult<Record> {
+    reduced_record(run_sized(work(&first), |cx| first.merge(cx, second))?)
 }
 
 #[pyfunction]
-pub fn odm_band(py: Python, reduced: Reduced, alpha: f64) -> PyResult<Record> {
-    let band = Call::new(py, [])?.run_sized(work(&reduced), |cx, _| reduced.odm_band(cx, alpha))?;
-    band_record(py, band)
+pub fn odm_band(reduced: Reduced, alpha: f64) -> PyResult<Record> {
+    let band = run_sized(work(&reduced), |cx| reduced.odm_band(cx, alpha))?;
+    band_record(band)
 }
 
 #[pyfunction]
-pub fn exact_band(py: Python, reduced: Reduced) -> PyResult<Option<Record>> {
-    let band = Call::new(py, [])?.run_sized(work(&reduced), |cx, _| reduced.exact_band(cx))?;
-    band.map(|band| band_record(py, band)).transpose()
+pub fn exact_band(reduced: Reduced) -> PyResult<Option<Record>> {
+    let band = run_sized(work(&reduced), |cx| reduced.exact_band(cx))?;
+    band.map(band_record).transpose()
 }
 
 #[pyfunction]
-pub fn subset_sums(py: Python, reduced: Reduced, range: u64, bits: usize) -> PyResult<Array<f64>> {
-    let sums =
-        Call::new(py, [])?.run_sized(usize::MAX, |cx, _| reduced.subset_sums(cx, range, bits))?;
-    Ok(sums.into_pyarray(py))
+pub fn subset_sums(reduced: Reduced, range: u64, bits: usize) -> PyResult<Array<f64>> {
+    let sums = run_sized(usize::MAX, |cx| reduced.subset_sums(cx, range, bits))?;
+    Ok(array(sums))
 }
 
 /// Fits least squares, or AODM if given the `sums` of all subsets or a `sampling` of them.
 /// `meta` has no rows, and serves only to name the columns in errors.
 #[pyfunction]
 #[pyo3(signature = (reduced, meta, sums=None, sampling=None))]
-pub fn fit_reduced<'py>(
-    py: Python<'py>,
+pub fn fit_reduced(
     reduced: Reduced,
-    meta: TrainingData<'py>,
+    meta: TrainingData,
     sums: Option<Vec<f64>>,
     sampling: Option<Subsets>,
-) -> PyResult<Record<'py>> {
+) -> PyResult<Record> {
     let (averaging, work) = match (&sums, sampling) {
         (Some(sums), _) => (Averaging::Summed(sums), work(&reduced)),
         (None, Some(subsets)) => (Averaging::Local(subsets), usize::MAX),
         (None, None) => (Averaging::None, work(&reduced)),
     };
-    fit_record(py, meta.call(py)?.run_sized(work, |cx, _| reduced.fit(cx, averaging))?)
+    fit_record(meta.call()?.run_sized(work, |cx, _| reduced.fit(cx, averaging))?)
 }

@@ -6,16 +6,15 @@ use pyo3::types::PyBytes;
 
 use crate::runtime::buffer;
 
-type Bytes<'py> = Bound<'py, PyBytes>;
-
-pub fn to_bytes<'py, T: Pod>(py: Python<'py>, items: &[T]) -> PyResult<Bytes<'py>> {
-    PyBytes::new_with(py, size_of_val(items), |bytes| {
+pub fn to_bytes<T: Pod>(items: &[T]) -> PyResult<Py<PyBytes>> {
+    let fill = |bytes: &mut [u8]| {
         bytes.copy_from_slice(bytemuck::cast_slice(items));
         Ok(())
-    })
+    };
+    Python::attach(|py| Ok(PyBytes::new_with(py, size_of_val(items), fill)?.unbind()))
 }
 
-pub fn from_bytes<T: Pod>(bytes: &Bytes) -> PyResult<Vec<T>> {
+pub fn from_bytes<T: Pod>(bytes: &Bound<PyBytes>) -> PyResult<Vec<T>> {
     let items = bytes.as_bytes().chunks_exact(size_of::<T>());
     Ok(buffer::collect(items.map(bytemuck::pod_read_unaligned))?)
 }

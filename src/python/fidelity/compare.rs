@@ -27,28 +27,22 @@ pub fn interval(metric: MetricKind, value: f64, spread: Spread, confidence: f64)
 }
 
 #[pyfunction]
-pub fn difference(
-    py: Python<'_>,
-    values: (f64, f64),
-    spread: Spread,
-    confidence: f64,
-) -> PyResult<Record<'_>> {
+pub fn difference(values: (f64, f64), spread: Spread, confidence: f64) -> PyResult<Record> {
     let Difference { value, low, high, p_value } =
         Confidence(confidence).difference(values, spread);
-    Ok(record!(py, { value: value, low: low, high: high, p_value: p_value }))
+    record! { value, low, high, p_value }
 }
 
 #[pyfunction]
-pub fn top_k<'py>(
-    py: Python<'py>,
-    actual: Columns<'py>,
-    estimated: Columns<'py>,
+pub fn top_k(
+    actual: Columns,
+    estimated: Columns,
     count: usize,
     maximize: bool,
     nan_policy: NanPolicy,
-) -> PyResult<Record<'py>> {
+) -> PyResult<Record> {
     let descending: &[usize] = if maximize { &[0, 1] } else { &[] };
-    let call = Call::new(py, [&actual, &estimated])?.descending(descending);
+    let call = Call::new([&actual, &estimated])?.descending(descending);
     let work = call.rows() / 4;
     let found = call.run_sized(work, |cx, columns| {
         match decisions::top_k(cx, &[columns[0].view(), columns[1].view()], count, nan_policy) {
@@ -56,24 +50,23 @@ pub fn top_k<'py>(
             outcome => outcome,
         }
     })?;
-    Ok(record!(py, {
+    record! {
         precision: found.precision,
         regret: found.regret,
         best: found.best,
         best_picked: found.best_picked,
-    }))
+    }
 }
 
 /// Returns the record of `score`, and a record of each estimate's standing in its group.
 #[pyfunction]
-pub fn standings<'py>(
-    py: Python<'py>,
-    problem: Problem<'py>,
+pub fn standings(
+    problem: Problem,
     metric: MetricKind,
     confidence: f64,
     seed: u64,
-) -> PyResult<(Record<'py>, Record<'py>)> {
-    let (call, count) = problem.call(py)?;
+) -> PyResult<(Record, Record)> {
+    let (call, count) = problem.call()?;
     let groups = GroupNumbers::or_whole(&problem.groups)?;
     let rules = StandingOptions {
         kind: metric,
@@ -86,7 +79,7 @@ pub fn standings<'py>(
         let by_group = standings_by_group(cx, columns.split_at(count), groups, options, rules)?;
         buffer::flatten(by_group, |standing| standing)
     })?;
-    let standings = record_of_lists!(py, found, |each| {
+    let standings = record_of_lists!(found, |each| {
         rank: each.rank,
         low: each.interval.0,
         high: each.interval.1,
@@ -103,5 +96,5 @@ pub fn standings<'py>(
         top10_regret: each.regret,
     });
     let scores = buffer::collect(found.iter().map(|each| each.fidelity))?;
-    Ok((scores_record(py, &scores)?, standings))
+    Ok((scores_record(&scores)?, standings?))
 }

@@ -1,16 +1,15 @@
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
 use crate::metrics::{self, Metric, Ties};
 use crate::order::NanPolicy;
 use crate::python::input::Columns;
-use crate::python::records::{Array, caveat_name};
+use crate::python::records::{Array, array, caveat_name};
 use crate::python::{Call, Effort};
 
 /// Returns the metric of each estimate, paired with its caveat.
 #[pyfunction]
 pub fn measure(
-    py: Python,
     metric: &str,
     actual: Columns,
     estimates: Columns,
@@ -20,7 +19,7 @@ pub fn measure(
 ) -> PyResult<Vec<(f64, Option<&'static str>)>> {
     let effort = if metric == "wfm_tau" { Effort::Heavy } else { Effort::Light };
     let end = 1 + estimates.width;
-    let call = Call::new(py, [&actual, &estimates].into_iter().chain(&weights))?;
+    let call = Call::new([&actual, &estimates].into_iter().chain(&weights))?;
     let values = call.run(effort, |cx, columns| {
         let metric = match (metric, columns.get(end)) {
             ("fm_rho", None) => Metric::Rho,
@@ -39,11 +38,11 @@ pub fn measure(
 
 /// Returns each estimate's error, in percent of its actual value.
 #[pyfunction]
-pub fn percent_errors<'py>(
-    actual: PyReadonlyArray1<'py, f64>,
+pub fn percent_errors(
+    actual: PyReadonlyArray1<f64>,
     estimated: PyReadonlyArray1<f64>,
-) -> PyResult<Array<'py, f64>> {
+) -> PyResult<Array<f64>> {
     let pairs = actual.as_slice()?.iter().zip(estimated.as_slice()?);
     let errors = pairs.map(|(&actual, &estimate)| metrics::percent_error(actual, estimate));
-    Ok(crate::runtime::buffer::collect(errors)?.into_pyarray(actual.py()))
+    Ok(array(crate::runtime::buffer::collect(errors)?))
 }

@@ -4,7 +4,7 @@ use crate::metrics::Ties;
 use crate::order::NanPolicy;
 use crate::pareto::Falloff;
 use crate::python::input::{Columns, GroupNumbers, from_attributes};
-use crate::python::records::{Record, caveat_name, record_of_lists};
+use crate::python::records::{Record, caveat_name, record, record_of_lists};
 use crate::python::{Call, Effort};
 use crate::runtime::buffer;
 use crate::scoring::{Fidelity, score_by_group};
@@ -25,27 +25,27 @@ from_attributes! {
 
 impl<'py> Problem<'py> {
     /// Returns a call on all the columns, and how many of them are objectives.
-    pub fn call(&self, py: Python<'py>) -> PyResult<(Call<'_, 'py>, usize)> {
-        let call = Call::new(py, [&self.actual, &self.others, &self.estimates])?;
+    pub fn call(&self) -> PyResult<(Call<'_, 'py>, usize)> {
+        let call = Call::new([&self.actual, &self.others, &self.estimates])?;
         Ok((call.descending(&self.descending), 1 + self.others.width))
     }
 }
 
 /// Scores each estimate in each group, group after group.
 #[pyfunction]
-pub fn score<'py>(py: Python<'py>, problem: Problem<'py>) -> PyResult<Record<'py>> {
-    let (call, count) = problem.call(py)?;
+pub fn score(problem: Problem) -> PyResult<Record> {
+    let (call, count) = problem.call()?;
     let groups = GroupNumbers::or_whole(&problem.groups)?;
     let options = (problem.falloff, problem.ties, problem.nan_policy);
     let scores = call.run(Effort::Heavy, |cx, columns| {
         let by_group = score_by_group(cx, &columns[..count], &columns[count..], groups, options)?;
         buffer::flatten(by_group, |score| score)
     })?;
-    scores_record(py, &scores)
+    scores_record(&scores)
 }
 
-pub fn scores_record<'py>(py: Python<'py>, scores: &[Fidelity]) -> PyResult<Record<'py>> {
-    Ok(record_of_lists!(py, scores, |score| {
+pub fn scores_record(scores: &[Fidelity]) -> PyResult<Record> {
+    record_of_lists!(scores, |score| {
         n: score.n,
         omitted: score.omitted,
         front_size: score.front_size,
@@ -59,5 +59,5 @@ pub fn scores_record<'py>(py: Python<'py>, scores: &[Fidelity]) -> PyResult<Reco
         mean_error: score.errors.mean,
         max_error: score.errors.max,
         caveat: caveat_name(score.caveat),
-    }))
+    })
 }

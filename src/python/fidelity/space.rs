@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 
-use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use super::score::scores_record;
@@ -11,8 +10,8 @@ use crate::metrics::{Estimate, Ties};
 use crate::order::{NanPolicy, Ranking, check_lengths};
 use crate::pareto::Falloff;
 use crate::python::input::{Columns, from_attributes};
-use crate::python::records::{Array, Record, caveat_name, record};
-use crate::python::{Call, Effort};
+use crate::python::records::{Array, Record, array, caveat_name, record};
+use crate::python::{Call, Effort, run_sized};
 use crate::runtime::{Context, buffer, cached};
 use crate::scoring::{Geometry, Objective, Space};
 
@@ -44,13 +43,12 @@ pub struct PreparedSpace {
 impl PreparedSpace {
     #[new]
     fn new(
-        py: Python,
         points: Columns,
         maximized: Vec<usize>,
         nan_policy: NanPolicy,
         falloff: Falloff,
     ) -> PyResult<Self> {
-        let call = Call::new(py, [&points])?.descending(&maximized);
+        let call = Call::new([&points])?.descending(&maximized);
         let rows = call.rows();
         let (space, geometry) = call.run(Effort::Heavy, |cx, columns| {
             let geometry = Geometry::of_table(cx, columns, nan_policy)?;
@@ -68,104 +66,94 @@ impl PreparedSpace {
         })
     }
 
-    fn front<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, bool>> {
+    fn front(&self) -> PyResult<Array<bool>> {
         let Geometry { rows, front, .. } = &self.geometry;
-        Ok(rows.spread(buffer::copy(&front.mask)?, self.rows, false)?.into_pyarray(py))
+        Ok(array(rows.spread(buffer::copy(&front.mask)?, self.rows, false)?))
     }
 
     /// Returns each point's distance from the front, or its weight if there is a `falloff`.
-    fn distances<'py>(
-        &self,
-        py: Python<'py>,
-        falloff: Option<Falloff>,
-    ) -> PyResult<Array<'py, f64>> {
+    fn distances(&self, falloff: Option<Falloff>) -> PyResult<Array<f64>> {
         let Geometry { rows, distances, .. } = &self.geometry;
-        let values = Call::new(py, [])?.run_sized(self.rows / 8, |cx, _| {
+        let values = run_sized(self.rows / 8, |cx| {
             let mut values = buffer::copy(distances)?;
             falloff.map(|falloff| falloff.apply(cx, &mut values)).transpose()?;
             rows.spread(values, self.rows, f64::NAN)
         })?;
-        Ok(values.into_pyarray(py))
+        Ok(array(values))
     }
 
-    fn score<'py>(&self, py: Python<'py>, given: Estimates<'py>) -> PyResult<Record<'py>> {
-        let scores = self.run(py, given, Effort::Heavy, |cx, objective, estimates, ties| {
+    fn score(&self, given: Estimates) -> PyResult<Record> {
+        let scores = self.run(given, Effort::Heavy, |cx, objective, estimates, ties| {
             self.space.score(cx, objective, estimates, ties)
         })?;
-        scores_record(py, &scores)
+        scores_record(&scores)
     }
 
-    fn compare<'py>(&self, py: Python<'py>, given: Estimates<'py>) -> PyResult<Record<'py>> {
-        let found = self.run(py, given, Effort::Heaviest, |cx, objective, estimates, ties| {
+    fn compare(&self, given: Estimates) -> PyResult<Record> {
+        let found = self.run(given, Effort::Heaviest, |cx, objective, estimates, ties| {
             decisions::compare(cx, &self.space, objective, estimates, ties)
         })?;
         let of_spreads = |field: fn(&Spread) -> f64| {
-            PyResult::Ok(buffer::collect(found.spreads.iter().map(field))?.into_pyarray(py))
+            PyResult::Ok(array(buffer::collect(found.spreads.iter().map(field))?))
         };
         let names = |caveats: &Vec<_>| Vec::from_iter(caveats.iter().copied().map(caveat_name));
-        Ok(record!(py, {
-            scores: scores_record(py, &found.scores)?,
+        record! {
+            scores: scores_record(&found.scores)?,
             no_interval: Vec::from_iter(found.caveats.iter().map(names)),
-            spreads: record!(py, {
+            spreads: record! {
                 standard_error: of_spreads(|each| each.standard_error)?,
                 freedom: of_spreads(|each| each.freedom)?,
                 size: of_spreads(|each| each.size)?,
-            }),
-        }))
+            }?,
+        }
     }
 
     /// Profiles the first estimate.
-    fn profile<'py>(&self, py: Python<'py>, given: Estimates<'py>) -> PyResult<Record<'py>> {
-        let found = self.run(py, given, Effort::Heavy, |cx, objective, estimates, ties| {
+    fn profile(&self, given: Estimates) -> PyResult<Record> {
+        let found = self.run(given, Effort::Heavy, |cx, objective, estimates, ties| {
             let distances = self.geometry.distances_by_row(self.rows)?;
             decisions::profile(cx, &self.space, objective, (estimates[0], ties), &distances)
         })?;
-        Ok(record!(py, {
+        record! {
             rows: found.counts.last().copied().unwrap_or_default(),
             caveat: caveat_name(found.caveat),
-            distance: found.distances.into_pyarray(py),
-            count: found.counts.into_pyarray(py),
-            fm_tau: found.taus.into_pyarray(py),
-        }))
+            distance: array(found.distances),
+            count: array(found.counts),
+            fm_tau: array(found.taus),
+        }
     }
 
     /// Scores the first estimate under each falloff.
-    fn sweep<'py>(
-        &self,
-        py: Python<'py>,
-        given: Estimates<'py>,
-        falloffs: Vec<Falloff>,
-    ) -> PyResult<Record<'py>> {
-        let found = self.run(py, given, Effort::Heaviest, |cx, objective, estimates, ties| {
+    fn sweep(&self, given: Estimates, falloffs: Vec<Falloff>) -> PyResult<Record> {
+        let found = self.run(given, Effort::Heaviest, |cx, objective, estimates, ties| {
             let distances = self.geometry.distances_by_row(self.rows)?;
             let estimate = (estimates[0], ties);
             decisions::sweep(cx, &self.space, objective, estimate, (&falloffs, &distances))
         })?;
         let figure = |at: usize| Vec::from_iter(found.figures.iter().map(|each| each[at]));
-        Ok(record!(py, {
+        record! {
             rows: found.rows,
             caveat: caveat_name(found.caveat),
-            figures: record!(py, {
+            figures: record! {
                 wfm_rho: figure(0),
                 wfm_tau: figure(1),
                 wfm_rho_chance: figure(2),
                 effective_n: figure(3),
-            }),
-        }))
+            }?,
+        }
     }
 
     /// `points` are those that the space was prepared with. `objectives` has the position among
     /// them of the objective that each column of `estimated` estimates.
-    fn selection<'py>(
+    fn selection(
         &self,
-        py: Python<'py>,
-        points: Columns<'py>,
-        estimated: Columns<'py>,
+        points: Columns,
+        estimated: Columns,
         objectives: Vec<usize>,
         seed: u64,
-    ) -> PyResult<Record<'py>> {
+    ) -> PyResult<Record> {
         let (count, rows) = (points.width, &self.geometry.rows);
-        let call = Call::new(py, [&points, &estimated])?.descending(&self.maximized);
+        let call = Call::new([&points, &estimated])?.descending(&self.maximized);
         let (picked, igd, found) = call.run(Effort::Heaviest, |cx, columns| {
             check_lengths(columns, self.rows)?;
             let estimates = Estimate::check_each(cx, &columns[count..], self.nan_policy)?;
@@ -177,28 +165,27 @@ impl PreparedSpace {
             selection.picks.iter().for_each(|&pick| picked[rows.row(pick as usize)] = true);
             Ok((picked, picker.igd(cx, &selection)?, selection))
         })?;
-        Ok(record!(py, {
-            picked: picked.into_pyarray(py),
+        record! {
+            picked: array(picked),
             n_picked: found.picks.len(),
             precision: found.precision,
             recall: found.recall,
             adrs: found.adrs,
-            igd: igd,
+            igd,
             random_adrs: found.random_adrs,
-        }))
+        }
     }
 }
 
 impl PreparedSpace {
     fn run<T: Send>(
         &self,
-        py: Python,
         given: Estimates,
         effort: Effort,
         job: impl FnOnce(&Context, &Objective, &[Estimate], Ties) -> crate::Result<T> + Send,
     ) -> PyResult<T> {
         let (objective, ties) = (given.objective, given.ties);
-        Call::new(py, [&given.actual, &given.estimated])?.run(effort, |cx, columns| {
+        Call::new([&given.actual, &given.estimated])?.run(effort, |cx, columns| {
             check_lengths(columns, self.rows)?;
             let estimates = Estimate::check_each(cx, &columns[1..], self.nan_policy)?;
             let ranking = cached(&self.rankings[objective], || self.space.rank(cx, &columns[0]))?;

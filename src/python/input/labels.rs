@@ -1,11 +1,11 @@
 //! Numbers the labels of groups, and reads those numbers back.
 
-use numpy::{IntoPyArray, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::{Columns, contiguous};
 use crate::order;
-use crate::python::records::{Record, record};
+use crate::python::records::{Record, array, record};
 use crate::python::{Call, Effort};
 use crate::scoring::Groups;
 
@@ -24,15 +24,14 @@ impl GroupNumbers<'_> {
 
     /// Without `groups`, the whole table is one group.
     pub fn or_whole(groups: &Option<Self>) -> PyResult<Groups<'_>> {
-        let read = groups.as_ref().map(Self::read).transpose()?;
-        Ok(read.map_or(Groups::Whole, |(numbers, count)| Groups::Numbered { numbers, count }))
+        Ok(Groups(groups.as_ref().map(Self::read).transpose()?))
     }
 }
 
 /// Numbers the distinct values in rising order, and finds an example row for each.
 #[pyfunction]
-pub fn number_values<'py>(py: Python<'py>, labels: Columns<'py>) -> PyResult<Record<'py>> {
-    let (numbers, examples) = Call::new(py, [&labels])?
+pub fn number_values(labels: Columns) -> PyResult<Record> {
+    let (numbers, examples) = Call::new([&labels])?
         .run(Effort::Light, |cx, columns| order::number_values(cx, &columns[0]))?;
-    Ok(record!(py, { numbers: numbers.into_pyarray(py), examples: examples.into_pyarray(py) }))
+    record! { numbers: array(numbers), examples: array(examples) }
 }

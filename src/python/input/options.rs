@@ -22,38 +22,24 @@ fn choose<T: Copy>(name: &str, value: Borrowed<PyAny>, choices: &[(&str, T)]) ->
     )))
 }
 
-impl FromPyObject<'_, '_> for MetricKind {
-    type Error = PyErr;
+/// Lets Python pass one of these words for each variant of an enum.
+macro_rules! from_words {
+    ($kind:ty, $name:literal, $($word:literal => $variant:ident),*) => {
+        impl FromPyObject<'_, '_> for $kind {
+            type Error = PyErr;
 
-    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
-        let names = ["fm_rho", "wfm_rho", "fm_tau", "wfm_tau"];
-        choose("metric", value, &names.into_iter().zip(Self::ALL).collect::<Vec<_>>())
-    }
+            fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+                choose($name, value, &[$(($word, Self::$variant)),*])
+            }
+        }
+    };
 }
 
-impl FromPyObject<'_, '_> for Tool {
-    type Error = PyErr;
-
-    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
-        choose("tool", value, &[("gem5", Self::Gem5), ("mcpat", Self::Mcpat), ("perf", Self::Perf)])
-    }
-}
-
-impl FromPyObject<'_, '_> for Ties {
-    type Error = PyErr;
-
-    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
-        choose("ties", value, &[("adjusted", Self::Adjusted), ("published", Self::Published)])
-    }
-}
-
-impl FromPyObject<'_, '_> for NanPolicy {
-    type Error = PyErr;
-
-    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
-        choose("nan_policy", value, &[("raise", Self::Raise), ("omit", Self::Omit)])
-    }
-}
+from_words!(MetricKind, "metric",
+    "fm_rho" => FmRho, "wfm_rho" => WfmRho, "fm_tau" => FmTau, "wfm_tau" => WfmTau);
+from_words!(Tool, "tool", "gem5" => Gem5, "mcpat" => Mcpat, "perf" => Perf);
+from_words!(Ties, "ties", "adjusted" => Adjusted, "published" => Published);
+from_words!(NanPolicy, "nan_policy", "raise" => Raise, "omit" => Omit);
 
 /// Python passes the tuple `(s, k)`.
 impl FromPyObject<'_, '_> for Falloff {

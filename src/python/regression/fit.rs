@@ -1,10 +1,9 @@
-use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use crate::order::NanPolicy;
 use crate::python::Call;
 use crate::python::input::{Columns, GroupNumbers, from_attributes};
-use crate::python::records::{Array, Record, record, record_of_lists};
+use crate::python::records::{Array, Record, array, record, record_of_lists};
 use crate::regression::{self, Candidates, Design, Fit, Method, Plane, Resampling, Subsets};
 use crate::runtime::Context;
 
@@ -25,19 +24,18 @@ impl<'py> TrainingData<'py> {
         self.features.width + 1
     }
 
-    pub fn call(&self, py: Python<'py>) -> PyResult<Call<'_, 'py>> {
-        Call::new(py, [&self.features, &self.target].into_iter().chain(&self.weights))
+    pub fn call(&self) -> PyResult<Call<'_, 'py>> {
+        Call::new([&self.features, &self.target].into_iter().chain(&self.weights))
     }
 
     /// Runs `job` on the design matrix. `work` gives the job's work for a number of rows.
     fn run<T: Send>(
         &self,
-        py: Python<'py>,
         progress: Option<Py<PyAny>>,
         work: impl Fn(usize) -> usize,
         job: impl FnOnce(&Context, Design) -> crate::Result<T> + Send,
     ) -> PyResult<T> {
-        let call = self.call(py)?.reporting_to(progress);
+        let call = self.call()?.reporting_to(progress);
         let (count, nan_policy, work) = (self.variables(), self.nan_policy, work(call.rows()));
         let groups = self.groups.as_ref().map(GroupNumbers::read).transpose()?;
         call.run_sized(work, |cx, columns| {
@@ -65,37 +63,31 @@ impl<'py> TrainingData<'py> {
 }
 
 #[pyfunction]
-pub fn fit<'py>(
-    py: Python<'py>,
-    data: TrainingData<'py>,
-    method: Method,
-    progress: Option<Py<PyAny>>,
-) -> PyResult<Record<'py>> {
+pub fn fit(data: TrainingData, method: Method, progress: Option<Py<PyAny>>) -> PyResult<Record> {
     let work = |rows| data.work(method, rows);
-    fit_record(py, data.run(py, progress, work, |cx, design| method.fit(cx, design))?)
+    fit_record(data.run(progress, work, |cx, design| method.fit(cx, design))?)
 }
 
-pub fn fit_record(py: Python, fit: Fit) -> PyResult<Record> {
-    Ok(record!(py, {
-        coef: fit.plane.coefficients.into_pyarray(py),
+pub fn fit_record(fit: Fit) -> PyResult<Record> {
+    record! {
+        coef: array(fit.plane.coefficients),
         intercept: fit.plane.intercept,
-        inliers: fit.inliers.into_pyarray(py),
+        inliers: array(fit.inliers),
         omitted: fit.omitted,
-        inclusion: fit.inclusion.into_pyarray(py),
-        standard_error: fit.standard_errors.map(|errors| errors.into_pyarray(py)),
-    }))
+        inclusion: array(fit.inclusion),
+        standard_error: fit.standard_errors.map(array),
+    }
 }
 
 /// Fits on `data` at each alpha, and scores on `test`, which has as many features.
 #[pyfunction]
-pub fn alpha_sweep<'py>(
-    py: Python<'py>,
-    data: TrainingData<'py>,
-    test: TrainingData<'py>,
+pub fn alpha_sweep(
+    data: TrainingData,
+    test: TrainingData,
     alphas: Vec<f64>,
     subsets: Subsets,
-) -> PyResult<Record<'py>> {
-    let call = Call::new(py, [&data.features, &data.target, &test.features, &test.target])?;
+) -> PyResult<Record> {
+    let call = Call::new([&data.features, &data.target, &test.features, &test.target])?;
     let one_fit = data.work(Method::Aodm { alpha: None, subsets }, call.rows());
     let work = one_fit.saturating_mul(2 * alphas.len()).max(call.values());
     let (count, nan_policy) = (data.variables(), data.nan_policy);
@@ -104,47 +96,38 @@ pub fn alpha_sweep<'py>(
         let test = Design::new(cx, &columns[count..], nan_policy)?;
         regression::alpha_sweep(cx, &design, test, &alphas, subsets)
     })?;
-    Ok(record_of_lists!(py, points, |point| {
+    record_of_lists!(points, |point| {
         ols: point.0[0],
         odm: point.0[1],
         aodm: point.0[2],
         kept: point.1,
-    }))
+    })
 }
 
 #[pyfunction]
-pub fn predict<'py>(
-    py: Python<'py>,
-    features: Columns<'py>,
+pub fn predict(
+    features: Columns,
     coefficients: Vec<f64>,
     intercept: f64,
     nan_policy: NanPolicy,
-) -> PyResult<Array<'py, f64>> {
-    let (call, plane) = (Call::new(py, [&features])?, Plane { coefficients, intercept });
+) -> PyResult<Array<f64>> {
+    let (call, plane) = (Call::new([&features])?, Plane { coefficients, intercept });
     let work = call.values() / 16;
     let values = call.run_sized(work, |cx, columns| plane.predict(cx, columns, nan_policy))?;
-    Ok(values.into_pyarray(py))
+    Ok(array(values))
 }
 
 /// Makes ODM's cut around any model, whose predictions are the one feature of `data`.
 #[pyfunction]
-pub fn odm_inliers<'py>(
-    py: Python<'py>,
-    data: TrainingData<'py>,
-    alpha: f64,
-) -> PyResult<Array<'py, bool>> {
+pub fn odm_inliers(data: TrainingData, alpha: f64) -> PyResult<Array<bool>> {
     let job = |_: &Context, design: Design| regression::odm_inliers(&design, alpha);
-    Ok(data.run(py, None, |rows| 2 * rows, job)?.into_pyarray(py))
+    Ok(array(data.run(None, |rows| 2 * rows, job)?))
 }
 
 #[pyfunction]
-pub fn row_digests<'py>(
-    py: Python<'py>,
-    data: TrainingData<'py>,
-    seed: u64,
-) -> PyResult<Array<'py, u64>> {
+pub fn row_digests(data: TrainingData, seed: u64) -> PyResult<Array<u64>> {
     let job = |cx: &Context, design: Design| regression::row_digests(cx, &design, seed);
-    Ok(data.run(py, None, |rows| data.work(Method::Ols, rows), job)?.into_pyarray(py))
+    Ok(array(data.run(None, |rows| data.work(Method::Ols, rows), job)?))
 }
 
 /// A Python `Bootstrap`.
@@ -157,48 +140,46 @@ pub struct Bootstrap {
 
 /// Refits `method` on resamples of whole `units`.
 #[pyfunction]
-pub fn bootstrap<'py>(
-    py: Python<'py>,
-    data: TrainingData<'py>,
+pub fn bootstrap(
+    data: TrainingData,
     method: Method,
     units: GroupNumbers,
     settings: Bootstrap,
     progress: Option<Py<PyAny>>,
-) -> PyResult<Record<'py>> {
+) -> PyResult<Record> {
     let (Bootstrap { resamples, seed, confidence }, (groups, count)) = (settings, units.read()?);
     let how = Resampling { groups, count, resamples, seed, confidence };
     let work = |rows| (data.work(method, rows) + 100).saturating_mul(resamples);
     let job = |cx: &Context, design: Design| regression::bootstrap(cx, &design, method, &how);
-    let found = data.run(py, progress, work, job)?;
-    Ok(record!(py, {
-        standard_error: found.standard_errors.into_pyarray(py),
+    let found = data.run(progress, work, job)?;
+    record! {
+        standard_error: array(found.standard_errors),
         t_quantile: found.reach,
         resamples: found.fitted,
-    }))
+    }
 }
 
 /// Finds the best subset of each size in `counts`. The `fixed` features are in every subset, and
 /// each of `counters` lists the features that it brings.
 #[pyfunction]
-pub fn select<'py>(
-    py: Python<'py>,
-    data: TrainingData<'py>,
+pub fn select(
+    data: TrainingData,
     fixed: Vec<usize>,
     counters: Vec<Vec<usize>>,
     counts: Vec<usize>,
     subsets: Subsets,
     progress: Option<Py<PyAny>>,
-) -> PyResult<(Record<'py>, Array<'py, bool>)> {
+) -> PyResult<(Record, Array<bool>)> {
     let search = (1 << counters.len().min(24)) / 16;
     let work = |rows| data.work(Method::Robust { subsets }, rows).saturating_add(search);
     let candidates = Candidates { fixed, counters };
-    let (found, inliers) = data.run(py, progress, work, |cx, design| {
+    let (found, inliers) = data.run(progress, work, |cx, design| {
         regression::select(cx, &design, &candidates, &counts, subsets)
     })?;
-    let best = record_of_lists!(py, found, |subset| {
+    let best = record_of_lists!(found, |subset| {
         counters: &subset.counters,
         unexplained: subset.unexplained,
         exact: subset.is_exact,
     });
-    Ok((best, inliers.into_pyarray(py)))
+    Ok((best?, array(inliers)))
 }

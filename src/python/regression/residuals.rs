@@ -1,10 +1,10 @@
-use numpy::{IntoPyArray, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::order::{Column, NanPolicy};
 use crate::python::Call;
 use crate::python::input::{Columns, GroupNumbers, contiguous};
-use crate::python::records::{Record, record};
+use crate::python::records::{Record, array, record};
 use crate::regression::{self, GroupErrors};
 use crate::runtime::{Context, buffer};
 
@@ -22,10 +22,9 @@ impl Predictions<'_> {
         job: impl FnOnce(&Context, &[Column; 2], &[u8]) -> crate::Result<T> + Send,
     ) -> PyResult<T> {
         let inliers = contiguous(&self.inliers, b'b', self.inliers.len())?;
-        Call::new(self.inliers.py(), [&self.target, &self.predicted])?
-            .run_sized(inliers.len() / 8, |cx, both| {
-                job(cx, &[both[0].view(), both[1].view()], inliers)
-            })
+        Call::new([&self.target, &self.predicted])?.run_sized(inliers.len() / 8, |cx, both| {
+            job(cx, &[both[0].view(), both[1].view()], inliers)
+        })
     }
 }
 
@@ -35,24 +34,23 @@ pub fn inlier_error(given: Predictions, nan_policy: NanPolicy) -> PyResult<f64> 
 }
 
 #[pyfunction]
-pub fn group_errors<'py>(
-    py: Python<'py>,
+pub fn group_errors(
     given: Predictions,
     groups: GroupNumbers,
     nan_policy: NanPolicy,
-) -> PyResult<Record<'py>> {
+) -> PyResult<Record> {
     let groups = groups.read()?;
     let found = given.run(|cx, columns, inliers| {
         regression::group_errors(cx, columns, inliers, groups, nan_policy)
     })?;
     let floats = |field: fn(&GroupErrors) -> f64| {
-        PyResult::Ok(buffer::collect(found.iter().map(field))?.into_pyarray(py))
+        PyResult::Ok(array(buffer::collect(found.iter().map(field))?))
     };
-    Ok(record!(py, {
+    record! {
         groups: buffer::collect(found.iter().map(|each| each.group))?,
-        rows: buffer::collect(found.iter().map(|each| each.rows as i64))?.into_pyarray(py),
+        rows: array(buffer::collect(found.iter().map(|each| each.rows as i64))?),
         set_aside: floats(|each| each.set_aside)?,
         mean_error: floats(|each| each.mean_error)?,
         error_of_all_rows: floats(|each| each.error_of_all_rows)?,
-    }))
+    }
 }

@@ -1,4 +1,4 @@
-"""Held-out errors of the regression methods under faults, as the tables of docs/regression.md."""
+"""Held-out errors of the regression methods under faults, as the tables of docs/accuracy.md."""
 
 import argparse
 import warnings

@@ -26,7 +26,7 @@ import polars as pl
 from run import describe_machine
 from scipy import stats
 from sklearn.linear_model import HuberRegressor, LinearRegression
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict
 from timing import duration, inputs_for, race
 
 import fidcore
@@ -179,6 +179,17 @@ def forward_curve(X, y):
             fits.huber(rows[:, chosen[1:]], b)
 
 
+def sample_table(X, y):
+    return _named(X) | {"y": y}
+
+
+def repeated_huber(table):
+    """One fit on all rows, and five splits into five folds, as `evaluate_fit` makes."""
+    X, y = np.column_stack([table[f"c{at}"] for at in range(FEATURES)]), np.asarray(table["y"])
+    splits = (KFold(shuffle=True, random_state=seed) for seed in range(5))
+    return fits.huber(X, y), [cross_val_predict(HuberRegressor(), X, y, cv=each) for each in splits]
+
+
 class Case(NamedTuple):
     call: str
     make: Callable
@@ -292,6 +303,13 @@ def cases():
         samples,
         fidcore.cross_validate,
         {"Huber": lambda X, y: cross_val_predict(HuberRegressor(), X, y)},
+        10**4,
+    )
+    yield Case(
+        "evaluate_fit",
+        lambda rng, n: (sample_table(*samples(rng, n)),),
+        lambda table: fidcore.evaluate_fit(table, target="y", features="c*", compare_methods=False),
+        {"Huber": repeated_huber},
         10**4,
     )
     yield Case(

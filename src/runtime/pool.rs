@@ -99,18 +99,26 @@ fn process() -> &'static Process {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Barrier;
+    use std::sync::atomic::AtomicUsize;
+    use std::time::Instant;
 
     use super::*;
     use crate::Error;
 
+    /// Polls until `is_done`, and returns false if that takes a minute.
+    fn wait(cx: &Context, is_done: impl Fn() -> bool) -> Result<bool> {
+        let start = Instant::now();
+        while !is_done() && start.elapsed().as_secs() < 60 {
+            cx.poll().map(|()| std::thread::yield_now())?;
+        }
+        Ok(is_done())
+    }
+
     #[test]
     fn an_interrupt_cancels_the_job_and_the_next_one_runs() {
         for threads in [1, 2] {
-            let endless = |cx: &Context| loop {
-                cx.poll()?;
-            };
-            assert_eq!(run::<()>(threads, endless, Box::new(|_| true)), Err(Error::Cancelled));
+            let endless = |cx: &Context| wait(cx, || false);
+            assert_eq!(run(threads, endless, Box::new(|_| true)), Err(Error::Cancelled));
             assert_eq!(run(threads, |cx| cx.poll().map(|()| 7), Box::new(|_| false)), Ok(7));
         }
     }
@@ -118,14 +126,16 @@ mod tests {
     #[test]
     fn no_job_waits_for_another() {
         for threads in [1, 2] {
-            let all_running = Barrier::new(3 * POOLS);
-            let job = |_: &Context| Ok(all_running.wait().is_leader());
-            let leaders = std::thread::scope(|scope| {
-                let call = || run(threads, job, Box::new(|_| false));
-                let callers = [(); 3 * POOLS].map(|()| scope.spawn(call));
-                callers.map(|caller| usize::from(caller.join().unwrap().unwrap()))
+            let running = AtomicUsize::new(0);
+            let job = |cx: &Context| {
+                running.fetch_add(1, Ordering::Relaxed);
+                wait(cx, || running.load(Ordering::Relaxed) == 3 * POOLS)
+            };
+            std::thread::scope(|scope| {
+                for _ in 0..3 * POOLS {
+                    scope.spawn(|| assert_eq!(run(threads, job, Box::new(|_| false)), Ok(true)));
+                }
             });
-            assert_eq!(leaders.iter().sum::<usize>(), 1);
         }
     }
 }

@@ -54,7 +54,7 @@ class ScalarRecord:
     def _from_lists(cls, lists: Mapping[str, Any]) -> tuple[Self, ...]:
         """Makes many records from a list of values for each field, as the core returns them."""
         make: Any = cls
-        return tuple(map(make, *map(lists.__getitem__, cls.__match_args__), strict=True))
+        return tuple(map(make, *[lists[name] for name in cls.__match_args__], strict=True))
 
     def _key(self) -> tuple[Any, ...]:
         return tuple(None if is_missing(each) else each for each in self.to_dict().values())

@@ -50,11 +50,17 @@ class Sweep(Tabular, ArrayRecord):
     """
 
     s: NDArray[np.float64]
+    """The values of `s` that were tried."""
     k: NDArray[np.float64]
+    """The values of `k` that were tried."""
     wfm_rho: NDArray[np.float64]
+    """The weighted Spearman's ρ."""
     wfm_tau: NDArray[np.float64]
+    """The weighted Kendall's τ."""
     wfm_rho_chance: NDArray[np.float64]
+    """The average `wfm_rho` of estimates in random order."""
     effective_n: NDArray[np.float64]
+    """About how many designs the weighted metrics rest on."""
 
     def _table(self) -> dict[str, list[Any]]:
         s, k = np.meshgrid(self.s, self.k, indexing="ij")

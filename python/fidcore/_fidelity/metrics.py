@@ -213,7 +213,7 @@ def _measure(
     nan_policy: NanPolicy,
 ) -> float | Floats:
     truth, estimates = as_column(actual, "actual"), as_columns(estimated, "estimated")
-    if estimates.indexes or weights:
+    if estimates.indexes or (weights and weights.indexes):
         check_alignment(truth, estimates, weights)
     results = _core.measure(metric, truth, estimates, weights, ties, nan_policy)
     value, caveat = results[0]

@@ -101,8 +101,9 @@ def score(
         (3, 0.667, 0.998)
     """
     truth, estimates = as_column(actual, "actual"), as_columns(estimated, "estimated")
-    beside = Columns([], "others")
-    if others is not None and getattr(others, "shape", ())[1:] != (0,):
+    if others is None or getattr(others, "shape", ())[1:] == (0,):
+        beside = Columns([], "others")
+    else:
         beside = as_columns(others, "others", lambda count: check_objectives(1 + count))
     check_alignment(truth, beside, estimates)
     descending = scored_directions(maximize, 1 + beside.width, ())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from fidcore._input.alignment import RowIndex, check_alignment, row_indexes
 from fidcore._input.errors import fault
 from fidcore._input.frames import ColumnFinder, column_names, kind_of, small_frame_as_floats
-from fidcore._input.numbers import is_native, to_array, to_numbers
+from fidcore._input.numbers import native_ndim, to_array, to_numbers
 from fidcore._types import Table, Values
 
 MAX_COLUMNS = 1_000_000
@@ -89,8 +90,11 @@ def as_columns(
 
     `check_width` is called with the number of columns before any is copied, and may raise.
     """
-    if is_native(values) and values.ndim == 1:
+    if (ndim := native_ndim(values)) == 1:
         return Columns([values], argument, True)
+    if ndim == 2:
+        _check_width(values.shape[1], argument, check_width)
+        return Columns(values.T, argument)
     if (names := column_names(values)) is not None:
         _check_width(len(names), argument, check_width)
         if (floats := small_frame_as_floats(values)) is not None:
@@ -105,20 +109,20 @@ def as_columns(
         raise ValueError(f"{argument} must be a column or a table of numbers, not {found}")
     _check_width(array.shape[1], argument, check_width)
     columns = Columns(array.T, argument)
-    if not is_native(array):
+    if not native_ndim(array):
         columns.arrays = list(map(to_numbers, array.T, columns.labels, strict=True))
     return columns
 
 
 def as_column(values: Values, argument: str) -> Columns:
-    if is_native(values) and values.ndim == 1:
+    if native_ndim(values) == 1:
         return Columns([values], argument, True)
+    return as_columns(values, argument, partial(_check_single, argument))
 
-    def check_width(count: int) -> None:
-        if count > 1:
-            raise ValueError(f"{argument} must be one column, not {count}")
 
-    return as_columns(values, argument, check_width)
+def _check_single(argument: str, count: int) -> None:
+    if count > 1:
+        raise ValueError(f"{argument} must be one column, not {count}")
 
 
 def as_mask(values: Values, argument: str, target: Columns, *others: Columns) -> NDArray[np.bool_]:

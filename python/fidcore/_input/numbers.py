@@ -14,9 +14,10 @@ _WIDE = {"f": np.float64, "i": np.int64, "b": np.int64, "u": np.uint64}
 _NATIVE: frozenset[np.dtype[Any]] = frozenset(map(np.dtype, _WIDE.values()))
 
 
-def is_native(values: Any) -> bool:
-    """Whether this is an array that the core can read as it is."""
-    return type(values) is np.ndarray and values.dtype in _NATIVE and values.size <= MAX_ROWS
+def native_ndim(values: Any) -> int:
+    """Returns the dimensions of an array that the core can read as it is, or else 0."""
+    is_native = type(values) is np.ndarray and values.dtype in _NATIVE
+    return values.ndim if is_native and values.size <= MAX_ROWS else 0
 
 
 def to_array(values: Any, label: str) -> NDArray[Any]:

@@ -12,12 +12,14 @@ from fidcore._input.options import option
 from fidcore._types import Maximize, Values
 
 MAX_OBJECTIVES = 256
+_BOOLS = bool | np.bool_
 
 
 def as_objectives(points: Values, maximize: Maximize) -> tuple[Columns, list[int]]:
     """Returns the columns of `points`, and the positions of the maximised ones."""
     columns = as_columns(points, "points", check_objectives)
-    check_alignment(columns)
+    if columns.indexes:
+        check_alignment(columns)
     return columns, [] if maximize is False else maximized(maximize, columns.width, columns.names)
 
 
@@ -32,12 +34,12 @@ def check_objectives(count: int) -> int:
 
 def maximized(maximize: Maximize, count: int, names: Sequence[Hashable]) -> list[int]:
     """Returns the positions of the objectives that one bool, a bool for each, or names pick."""
-    if isinstance(maximize, bool | np.bool_):
+    if isinstance(maximize, _BOOLS):
         return list(range(count)) if maximize else []
     if kind_of(maximize) == "mapping":
         raise ValueError("maximize must be bools or the names to maximise, not a mapping")
     choices = as_names(maximize)
-    if not choices or not all(isinstance(choice, bool | np.bool_) for choice in choices):
+    if not choices or not all(isinstance(choice, _BOOLS) for choice in choices):
         if choices and not names:
             raise ValueError(f"maximize must be a bool for each objective, not {maximize!r}")
         return [position_of(name, names, option("maximize"), "objective") for name in choices]

@@ -32,7 +32,7 @@ def options_as_flags(irregular: Mapping[str, str]) -> Iterator[None]:
 
 def as_whole(value: Any, least: int, most: int, rule: str) -> int:
     """Returns a whole number in this range, or raises an error that states the `rule`."""
-    is_whole = isinstance(value, int | numbers.Integral) and not isinstance(value, bool)
+    is_whole = isinstance(value, (int, numbers.Integral)) and not isinstance(value, bool)
     if not (is_whole and least <= int(value) <= most):
         raise ValueError(f"{rule}, not {value!r}")
     return int(value)

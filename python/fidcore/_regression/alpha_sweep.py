@@ -25,11 +25,15 @@ class AlphaSweep(Tabular, ArrayRecord):
     """The `inlier_error` of each method at each alpha. It is NaN where too few rows are kept."""
 
     alphas: NDArray[np.float64]
+    """The cuts that were tried."""
     kept: NDArray[np.int64]
     """The number of rows that each alpha keeps, which are the rows that its errors are on."""
     ols: NDArray[np.float64]
+    """The error of least squares at each alpha."""
     odm: NDArray[np.float64]
+    """The error of ODM at each alpha."""
     aodm: NDArray[np.float64]
+    """The error of AODM at each alpha."""
 
     def _table(self) -> dict[str, list[Any]]:
         return self.to_dict()

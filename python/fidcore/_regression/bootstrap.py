@@ -42,9 +42,13 @@ class CoefficientIntervals(Tabular, ArrayRecord):
     standard_error: NDArray[np.float64]
     """The standard error of each coefficient, from its spread over the resamples."""
     intercept: float
+    """The intercept of the fit on all rows."""
     intercept_low: float
+    """The lower end of the intercept's interval."""
     intercept_high: float
+    """The upper end of the intercept's interval."""
     confidence: float
+    """The confidence level of the intervals."""
     groups: int
     """The number of groups that were resampled, or without groups that of distinct rows."""
     resamples: int

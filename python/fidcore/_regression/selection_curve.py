@@ -31,8 +31,11 @@ class SelectionCurve(Tabular, ArrayRecord):
     counts: NDArray[np.int64]
     """The numbers of counters."""
     mean_error: NDArray[np.float64]
+    """The mean percent error of the held-out rows."""
     normalized_error: NDArray[np.float64]
+    """Their mean absolute error, in percent of their mean absolute target."""
     worst_group_error: NDArray[np.float64]
+    """The greatest mean error of any group."""
     agreement: NDArray[np.float64]
     """The share of the folds that chose the same counters as all the rows did."""
     exact: NDArray[np.bool_]

@@ -41,6 +41,7 @@ class Term(ScalarRecord):
     """
 
     factors: Factors
+    """A pair `(name, power)` for each column."""
 
     def __post_init__(self) -> None:
         try:

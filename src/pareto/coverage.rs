@@ -30,7 +30,7 @@ impl<'a> Coverage<'a> {
         let (mut factors, mut scaled) = (Vec::new(), Vec::new());
         for objective in objectives {
             let range = Scaled::new(cx, objective)?;
-            let shrink = range.as_ref().map_or(1.0, Scaled::shrink);
+            let shrink = range.as_ref().map_or(1.0, |range| range.shrink);
             factors.push(if objective.descending { -shrink } else { shrink });
             scaled.extend(range);
         }
@@ -59,12 +59,9 @@ impl<'a> Coverage<'a> {
     }
 
     /// Returns the inverted generational distance (IGD): the mean over the front of the scaled
-    /// distance to the nearest pick.
+    /// distance to the nearest pick. At least one objective must vary.
     pub fn igd(&self, cx: &Context, picks: &[u32]) -> Result<f64> {
         let objectives = self.scaled.len();
-        if objectives == 0 {
-            return Ok(0.0);
-        }
         let value = |row, objective: usize| self.scaled[objective].value(row);
         let nearest =
             Nearest::new(cx, Euclidean { objectives }, in_records(picks, objectives, value)?)?;

@@ -112,7 +112,7 @@ pub(super) struct Scaled<'a> {
     column: &'a Column<'a>,
     best_key: i64,
     /// This is 0.5 if the range of the values would overflow, and 1 otherwise.
-    shrink: f64,
+    pub shrink: f64,
     best: f64,
     range: f64,
 }
@@ -123,21 +123,12 @@ impl<'a> Scaled<'a> {
         let (best_key, worst_key) = column.key_range(cx)?;
         let (best, worst) = (column.value_of_key(best_key), column.value_of_key(worst_key));
         let shrink = if (worst - best).is_finite() { 1.0 } else { 0.5 };
+        let (best, worst) = (best * shrink, worst * shrink);
         let range = match column.kind() {
-            Kind::Float => (worst * shrink - best * shrink).abs(),
+            Kind::Float => (worst - best).abs(),
             _ => worst_key.abs_diff(best_key) as f64,
         };
-        Ok((best_key != worst_key).then_some(Self {
-            column,
-            best_key,
-            shrink,
-            best: best * shrink,
-            range,
-        }))
-    }
-
-    pub fn shrink(&self) -> f64 {
-        self.shrink
+        Ok((best_key != worst_key).then_some(Self { column, best_key, shrink, best, range }))
     }
 
     pub fn value(&self, row: usize) -> f64 {

@@ -135,8 +135,7 @@ fn compare_pairs<S: Simd, const ANY: bool>(
     later: &mut PointSet,
     objectives: usize,
 ) -> Result<()> {
-    let mut tile = Tile::new(simd, &earlier.ranks[..objectives], earlier.len())?;
-    tile.set_layers(earlier.layers);
+    let tile = Tile::new(simd, &earlier.ranks[..objectives], earlier.layers)?;
     for (point, layer) in later.layers.iter_mut().enumerate() {
         if !ANY || *layer == 0 {
             let forced = tile.forced_layer::<ANY>(
@@ -153,7 +152,7 @@ fn compare_pairs<S: Simd, const ANY: bool>(
 /// Finds the layers within a small set, which must be in lexicographic order.
 #[simd]
 fn compare_within<S: Simd>(simd: S, points: &mut PointSet) -> Result<()> {
-    let mut tile = Tile::new(simd, &points.ranks, points.len())?;
+    let mut tile = Tile::new(simd, &points.ranks, &[])?;
     for (point, layer) in points.layers.iter_mut().enumerate() {
         let forced = tile.forced_layer::<false>(
             point,

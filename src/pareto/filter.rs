@@ -10,12 +10,13 @@ use fearless_simd_macros::simd;
 
 use crate::Result;
 use crate::order::{Column, MAX_LANES, Ranking, Rows};
-use crate::runtime::{Context, buffer};
+use crate::runtime::{CHUNK, Context, buffer};
 
 /// With fewer rows, sorting them all is quicker than choosing pivots.
 const MIN_ROWS: usize = 512;
 const MIN_ROWS_TO_REPEAT: usize = 4 * MIN_ROWS;
 const BLOCK: usize = 512;
+const _: () = assert!(CHUNK.is_multiple_of(BLOCK));
 const MAX_PIVOTS: usize = 128;
 /// The search ends after this many consecutive pivots that dominate nothing new.
 const MAX_MISSES: usize = 8;
@@ -38,22 +39,18 @@ pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Rows> {
 }
 
 fn undominated_by(cx: &Context, pivots: &[i64], objectives: &[Column]) -> Result<Vec<u32>> {
-    let survivors = |rows: Range<usize>| {
+    let len = objectives[0].len();
+    let by_chunk = cx.map(len.div_ceil(CHUNK), len, |chunk| {
         let mut block = KeyBlock::new(objectives.len(), BLOCK)?;
         let mut survivors = Vec::new();
-        for start in rows.clone().step_by(BLOCK) {
-            block.load(cx, objectives, start..rows.end.min(start + BLOCK));
+        for start in (chunk * CHUNK..len.min((chunk + 1) * CHUNK)).step_by(BLOCK) {
+            block.load(cx, objectives, start..len.min(start + BLOCK));
             block.drop_dominated(cx, pivots.chunks_exact(objectives.len()));
             buffer::extend(&mut survivors, block.rows().iter().map(|&row| row as u32))?;
         }
         Ok(survivors)
-    };
-    let concatenate = |first: Result<Vec<u32>>, second: Result<Vec<u32>>| {
-        let mut rows = first?;
-        buffer::extend(&mut rows, second?.into_iter())?;
-        Ok(rows)
-    };
-    cx.reduce(0..objectives[0].len(), &survivors, &concatenate)?
+    })?;
+    buffer::flatten(by_chunk, |row| row)
 }
 
 /// Returns the pivots' keys, one pivot after another. Each pivot is the strongest sampled point

@@ -8,6 +8,7 @@
 use fearless_simd::{f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
+use super::distance::in_records;
 use super::shapes::Shape;
 use crate::Result;
 use crate::linalg::lanes::LANES;
@@ -68,11 +69,8 @@ impl<T: Shape> Nearest<T> {
         if !T::IS_PATH {
             let mut order = buffer::collect((0..count as u32).map(|site| (0.0, site)))?;
             arrange(cx, shape, &sites, &mut order)?;
-            let mut arranged = buffer::with_capacity(sites.len())?;
-            order
-                .iter()
-                .for_each(|&(_, site)| arranged.extend(&sites[site as usize * fields..][..fields]));
-            sites = arranged;
+            let order = buffer::collect(order.into_iter().map(|(_, site)| site))?;
+            sites = in_records(&order, fields, |site, field| sites[site * fields + field])?;
         }
         let mut levels = Vec::new();
         for run in std::iter::successors(Some(LEAF), |run| Some(run * LANES))

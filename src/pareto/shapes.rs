@@ -9,7 +9,7 @@ impl<S: Simd, F: Fn(usize) -> f64x8<S>> Fields<S> for F {}
 
 pub trait Shape: Copy + Sync {
     /// Whether consecutive sites are already close together, so the tree need not reorder them.
-    const IS_PATH: bool;
+    const IS_PATH: bool = false;
 
     fn objectives(self) -> usize;
 
@@ -60,8 +60,6 @@ impl Euclidean {
 }
 
 impl Shape for Euclidean {
-    const IS_PATH: bool = false;
-
     #[inline(always)]
     fn objectives(self) -> usize {
         self.objectives
@@ -110,8 +108,6 @@ pub struct Shortfall {
 }
 
 impl Shape for Shortfall {
-    const IS_PATH: bool = false;
-
     #[inline(always)]
     fn objectives(self) -> usize {
         self.objectives
@@ -189,12 +185,7 @@ impl Shape for Segment {
         let area = |site: &[f64]| {
             ((site[0] - chord[0]) * chord[3] - (site[1] - chord[1]) * chord[2]).abs()
         };
-        let largest = sites
-            .as_chunks::<{ Self::FIELDS }>()
-            .0
-            .iter()
-            .map(|site| area(site))
-            .fold(0.0, f64::max);
+        let largest = sites.chunks(Self::FIELDS).map(area).fold(0.0, f64::max);
         hull[..Self::FIELDS].copy_from_slice(&chord);
         hull[Self::FIELDS] = if largest > 0.0 { largest / chord[2].hypot(chord[3]) } else { 0.0 };
     }

@@ -20,21 +20,19 @@ pub struct Tile<S: Simd> {
 impl<S: Simd> Tile<S> {
     const STRIP: usize = VECTORS * S::u32s::LEN;
 
-    /// The points force no layer until their own layers are set.
+    /// Points that have no entry in `layers` force no layer until their own layers are set.
     #[inline(always)]
-    pub fn new(simd: S, ranks: &[impl AsRef<[u32]>], len: usize) -> Result<Self> {
-        let objectives = ranks.len();
-        let strips = buffer::zeroed(len.next_multiple_of(Self::STRIP) * (objectives + 1))?;
-        let mut tile = Self { simd, strips, objectives };
-        for (objective, ranks) in ranks.iter().enumerate() {
-            tile.fill(objective, ranks.as_ref(), 0);
+    pub fn new(simd: S, ranks: &[&mut [u32]], layers: &[u32]) -> Result<Self> {
+        let (objectives, width) = (ranks.len(), (ranks.len() + 1) * Self::STRIP);
+        let mut strips = buffer::zeroed(ranks[0].len().div_ceil(Self::STRIP) * width)?;
+        for field in 0..=objectives {
+            let (values, added) = ranks.get(field).map_or((layers, 1), |ranks| (ranks, 0));
+            for (strip, values) in strips.chunks_exact_mut(width).zip(values.chunks(Self::STRIP)) {
+                let slots = strip[field * Self::STRIP..].iter_mut();
+                slots.zip(values).for_each(|(slot, value)| *slot = value + added);
+            }
         }
-        Ok(tile)
-    }
-
-    #[inline(always)]
-    pub fn set_layers(&mut self, layers: &[u32]) {
-        self.fill(self.objectives, layers, 1);
+        Ok(Self { simd, strips, objectives })
     }
 
     #[inline(always)]
@@ -70,16 +68,5 @@ impl<S: Simd> Tile<S> {
             }
         }
         if ANY { 0 } else { highest.reduce_max() }
-    }
-
-    #[inline(always)]
-    fn fill(&mut self, field: usize, values: &[u32], added: u32) {
-        let strips = self.strips.chunks_exact_mut((self.objectives + 1) * Self::STRIP);
-        for (strip, values) in strips.zip(values.chunks(Self::STRIP)) {
-            strip[field * Self::STRIP..]
-                .iter_mut()
-                .zip(values)
-                .for_each(|(slot, value)| *slot = value + added);
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use super::Spread;
 use crate::Result;
-use crate::metrics::{Caveat, Estimate, Jackknife, MetricKind, Ranked, Ties, Totals};
+use crate::metrics::{Caveat, Estimate, Jackknife, MetricKind, Ties, Totals};
 use crate::runtime::sum::sums;
 use crate::runtime::{Context, buffer};
 use crate::scoring::{Fidelity, Objective, Space};
@@ -51,35 +51,26 @@ pub fn jackknife_each(
     space.rank_each(cx, objective, estimates, |ranked| {
         let totals = Totals::new(cx, &ranked)?;
         let fidelity = space.fidelity(cx, objective, (&ranked, &totals), ties)?;
-        let metrics = jackknife_metrics(cx, (&ranked, &totals), &fidelity, (kinds, ties))?;
+        let (jackknife, rows) = (Jackknife::new(cx, &ranked, &totals)?, fidelity.n);
+        let metrics = cx.map(kinds.len(), rows, |index| {
+            let (kind, value) = (kinds[index], totals.sums.value(kinds[index], ties));
+            let size = if kind.is_weighted() { fidelity.effective_n } else { rows as f64 };
+            let caveat = match rows {
+                ..2 => Some(Caveat::TooFewRows),
+                _ => Caveat::of(ranked.actual, ranked.estimated, &[value]),
+            };
+            let caveat = caveat.or((size < MIN_SIZE).then_some(Caveat::FewPoints));
+            if caveat.is_some() {
+                return Ok(MetricJackknife { value, caveat, influences: Vec::new(), size });
+            }
+            let mut influences = jackknife.influences(cx, kind, ties)?;
+            let [total] = sums(cx, rows, |rows, [terms]| terms.copy_from_slice(&influences[rows]))?;
+            let mean = total / rows as f64;
+            cx.update(&mut influences, |_, block| block.iter_mut().for_each(|each| *each -= mean))?;
+            let caveat = (!mean.is_finite()).then_some(Caveat::UndefinedWithoutOneRow);
+            Ok(MetricJackknife { value, caveat, influences, size })
+        })?;
         Ok(Jackknifed { fidelity, metrics })
-    })
-}
-
-fn jackknife_metrics(
-    cx: &Context,
-    (ranked, totals): (&Ranked, &Totals),
-    fidelity: &Fidelity,
-    (kinds, ties): (&[MetricKind], Ties),
-) -> Result<Vec<MetricJackknife>> {
-    let (jackknife, rows) = (Jackknife::new(cx, ranked, totals)?, fidelity.n);
-    cx.map(kinds.len(), rows, |index| {
-        let (kind, value) = (kinds[index], totals.sums.value(kinds[index], ties));
-        let size = if kind.is_weighted() { fidelity.effective_n } else { rows as f64 };
-        let caveat = match rows {
-            ..2 => Some(Caveat::TooFewRows),
-            _ => Caveat::of(ranked.actual, ranked.estimated, &[value]),
-        };
-        let caveat = caveat.or((size < MIN_SIZE).then_some(Caveat::FewPoints));
-        if caveat.is_some() {
-            return Ok(MetricJackknife { value, caveat, influences: Vec::new(), size });
-        }
-        let mut influences = jackknife.influences(cx, kind, ties)?;
-        let [total] = sums(cx, rows, |rows, [terms]| terms.copy_from_slice(&influences[rows]))?;
-        let mean = total / rows as f64;
-        cx.update(&mut influences, |_, block| block.iter_mut().for_each(|each| *each -= mean))?;
-        let caveat = (!mean.is_finite()).then_some(Caveat::UndefinedWithoutOneRow);
-        Ok(MetricJackknife { value, caveat, influences, size })
     })
 }
 

@@ -13,6 +13,6 @@ pub use compare::{Comparison, compare};
 pub use picks::{Picker, Selection};
 pub use profile::{Profile, profile};
 pub use standings::{Standing, StandingOptions, standings_by_group};
-pub use sweep::{Sweep, sweep};
+pub use sweep::{Sweep, SweepFigures, sweep};
 pub use top_k::{TopK, top_k};
 pub use uncertainty::{Confidence, Difference, Spread};

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::compare::{Jackknifed, jackknife_each, jackknife_on_shared_rows};
-use super::{Confidence, Difference, Picker, Spread, TopK};
+use super::{Confidence, Difference, Picker, Selection, Spread, TopK};
 use crate::Result;
 use crate::metrics::{Caveat, Estimate, MetricKind, Ties};
 use crate::order::{Column, NanPolicy};
@@ -30,10 +30,7 @@ pub struct Standing {
     /// The reason why there is no confidence interval, if there is none.
     pub caveat: Option<Caveat>,
     pub lag: Lag,
-    pub picked: usize,
-    pub recall: f64,
-    pub adrs: f64,
-    pub random_adrs: f64,
+    pub selection: Selection,
     pub regret: f64,
 }
 
@@ -80,17 +77,13 @@ pub fn standings_by_group(
                 }
             };
             let spread = metrics[0].spread(cx, None)?;
-            let selection = picker.select(cx, &[(0, estimate)], rules.seed)?;
             Ok(Standing {
                 fidelity: *fidelity,
                 rank,
                 interval: rules.confidence.interval(rules.kind, value(index), spread),
                 caveat: metrics[0].caveat,
                 lag,
-                picked: selection.picks.len(),
-                recall: selection.recall,
-                adrs: selection.adrs,
-                random_adrs: selection.random_adrs,
+                selection: picker.select(cx, &[(0, estimate)], rules.seed)?,
                 regret: regret(cx, &picker, &points[0], estimate)?,
             })
         })

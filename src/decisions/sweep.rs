@@ -5,18 +5,16 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use crate::Result;
 use crate::linalg::lanes::{LANES, LaneBlock, exp, ln, splat, total};
-use crate::metrics::{
-    Caveat, EarlierPairs, Estimate, PairSums, RankSums, Ranked, Ties, WeightedRankSums,
-};
+use crate::metrics::{Caveat, EarlierPairs, PairSums, RankSums, Ranked, Ties, WeightedRankSums};
 use crate::pareto::Falloff;
 use crate::runtime::sum::BLOCK;
 use crate::runtime::{Context, buffer};
-use crate::scoring::{Objective, Space};
 
 /// The number of fields in [`PairSums`] and [`WeightedRankSums`] together.
 const TERMS: usize = 8;
@@ -24,9 +22,18 @@ const TERMS: usize = 8;
 type FalloffSums = [f64; TERMS + 1];
 type Series = [LaneBlock; BLOCK / LANES];
 
+/// The weighted metrics under one falloff.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SweepFigures {
+    pub wfm_rho: f64,
+    pub wfm_tau: f64,
+    pub wfm_rho_chance: f64,
+    pub effective_n: f64,
+}
+
 pub struct Sweep {
-    /// WFM_ρ, WFM_τ, WFM_ρ's chance level and the effective size, for each falloff.
-    pub figures: Vec<[f64; 4]>,
+    pub figures: Vec<SweepFigures>,
     pub rows: usize,
     pub caveat: Option<Caveat>,
 }
@@ -34,52 +41,54 @@ pub struct Sweep {
 /// `by_row` has the distance of each row of the table. Adjacent falloffs with equal `k` run faster.
 pub fn sweep(
     cx: &Context,
-    space: &Space,
-    objective: &Objective,
-    (estimate, ties): (Estimate, Ties),
-    (falloffs, by_row): (&[Falloff], &[f64]),
+    ranked: Ranked,
+    ties: Ties,
+    falloffs: &[Falloff],
+    by_row: &[f64],
 ) -> Result<Sweep> {
-    space.rank_one(cx, objective, estimate, |ranked| {
-        let Ranked { sample, actual, estimated, .. } = ranked;
-        let earlier = EarlierPairs::new(cx, actual, estimated)?;
-        let ranks = RankSums::new(cx, actual, estimated)?;
-        let distance = |index| by_row[sample.rows.row(index)];
-        // The nearest row gets a weight of 1, so that squares of weights do not underflow.
-        let nearest = if actual.rows() == 0 { 0.0 } else { distance(0) };
-        let tops = buffer::collect(falloffs.iter().map(|each| each.divisor(nearest.powf(each.k))))?;
-        let summarise = |rows: Range<usize>| -> Result<Vec<FalloffSums>> {
-            let mut sums = buffer::zeroed(falloffs.len())?;
-            let (mut terms, mut powers) = ([Series::default(); TERMS], Series::default());
-            dispatch!(cx.level(), simd => for start in rows.clone().step_by(BLOCK) {
-                let rows = start..rows.end.min(start + BLOCK);
-                write_terms(&ranked, &earlier, rows.clone(), &mut terms);
-                let mut distances = [nearest; BLOCK];
-                distances.iter_mut().zip(rows).for_each(|(slot, row)| *slot = distance(row));
-                let distances: Series = bytemuck::cast(distances);
-                let mut k = f64::NAN;
-                for ((&falloff, &top), sums) in falloffs.iter().zip(&tops).zip(&mut sums) {
-                    if std::mem::replace(&mut k, falloff.k) != falloff.k {
-                        raise(simd, &distances, k, &mut powers);
-                    }
-                    add_block(simd, &terms, &powers, (falloff, top), sums);
+    let Ranked { sample, actual, estimated, .. } = ranked;
+    let earlier = EarlierPairs::new(cx, actual, estimated)?;
+    let ranks = RankSums::new(cx, actual, estimated)?;
+    let distance = |index| by_row[sample.rows.row(index)];
+    // The nearest row gets a weight of 1, so that squares of weights do not underflow.
+    let nearest = if actual.rows() == 0 { 0.0 } else { distance(0) };
+    let tops = buffer::collect(falloffs.iter().map(|each| each.divisor(nearest.powf(each.k))))?;
+    let summarise = |rows: Range<usize>| -> Result<Vec<FalloffSums>> {
+        let mut sums = buffer::zeroed(falloffs.len())?;
+        let (mut terms, mut powers) = ([Series::default(); TERMS], Series::default());
+        dispatch!(cx.level(), simd => for start in rows.clone().step_by(BLOCK) {
+            let rows = start..rows.end.min(start + BLOCK);
+            write_terms(&ranked, &earlier, rows.clone(), &mut terms);
+            let mut distances = [nearest; BLOCK];
+            distances.iter_mut().zip(rows).for_each(|(slot, row)| *slot = distance(row));
+            let distances: Series = bytemuck::cast(distances);
+            let mut k = f64::NAN;
+            for ((&falloff, &top), sums) in falloffs.iter().zip(&tops).zip(&mut sums) {
+                if std::mem::replace(&mut k, falloff.k) != falloff.k {
+                    raise(simd, &distances, k, &mut powers);
                 }
-            });
-            Ok(sums)
-        };
-        let sums = cx.reduce(0..actual.rows(), &summarise, &|first, second| {
-            let mut sums = first?;
-            let pairs = sums.as_flattened_mut().iter_mut().zip(second?.into_flattened());
-            pairs.for_each(|(sum, more)| *sum += more);
-            Ok(sums)
-        })??;
-        let figures = buffer::collect(sums.into_iter().map(|[a, b, c, d, w, uu, uv, vv, ww]| {
-            let weighted = WeightedRankSums { w, uu, uv, vv };
-            let tau = PairSums::from([a, b, c, d]).tau(ties);
-            [weighted.rho(&ranks, ties), tau, weighted.chance(&ranks), w * w / ww]
-        }))?;
-        let caveat = Caveat::of(actual, estimated, figures.as_flattened());
-        Ok(Sweep { figures, rows: actual.rows(), caveat })
-    })
+                add_block(simd, &terms, &powers, (falloff, top), sums);
+            }
+        });
+        Ok(sums)
+    };
+    let sums = cx.reduce(0..actual.rows(), &summarise, &|first, second| {
+        let mut sums = first?;
+        let pairs = sums.as_flattened_mut().iter_mut().zip(second?.into_flattened());
+        pairs.for_each(|(sum, more)| *sum += more);
+        Ok(sums)
+    })??;
+    let figures = buffer::collect(sums.into_iter().map(|[a, b, c, d, w, uu, uv, vv, ww]| {
+        let weighted = WeightedRankSums { w, uu, uv, vv };
+        SweepFigures {
+            wfm_rho: weighted.rho(&ranks, ties),
+            wfm_tau: PairSums::from([a, b, c, d]).tau(ties),
+            wfm_rho_chance: weighted.chance(&ranks),
+            effective_n: w * w / ww,
+        }
+    }))?;
+    let caveat = Caveat::of(actual, estimated, bytemuck::cast_slice(&figures));
+    Ok(Sweep { figures, rows: actual.rows(), caveat })
 }
 
 /// Terms past the end of `rows` are 0.

@@ -89,10 +89,10 @@ pub fn standings(
         behind_high: each.lag.difference.high,
         p_value: each.lag.difference.p_value,
         n_shared: each.lag.rows,
-        n_picked: each.picked,
-        adrs: each.adrs,
-        random_adrs: each.random_adrs,
-        front_recall: each.recall,
+        n_picked: each.selection.picks.len(),
+        adrs: each.selection.adrs,
+        random_adrs: each.selection.random_adrs,
+        front_recall: each.selection.recall,
         top10_regret: each.regret,
     });
     let scores = buffer::collect(found.iter().map(|each| each.fidelity))?;

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use pyo3::prelude::*;
 
 use super::score::scores_record;
-use crate::decisions::{self, Picker, Spread};
-use crate::metrics::{Estimate, Ties};
+use crate::decisions::{self, Picker, Spread, SweepFigures};
+use crate::metrics::{Estimate, Ranked, Ties};
 use crate::order::{NanPolicy, Ranking, check_lengths};
 use crate::pareto::Falloff;
 use crate::python::input::{Columns, from_attributes};
@@ -112,7 +112,8 @@ impl PreparedSpace {
     fn profile(&self, given: Estimates) -> PyResult<Record> {
         let found = self.run(given, Effort::Heavy, |cx, objective, estimates, ties| {
             let distances = self.geometry.distances_by_row(self.rows)?;
-            decisions::profile(cx, &self.space, objective, (estimates[0], ties), &distances)
+            let profile = |ranked: Ranked| decisions::profile(cx, ranked, ties, &distances);
+            self.space.rank_one(cx, objective, estimates[0], profile)
         })?;
         record! {
             rows: found.counts.last().copied().unwrap_or_default(),
@@ -127,18 +128,18 @@ impl PreparedSpace {
     fn sweep(&self, given: Estimates, falloffs: Vec<Falloff>) -> PyResult<Record> {
         let found = self.run(given, Effort::Heaviest, |cx, objective, estimates, ties| {
             let distances = self.geometry.distances_by_row(self.rows)?;
-            let estimate = (estimates[0], ties);
-            decisions::sweep(cx, &self.space, objective, estimate, (&falloffs, &distances))
+            let sweep = |ranked: Ranked| decisions::sweep(cx, ranked, ties, &falloffs, &distances);
+            self.space.rank_one(cx, objective, estimates[0], sweep)
         })?;
-        let figure = |at: usize| Vec::from_iter(found.figures.iter().map(|each| each[at]));
+        let figure = |get: fn(&SweepFigures) -> f64| Vec::from_iter(found.figures.iter().map(get));
         record! {
             rows: found.rows,
             caveat: caveat_name(found.caveat),
             figures: record! {
-                wfm_rho: figure(0),
-                wfm_tau: figure(1),
-                wfm_rho_chance: figure(2),
-                effective_n: figure(3),
+                wfm_rho: figure(|each| each.wfm_rho),
+                wfm_tau: figure(|each| each.wfm_tau),
+                wfm_rho_chance: figure(|each| each.wfm_rho_chance),
+                effective_n: figure(|each| each.effective_n),
             }?,
         }
     }

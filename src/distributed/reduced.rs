@@ -59,11 +59,8 @@ impl Reduced {
     pub fn merge(self, cx: &Context, other: Self) -> Result<Self> {
         let largest: Vec<_> =
             self.largest.iter().zip(&other.largest).map(|(a, b)| a.max(*b)).collect();
-        let (heaviest, usable, omitted) = (
-            self.heaviest.max(other.heaviest),
-            self.usable + other.usable,
-            self.omitted + other.omitted,
-        );
+        let heaviest = self.heaviest.max(other.heaviest);
+        let (usable, omitted) = (self.usable + other.usable, self.omitted + other.omitted);
         let [first, second] = [self, other].map(|each| each.rescaled(&largest, heaviest));
         Ok(Self { factor: first.merge(cx, &second)?, largest, heaviest, usable, omitted })
     }

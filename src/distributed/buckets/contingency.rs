@@ -58,27 +58,22 @@ impl ContingencyTable {
     /// Adds the rows of `later` and the pairs between the tables. No row of `later` may be heavier
     /// than a row of `self`, so that each such pair takes the weight of the later row.
     pub fn extend(&mut self, cx: &Context, later: &Self) -> Result<()> {
-        let (mut counted, mut partial) = ([0; 4], later.partial);
+        let mut partial = later.partial;
         let lines = later.counts.chunks(self.width).zip(later.weights.chunks(self.width));
         for (line, (counts, weights)) in self.pairs_by_line().zip(lines) {
             cx.poll()?;
-            add_counted(&mut counted, &line, counts);
+            add_counted(&mut partial.pairs, &line, counts);
             let weighted =
                 Weights::unscaled(buffer::copy(weights)?).sums(cx, |cells, series| {
                     for (sum, terms) in series.iter_mut().enumerate() {
-                        let pairs = line[cells.clone()].iter();
-                        terms
-                            .iter_mut()
-                            .zip(pairs)
-                            .for_each(|(term, pairs)| *term = pairs[sum] as f64);
+                        for (term, pairs) in terms.iter_mut().zip(&line[cells.clone()]) {
+                            *term = pairs[sum] as f64;
+                        }
                     }
                 })?;
             partial = partial.plus(PartialSums::of_pairs(PairSums::default(), weighted.into()));
         }
-        self.partial = self
-            .partial
-            .plus(partial)
-            .plus(PartialSums::of_pairs(counted.into(), PairSums::default()));
+        self.partial = self.partial.plus(partial);
         self.counts.iter_mut().zip(&later.counts).for_each(|(own, later)| *own += later);
         self.weights.iter_mut().zip(&later.weights).for_each(|(own, later)| *own += later);
         Ok(())

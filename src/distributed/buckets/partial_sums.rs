@@ -1,5 +1,7 @@
 //! One task's share of the sums from which a `Fidelity` is computed.
 
+use std::ops::Add;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::metrics::{PairSums, PercentErrors, RankSums, Sums, Ties, WeightMoments};
@@ -38,10 +40,7 @@ impl PartialSums {
     }
 
     pub fn plus(self, other: Self) -> Self {
-        fn add<T: Copy + std::ops::Add<Output = T>, const N: usize>(
-            a: [T; N],
-            b: [T; N],
-        ) -> [T; N] {
+        fn add<T: Copy + Add<Output = T>, const N: usize>(a: [T; N], b: [T; N]) -> [T; N] {
             std::array::from_fn(|at| a[at] + b[at])
         }
         Self {

@@ -9,7 +9,7 @@
 //! - Sites enter the tree in batches, and until then queries are compared with them directly. This
 //!   avoids an unpredictable branch between sites and queries.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 
 use crate::Result;
 use crate::linalg::lanes::{LANES, LaneBlock, splat, total};
@@ -52,24 +52,14 @@ pub fn tree_len(sites: usize) -> usize {
 }
 
 #[inline(always)]
-pub fn weigh_crossings(
+pub fn weigh_crossings<S: Simd>(
+    simd: S,
     cx: &Context,
     points: SweepInput<impl Fn(usize) -> u32>,
     scratch: &mut [LaneBlock],
     answers: &mut [f64],
 ) -> Result<()> {
     let mut tree = Tree::new(points.weights, scratch);
-    dispatch!(cx.level(), simd => sweep(simd, cx, &mut tree, points, answers))
-}
-
-#[inline(always)]
-fn sweep<S: Simd>(
-    simd: S,
-    cx: &Context,
-    tree: &mut Tree,
-    points: SweepInput<impl Fn(usize) -> u32>,
-    answers: &mut [f64],
-) -> Result<()> {
     let SweepInput { sites, weights, before_in_x, before_in_y, places: slots } = points;
     let is_large = sites.len() > CACHED_SITES;
     let (mut before, mut answered) = (0.0, 0);

@@ -95,7 +95,7 @@ fn descend(cx: &Context, mut node: WeightNode) -> Result<()> {
     let before_in_x = |x: usize| in_x[x] - x as u32;
     let points =
         SweepInput { sites, weights: by_y, before_in_x, before_in_y: &in_y[..half], places };
-    weigh_crossings(cx, points, node.tree, found)?;
+    dispatch!(cx.level(), simd => weigh_crossings(simd, cx, points, node.tree, found))?;
     rows.iter().zip(found).for_each(|(&row, found)| sums[row as usize] += *found);
 
     let (earlier, later) = node.split_at(half);

@@ -16,7 +16,7 @@ use fearless_simd::dispatch;
 
 use self::pairs::{Pairing, Partners, RowPairs};
 use self::ranks::RowRanks;
-use super::{MetricKind, PairSums, Ranked, Ties, Totals};
+use super::{MetricKind, Ranked, Ties, Totals};
 use crate::Result;
 use crate::runtime::{Context, cached};
 
@@ -39,8 +39,8 @@ impl<'a> Jackknife<'a> {
 
     /// Returns, for each row, the metric minus its value without that row, or NaN if undefined.
     pub fn influences(&self, cx: &Context, kind: MetricKind, ties: Ties) -> Result<Vec<f64>> {
-        let (Self { ranked, totals, pairing, .. }, value) =
-            (self, self.totals.sums.value(kind, ties));
+        let Self { ranked, totals: Totals { sums, earlier, .. }, pairing, .. } = self;
+        let value = sums.value(kind, ties);
         let (rows, weights) = (ranked.actual.rows(), ranked.sample.weights.scaled());
         let (x, y) = (ranked.actual, ranked.estimated);
         match kind {
@@ -50,7 +50,7 @@ impl<'a> Jackknife<'a> {
                     cx,
                     rows,
                     #[inline(always)]
-                    |row| value - remaining_pairs(totals.sums.pairs, counts.of_row(row)).tau(ties),
+                    |row| value - sums.pairs.zip_with(counts.of_row(row), remainder).tau(ties),
                 )
             }
             MetricKind::WfmTau => {
@@ -61,8 +61,8 @@ impl<'a> Jackknife<'a> {
                     #[inline(always)]
                     |row| {
                         let weigh = |earlier, later| weights[row] * earlier + later;
-                        let part = totals.earlier.of_row(row).zip_with(later.of_row(row), weigh);
-                        value - remaining_pairs(totals.sums.weighted_pairs, part).tau(ties)
+                        let part = earlier.of_row(row).zip_with(later.of_row(row), weigh);
+                        value - sums.weighted_pairs.zip_with(part, remainder).tau(ties)
                     },
                 )
             }
@@ -72,7 +72,7 @@ impl<'a> Jackknife<'a> {
                     cx,
                     rows,
                     #[inline(always)]
-                    |row| value - parts.plain_without(&totals.sums.ranks, row).rho(ties),
+                    |row| value - parts.plain_without(&sums.ranks, row).rho(ties),
                 )
             }
             MetricKind::WfmRho => {
@@ -83,8 +83,8 @@ impl<'a> Jackknife<'a> {
                     rows,
                     #[inline(always)]
                     |row| {
-                        let spreads = parts.spreads_without(&totals.sums.ranks, row);
-                        value - parts.without(&totals.sums.weighted_ranks, row).rho(&spreads, ties)
+                        let spreads = parts.spreads_without(&sums.ranks, row);
+                        value - parts.without(&sums.weighted_ranks, row).rho(&spreads, ties)
                     },
                 )
             }
@@ -103,11 +103,6 @@ fn of_each(cx: &Context, rows: usize, value: impl Fn(usize) -> f64 + Sync) -> Re
             *slot = value(row);
         })
     })
-}
-
-#[inline(always)]
-fn remaining_pairs(total: PairSums<f64>, part: PairSums<f64>) -> PairSums<f64> {
-    total.zip_with(part, remainder)
 }
 
 #[inline(always)]

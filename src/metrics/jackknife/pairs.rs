@@ -1,5 +1,7 @@
 //! Computes each row's [`PairSums`], in which a pair takes the weight of the other row.
 
+use fearless_simd::dispatch;
+
 use super::crossings::{SweepInput, tree_len, weigh_crossings};
 use super::few_values;
 use super::later::discordant_with_later;
@@ -166,7 +168,9 @@ impl Orders {
                     SweepInput { sites: positions, weights, before_in_x, before_in_y, places };
                 let mut found = buffer::zeroed(rows.len())?;
                 let mut tree = buffer::zeroed(tree_len(rows.len()))?;
-                weigh_crossings(cx, points, &mut tree, &mut found)?;
+                dispatch!(cx.level(), simd => {
+                    weigh_crossings(simd, cx, points, &mut tree, &mut found)
+                })?;
                 drop(tree);
                 buffer::scatter(rows, &found)
             }

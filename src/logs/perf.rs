@@ -77,11 +77,9 @@ impl Run {
         self.has_threads |= count.is_thread;
         let (scope, rows) = (self.scopes.number(count.scope)?, self.addends.len());
         // An event that is in two groups is listed twice, and must not be added to itself.
-        let (mut column, mut repeat) = (table.column(&count.event)?, 1);
-        while replace(entry_at(entry_at(&mut self.latest, column)?, scope)?, rows) == rows {
-            repeat += 1;
-            column = table.repeat_of(&count.event, repeat)?;
-        }
+        let column = table.free_column(&count.event, |_, column| {
+            Ok(replace(entry_at(entry_at(&mut self.latest, column)?, scope)?, rows) != rows)
+        })?;
         *entry_at(&mut self.addends[rows - 1], column)? += 1;
         let row = table.rows() - 1;
         let sum = table.get(row, column).map_or(count.value, |sum| rounded(sum + count.value, 1e6));

@@ -44,15 +44,15 @@ fn parse_record<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> Line<'a> {
     if line.starts_with("{\"") {
         return from_json(line).unwrap_or(Line::Malformed);
     }
-    let starts = |text: &str| MISSING.iter().find(|word| text.starts_with(**word)).map(|w| w.len());
-    let digits = line.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.')).count();
-    let first = starts(line).unwrap_or(digits);
-    if first == 0 && !line.starts_with("summary") {
-        // Without -I, the CPU comes first.
-        return by_separator(line, separator_after_scope(line), fields).unwrap_or(Line::Unrelated);
-    }
-    if first == 0 {
+    if line.starts_with("summary") {
         return Line::NoCount;
+    }
+    let digits = line.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.')).count();
+    let first = MISSING.into_iter().find(|word| line.starts_with(word)).map_or(digits, str::len);
+    if first == 0 {
+        // Without -I, the CPU comes first.
+        let separator = line.bytes().find(|each| b",;\t|".contains(each)).unwrap_or(b',');
+        return by_separator(line, separator, fields).unwrap_or(Line::Unrelated);
     }
     // In some locales the first number has a decimal comma.
     let separators = line[first..].bytes().take(1).chain(*b";\t");
@@ -82,10 +82,6 @@ fn without_prefix(line: &str) -> &str {
 
 fn is_time_stamp(word: &str) -> bool {
     word.split_once('.').is_some_and(|(_, fraction)| fraction.len() >= 6)
-}
-
-fn separator_after_scope(line: &str) -> u8 {
-    line.bytes().find(|each| b",;\t|".contains(each)).unwrap_or(b',')
 }
 
 fn by_separator<'a>(line: &'a str, separator: u8, fields: &mut Vec<&'a str>) -> Option<Line<'a>> {

@@ -45,15 +45,20 @@ impl Table {
         Ok(column)
     }
 
-    /// Returns the column for a name that is repeated within a row. `repeat` counts from 2.
-    pub(super) fn repeat_of(&mut self, name: &str, repeat: usize) -> Result<usize> {
-        if repeat > MAX_REPEATS {
-            return Err(Error::TooLarge {
-                what: "figures of one name in a row",
-                limit: MAX_REPEATS,
-            });
+    /// Returns the first free column among `name`, `name (2)`, `name (3)` and so on.
+    pub(super) fn free_column(
+        &mut self,
+        name: &str,
+        mut is_free: impl FnMut(&Self, usize) -> Result<bool>,
+    ) -> Result<usize> {
+        for repeat in 1..=MAX_REPEATS {
+            let name = if repeat == 1 { name } else { &format!("{name} ({repeat})") };
+            let column = self.column(name)?;
+            if is_free(self, column)? {
+                return Ok(column);
+            }
         }
-        self.column(&format!("{name} ({repeat})"))
+        Err(Error::TooLarge { what: "figures of one name in a row", limit: MAX_REPEATS })
     }
 
     /// Returns None if the cell was never written.
@@ -67,12 +72,9 @@ impl Table {
 
     /// Writes to the last row. If the row already has this name, the value goes to a new column.
     pub(super) fn push(&mut self, name: &str, value: f64) -> Result<()> {
-        let (row, first) = (self.rows() - 1, self.column(name)?);
-        let (mut column, mut repeat) = (first, 1);
-        while self.get(row, column).is_some() {
-            repeat += 1;
-            column = self.repeat_of(name, repeat)?;
-        }
+        let row = self.rows() - 1;
+        let column =
+            self.free_column(name, |table, column| Ok(table.get(row, column).is_none()))?;
         self.set(row, column, value);
         Ok(())
     }

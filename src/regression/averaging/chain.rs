@@ -27,7 +27,7 @@ pub struct Chain<'a> {
     /// The swept row of each member, in the order of `members`.
     swept: Matrix,
     target: Matrix,
-    members: Vec<usize>,
+    pub members: Vec<usize>,
     /// The swept diagonal, which is negative for a member and positive for any other feature.
     diagonal: Matrix,
     /// The greatest entry on the diagonal of `gram`.
@@ -82,10 +82,6 @@ impl<'a> Chain<'a> {
     pub fn variance(&self) -> f64 {
         let inverses: f64 = self.members.iter().map(|&member| -self.diagonal[0][member]).sum();
         inverses.max(1.0) * self.squares() / (2.0 * self.posterior.exponent)
-    }
-
-    pub fn members(&self) -> &[usize] {
-        &self.members
     }
 
     pub fn coefficient(&self, member: usize) -> f64 {

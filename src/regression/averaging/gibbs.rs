@@ -53,7 +53,7 @@ impl Sampler {
                     chain.add_effect(feature, chance - f64::from(is_in), coefficients);
                 }
             })?;
-            chain.members().iter().for_each(|&at| coefficients[at] += chain.coefficient(at));
+            chain.members.iter().for_each(|&at| coefficients[at] += chain.coefficient(at));
             Ok(())
         };
         let imprecision = |found: &Estimates| {
@@ -79,7 +79,7 @@ impl Sampler {
         imprecision: impl Fn(&Estimates) -> f64,
     ) -> Result<Estimates> {
         let run = |steps: u64, share: f64| {
-            let sums = add_up(cx, CHAINS, share, |number| {
+            let sums = add_up(cx, 0..CHAINS, share / CHAINS as f64, &|number| {
                 let (mut chain, mut rng) = (pilot.try_clone()?, stream(self.seed, number));
                 for _ in 0..steps.min(BURN_IN_STEPS) {
                     chain.step(cx, &mut rng, |_, _, _, _| ())?;

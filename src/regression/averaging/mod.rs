@@ -60,26 +60,20 @@ pub fn published_sums(
     enumerate::range_sums(cx, triangle, weights::Published, range, bits)
 }
 
-/// Adds up the results of `count` tasks pairwise, in the same order whatever the thread count.
-/// Together they count as `share` of the progress.
+/// Adds up the results of `tasks` pairwise, in the same order whatever the thread count. Each
+/// counts as `share` of the progress.
 fn add_up(
     cx: &Context,
-    count: u64,
+    tasks: std::ops::Range<u64>,
     share: f64,
-    task: impl Fn(u64) -> Result<Vec<f64>> + Sync,
+    task: &(impl Fn(u64) -> Result<Vec<f64>> + Sync),
 ) -> Result<Vec<f64>> {
-    fn halve(
-        cx: &Context,
-        tasks: std::ops::Range<u64>,
-        task: &(impl Fn(u64) -> Result<Vec<f64>> + Sync),
-    ) -> Result<Vec<f64>> {
-        let middle = tasks.start + (tasks.end - tasks.start) / 2;
-        if middle == tasks.start {
-            return task(middle);
-        }
-        add_both(cx, || halve(cx, tasks.start..middle, task), || halve(cx, middle..tasks.end, task))
+    let middle = tasks.start.midpoint(tasks.end);
+    if middle == tasks.start {
+        return task(middle).inspect(|_| cx.advance(share));
     }
-    halve(cx, 0..count, &|index| task(index).inspect(|_| cx.advance(share / count as f64)))
+    let half = |tasks| add_up(cx, tasks, share, task);
+    add_both(cx, || half(tasks.start..middle), || half(middle..tasks.end))
 }
 
 fn add_both(

@@ -33,11 +33,9 @@ pub fn posterior_average(
     let gram = &reordered(cx, gram, &order)?;
     let pilot = learn_prior(cx, gram, samples)?;
     let average = match subsets {
-        Subsets::All => exact(cx, gram, &pilot),
-        Subsets::Sampled { may_stop: true, .. } if is_quick_to_enumerate(cx, &pilot) => {
-            exact(cx, gram, &pilot)
-        }
-        Subsets::Sampled { count, seed, may_stop } => {
+        Subsets::Sampled { count, seed, may_stop }
+            if !(may_stop && is_quick_to_enumerate(cx, &pilot)) =>
+        {
             let sampler = Sampler { steps: count.div_ceil(CHAINS), seed, may_stop };
             if order.len() as f64 > samples {
                 shortlisted(cx, gram, &pilot, sampler)
@@ -45,6 +43,7 @@ pub fn posterior_average(
                 sampler.average(cx, &pilot)
             }
         }
+        _ => exact(cx, gram, &pilot),
     };
     Ok(restored(average?, &order, target))
 }

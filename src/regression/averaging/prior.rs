@@ -36,7 +36,7 @@ pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<C
     let (mut chain, mut rng) = (Chain::new(cx, gram, first, &start)?, stream(0, u64::MAX));
     let (mut noise, mut signal, mut size) = (0.0, 0.0, 0.0);
     for step in 0..STEPS {
-        let (members, old) = (chain.members(), chain.posterior);
+        let (members, old) = (&chain.members, chain.posterior);
         let length: f64 = members.iter().map(|&member| chain.coefficient(member).powi(2)).sum();
         let freedom: f64 = members.iter().map(|&member| chain.freedom(member)).sum();
         let residual = (chain.squares() - old.ridge * length).max(0.0);
@@ -60,7 +60,7 @@ pub fn learn_prior<'a>(cx: &Context, gram: &'a Matrix, samples: f64) -> Result<C
     }
     learnt.odds /= 1.0 + ODDS_DECLINE * redundancy;
     learnt.ridge *= 1.0 + RIDGE_GROWTH * redundancy;
-    Chain::new(cx, gram, learnt, chain.members())
+    Chain::new(cx, gram, learnt, &chain.members)
 }
 
 /// Returns a weaker first ridge if rows are few but the full model fits them closely. The usual

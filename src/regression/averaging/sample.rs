@@ -8,7 +8,7 @@ use fearless_simd::dispatch;
 
 use super::walk::{sums_len, walk};
 use super::weights::Published;
-use super::{Average, add_up, stream};
+use super::{Average, add_up, from_sums, stream};
 use crate::Result;
 use crate::linalg::lanes::LANES;
 use crate::regression::triangle::Triangle;
@@ -23,8 +23,9 @@ type Proposals = [f64; PROPOSALS];
 pub fn average(cx: &Context, triangle: &Triangle, count: u64, seed: u64) -> Result<Average> {
     let chances = chances(cx, triangle)?;
     let (len, weight_at) = (sums_len(triangle.features), 2 * triangle.features);
+    let tasks = count.div_ceil(TASK_SAMPLES);
     // `sums` has three parts: the terms, the terms times the weight, and the squared terms.
-    let sums = add_up(cx, count.div_ceil(TASK_SAMPLES), 1.0, |task| {
+    let sums = add_up(cx, 0..tasks, 1.0 / tasks as f64, &|task| {
         let (mut rng, mut sums) = (stream(seed, task), vec![0.0; 3 * len]);
         for _ in 0..TASK_SAMPLES / LANES as u64 {
             let proposals: [usize; LANES] =
@@ -53,19 +54,14 @@ pub fn average(cx: &Context, triangle: &Triangle, count: u64, seed: u64) -> Resu
         Ok(sums)
     })?;
 
-    let mean = |at: usize| sums[at] / sums[weight_at];
     // This is the delta method's standard error for a ratio of sums.
     let error = |at: usize| {
-        let (mean, squared_weights) = (mean(at), sums[len + weight_at]);
+        let (mean, squared_weights) = (sums[at] / sums[weight_at], sums[len + weight_at]);
         let spread = sums[2 * len + at] - mean * (2.0 * sums[len + at] - mean * squared_weights);
         spread.max(0.0).sqrt() / sums[weight_at]
     };
-    let places = || (0..weight_at).step_by(2);
-    Ok(Average {
-        coefficients: places().map(mean).collect(),
-        inclusion: places().map(|at| mean(at + 1)).collect(),
-        standard_errors: Some(places().map(error).collect()),
-    })
+    let standard_errors = Some((0..weight_at).step_by(2).map(error).collect());
+    Ok(Average { standard_errors, ..from_sums(&sums[..len]) })
 }
 
 /// Sets each feature's probabilities by how much weight the full subset loses without it.

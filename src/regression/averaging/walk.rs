@@ -10,8 +10,6 @@
 //!
 //! The sums are each feature's weighted coefficient and weight, followed by the total weight.
 
-use std::marker::PhantomData;
-
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 use fearless_simd_macros::simd;
 
@@ -22,7 +20,6 @@ use crate::regression::triangle::{Rotation, Triangle, packed_len};
 use crate::runtime::{Context, buffer};
 
 const UNROLLED: usize = 4;
-type Unrolled = Parent<Parent<Parent<Parent<Leaf>>>>;
 
 pub const fn sums_len(features: usize) -> usize {
     2 * features + 1
@@ -110,10 +107,10 @@ fn descend<S: Simd, W: Weigh>(
     spare: &mut [f64x8<S>],
 ) {
     if features == UNROLLED {
-        return Unrolled::descend(simd, weigh, triangle, path, sums);
+        return unrolled::<S, W, UNROLLED>(simd, weigh, triangle, path, sums);
     }
     if features == 0 {
-        return Leaf::descend(simd, weigh, triangle, path, sums);
+        return unrolled::<S, W, 0>(simd, weigh, triangle, path, sums);
     }
     if weigh.is_negligible(simd, path, triangle, features) {
         return sums.fill(splat(simd, 0.0));
@@ -130,58 +127,35 @@ fn descend<S: Simd, W: Weigh>(
     );
 }
 
-/// A subtree whose depth is part of its type, so that its loops unroll.
-trait Subtree {
-    const FEATURES: usize;
-
-    fn descend<S: Simd, W: Weigh>(
-        simd: S,
-        weigh: W,
-        triangle: &[f64x8<S>],
-        path: f64x8<S>,
-        sums: &mut [f64x8<S>],
-    );
-}
-
-struct Leaf;
-struct Parent<Below>(PhantomData<Below>);
-
-impl Subtree for Leaf {
-    const FEATURES: usize = 0;
-
-    #[inline(always)]
-    fn descend<S: Simd, W: Weigh>(
-        simd: S,
-        weigh: W,
-        triangle: &[f64x8<S>],
-        path: f64x8<S>,
-        sums: &mut [f64x8<S>],
-    ) {
+/// Does [`descend`] for a subtree whose depth is a constant, so that its loops unroll.
+#[inline(always)]
+fn unrolled<S: Simd, W: Weigh, const FEATURES: usize>(
+    simd: S,
+    weigh: W,
+    triangle: &[f64x8<S>],
+    path: f64x8<S>,
+    sums: &mut [f64x8<S>],
+) {
+    if FEATURES == 0 {
         sums[0] = weigh.weight(simd, path, triangle[0]);
+        return;
     }
-}
-
-impl<Below: Subtree> Subtree for Parent<Below> {
-    const FEATURES: usize = Below::FEATURES + 1;
-
-    #[inline(always)]
-    fn descend<S: Simd, W: Weigh>(
-        simd: S,
-        weigh: W,
-        triangle: &[f64x8<S>],
-        path: f64x8<S>,
-        sums: &mut [f64x8<S>],
-    ) {
-        branch(
-            simd,
-            weigh,
-            (Self::FEATURES, triangle, path),
-            sums,
-            &mut [splat(simd, 0.0); spare_len(UNROLLED)],
-            #[inline(always)]
-            |triangle, path, sums| Below::descend(simd, weigh, triangle, path, sums),
-        );
-    }
+    branch(
+        simd,
+        weigh,
+        (FEATURES, triangle, path),
+        sums,
+        &mut [splat(simd, 0.0); spare_len(UNROLLED)],
+        // Rust does not accept `FEATURES - 1` as a generic argument.
+        #[inline(always)]
+        |triangle, path, sums| match FEATURES {
+            4 => unrolled::<S, W, 3>(simd, weigh, triangle, path, sums),
+            3 => unrolled::<S, W, 2>(simd, weigh, triangle, path, sums),
+            2 => unrolled::<S, W, 1>(simd, weigh, triangle, path, sums),
+            1 => unrolled::<S, W, 0>(simd, weigh, triangle, path, sums),
+            _ => unreachable!("only four levels are unrolled"),
+        },
+    );
 }
 
 /// Scratch space for the excluded feature's row, the triangle without it, and that subtree's sums.

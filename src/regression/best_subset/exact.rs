@@ -43,22 +43,22 @@ fn visit(cx: &Context, node: &SearchNode, count: usize, best: &mut Best, share: 
         return Ok(());
     }
     let subsets = subsets_of(node.len(), count);
-    let is_screened = count <= MOST_SCREENED && node.has_single_features();
-    let is_sorted = count > 1 && !is_screened && subsets > SORTED_SUBSETS;
+    let is_screened = count == 1 || (count <= MOST_SCREENED && node.has_single_features());
+    let is_sorted = !is_screened && subsets > SORTED_SUBSETS;
     let sorted = is_sorted.then(|| strongest_last(cx, node, count)).transpose()?;
     let node = sorted.as_ref().unwrap_or(node);
 
     let bounds = node.bounds();
     let mut lasts: Vec<_> =
         (count - 1..node.len()).rev().take_while(|&last| bounds[last] < best.cutoff()).collect();
-    if is_screened || count == 1 {
+    if is_screened {
         screen(cx, node, count, best.cutoff(), &mut lasts)?;
     }
     let follow = |last: usize, best: &mut Best, share| {
         let child = node.after(cx, &[last], 0..if count > 1 { last } else { 0 })?;
         visit(cx, &child, count - 1, best, share)
     };
-    if is_screened || count == 1 || subsets <= SHARED_SUBSETS {
+    if is_screened || subsets <= SHARED_SUBSETS {
         for last in lasts {
             if bounds[last] < best.cutoff() {
                 follow(last, best, 0.0)?;

@@ -7,7 +7,7 @@ mod greedy;
 mod node;
 mod triples;
 
-use self::node::{Best, SearchNode};
+use self::node::SearchNode;
 use super::averaging::Subsets;
 use super::design::Design;
 use super::least_squares::LeastSquares;
@@ -65,9 +65,8 @@ pub fn select(
         } else {
             cx.complete(size / total);
         }
-        let Best { mut counters, squares } = best;
-        counters.sort_unstable();
-        Ok(Subset { counters, unexplained: squares, is_exact })
+        best.counters.sort_unstable();
+        Ok(Subset { counters: best.counters, unexplained: best.squares, is_exact })
     };
     Ok((counts.iter().zip(sizes).map(search).collect::<Result<_>>()?, inliers))
 }

@@ -1,4 +1,4 @@
-//! StandingOptions out the last three choices of a subset in bulk.
+//! Rules out the last three choices of a subset in bulk.
 //!
 //! The simple way fits each triple. Instead, let `G` be the candidates' Gram matrix and `t` their
 //! products with the target. A set explains more than `need` of the target exactly when its block
@@ -37,16 +37,14 @@ pub fn screen(
     let Some((shifted, margin)) = shifted_gram(cx, node, cutoff)? else { return Ok(()) };
     let diagonal = Matrix::from_fn(1, node.len(), |_, at| shifted[at][at])?;
     let mut rest = Matrix::zeros(1, node.len())?;
-    let mut outcome = Ok(());
-    lasts.retain(|&last| {
-        outcome = cx.poll();
-        outcome.is_ok()
-            && margin
-                >= dispatch!(cx.level(), simd => {
-                    least_determinant(simd, &shifted, &diagonal, &mut rest, last, count)
-                })
-    });
-    outcome
+    for last in std::mem::take(lasts) {
+        cx.poll()?;
+        let least = dispatch!(cx.level(), simd => {
+            least_determinant(simd, &shifted, &diagonal, &mut rest, last, count)
+        });
+        lasts.extend((least <= margin).then_some(last));
+    }
+    Ok(())
 }
 
 /// Returns the lower triangle of `G - t tᵀ / need`, and the margin for its determinants. Returns

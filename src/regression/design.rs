@@ -149,10 +149,6 @@ impl Tiles for Design<'_> {
         self.columns.len()
     }
 
-    fn weights(&self) -> Option<&[f64]> {
-        self.weights.as_deref()
-    }
-
     fn read(&self, cx: &Context, variable: usize, start: usize, values: &mut [f64]) {
         let column = &self.columns[variable];
         dispatch!(cx.level(), _ => {

@@ -6,6 +6,7 @@
 
 use fearless_simd::dispatch;
 
+use super::design::Design;
 use super::scan::{Cost, scan};
 use super::tiles::{TILE, Tiles};
 use crate::Result;
@@ -26,20 +27,20 @@ impl Factor {
     /// Factors the samples that are true in `kept` after `choose` has seen their tile and flags.
     pub fn new(
         cx: &Context,
-        tiles: &dyn Tiles,
+        design: &Design,
         kept: &mut [bool],
         choose: impl Fn(&mut Matrix, &mut [bool]) + Sync,
     ) -> Result<Self> {
-        let variables = tiles.variables();
+        let variables = design.variables();
         let empty = || {
             let root = Matrix::zeros(variables, variables)?;
             Ok(Self { samples: 0, weight: 0.0, means: vec![0.0; variables], root })
         };
         let visit = |factor: &mut Self, rows, tile: &mut Matrix, kept: &mut [bool]| {
             choose(tile, kept);
-            factor.add(cx, tile, kept, tiles.weights().map(|weights| &weights[rows]))
+            factor.add(cx, tile, kept, design.weights.as_ref().map(|weights| &weights[rows]))
         };
-        scan(cx, tiles, Cost::Square, kept, empty, visit, |first, second| first.merge(cx, &second))
+        scan(cx, design, Cost::Square, kept, empty, visit, |first, second| first.merge(cx, &second))
     }
 
     fn add(

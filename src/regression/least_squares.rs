@@ -4,7 +4,7 @@ use super::averaging::Average;
 use super::design::Design;
 use super::factor::Factor;
 use super::plane::Plane;
-use super::scan::{Cost, scan};
+use super::scan::{Cost, reduce};
 use super::tiles::Tiles;
 use super::triangle::Triangle;
 use super::{Fit, Standardized};
@@ -79,15 +79,11 @@ impl LeastSquares {
         Ok(Self { kept: Vec::new(), count: samples, of, weight, standardized, triangle, plane })
     }
 
-    /// Whether the fit has a residual degree of freedom. If not, any target would fit exactly.
-    pub fn is_determined(&self) -> bool {
-        self.count > self.triangle.rank()
-    }
-
+    /// Fails unless the fit has a residual degree of freedom. If not, any target would fit exactly.
     pub fn determined(self) -> Result<Self> {
         // Rounding can make the computed rank exceed the number of rows.
         let (rows, of, rank) = (self.count, self.of, self.triangle.rank().min(self.count.max(1)));
-        if self.is_determined() { Ok(self) } else { Err(Error::Underdetermined { rows, of, rank }) }
+        if rows > rank { Ok(self) } else { Err(Error::Underdetermined { rows, of, rank }) }
     }
 
     /// The weighted root mean square of the residuals, in the design's units.
@@ -97,16 +93,17 @@ impl LeastSquares {
     }
 
     /// Whether no kept row is further than `tolerance` from the plane.
-    pub fn is_exact(&mut self, cx: &Context, design: &Design, tolerance: f64) -> Result<bool> {
+    pub fn is_exact(&self, cx: &Context, design: &Design, tolerance: f64) -> Result<bool> {
         if self.sigma() > tolerance {
             return Ok(false);
         }
-        let visit = |all: &mut bool, _, tile: &mut Matrix, kept: &mut [bool]| {
-            let mut residuals = self.plane.residuals(cx, tile).zip(&*kept);
-            *all &= residuals.all(|(residual, kept)| !kept || residual.abs() <= tolerance);
+        let visit = |all: &mut bool, rows, tile: &mut Matrix| {
+            let mut residuals = self.plane.residuals(cx, tile).zip(&self.kept[rows]);
+            *all &= residuals
+                .all(|(residual, kept): (f64, &bool)| !kept || residual.abs() <= tolerance);
             Ok(())
         };
-        scan(cx, design, Cost::Linear, &mut self.kept, || Ok(true), visit, |a, b| Ok(a && b))
+        reduce(cx, design, Cost::Linear, || Ok(true), visit, |a, b| Ok(a && b))
     }
 
     pub fn into_fit(self, design: &Design) -> Result<Fit> {

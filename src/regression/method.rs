@@ -22,8 +22,8 @@ impl Method {
             Self::Ols => LeastSquares::on_all(cx, &design)?.determined()?.into_fit(&design),
             Self::Odm { alpha } => odm(cx, &design, alpha)?.into_fit(&design),
             Self::Aodm { alpha, subsets } => {
-                let mut fit = odm(cx, &design, alpha)?;
-                let average = aodm(cx, &design, &mut fit, subsets)?;
+                let fit = odm(cx, &design, alpha)?;
+                let average = aodm(cx, &design, &fit, subsets)?;
                 fit.into_averaged_fit(&design, average)
             }
             Self::Robust { subsets } => fit_robust(cx, design, subsets),

@@ -38,24 +38,24 @@ pub fn alpha_sweep(
     alphas: &[f64],
     subsets: Subsets,
 ) -> Result<Vec<SweepPoint>> {
-    let start = Start::new(cx, design)?;
+    let start = LeastSquares::on_all(cx, design)?.determined()?;
     // The planes are in the units of the training rows, so the test rows must use those too.
     let test = Design { units: design.units.clone(), ..test };
     let (first, zeros) = (start.plane.all_residuals(cx, &test)?, buffer::zeroed(test.samples())?);
     let power = design.units[design.features()].power;
     let point = |&alpha: &f64| {
-        let limit = limit(alpha, start.sigma, design);
-        let inliers = buffer::collect(first.iter().map(|each| u8::from(each.abs() <= limit)))?;
+        let band = band_around(&start, alpha, design);
+        let inliers = buffer::collect(first.iter().map(|each| u8::from(each.abs() <= band.limit)))?;
         let error = |residuals: &[f64]| {
             let columns = [residuals, &zeros].map(Column::from_floats);
             Result::Ok(inlier_error(cx, &columns, &inliers, NanPolicy::Raise)? / power)
         };
         let (ols, count) = (error(&first)?, inliers.iter().filter(|&&flag| flag == 1).count());
-        let mut odm = match start.refit(cx, design, alpha) {
+        let odm = match LeastSquares::within(cx, design, &band)?.determined() {
             Err(Error::Underdetermined { .. }) => return Ok(([ols, f64::NAN, f64::NAN], count)),
             odm => odm?,
         };
-        let average = aodm(cx, design, &mut odm, subsets)?;
+        let average = aodm(cx, design, &odm, subsets)?;
         let aodm = odm.standardized.plane(&average.coefficients);
         let error_of = |plane: &Plane| error(&plane.all_residuals(cx, &test)?);
         Ok(([ols, error_of(&odm.plane)?, error_of(&aodm)?], count))
@@ -63,29 +63,14 @@ pub fn alpha_sweep(
     alphas.iter().map(point).collect()
 }
 
-/// The OLS fit from which ODM measures residuals.
-struct Start {
-    plane: Plane,
-    sigma: f64,
-}
-
-impl Start {
-    fn new(cx: &Context, design: &Design) -> Result<Self> {
-        let ols = LeastSquares::on_all(cx, design)?.determined()?;
-        Ok(Self { sigma: ols.sigma(), plane: ols.plane })
-    }
-
-    fn refit(&self, cx: &Context, design: &Design, alpha: f64) -> Result<LeastSquares> {
-        let band = Band { plane: self.plane.clone(), limit: limit(alpha, self.sigma, design) };
-        LeastSquares::within(cx, design, &band)?.determined()
-    }
-}
-
 pub fn odm(cx: &Context, design: &Design, alpha: Option<f64>) -> Result<LeastSquares> {
-    match alpha {
-        Some(alpha) => Start::new(cx, design)?.refit(cx, design, alpha),
-        None => LeastSquares::on_all(cx, design),
-    }
+    let Some(alpha) = alpha else { return LeastSquares::on_all(cx, design) };
+    let band = band_around(&LeastSquares::on_all(cx, design)?.determined()?, alpha, design);
+    LeastSquares::within(cx, design, &band)?.determined()
+}
+
+fn band_around(ols: &LeastSquares, alpha: f64, design: &Design) -> Band {
+    Band { plane: ols.plane.clone(), limit: limit(alpha, ols.sigma(), design) }
 }
 
 /// Eq. 11 of Li and Zhou: a row is an outlier if the magnitude of its residual exceeds this.
@@ -97,12 +82,7 @@ pub(crate) fn tolerance(design: &Design) -> f64 {
     EXACT * design.largest[design.features()]
 }
 
-pub fn aodm(
-    cx: &Context,
-    design: &Design,
-    odm: &mut LeastSquares,
-    how: Subsets,
-) -> Result<Average> {
+pub fn aodm(cx: &Context, design: &Design, odm: &LeastSquares, how: Subsets) -> Result<Average> {
     if odm.is_exact(cx, design, tolerance(design))? {
         return Ok(Average::of_one(odm.triangle.solve()));
     }

@@ -21,11 +21,6 @@ pub trait Tiles: Sync {
     /// Reads one variable's values at the given samples.
     fn pick(&self, variable: usize, samples: &[u32], values: &mut [f64]);
 
-    /// Each sample's weight in least squares, or `None` if all are equal.
-    fn weights(&self) -> Option<&[f64]> {
-        None
-    }
-
     fn copy(&self, cx: &Context, variables: &[usize]) -> Result<Matrix> {
         let mut copy = Matrix::zeros(variables.len(), self.samples())?;
         variables.iter().enumerate().for_each(|(at, &each)| self.read(cx, each, 0, &mut copy[at]));

@@ -48,7 +48,7 @@ pub fn final_fit(
         return Ok(exact);
     }
     let count = kept.iter().filter(|&&kept| kept).count() as f64;
-    let effective = design.weights().map_or(count, |weights| effective_count(weights, &kept));
+    let effective = design.weights.as_ref().map_or(count, |each| effective_count(each, &kept));
     let samples = effective.max(count.min(4.0 * design.features() as f64));
     let Some((folds, sums)) = folds else {
         let average = posterior_average(cx, &correlations, samples, subsets)?;
@@ -148,12 +148,13 @@ fn exact_fit(cx: &Context, design: &Design, kept: &[bool]) -> Result<Option<Fit>
     let (target, unit) = (design.features(), design.units[design.features()]);
     let size = |sample| (design.value(target, sample) + unit.origin * unit.scale).abs();
     let largest = (0..kept.len()).filter(|&sample| kept[sample]).map(size).fold(0.0, f64::max);
-    let mut ols = LeastSquares::on_chosen(cx, design, buffer::copy(kept)?, |_, _| ())?;
+    let ols = LeastSquares::on_chosen(cx, design, buffer::copy(kept)?, |_, _| ())?;
+    let Ok(ols) = ols.determined() else { return Ok(None) };
     let tolerance = EXACT * largest;
-    if !ols.is_exact(cx, design, tolerance)? || !ols.is_determined() {
+    if !ols.is_exact(cx, design, tolerance)? {
         return Ok(None);
     }
     // The error scale is so small that rounding alone may have rejected a row, so choose again.
-    let band = Band { plane: ols.plane.clone(), limit: tolerance };
+    let band = Band { plane: ols.plane, limit: tolerance };
     LeastSquares::within(cx, design, &band)?.into_fit(design).map(Some)
 }

@@ -77,13 +77,11 @@ impl Folds {
         let values = folds.iter().map(Vec::len).sum::<usize>() * tiles.variables();
         let products = cx.map(self.count, values, |fold| {
             let rows = &folds[fold];
-            let of_rows = || products(cx, &Picked(tiles, rows), &cx.gather(rows, &weight)?);
-            (!rows.is_empty()).then(of_rows).transpose()
+            products(cx, &Picked(tiles, rows), &cx.gather(rows, &weight)?)
         })?;
         let mut sums = FoldGrams::zeros(tiles.variables() + 1)?;
         for row in 0..sums.size() {
             for (fold, products) in products.iter().enumerate() {
-                let Some(products) = products else { continue };
                 sums[row].iter_mut().zip(&products[row]).for_each(|(sum, &each)| sum[fold] = each);
             }
         }

@@ -30,13 +30,11 @@ pub fn fit_high_dimensional(
         let Some(few) = likely_features(cx, tiles, &model)? else { break };
         let kept = (0..weights.len()).map(|row| case_weights[row] * f64::from(weights[row] > 0.0));
         let again = huber_weights(cx, &few, &buffer::collect(kept)?, None)?;
-        let has_converged =
-            weights.iter().zip(&again).all(|(&before, &now)| now > 0.0 || before == 0.0);
-        weights = again;
-        model = final_fit(cx, design, tiles, buffer::copy(&weights)?, None, subsets)?;
-        if has_converged {
+        model = final_fit(cx, design, tiles, buffer::copy(&again)?, None, subsets)?;
+        if weights.iter().zip(&again).all(|(&before, &now)| now > 0.0 || before == 0.0) {
             break;
         }
+        weights = again;
     }
     Ok(model)
 }

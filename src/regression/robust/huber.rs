@@ -36,15 +36,12 @@ impl Residuals {
         Ok(Self { errors, levels })
     }
 
-    pub fn noise(&self, cx: &Context, case_weights: &[f64]) -> Result<Noise> {
-        Noise::new(cx, &self.errors, &self.levels, case_weights)
-    }
-
     /// Returns Huber's weights, with 0 for a case weight of 0 or an error over `cut` deviations.
     pub fn weights(&self, noise: Noise, cut: f64, case_weights: &[f64]) -> Result<Vec<f64>> {
         let rows = self.errors.iter().zip(&self.levels).zip(case_weights);
         buffer::collect(rows.map(|((error, &level), &case)| {
-            let is_kept = (case > 0.0) & (error.abs() <= cut * noise.at(level));
+            let is_kept =
+                (case > 0.0) & (error.abs() <= cut * noise.scale.max(noise.growth * level));
             if is_kept { (HUBER_K * noise.scale / error.abs()).min(1.0) } else { 0.0 }
         }))
     }
@@ -73,7 +70,7 @@ pub fn huber_weights(
     let is_wide = is_high_dimensional && tiles.variables() > tiles.samples();
     let counts_leverage = fixed.is_none() && tiles.samples() < AMPLE_ROWS * tiles.variables();
     let noise_of = |residuals: &Residuals| {
-        let noise = residuals.noise(cx, case_weights)?;
+        let noise = Noise::new(cx, &residuals.errors, &residuals.levels, case_weights)?;
         Result::Ok(Noise { scale: noise.scale.max(fixed.map_or(0.0, |each| each.scale)), ..noise })
     };
     let start = Residuals { errors: buffer::copy(&target)?, levels: buffer::zeroed(target.len())? };

@@ -93,7 +93,7 @@ fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fi
     if is_testable && !is_high_dimensional(tiles) {
         let ((weights, sums), folds) = screened()?;
         // These Gram matrices use the capped weights, but the final fit needs the caller's own.
-        let sums = sums.filter(|_| design.weights().is_none());
+        let sums = sums.filter(|_| design.weights.is_none());
         return final_fit(cx, &design, tiles, weights, Some((&folds, sums)), subsets);
     }
     let weights = match &copy {
@@ -114,7 +114,7 @@ fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fi
 /// keeps a heavy outlier from outweighing the rows that could reveal it.
 fn case_weights(cx: &Context, design: &Design) -> Result<Vec<f64>> {
     let samples = design.samples();
-    let Some(weights) = design.weights() else {
+    let Some(weights) = &design.weights else {
         return buffer::collect(std::iter::repeat_n(1.0, samples));
     };
     let capped = (ROWS_PER_VARIABLE * design.variables()).min(samples / 2);

@@ -17,13 +17,9 @@ const CANCELLED: f64 = 0.04;
 /// Computes the Gram matrix of the same samples under one set of weights after another. Most
 /// weights stay the same between iterations, so it reads only the samples whose weights changed.
 pub struct IncrementalGram<'a> {
-    pub tiles: &'a dyn Tiles,
-    last: Option<PreviousGram>,
-}
-
-struct PreviousGram {
-    weights: Vec<f64>,
-    products: Matrix,
+    tiles: &'a dyn Tiles,
+    /// The previous weights and their Gram matrix.
+    last: Option<(Vec<f64>, Matrix)>,
     /// The greatest value that each diagonal entry has had.
     peaks: Vec<f64>,
 }
@@ -31,43 +27,41 @@ struct PreviousGram {
 impl<'a> IncrementalGram<'a> {
     /// The variables must be roughly centred.
     pub fn new(tiles: &'a dyn Tiles) -> Self {
-        Self { tiles, last: None }
+        Self { tiles, last: None, peaks: vec![0.0; tiles.variables() + 1] }
     }
 
     pub fn sums(&mut self, cx: &Context, weights: &[f64]) -> Result<Matrix> {
         if !(FEWEST_TO_UPDATE..=self.tiles.samples()).contains(&self.tiles.variables()) {
             return products(cx, self.tiles, weights);
         }
-        let updated = self.last.take().map(|last| self.updated(cx, last, weights)).transpose()?;
-        let (products, mut peaks) = match updated.flatten() {
-            Some(updated) => updated,
-            None => (products(cx, self.tiles, weights)?, vec![0.0; self.tiles.variables() + 1]),
+        let sums = match self.updated(cx, weights)? {
+            Some(sums) => sums,
+            None => {
+                self.peaks.fill(0.0);
+                products(cx, self.tiles, weights)?
+            }
         };
-        peaks.iter_mut().enumerate().for_each(|(at, peak)| *peak = peak.max(products[at][at]));
-        let sums = products.try_clone()?;
-        self.last = Some(PreviousGram { weights: buffer::copy(weights)?, products, peaks });
+        self.peaks.iter_mut().enumerate().for_each(|(at, peak)| *peak = peak.max(sums[at][at]));
+        self.last = Some((buffer::copy(weights)?, sums.try_clone()?));
         Ok(sums)
     }
 
-    /// Returns the updated products and their earlier peaks, or `None` if recomputing is better.
-    fn updated(
-        &self,
-        cx: &Context,
-        mut last: PreviousGram,
-        weights: &[f64],
-    ) -> Result<Option<(Matrix, Vec<f64>)>> {
+    /// Returns the updated Gram matrix, or `None` if recomputing is better.
+    fn updated(&mut self, cx: &Context, weights: &[f64]) -> Result<Option<Matrix>> {
+        let Some((mut changes, mut sums)) = self.last.take() else { return Ok(None) };
         let (mut samples, mut count) = (buffer::zeroed(weights.len())?, 0);
+        // The changes overwrite the previous weights, behind the one that is being read.
         for (sample, weight) in weights.iter().enumerate() {
-            let change = weight - last.weights[sample];
-            (samples[count], last.weights[count]) = (sample as u32, change);
+            let change = weight - changes[sample];
+            (samples[count], changes[count]) = (sample as u32, change);
             count += usize::from(change != 0.0);
         }
         if 2 * count > weights.len() {
             return Ok(None);
         }
-        last.products.add(&products(cx, &Picked(self.tiles, &samples[..count]), &last.weights)?);
-        let is_accurate = |(at, peak): (usize, &f64)| last.products[at][at] >= CANCELLED * peak;
-        Ok(last.peaks.iter().enumerate().all(is_accurate).then_some((last.products, last.peaks)))
+        sums.add(&products(cx, &Picked(self.tiles, &samples[..count]), &changes)?);
+        let is_accurate = |(at, peak): (usize, &f64)| sums[at][at] >= CANCELLED * peak;
+        Ok(self.peaks.iter().enumerate().all(is_accurate).then_some(sums))
     }
 }
 

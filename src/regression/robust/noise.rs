@@ -101,11 +101,6 @@ impl Noise {
         let growth = weighted_median(&mut ratios[..count]) / MEDIAN_ABSOLUTE;
         Ok(Self { scale: (scale / MEDIAN_ABSOLUTE).max(LEAST_SCALE), growth })
     }
-
-    #[inline(always)]
-    pub fn at(self, level: f64) -> f64 {
-        self.scale.max(self.growth * level)
-    }
 }
 
 /// Maps a standardised value into (-1, 1), so that one faulty value cannot dominate its row.

@@ -2,7 +2,7 @@
 
 use super::folds::Folds;
 use super::huber::{FixedRows, Residuals, huber_weights, target_of};
-use super::noise::{GROSS, at_rank};
+use super::noise::{GROSS, Noise, at_rank};
 use super::shrinkage::{CrossValidation, mean_and_error};
 use super::training::{self, FoldGrams, Training, losses, total};
 use crate::Result;
@@ -24,7 +24,7 @@ pub struct OutlierTest<'a> {
     folds: &'a Folds,
     fixed: FixedRows,
     validation: CrossValidation,
-    plane: Plane,
+    pub plane: Plane,
     /// Each row's Huber weight under `plane`. It is 0 for a misfit: a row over `GROSS / 2` standard
     /// deviations from the fit of the unflagged rows.
     fitting: Vec<f64>,
@@ -58,7 +58,7 @@ impl<'a> OutlierTest<'a> {
         let plane = Plane { coefficients: coefficients.collect(), intercept };
         let target = target_of(cx, tiles)?;
         let residuals = Residuals::new(cx, tiles, &target, &plane)?;
-        let noise = residuals.noise(cx, unflagged)?;
+        let noise = Noise::new(cx, &residuals.errors, &residuals.levels, unflagged)?;
         let fixed = FixedRows { sums: total(unflagged_sums)?, scale: noise.scale };
         let fitting = residuals.weights(noise, GROSS / 2.0, case_weights)?;
         let combined = |row: usize| fitting[row] * case_weights[row];
@@ -85,10 +85,6 @@ impl<'a> OutlierTest<'a> {
             sums,
             losses: Vec::new(),
         })
-    }
-
-    pub fn slopes(&self) -> impl Iterator<Item = f64> {
-        self.plane.coefficients.iter().copied()
     }
 
     pub fn is_misfit(&self, row: u32) -> bool {

@@ -52,8 +52,8 @@ fn test_sets(samples: usize, flagged: &Flagged, test: &mut OutlierTest) -> Resul
     random.iter().for_each(|rows| mark(&mut tested, rows));
 
     // Activity seldom saves power, so a rejection that favours a negative slope needs more proof.
-    let thresholds = test.slopes().map(|slope| SIGNIFICANT * if slope < 0.0 { 2.0 } else { 1.0 });
-    let mut sets = Vec::from_iter(random.iter().zip(thresholds));
+    let threshold = |&slope: &f64| SIGNIFICANT * if slope < 0.0 { 2.0 } else { 1.0 };
+    let mut sets = Vec::from_iter(random.iter().zip(test.plane.coefficients.iter().map(threshold)));
     sets.retain(|(rows, _)| rows.iter().any(|&row| test.is_misfit(row)));
     let mut test_faults = |rows: &[u32], threshold: f64| {
         test.outliers_among(rows, threshold - flagged.evidence(rows.len()), 0.0)

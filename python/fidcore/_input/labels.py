@@ -49,6 +49,8 @@ def number_labels(column: Values, label: str) -> Groups:
         raise ValueError(f"{label} must be a label for each row, not the text {column!r}")
     if (plain := _plain_numbers(column)) is not None:
         found = _core.number_values(as_column(plain, label))
+        if type(column) is list:
+            return Groups(found["numbers"], [column[row] for row in found["examples"].tolist()])
         return Groups(found["numbers"], plain[found["examples"]].tolist())
     try:
         codes, labels = _factorize(column)
@@ -72,6 +74,8 @@ def _plain_numbers(column: Values) -> NDArray[Any] | None:
             column = column.to_numpy()
         case "polars series" if column.dtype.is_integer():
             column = to_array(column, "")
+        case "" if type(column) is list:
+            column = _core.floats_of_list(column)
     is_plain = type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "biuf"
     return column if is_plain and not np.isnan(column).any() else None
 

@@ -121,12 +121,8 @@ impl Confidence {
                 student.sf(gap / spread.standard_error).max(unseen)
             }
         };
-        Difference {
-            value,
-            low: value - margin,
-            high: value + margin,
-            p_value: (2.0 * tail).min(1.0),
-        }
+        let p_value = (2.0 * tail).min(1.0);
+        Difference { value, low: value - margin, high: value + margin, p_value }
     }
 
     fn tail(self) -> f64 {

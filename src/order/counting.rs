@@ -88,13 +88,8 @@ impl KeyTable {
     fn new(column: &Column, limit: usize) -> Self {
         let homes = (4 * limit).next_power_of_two();
         let (first, slots, shift) = (column.key(0), homes + MAX_PROBES, 64 - homes.ilog2());
-        Self {
-            keys: vec![first; slots],
-            counts: vec![0; slots],
-            used: vec![home(first, shift)],
-            limit,
-            shift,
-        }
+        let used = vec![home(first, shift)];
+        Self { keys: vec![first; slots], counts: vec![0; slots], used, limit, shift }
     }
 
     /// Counts the rows from `start` on and writes their slots to `codes`. Returns false to give up.

@@ -109,11 +109,8 @@ fn split<S: Simd>(simd: S, words: &mut [i64], spill: &mut [i64]) -> usize {
         let step = words.len() / 9;
         let at = |index: usize| words[step / 2 + index * step];
         let median = |a: i64, b: i64, c: i64| a.min(b).max(a.max(b).min(c));
-        median(
-            median(at(0), at(3), at(6)),
-            median(at(1), at(4), at(7)),
-            median(at(2), at(5), at(8)),
-        )
+        let of_three = |first| median(at(first), at(first + 3), at(first + 6));
+        median(of_three(0), of_three(1), of_three(2))
     };
     partition(
         simd,

@@ -39,11 +39,8 @@ impl Front {
             ranks => divide::dominated(cx, ranks)?,
         };
 
-        let mut front = Self {
-            mask: buffer::zeroed(objectives[0].len())?,
-            size: 0,
-            corners: buffer::with_capacity(count)?,
-        };
+        let mask = buffer::zeroed(objectives[0].len())?;
+        let mut front = Self { mask, size: 0, corners: buffer::with_capacity(count)? };
         for point in (0..count).filter(|&point| dominated[point] == 0) {
             let copies = points.rows_of(point).iter().map(|&copy| candidates.row(copy as usize));
             copies.clone().for_each(|row| front.mask[row] = true);

@@ -54,15 +54,8 @@ pub struct Design<'a> {
 
 impl<'a> Design<'a> {
     pub(crate) fn on(columns: &'a [Column<'a>], rows: Rows) -> Self {
-        Self {
-            columns,
-            rows,
-            omitted: 0,
-            weights: None,
-            groups: None,
-            units: Vec::new(),
-            largest: Vec::new(),
-        }
+        let (units, largest) = (Vec::new(), Vec::new());
+        Self { columns, rows, omitted: 0, weights: None, groups: None, units, largest }
     }
 
     /// Takes the complete rows, which must be finite, and scales each column by a power of two.

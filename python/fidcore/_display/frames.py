@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from fidcore._display.preview import Preview, Previewed
+from fidcore._display.records import ArrayRecord
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +43,17 @@ class Tabular(Previewed):
     def _preview(self) -> Preview:
         table = self._table()
         length = len(next(iter(table.values())))
-        return Preview(list(table), zip(*table.values(), strict=True), length)
+        return Preview(list(table), zip(*table.values(), strict=True), length, self._caption())
+
+    def _caption(self) -> str:
+        return ""
+
+
+class ArrayTable(Tabular, ArrayRecord):
+    """A result of arrays, whose fields are the columns of its table unless it says otherwise."""
+
+    def _table(self) -> Mapping[Any, list[Any]]:
+        return self.to_dict()
 
 
 def as_rows(columns: Mapping[Any, list[Any]]) -> list[dict[Any, Any]]:

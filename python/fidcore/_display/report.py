@@ -4,13 +4,10 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 from fidcore._display.records import ScalarRecord
 from fidcore._display.text import Block, render
-
-if TYPE_CHECKING:
-    from fidcore.report._page import Page
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -73,16 +70,12 @@ class Report(ABC):
             >>> result.to_html(source="first sweep").startswith("<!doctype html>")
             True
         """
-        from fidcore._files import replace_file  # noqa: PLC0415 (keeps `import fidcore` quick)
+        from fidcore.report import to_html  # noqa: PLC0415 (it needs an extra)
 
-        page = self._page().html(source, self.notes)
-        return page if path is None else replace_file(path, page)
+        return to_html(self, path, source)
 
     @abstractmethod
     def _notes(self) -> Iterator[Note]: ...
 
     @abstractmethod
     def _blocks(self) -> Iterable[Block]: ...
-
-    def _page(self) -> Page:
-        raise ValueError("a report needs the whole table in memory")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._display.frames import Tabular
+from fidcore._display.frames import ArrayTable
 from fidcore._display.preview import Preview, Summary
 from fidcore._display.records import ArrayRecord
 from fidcore._display.words import METRIC_NAMES, counted, percent
@@ -35,7 +35,7 @@ class Difference(Summary, ArrayRecord):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Tabular, ArrayRecord):
+class Comparison(ArrayTable):
     """Several models scored on the rows that they all have, with intervals and paired tests.
 
     As a table it has a row for each model, with the fields of `Fidelity` and the ends of each
@@ -197,6 +197,5 @@ class Comparison(Tabular, ArrayRecord):
             f"WFM_ρ is {first.wfm_rho_chance:+z.2f} by chance."
             + "".join(f" No interval where {WHY_NO_INTERVAL[each]}." for each in reasons)
         )
-        return Preview(
-            ["model", *METRIC_NAMES.values(), "mean err"], rows, len(self.names), caption
-        )
+        header = ["model", *METRIC_NAMES.values(), "mean err"]
+        return Preview(header, rows, len(self.names), caption)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from fidcore._display.preview import Preview
 from fidcore._display.report import Note, Report
@@ -15,9 +15,6 @@ from fidcore._fidelity.gate import Gate
 from fidcore._fidelity.problem import Problem
 from fidcore._fidelity.standing import Entry, Standing
 from fidcore._types import Metric
-
-if TYPE_CHECKING:
-    from fidcore.report._page import Page
 
 # With more groups than this, only the verdict on the whole table is printed.
 _MOST_VERDICTS = 30
@@ -140,11 +137,6 @@ class ComparisonTable(ScoreReport):
     def _blocks(self) -> list[Block]:
         tables = text_tables.standings(self, self._title), text_tables.other_metrics(self)
         return [*tables, self._verdicts_by_group(), self.verdict()]
-
-    def _page(self) -> Page:
-        from fidcore.report._comparison import page  # noqa: PLC0415 (it needs an extra)
-
-        return page(self)
 
     def _figures(self) -> list[list[Any]]:
         own = (list(map(attrgetter(name), self.standings)) for name in Standing.__match_args__)

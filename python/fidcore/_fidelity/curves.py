@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._display.frames import Tabular
+from fidcore._display.frames import ArrayTable
 from fidcore._display.preview import Preview
-from fidcore._display.records import ArrayRecord
 
 _PREVIEWED_STEPS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Profile(Tabular, ArrayRecord):
+class Profile(ArrayTable):
     """Fidelity from the front outwards, as a table with a row for each distinct distance."""
 
     objective: Hashable
@@ -42,7 +41,7 @@ class Profile(Tabular, ArrayRecord):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep(Tabular, ArrayRecord):
+class Sweep(ArrayTable):
     """The weighted fields of `Fidelity` under several settings of the weights.
 
     Each of those is an array with a row for each `s` and a column for each `k`. As a table, the

@@ -6,6 +6,7 @@ from itertools import product
 from operator import attrgetter
 from typing import Any, ClassVar, Never
 
+from fidcore import _core
 from fidcore._display.frames import Tabular
 from fidcore._display.preview import Preview
 from fidcore._display.report import Note
@@ -79,14 +80,13 @@ class FidelityTable(Tabular):
         return Preview([*self.by, "estimate", *_PREVIEWED], rows, len(self))
 
 
-def fidelity_table(
-    problem: Problem, scores: Sequence[Fidelity], caveats: Sequence[str | None]
-) -> FidelityTable:
+def fidelity_table(problem: Problem, found: _core._Scores) -> FidelityTable:
     """Makes the table, and gives one warning for each reason why metrics are undefined."""
+    scores, caveats = Fidelity._from_lists(found), found["caveat"]
     undefined = tuple(_notes_on_caveats(problem, caveats)) if any(caveats) else ()
     warn_undefined(map(str, undefined))
     groups, estimates = tuple(problem.group_labels), tuple(problem.estimates.names)
-    return FidelityTable(problem.by, groups, estimates, tuple(scores), _undefined=undefined)
+    return FidelityTable(problem.by, groups, estimates, scores, _undefined=undefined)
 
 
 def _notes_on_caveats(problem: Problem, caveats: Sequence[str | None]) -> Iterator[Note]:

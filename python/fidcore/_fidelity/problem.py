@@ -66,10 +66,8 @@ def problem_of_table(
     nan_policy: NanPolicy,
 ) -> Problem:
     """Finds the columns that the arguments of `score_table` name."""
-    names, others = (
-        as_distinct_names(estimated, option("estimated")),
-        as_distinct_names(others, option("others")),
-    )
+    names = as_distinct_names(estimated, option("estimated"))
+    others = as_distinct_names(others, option("others"))
     by = as_distinct_names(by, option("by"))
     if not names:
         raise ValueError("estimated names no column")
@@ -92,10 +90,8 @@ def groups_of_table(
 ) -> Groups | None:
     """Groups the rows by the `by` columns, and checks that those and `columns` are aligned."""
     check_alignment(*columns)
-    each = [
-        as_groups(finder.column(name, "by"), f"column {name!r}", nan_policy, *columns)
-        for name in by
-    ]
+    labelled = ((finder.column(name, "by"), f"column {name!r}") for name in by)
+    each = [as_groups(column, label, nan_policy, *columns) for column, label in labelled]
     return combine(each) if each else None
 
 

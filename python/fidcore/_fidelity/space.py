@@ -17,7 +17,7 @@ from fidcore._fidelity.picks import Selection
 from fidcore._fidelity.score import Fidelity, checked_scores
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_column, as_columns
-from fidcore._input.errors import fault, warn_of_caveats
+from fidcore._input.errors import check_limit, fault, warn_of_caveats
 from fidcore._input.frames import column_names
 from fidcore._input.names import position_of
 from fidcore._input.objectives import as_objectives, check_objectives
@@ -373,11 +373,7 @@ def _check(found: _core._Checked, given: Estimates) -> None:
 
 
 def _check_models(count: int) -> None:
-    if count > MAX_MODELS:
-        raise ValueError(
-            f"models has {count:,} columns, more than the limit of {MAX_MODELS:,}; "
-            "score them all, and compare the best"
-        )
+    check_limit("models", count, "columns", MAX_MODELS, "; score them all, and compare the best")
 
 
 def _settings(values: Any, argument: str) -> Sequence[float]:

@@ -10,7 +10,6 @@ from fidcore._fidelity.comparison_table import ComparisonTable
 from fidcore._fidelity.fidelity_table import FidelityTable, fidelity_table
 from fidcore._fidelity.gate import as_gate
 from fidcore._fidelity.problem import groups_of_table, problem_of_table
-from fidcore._fidelity.score import Fidelity
 from fidcore._fidelity.standing import Standing
 from fidcore._input.columns import find_columns
 from fidcore._input.errors import WHY_NO_INTERVAL
@@ -71,8 +70,7 @@ def score_table(
     problem = problem_of_table(
         table, actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy
     )
-    found = _core.score(problem)
-    return fidelity_table(problem, Fidelity._from_lists(found), found["caveat"])
+    return fidelity_table(problem, _core.score(problem))
 
 
 def compare_table(
@@ -147,15 +145,13 @@ def compare_table(
     standings["no_interval"] = [why and WHY_NO_INTERVAL[why] for why in standings["no_interval"]]
     estimates = problem.estimates
     return ComparisonTable(
-        **vars(fidelity_table(problem, Fidelity._from_lists(found), found["caveat"])),
+        **vars(fidelity_table(problem, found)),
         actual=actual,
         metric=metric,
         confidence=confidence,
         standings=Standing._from_lists(standings),
         _problem=problem.copy(),
-        _missing=tuple(
-            int(np.count_nonzero(estimates.missing(at))) for at in range(estimates.width)
-        ),
+        _missing=tuple(int(estimates.missing(at).sum()) for at in range(estimates.width)),
         _gate=gate,
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore._input.alignment import RowIndex, check_alignment, row_indexes
-from fidcore._input.errors import fault
+from fidcore._input.errors import check_limit, fault
 from fidcore._input.frames import ColumnFinder, column_names, kind_of, small_frame_as_floats
 from fidcore._input.numbers import native_ndim, to_array, to_numbers
 from fidcore._types import Table, Values
@@ -159,7 +159,4 @@ def _check_width(count: int, argument: str, check: Callable[[int], object] | Non
         raise ValueError(f"{argument} has no columns")
     if check:
         check(count)
-    if count > MAX_COLUMNS:
-        raise ValueError(
-            f"{argument} has {count:,} columns, more than the limit of {MAX_COLUMNS:,}"
-        )
+    check_limit(argument, count, "columns", MAX_COLUMNS)

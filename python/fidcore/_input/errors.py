@@ -79,6 +79,12 @@ def fault(kind: str, **fields: object) -> ValueError:
     return TooFewRowsError(text) if is_underdetermined else ValueError(text)
 
 
+def check_limit(subject: str, count: int, unit: str, limit: int, advice: str = "") -> None:
+    if count > limit:
+        found = f"{subject} has {count:,} {unit}"
+        raise ValueError(f"{found}, more than the limit of {limit:,}{advice}")
+
+
 def describe_caveat(caveat: str, actual: str, estimate: str) -> str:
     return _CAVEATS[caveat].format(actual=actual, estimate=estimate)
 

@@ -37,10 +37,8 @@ def kind_of(value: object) -> str:
 @lru_cache(maxsize=256)
 def _kind_of_type(value_type: type) -> str:
     for kind, classes in _KINDS.items():
-        if any(
-            issubclass(value_type, getattr(sys.modules.get(module), name, ()))
-            for module, name in classes
-        ):
+        loaded = tuple(getattr(sys.modules.get(module), name, ()) for module, name in classes)
+        if issubclass(value_type, loaded):
             return kind
     return ""
 

@@ -62,9 +62,8 @@ def as_distinct_names(names: Names, argument: str) -> list[Hashable]:
 
 def find_name(name: str, names: Sequence[str]) -> int:
     """Returns the position of a name. An exact match beats one that differs in case or spacing."""
-    matches = [at for at, each in enumerate(names) if each == name] or [
-        at for at, each in enumerate(names) if fold(each) == fold(name)
-    ]
+    matches = [at for at, each in enumerate(names) if each == name]
+    matches = matches or [at for at, each in enumerate(names) if fold(each) == fold(name)]
     if not matches:
         raise ValueError(describe_unknown(name, names))
     if len(matches) > 1:

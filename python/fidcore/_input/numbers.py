@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore._core import MAX_ROWS, floats_of_list
+from fidcore._input.errors import check_limit
 from fidcore._input.frames import EXACT_INTEGERS, kind_of
 
 _WIDE = {"f": np.float64, "i": np.int64, "b": np.int64, "u": np.uint64}
@@ -22,8 +23,7 @@ def native_ndim(values: Any) -> int:
 
 def to_array(values: Any, label: str) -> NDArray[Any]:
     """Returns an array, masked if need be, with no value rounded or turned into text."""
-    if (rows := length_hint(values)) > MAX_ROWS:
-        raise ValueError(f"{label} has {rows:,} rows, more than the limit of {MAX_ROWS:,}")
+    check_limit(label, length_hint(values), "rows", MAX_ROWS)
     match kind_of(values):
         case "numpy":
             is_plain = type(values) is np.ndarray or not isinstance(values, np.ma.MaskedArray)

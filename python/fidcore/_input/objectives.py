@@ -6,6 +6,7 @@ import numpy as np
 
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_columns
+from fidcore._input.errors import check_limit
 from fidcore._input.frames import kind_of
 from fidcore._input.names import as_names, position_of
 from fidcore._input.options import option
@@ -24,11 +25,8 @@ def as_objectives(points: Values, maximize: Maximize) -> tuple[Columns, list[int
 
 
 def check_objectives(count: int) -> int:
-    if count > MAX_OBJECTIVES:
-        raise ValueError(
-            f"{count} objectives are more than the limit of {MAX_OBJECTIVES}; "
-            "each design must be a row, and each objective a column"
-        )
+    advice = "; each design must be a row, and each objective a column"
+    check_limit("the design space", count, "objectives", MAX_OBJECTIVES, advice)
     return count
 
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._display.frames import Tabular
-from fidcore._display.records import ArrayRecord
+from fidcore._display.frames import ArrayTable
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import as_column
 from fidcore._input.options import as_alpha
@@ -21,7 +19,7 @@ from fidcore._types import NanPolicy, Subsets, Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AlphaSweep(Tabular, ArrayRecord):
+class AlphaSweep(ArrayTable):
     """The `inlier_error` of each method at each alpha. It is NaN where too few rows are kept."""
 
     alphas: NDArray[np.float64]
@@ -34,9 +32,6 @@ class AlphaSweep(Tabular, ArrayRecord):
     """The error of ODM at each alpha."""
     aodm: NDArray[np.float64]
     """The error of AODM at each alpha."""
-
-    def _table(self) -> dict[str, list[Any]]:
-        return self.to_dict()
 
 
 def alpha_sweep(

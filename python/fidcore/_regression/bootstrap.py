@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._display.frames import Tabular
-from fidcore._display.preview import Preview
-from fidcore._display.records import ArrayRecord
+from fidcore._display.frames import ArrayTable
 from fidcore._input.errors import fault
 from fidcore._input.labels import Groups
 from fidcore._input.options import as_confidence, as_whole, option
@@ -28,7 +26,7 @@ MAX_RESAMPLES = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CoefficientIntervals(Tabular, ArrayRecord):
+class CoefficientIntervals(ArrayTable):
     """A confidence interval for each coefficient of a fit, and for its intercept."""
 
     feature_names: tuple[Hashable, ...] | None
@@ -62,12 +60,11 @@ class CoefficientIntervals(Tabular, ArrayRecord):
             "high": [self.intercept_high, *self.high.tolist()],
         }
 
-    def _preview(self) -> Preview:
-        caption = (
+    def _caption(self) -> str:
+        return (
             f"CoefficientIntervals(confidence={self.confidence:g}), "
             f"from {self.resamples:,} resamples of {self.groups:,} groups"
         )
-        return super()._preview()._replace(caption=caption)
 
 
 class Bootstrap(NamedTuple):

@@ -1,7 +1,6 @@
 """Fits a model to a table, and tests it on rows that it has not seen."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -167,7 +166,7 @@ class _Evaluator:
         usable, sound = data.row_digests() != 0, model.inliers
         if model.method != "robust":
             # All methods are scored on the same rows, which the robust fit picks.
-            robust = _or_reason(partial(self._fitter_of("robust").fit, data, self._stages.next(1)))
+            robust = _or_reason(self._fitter_of("robust").fit, data, self._stages.next(1))
             sound = usable if isinstance(robust, str) else robust.inliers
         outcomes, curve, scorer = self._cross_validate(sound, overall)
         validated = {name: each for name, each in outcomes.items() if not isinstance(each, str)}
@@ -187,9 +186,7 @@ class _Evaluator:
             notes.append(_no_intervals(f"they would take {RESAMPLES} more fits; pass {ask}"))
         elif is_default or resamples:
             stage = self._stages.next(_INTERVALS_AS_FITS)
-            intervals = _or_reason(
-                partial(intervals_of, model, self._fitter, data, bootstrap, stage)
-            )
+            intervals = _or_reason(intervals_of, model, self._fitter, data, bootstrap, stage)
             notes += [_no_intervals(intervals)] if isinstance(intervals, str) else []
         return FitEvaluation(
             model=model,
@@ -220,11 +217,8 @@ class _Evaluator:
 
     def _fitter_of(self, method: Method) -> Fitter:
         fitter, features = self._fitter, self._select or self._all.features.width
-        if (
-            method == "aodm" != fitter.method
-            and fitter.subsets == "auto"
-            and features in _SLOW_FOR_AODM
-        ):
+        is_for_comparison = method == "aodm" != fitter.method
+        if is_for_comparison and fitter.subsets == "auto" and features in _SLOW_FOR_AODM:
             return fitter._replace(method=method, subsets=_SAMPLES_FOR_COMPARISON)
         return fitter._replace(method=method)
 
@@ -241,7 +235,7 @@ class _Evaluator:
                 fits = len(self._counts) * self._folds
                 in_folds = choose_in_folds(first, candidates, self._counts, stages.next(fits))
                 arguments = first, self._fitter, scored, overall, in_folds, stages.next(fits)
-                curve = _or_reason(partial(curve_of, *arguments))
+                curve = _or_reason(curve_of, *arguments)
                 stage = stages.next((self._splits - 1) * self._folds)
                 choices = [in_folds[self._counts.index(self._select)]]
                 choices += choose_in_splits(splits[1:], candidates, self._select, stage)
@@ -250,7 +244,7 @@ class _Evaluator:
         outcomes = {}
         for method in self._methods:
             fitter, stage = self._fitter_of(method), stages.next(self._splits * self._folds)
-            outcomes[method] = _or_reason(partial(validate, splits, fitter, scored, choices, stage))
+            outcomes[method] = _or_reason(validate, splits, fitter, scored, choices, stage)
         return outcomes, None if isinstance(curve, str) else curve, HeldOutScorer(first)
 
     def _notes(self, verdict: FitVerdict, usable: NDArray[np.bool_]) -> Iterator[Note]:
@@ -299,9 +293,9 @@ def _counts_on_curve(candidates: Candidates, select: int) -> list[int]:
     return sorted({*spread.tolist(), select, every})
 
 
-def _or_reason[T](step: Callable[[], T]) -> T | str:
+def _or_reason[T, *A](step: Callable[[*A], T], *arguments: *A) -> T | str:
     """Runs a step that the evaluation can do without, and returns its error's text if it fails."""
     try:
-        return step()
+        return step(*arguments)
     except ValueError as error:
         return str(error)

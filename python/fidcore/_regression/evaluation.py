@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -25,9 +25,6 @@ from fidcore._regression.screening import LISTED
 from fidcore._regression.selection_curve import SelectionCurve
 from fidcore._regression.verdict import FitVerdict, with_spread
 from fidcore._types import Method
-
-if TYPE_CHECKING:
-    from fidcore.report._page import Page
 
 
 class Chosen(NamedTuple):
@@ -212,8 +209,3 @@ class FitEvaluation(FitReport):
             text_tables.curve(self),
             text_tables.by_group(self.by_group, LISTED) if self.by_group else None,
         ]
-
-    def _page(self) -> Page:
-        from fidcore.report._fit import page  # noqa: PLC0415 (it needs an extra)
-
-        return page(self)

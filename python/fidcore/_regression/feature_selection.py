@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._display.frames import Tabular
-from fidcore._display.preview import Preview
-from fidcore._display.records import ArrayRecord
+from fidcore._display.frames import ArrayTable
 from fidcore._display.words import brief, counted
 from fidcore._input.names import as_names, position_of
 from fidcore._input.options import as_whole, option
@@ -25,7 +23,7 @@ MAX_COUNT = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FeatureSelection(Tabular, ArrayRecord):
+class FeatureSelection(ArrayTable):
     """The counters that `select_features` chose. Iterating over it gives `features`."""
 
     features: tuple[Hashable, ...]
@@ -52,13 +50,12 @@ class FeatureSelection(Tabular, ArrayRecord):
     def _table(self) -> dict[str, list[Any]]:
         return {"feature": list(self.features), "coef": self.model.coef.tolist()}
 
-    def _preview(self) -> Preview:
+    def _caption(self) -> str:
         search = "the best" if self.exact else "a greedy choice of"
-        caption = (
+        return (
             f"FeatureSelection: {search} {counted(len(self.counters), 'counter')}, "
             f"R² {brief(self.r_squared)} on {self.inliers.sum():,} of {len(self.inliers):,} rows"
         )
-        return super()._preview()._replace(caption=caption)
 
 
 def select_features(
@@ -184,9 +181,8 @@ class Candidates:
             counters = tuple(each for each in self.counters if each in chosen)
             return Choice(counters, self._features_of(list(chosen)), unexplained, exact)
 
-        return list(
-            map(choice, best["counters"], best["unexplained"], best["exact"], strict=True)
-        ), inliers
+        choices = map(choice, best["counters"], best["unexplained"], best["exact"], strict=True)
+        return list(choices), inliers
 
     def _features_of(self, owners: Sequence[Hashable]) -> list[int]:
         return sorted(at for owner in owners for at in self._features.get(owner, ()))

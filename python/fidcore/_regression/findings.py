@@ -77,11 +77,8 @@ def find_failed_workloads(
     shares = scorer.group_sizes(scorer.usable & ~inliers) / rows
     is_discarded = shares > _DISCARDED
     # A glitch or two says nothing about the workload that it fell in.
-    errors = np.where(
-        is_discarded,
-        scorer.group_errors(predictions, scorer.usable),
-        scorer.group_errors(predictions, scorer.usable & inliers),
-    )
+    of_kept = scorer.group_errors(predictions, scorer.usable & inliers)
+    errors = np.where(is_discarded, scorer.group_errors(predictions, scorer.usable), of_kept)
     # The lower median is a sound workload's error even if half of them are far off.
     others = np.sort(errors[~is_discarded & ~np.isnan(errors)])
     median = float(others[(len(others) - 1) // 2]) if len(others) else np.nan

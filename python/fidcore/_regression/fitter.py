@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from fidcore import _core
+from fidcore._input.errors import check_limit
 from fidcore._input.options import METHODS, as_alpha, as_choice, as_seed, as_whole, option
 from fidcore._progress import as_progress
 from fidcore._regression.data import TrainingData
@@ -55,11 +56,8 @@ class Fitter(NamedTuple):
 
     def recipe(self, features: int) -> Recipe:
         """Raises if the method cannot take so many features."""
-        if features > MAX_FEATURES:
-            raise ValueError(
-                f"X has {features:,} features, more than the limit of {MAX_FEATURES:,}; "
-                "each sample must be a row, and each feature a column"
-            )
+        advice = "; each sample must be a row, and each feature a column"
+        check_limit("X", features, "features", MAX_FEATURES, advice)
         alpha = self.alpha if self.method in ("odm", "aodm") else None
         averages = self.method in ("robust", "aodm")
         return Recipe(self.method, alpha, self._sampling(features) if averages else None)

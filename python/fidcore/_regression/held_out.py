@@ -92,9 +92,8 @@ class HeldOutScorer:
         """Returns each group's error in percent of its mean target, averaged over the splits."""
         errors = (self._absolute_errors(predictions) / len(predictions)).sum(axis=0)
         with np.errstate(all="ignore"):
-            return 100 * (
-                self.group_means(errors, rows) / self.group_means(np.abs(self._actual), rows)
-            )
+            sizes = self.group_means(np.abs(self._actual), rows)
+            return 100 * (self.group_means(errors, rows) / sizes)
 
     def group_sizes(self, rows: NDArray[np.bool_]) -> NDArray[np.int64]:
         return np.bincount(self._groups[rows], minlength=len(self.labels)).astype(np.int64)

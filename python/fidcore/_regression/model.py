@@ -9,9 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._display.frames import Tabular
-from fidcore._display.preview import Preview
-from fidcore._display.records import ArrayRecord
+from fidcore._display.frames import ArrayTable
 from fidcore._display.words import brief
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_columns, find_columns
@@ -24,7 +22,7 @@ type NoneFromDask = Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearModel(Tabular, ArrayRecord):
+class LinearModel(ArrayTable):
     """The model `intercept + X @ coef`, and what its fit found out about the rows and features.
 
     As a table it has a row for each feature, with its coefficient and inclusion.
@@ -151,12 +149,11 @@ class LinearModel(Tabular, ArrayRecord):
         names = list(self.feature_names or range(len(self.coef)))
         return {"feature": names, "coef": self.coef.tolist(), "inclusion": self.inclusion.tolist()}
 
-    def _preview(self) -> Preview:
-        caption = (
+    def _caption(self) -> str:
+        return (
             f"LinearModel(method={self.method!r}, intercept={brief(self.intercept)}, "
             f"exact={self.exact}), on {self.n_inliers:,} of {self.n_rows:,} rows"
         )
-        return super()._preview()._replace(caption=caption)
 
 
 def matching_columns(

@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core
-from fidcore._display.frames import Tabular
-from fidcore._display.records import ArrayRecord
+from fidcore._display.frames import ArrayTable
 from fidcore._input.columns import Columns, as_column, as_mask
 from fidcore._input.labels import as_groups
 from fidcore._types import NanPolicy, Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GroupSummary(Tabular, ArrayRecord):
+class GroupSummary(ArrayTable):
     """A model's errors in each group, sorted by the share of rows set aside and then by error."""
 
     groups: tuple[Any, ...]
@@ -29,9 +28,6 @@ class GroupSummary(Tabular, ArrayRecord):
     """The mean percent error of the group's inliers, or NaN if it has none."""
     error_of_all_rows: NDArray[np.float64]
     """The mean absolute error of all its rows, in percent of their mean absolute target."""
-
-    def _table(self) -> dict[str, list[Any]]:
-        return self.to_dict()
 
 
 class Predictions(NamedTuple):

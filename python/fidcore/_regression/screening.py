@@ -1,6 +1,6 @@
 """Picks the features of a fit out of a table, and records why it skips other columns."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
@@ -133,11 +133,8 @@ def _pick(
     elif weight is not None:
         reasons[weight] = "the weight"
     reasons |= {group or "": "the group", target: "the target", "": "no name"}
-    skipped = {
-        header[at] or f"column {at + 1}": reasons[header[at]]
-        for at in picked
-        if header[at] in reasons
-    }
+    refused = [at for at in picked if header[at] in reasons]
+    skipped = {header[at] or f"column {at + 1}": reasons[header[at]] for at in refused}
     terms = [plain(header[at]) for at in picked if header[at] not in reasons]
     for each in as_names(request.terms):
         if isinstance(each, Term):
@@ -209,9 +206,7 @@ def _without_gaps(
     rows = rows & reduce(np.logical_or, filled_in.values(), np.zeros_like(rows))
     counts = {name: int(np.count_nonzero(each & rows)) for name, each in filled_in.items()}
     least = max(1, rows.sum() / 2)
-    filled = [
-        name for name in sorted(filled_in, key=lambda name: -counts[name]) if counts[name] >= least
-    ]
+    filled = [name for name, count in Counter(counts).most_common() if count >= least]
     rows = rows & (2 * sum(filled_in[name].astype(np.int32) for name in filled) >= len(filled))
     count, width = int(rows.sum()), len(filled)
     enough = count if width >= count else max(count / 2, min(0.9 * count, 2 * (width + 1)))

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._display.frames import Tabular
-from fidcore._display.records import ArrayRecord
+from fidcore._display.frames import ArrayTable
 from fidcore._input.errors import TooFewRowsError
 from fidcore._progress import as_progress, stage
 from fidcore._regression.cross_validation import choose_in_folds, validate
@@ -21,7 +20,7 @@ from fidcore._types import Method, Names, NanPolicy, Progress, Subsets, Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SelectionCurve(Tabular, ArrayRecord):
+class SelectionCurve(ArrayTable):
     """Held-out errors against the number of counters, as a table with a row for each number.
 
     The errors are those of `CrossValidation`. They are NaN where the method has too few rows for so
@@ -127,21 +126,15 @@ def curve_of(
     """For each count, `overall` has the choice on all rows, and `in_folds` those in the folds."""
     points = []
     for number, (whole, choices) in enumerate(zip(overall, in_folds, strict=True)):
+        own_progress = stage(progress, number, len(overall))
         try:
-            found = validate(
-                [split], fitter, rows, [choices], stage(progress, number, len(overall))
-            )
+            found = validate([split], fitter, rows, [choices], own_progress)
             errors = found.mean_error, found.normalized_error, found.worst_group_error
         except TooFewRowsError:
             errors = np.nan, np.nan, np.nan
-        points.append(
-            (
-                len(whole.counters),
-                *errors,
-                sum(each.counters == whole.counters for each in choices) / split.folds,
-                all(each.exact for each in (whole, *choices)),
-            )
-        )
+        share = sum(each.counters == whole.counters for each in choices) / split.folds
+        is_exact = all(each.exact for each in (whole, *choices))
+        points.append((len(whole.counters), *errors, share, is_exact))
     counts, mean, normalized, worst, agreement, exact = map(np.array, zip(*points, strict=True))
     counters = tuple(each.counters for each in overall)
     return SelectionCurve(counts, mean, normalized, worst, agreement, exact, counters)

@@ -56,8 +56,8 @@ class MemorySource(ColumnSource):
 def _is_text(column: Any) -> bool:
     """A column that is mostly numbers is not text, so that its other cells get an error."""
     array = to_array(column, "a column")
-    if array.dtype.kind not in "OUST":
-        return array.dtype.kind not in "biuf"
+    if array.ndim != 1 or array.dtype.kind not in "OUST":
+        return array.ndim == 1 and array.dtype.kind not in "biuf"
     cells, numbers = [cell for cell in array.tolist() if not is_missing(cell)], 0
     for cell in cells:
         with suppress(TypeError, ValueError, OverflowError):

@@ -79,11 +79,8 @@ type Terms = str | Term | Iterable[str | Term] | None
 
 
 def _is_factor(name: object, power: object) -> bool:
-    return (
-        isinstance(name, str)
-        and isinstance(power, numbers.Real)
-        and 0 < abs(float(power)) < math.inf
-    )
+    is_power = isinstance(power, numbers.Real) and 0 < abs(float(power)) < math.inf
+    return isinstance(name, str) and is_power
 
 
 def plain(column: str) -> Term:

@@ -64,9 +64,8 @@ def held_out(fit: FitEvaluation) -> TextTable | None:
 
 
 def _comparison_row(result: CrossValidation, errors: ErrorBreakdown, grouped: bool) -> list[str]:
-    fidelity = [
-        "-" if math.isnan(each) else f"{each:z.3f}" for each in (result.fm_tau, result.fm_rho)
-    ]
+    metrics = result.fm_tau, result.fm_rho
+    fidelity = ["-" if math.isnan(each) else f"{each:z.3f}" for each in metrics]
     worst = f"{group_name((result.worst_group,))} ({percent(result.worst_group_error)})"
     parts = errors if errors.set_aside.rows else [errors.all_rows]
     row = [result.method, *(with_spread(each, undefined="-") for each in parts)]
@@ -111,6 +110,5 @@ def by_group(summary: GroupSummary, limit: int) -> TextTable:
     title = "Held-out error by group"
     title += f", for the worst {limit} of {len(summary.groups):,}" * (len(summary.groups) > limit)
     legend = ['"mean err" is of the rows kept, and "all rows" is in percent of the group\'s mean.']
-    return TextTable(
-        title, ["group", "rows", "set aside", "mean err", "all rows"], rows, [0], legend
-    )
+    header = ["group", "rows", "set aside", "mean err", "all rows"]
+    return TextTable(title, header, rows, [0], legend)

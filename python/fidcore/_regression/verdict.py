@@ -153,11 +153,8 @@ def judge_fit(
     own = outcomes[model.method]
     if scorer is None:
         return FitVerdict(model, str(own), {}, None, None, giveaways, no_spread)
-    predictions = {
-        method: each.split_predictions
-        for method, each in outcomes.items()
-        if not isinstance(each, str)
-    }
+    validated = {name: each for name, each in outcomes.items() if not isinstance(each, str)}
+    predictions = {name: each.split_predictions for name, each in validated.items()}
     methods = {method: scorer.breakdown(each, sound) for method, each in predictions.items()}
     workloads = None
     if scorer.labels:

@@ -116,9 +116,7 @@ def _collect(command: _Command) -> None:
         meaning = f"{files}, or folders to search for them"
         command.repeated(f"--{tool}", "PATH", meaning, action="extend", nargs="+")
     command.flag("--labels", "PATTERN", "columns to cut from run names, as in '{core}_{workload}'")
-    command.flag(
-        "--dump", "N", "keep only this dump of each run: 1, 2, or -1 for the last", type=int
-    )
+    command.flag("--dump", "N", "keep only this dump of a run: 1, 2, or -1 for the last", type=int)
     command.switch("--absent-as-zero", "read an unlisted statistic as 0; gem5 omits many zeros")
     command.switch("--skip-damaged", "name a damaged file and go on without it")
     command.flag("-o --output", "PATH", "a .csv, .json, .md or .parquet file to write", type=Path)

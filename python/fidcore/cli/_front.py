@@ -22,9 +22,8 @@ def run(options: Namespace) -> Outcome:
         count, omitted = len(mask), count_incomplete_rows(*table.named(*objectives).values())
     columns = table.named(*objectives, *by)
     keys = {columns[name].name: name in options.maximize for name in (*by, *objectives)}
-    front = typed(table, columns.values(), options.format, mask).sort(
-        list(keys), descending=list(keys.values()), nulls_last=True, maintain_order=True
-    )
+    front = typed(table, columns.values(), options.format, mask)
+    front = front.sort([*keys], descending=[*keys.values()], nulls_last=True, maintain_order=True)
 
     aims = directions(objectives, options.maximize)
     title = f"{len(front):,} of {counted(count, 'row')} on the front ({aims})"

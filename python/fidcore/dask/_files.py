@@ -51,13 +51,10 @@ class ClusterFiles(TableFiles):
         table = self._reader.dask_frame({name: column.name for name, column in sample.items()})
         scores = fidcore.dask.score_table(table, **arguments, progress=self._working)
         problem = problem_of_table(sample, **arguments)
-        missing = tuple(
-            self._reader.scan.missing[sample[str(each)].name] for each in scores.estimates
-        )
-        found: dict[str, Any] = {"_problem": problem, "_missing": missing, "_gate": gate} | vars(
-            scores
-        )
-        return ScoreReport(**found, actual=arguments["actual"], metric=metric)
+        counts = self._reader.scan.missing
+        missing = tuple(counts[sample[str(each)].name] for each in scores.estimates)
+        found: dict[str, Any] = vars(scores) | {"actual": arguments["actual"], "metric": metric}
+        return ScoreReport(**found, _problem=problem, _missing=missing, _gate=gate)
 
     def front(self, **arguments: Any) -> tuple[FileTable, int, int]:
         """Returns the rows on the front, the number of rows, and how many lack an objective."""
@@ -83,9 +80,8 @@ class ClusterFiles(TableFiles):
         check_keep(arguments["keep"], None)
         alpha, subsets, seed = map(arguments.pop, ("alpha", "subsets", "seed"))
         screened = screen(source := FileSource(self, wanted), Request(**arguments))
-        table = self._reader.dask_frame(
-            {name: str(source.header.index(name)) for name in screened.table}
-        )
+        positions = {name: str(source.header.index(name)) for name in screened.table}
+        table = self._reader.dask_frame(positions)
         columns = FitColumns(table, screened.data.target_name, (), screened.terms, screened.weight)
         fitter = as_fitter(method, alpha, subsets, seed)
         model = DistributedFit(fitter, table, columns, "omit", self._working).model()

@@ -78,9 +78,8 @@ def _distribute(
     for space, rows in converter.by_space(partition, number):
         found = _core.distribute_rows(router.partitioners[space], rows)
         del rows
-        yield Message(
-            router.first_task[space, "actual"], _BucketSizes(space, found["bucket_sizes"])
-        )
+        sizes = _BucketSizes(space, found["bucket_sizes"])
+        yield Message(router.first_task[space, "actual"], sizes)
         yield from _route(router, space, "actual", found, number)
 
 

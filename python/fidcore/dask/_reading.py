@@ -77,9 +77,8 @@ class _PartitionReader:
         rows = np.union1d(np.arange(0, len(cells), -(-len(cells) // most)), list(extremes))
         numbers = [cells[str(at)] for at, kind in self.kinds.items() if kind == "number"]
         missing = Counter({each.name: count_incomplete_rows(each) for each in numbers})
-        return _FileScan(
-            [cells[rows.astype(np.int64)]], len(cells), count_incomplete_rows(*numbers), missing
-        )
+        sample = cells[rows.astype(np.int64)]
+        return _FileScan([sample], len(cells), count_incomplete_rows(*numbers), missing)
 
 
 def _to_pandas(cells: pl.DataFrame, schema: pl.Schema, sources: Mapping[str, str]) -> Frame:

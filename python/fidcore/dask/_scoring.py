@@ -9,9 +9,10 @@ import dask.dataframe as dd
 import numpy as np
 from dask.delayed import Delayed
 
-from fidcore import Fidelity, _core
+from fidcore import _core
 from fidcore._fidelity.fidelity_table import FidelityTable, fidelity_table
 from fidcore._fidelity.problem import Problem, problem_of_table
+from fidcore._input.errors import check_limit
 from fidcore._input.labels import combine, number_labels
 from fidcore._input.options import as_whole
 from fidcore._progress import as_progress, span, stage
@@ -103,10 +104,9 @@ def score_table(
     )
     if error := faults.first_error(nan_policy):
         raise error
-    if faults.rows > MAX_ROWS:
-        raise ValueError(f"table has {faults.rows:,} rows, more than the limit of {MAX_ROWS:,}")
+    check_limit("table", faults.rows, "rows", MAX_ROWS)
     if not faults.rows:
-        return fidelity_table(problem, Fidelity._from_lists(empty), empty["caveat"])
+        return fidelity_table(problem, empty)
 
     # A shuffle makes several copies of what a task sends, so split partitions that are too large.
     if (factor := math.ceil(longest / (2 * task_rows))) > 1:
@@ -114,9 +114,8 @@ def score_table(
     job, middle = job._replace(large=routing.large), 1 - (1 - _PASS_SHARE) * routing.large_share
     found = GroupScores([], {})
     if routing.shared_tasks:
-        found = computed(
-            score_small_groups(table, job, routing), span(progress, _PASS_SHARE, middle)
-        )
+        scores = score_small_groups(table, job, routing)
+        found = computed(scores, span(progress, _PASS_SHARE, middle))
     if job.large:
         found = found.merge(_score_large_spaces(table, job, first_pass, span(progress, middle, 1)))
     return _sorted_table(problem, found)
@@ -142,19 +141,17 @@ def _score_large_spaces(
         for space in range(len(job.large))
         for at, sums in enumerate(totals)
     ]
-    return GroupScores(
-        [*job.large], {name: [each[name][0] for each in scores] for name in scores[0]}
-    )
+    fields = {name: [each[name][0] for each in scores] for name in scores[0]}
+    return GroupScores([*job.large], fields)
 
 
 def _sorted_table(problem: Problem, found: GroupScores) -> FidelityTable:
     """Puts the groups, which arrive in the order of their tasks, in the order of their labels."""
     fields = found.fields
     if problem.by:
-        groups = combine(
-            [number_labels(list(each), "by") for each in zip(*found.keys, strict=True)]
-        )
+        columns = zip(*found.keys, strict=True)
+        groups = combine([number_labels(list(each), "by") for each in columns])
         problem = problem._replace(groups=groups)
         order = np.argsort(groups.numbers.repeat(problem.estimates.width), kind="stable").tolist()
         fields = {name: [values[at] for at in order] for name, values in fields.items()}
-    return fidelity_table(problem, Fidelity._from_lists(fields), fields["caveat"])
+    return fidelity_table(problem, fields)

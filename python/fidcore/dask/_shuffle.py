@@ -25,9 +25,8 @@ def shuffle(
     table: DaskFrame, task: Callable[..., Iterable[Message]], tasks: int, *others: Any
 ) -> DaskFrame:
     """Runs `task` on each partition, and delivers its messages to `tasks` new partitions."""
-    messages = each_partition(
-        table, partial(_pickle_messages, task), *others, meta=_frame([], [], 0)
-    )
+    send = partial(_pickle_messages, task)
+    messages = each_partition(table, send, *others, meta=_frame([], [], 0))
     if tasks == 1:
         return messages.repartition(npartitions=1)
     return messages.set_index("task", divisions=list(range(tasks + 1)))
@@ -57,10 +56,5 @@ def _frame(tasks: list[int], contents: list[bytes], sender: int) -> Frame:
     ends = pa.py_buffer(np.cumsum([0, *map(len, contents)], dtype=np.int64))
     buffers = [None, ends, pa.py_buffer(b"".join(contents))]
     content = pa.Array.from_buffers(pa.large_binary(), len(contents), buffers)
-    return pd.DataFrame(
-        {
-            "task": np.array(tasks, np.int64),
-            "order": (sender << 32) + np.arange(len(tasks)),
-            "content": pd.arrays.ArrowExtensionArray(content),
-        }
-    )
+    address = {"task": np.array(tasks, np.int64), "order": (sender << 32) + np.arange(len(tasks))}
+    return pd.DataFrame(address | {"content": pd.arrays.ArrowExtensionArray(content)})

@@ -158,9 +158,8 @@ class DelimitedText(Source):
         """Finds the row with Python's parser, because polars does not say where it failed."""
         self._convert_to_utf8()
         lines = io.TextIOWrapper(open_content(self._content), "utf-8")
-        rows = csv.reader(
-            islice(lines, self._header_line, None), delimiter=self._separator, strict=True
-        )
+        from_header = islice(lines, self._header_line, None)
+        rows = csv.reader(from_header, delimiter=self._separator, strict=True)
         number, width, where = self._header_line, len(self.header), ""
         try:
             for number, cells in enumerate(rows, start=self._header_line + 1):

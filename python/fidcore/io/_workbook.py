@@ -29,9 +29,8 @@ def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> C
             shown = calamine.SheetVisibleEnum.Visible
             names = [each.name for each in book.sheets_metadata if each.visible == shown]
         else:
-            names = [
-                book.sheet_names[position_of(sheet, book.sheet_names, option("sheet"), "sheet")]
-            ]
+            position = position_of(sheet, book.sheet_names, option("sheet"), "sheet")
+            names = [book.sheet_names[position]]
         sheets = [found for name in names if (found := _read_sheet(book, name, wanted))]
     except calamine.CalamineError as error:
         raise ValueError(f"it cannot be read as an Excel workbook ({error})") from None

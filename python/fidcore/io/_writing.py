@@ -53,9 +53,8 @@ def _plain(column: pl.Series) -> pl.Series:
         return column.fill_nan(None)
     if column.dtype.is_integer() or column.dtype in (pl.String, pl.Boolean, pl.Null):
         return column
-    return pl.Series(
-        [None if each is None else str(each) for each in column.to_list()], dtype=pl.String
-    )
+    texts = [None if each is None else str(each) for each in column.to_list()]
+    return pl.Series(texts, dtype=pl.String)
 
 
 def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:

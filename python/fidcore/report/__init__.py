@@ -1,7 +1,18 @@
-"""Makes the pages that `to_html` returns. It has no public names of its own."""
+"""Makes the pages of `to_html`. Users reach it only through that method."""
 
-from fidcore import _packaging
+import os
+from typing import Any
+
+from fidcore import FitEvaluation, _packaging
+from fidcore._files import replace_file
 
 with _packaging.needs_extra("report"):
-    import jinja2  # noqa: F401
-    import matplotlib  # noqa: F401
+    from fidcore.report import _comparison, _fit
+
+
+def to_html(result: Any, path: str | os.PathLike[str] | None, source: str) -> str | None:
+    page = _fit.page(result) if isinstance(result, FitEvaluation) else _comparison.page(result)
+    html = page.html(source, result.notes)
+    if path is not None:
+        replace_file(path, html)
+    return html if path is None else None

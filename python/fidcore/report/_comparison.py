@@ -36,10 +36,8 @@ def page(result: ComparisonTable) -> Page:
     )
     standings = text_tables.standings(result, "")
     first = Section("Order, and what trusting it costs", table=standings, pictures=[overview])
-    metrics, spaces = (
-        Section("Other metrics", table=text_tables.other_metrics(result)),
-        _spaces(result),
-    )
+    metrics = Section("Other metrics", table=text_tables.other_metrics(result))
+    spaces = _spaces(result)
     sections = [first, metrics, *spaces] if result.by else [first, *spaces, metrics]
     return Page(result._subject, about, result.verdict(), sections, result.failures)
 

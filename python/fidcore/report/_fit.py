@@ -49,17 +49,11 @@ def _selection(fit: FitEvaluation) -> Iterator[Section]:
 
 def _groups(fit: FitEvaluation) -> Iterator[Section]:
     if fit.by_group:
-        meaning = (
-            "A long bar is a group that the model has learnt little from. Past 100%, the axis is "
-            "logarithmic."
-        )
+        meaning = "A long bar is a group that the model has learnt little from."
+        meaning += " Past 100%, the axis is logarithmic."
         height = max(3.0, 1.1 + 0.19 * min(len(fit.by_group.groups), MAX_GROUPS))
-        picture = Picture(
-            "Rows set aside, and error",
-            meaning,
-            partial(plot.groups, fit.by_group),
-            (4.6, height),
-        )
+        draw = partial(plot.groups, fit.by_group)
+        picture = Picture("Rows set aside, and error", meaning, draw, (4.6, height))
         table = text_tables.by_group(fit.by_group, len(fit.by_group.groups))
         yield Section("Each group", table=table, pictures=[picture])
 
@@ -87,9 +81,8 @@ def _pictures(fit: FitEvaluation) -> Iterator[Picture]:
             else "AODM weights subsets almost alike, so a little over 50% is already a strong sign."
         )
         height = max(3.5, 0.7 + 0.19 * min(len(model.coef), MAX_FEATURES))
-        yield Picture(
-            "Inclusion by feature", meaning, partial(plot.inclusion, model), (4.2, height)
-        )
+        draw = partial(plot.inclusion, model)
+        yield Picture("Inclusion by feature", meaning, draw, (4.2, height))
     if fit.weight is not None:
         return  # The paper's figure is not defined for weighted rows.
     try:

@@ -59,10 +59,8 @@ class Page(NamedTuple):
             undefined=jinja2.StrictUndefined,
             finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
         )
-        template = environment.from_string(
-            files(__package__).joinpath("page.html").read_text("utf-8")
-        )
-        return template.render(
+        template = files(__package__).joinpath("page.html").read_text("utf-8")
+        return environment.from_string(template).render(
             page=self,
             source=source,
             notes=notes,

@@ -68,12 +68,8 @@ pub fn standings(
 ) -> PyResult<(Record, Record)> {
     let (call, count) = problem.call()?;
     let groups = GroupNumbers::or_whole(&problem.groups)?;
-    let rules = StandingOptions {
-        kind: metric,
-        ties: problem.ties,
-        confidence: Confidence(confidence),
-        seed,
-    };
+    let confidence = Confidence(confidence);
+    let rules = StandingOptions { kind: metric, ties: problem.ties, confidence, seed };
     let options = (problem.falloff, problem.nan_policy);
     let found = call.run(Effort::Heaviest, |cx, columns| {
         let by_group = standings_by_group(cx, columns.split_at(count), groups, options, rules)?;

@@ -55,15 +55,8 @@ impl PreparedSpace {
             Ok((Space::new(cx, &geometry, rows, falloff)?, geometry))
         })?;
         let rankings = (0..points.width).map(|_| OnceLock::new()).collect();
-        Ok(Self {
-            geometry,
-            space,
-            rows,
-            maximized,
-            nan_policy,
-            rankings,
-            canonical: OnceLock::new(),
-        })
+        let canonical = OnceLock::new();
+        Ok(Self { geometry, space, rows, maximized, nan_policy, rankings, canonical })
     }
 
     fn front(&self) -> PyResult<Array<bool>> {

@@ -70,12 +70,8 @@ def _findings(verdict: FitVerdict) -> dict[str, Any]:
 
 def _breakdown(errors: ErrorBreakdown) -> dict[str, Any]:
     return {
-        name: {
-            "rows": each.rows,
-            "error": each.mean,
-            "spread": each.spread,
-            "split_errors": each.by_split.tolist(),
-        }
+        name: {"rows": each.rows, "error": each.mean, "spread": each.spread}
+        | {"split_errors": each.by_split.tolist()}
         for name, each in errors._asdict().items()
     }
 

@@ -79,12 +79,9 @@ def _pictures(problem: Problem, rows: Any, best_first: list[Hashable]) -> Iterat
         f"A diamond without a ring is a best design that it misses.{hidden}",
         partial(plot.design_space, space, picked=space.selection({actual: estimates[leader]})),
     )
-    profiles = {
-        name: space.profile(estimates[name], actual, ties=problem.ties)
-        if name in estimates
-        else None
-        for name in problem.estimates.names
-    }
+    profiles: dict[Hashable, Any] = dict.fromkeys(problem.estimates.names)
+    for name, values in estimates.items():
+        profiles[name] = space.profile(values, actual, ties=problem.ties)
     yield Picture(
         "Fidelity from the front outwards",
         "A line that is low on the left misorders the designs that matter most.",

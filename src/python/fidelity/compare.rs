@@ -2,7 +2,7 @@ use pyo3::prelude::*;
 
 use super::score::{Problem, scores_record};
 use crate::Error;
-use crate::decisions::{self, Confidence, Difference, Spread, StandingOptions, standings_by_group};
+use crate::decisions::{self, Confidence, Difference, Spread, StandingOptions, TopK};
 use crate::metrics::MetricKind;
 use crate::order::NanPolicy;
 use crate::python::input::{Columns, GroupNumbers};
@@ -44,18 +44,13 @@ pub fn top_k(
     let descending: &[usize] = if maximize { &[0, 1] } else { &[] };
     let call = Call::new([&actual, &estimated])?.descending(descending);
     let work = call.rows() / 4;
-    let found = call.run_sized(work, |cx, columns| {
+    let TopK { precision, regret, best, best_picked } = call.run_sized(work, |cx, columns| {
         match decisions::top_k(cx, &[columns[0].view(), columns[1].view()], count, nan_policy) {
             Err(Error::TooFewRows { rows, .. }) => Err(Error::TooManyPicks { count, rows }),
             outcome => outcome,
         }
     })?;
-    record! {
-        precision: found.precision,
-        regret: found.regret,
-        best: found.best,
-        best_picked: found.best_picked,
-    }
+    record! { precision, regret, best, best_picked }
 }
 
 /// Returns the record of `score`, and a record of each estimate's standing in its group.
@@ -72,7 +67,8 @@ pub fn standings(
     let rules = StandingOptions { kind: metric, ties: problem.ties, confidence, seed };
     let options = (problem.falloff, problem.nan_policy);
     let found = call.run(Effort::Heaviest, |cx, columns| {
-        let by_group = standings_by_group(cx, columns.split_at(count), groups, options, rules)?;
+        let by_group =
+            decisions::standings_by_group(cx, columns.split_at(count), groups, options, rules)?;
         buffer::flatten(by_group, |standing| standing)
     })?;
     let standings = record_of_lists!(found, |each| {

@@ -2,8 +2,9 @@
 //! times as long as the work that follows.
 
 use numpy::{IntoPyArray, PyArrayMethods};
+use pyo3::ffi::PyList_GetItem;
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt, PyList};
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList};
 
 use crate::runtime::buffer;
 
@@ -14,7 +15,12 @@ pub fn floats_of_list<'py>(items: &Bound<'py, PyList>) -> PyResult<Option<Bound<
     let width = items.iter().next().and_then(|first| Some(first.cast::<PyList>().ok()?.len()));
     let mut values = buffer::with_capacity(items.len().saturating_mul(width.unwrap_or(1)))?;
     let mut read = |list: &Bound<PyList>| {
-        list.iter().try_for_each(|item| exact_float(&item).map(|value| values.push(value)))
+        (0..list.len() as isize).try_for_each(|at| {
+            // SAFETY: the GIL is held and no Python code runs here, so the list keeps its length
+            // and its items. Counting a reference to each would double the time.
+            let item = unsafe { Borrowed::from_ptr(list.py(), PyList_GetItem(list.as_ptr(), at)) };
+            exact_float(&item).map(|value| values.push(value))
+        })
     };
     let Some(width) = width else {
         return Ok(read(items).map(|()| values.into_pyarray(items.py()).into_any()));
@@ -29,9 +35,9 @@ pub fn floats_of_list<'py>(items: &Bound<'py, PyList>) -> PyResult<Option<Bound<
 
 #[inline(always)]
 fn exact_float(item: &Bound<PyAny>) -> Option<f64> {
-    if let Ok(float) = item.cast::<PyFloat>() {
-        return Some(float.value());
+    if !item.is_exact_instance_of::<PyInt>() && !item.is_exact_instance_of::<PyBool>() {
+        return Some(item.cast::<PyFloat>().ok()?.value());
     }
-    let whole: i64 = item.cast::<PyInt>().ok()?.extract().ok()?;
+    let whole: i64 = item.extract().ok()?;
     (whole.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS).then_some(whole as f64)
 }

@@ -13,13 +13,7 @@ pub trait Weigh: Copy + Sync {
 
     /// Whether, in every lane, all subsets of the triangle's features have negligible total weight.
     #[inline(always)]
-    fn is_negligible<S: Simd>(
-        self,
-        _: S,
-        _path: f64x8<S>,
-        _: &[f64x8<S>],
-        _features: usize,
-    ) -> bool {
+    fn is_negligible<S: Simd>(self, _: S, _: f64x8<S>, _: &[f64x8<S>], _: usize) -> bool {
         false
     }
 }

@@ -2,8 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
+INTERFACE_TESTS := tests/cli tests/dask tests/io $(wildcard tests/test_*.py)
 
-.PHONY: demo test test-python test-rust lint docs serve-docs bench clean
+.PHONY: demo test test-python test-library test-interfaces test-rust lint docs serve-docs bench clean
 
 demo: .venv/.built
 	@$(BIN)/fidcore score examples/caches/caches.csv --actual cycles --other area_kbit \
@@ -11,8 +12,14 @@ demo: .venv/.built
 
 test: test-python test-rust
 
-test-python: .venv/.built .venv/.group-test
-	$(BIN)/pytest --quiet
+# The Python tests are in two parts, so that `make --jobs 2 test` can run both at once.
+test-python: test-library test-interfaces
+
+test-library: .venv/.built .venv/.group-test
+	$(BIN)/pytest --quiet $(addprefix --ignore=,$(INTERFACE_TESTS))
+
+test-interfaces: .venv/.built .venv/.group-test
+	$(BIN)/pytest --quiet $(INTERFACE_TESTS)
 
 test-rust:
 	cargo test --locked --quiet

@@ -39,6 +39,17 @@ CALLS = {
     "profile": lambda a: _space(a).profile(a["y"], 0),
     "sweep": lambda a: _space(a).sweep(a["y"], -1),
     "selection": lambda a: _space(a).selection({0: a["y"]}),
+    "search": lambda a: [
+        each.to_dict()
+        for found in [_space(a).search({0: a["y"]})]
+        for each in (found, found.no_model)
+    ],
+    "failed": lambda a: fidcore.score(
+        a["x"], a["y"], a["w"], failed=a["flags"], nan_policy=a["nan_policy"]
+    ),
+    "rank_table": lambda a: fidcore.rank_table(
+        a, objectives=["x", "y"], by="groups", constraints="w < 0.9", nan_policy=a["nan_policy"]
+    ),
     "top_k": lambda a: fidcore.top_k(a["x"], a["y"], 2, nan_policy=a["nan_policy"]),
     "score_table": lambda a: _table(fidcore.score_table, a),
     "compare_table": lambda a: _table(fidcore.compare_table, a),

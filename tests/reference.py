@@ -142,6 +142,7 @@ def score(points, estimated, maximize=False, s=1000, k=1, ties="adjusted"):
         "fidelity_error": fidelity_error(x, y, ties),
         "mean_error": percent_errors(x, y).mean(),
         "max_error": percent_errors(x, y).max(),
+        "failed": 0,
     }
 
 
@@ -288,3 +289,30 @@ def aodm(X, y, kept):
 
 def inlier_error(y, predicted, inliers):
     return np.linalg.norm((y - predicted)[inliers]) / inliers.sum()
+
+
+def search_layers(believed):
+    """All objectives are minimised, and rows with NaN come last."""
+    complete = ~np.isnan(believed).any(axis=1)
+    layers = np.full(len(believed), len(believed))
+    layers[complete] = pareto_rank(believed[complete])
+    return layers
+
+
+def search(points, layers, failed=None):
+    """The ADRS and recall at each budget, over every way to draw from the layer that it ends in.
+
+    All objectives are minimised. A draw that finds nothing counts as the worst of each objective,
+    unless every draw finds nothing.
+    """
+    works = np.ones(len(points), bool) if failed is None else ~failed
+    front = np.unique(points[works][pareto_front(points[works])], axis=0)
+    worst, curves = points[works].max(axis=0), []
+    for budget, last in enumerate(np.sort(layers), 1):
+        before, pool = np.flatnonzero(layers < last), np.flatnonzero(layers == last)
+        draws = ([*before, *each] for each in itertools.combinations(pool, budget - len(before)))
+        found = [points[rows][works[rows]] for rows in draws]
+        shortfalls = [adrs(front, np.vstack([each, worst])) for each in found]
+        recalls = [(front[:, None] == each).all(axis=2).any(axis=1).mean() for each in found]
+        curves.append([np.mean(shortfalls) if any(map(len, found)) else np.inf, np.mean(recalls)])
+    return np.transpose(curves)

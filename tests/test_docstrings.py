@@ -4,6 +4,7 @@ import doctest
 import importlib
 import inspect
 import pickle
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,19 @@ import fidcore
 
 MODULES = ["fidcore", "fidcore.dask", "fidcore.io", "fidcore.plot", "fidcore.sklearn"]
 # These take no arguments and cannot fail, so a sentence says all that there is to say.
-CONVERSIONS = {"to_dict", "to_dicts", "to_pandas", "to_polars", "to_text", "to_markdown"}
+CONVERSIONS = {
+    "to_dict",
+    "to_dicts",
+    "to_pandas",
+    "to_polars",
+    "to_text",
+    "to_markdown",
+    "to_latex",
+}
+
+
+def is_method(member):
+    return inspect.isroutine(member) and not isinstance(member, cached_property)
 
 
 def public_objects():
@@ -22,7 +35,7 @@ def public_objects():
         for name in module.__all__:
             if callable(found := getattr(module, name)):
                 yield pytest.param(module, found, id=f"{module.__name__}.{name}")
-            for key, method in inspect.getmembers(found, inspect.isroutine):
+            for key, method in inspect.getmembers(found, is_method):
                 if key[0] != "_" and (getattr(method, "__module__", None) or "")[:7] == "fidcore":
                     yield pytest.param(module, method, id=f"{module.__name__}.{name}.{key}")
 

@@ -6,13 +6,16 @@ from fidcore._fidelity.compare import Comparison, Difference
 from fidcore._fidelity.comparison_table import ComparisonTable
 from fidcore._fidelity.curves import Profile, Sweep
 from fidcore._fidelity.fidelity_table import FidelityTable
+from fidcore._fidelity.front_tables import front_table, rank_table
 from fidcore._fidelity.metrics import fidelity_error, fm_rho, fm_tau, wfm_rho, wfm_tau
 from fidcore._fidelity.pareto import pareto_distance, pareto_front, pareto_rank, pareto_weights
 from fidcore._fidelity.picks import Selection, TopK, top_k
 from fidcore._fidelity.score import Fidelity, score
+from fidcore._fidelity.search import Search
 from fidcore._fidelity.space import DesignSpace
 from fidcore._fidelity.standing import Standing
-from fidcore._fidelity.tables import compare_table, front_table, score_table
+from fidcore._fidelity.summary import Overall, OverallTable
+from fidcore._fidelity.tables import compare_table, score_table
 from fidcore._input.errors import UndefinedMetricWarning
 from fidcore._packaging import publish as _publish
 from fidcore._regression.alpha_sweep import AlphaSweep, alpha_sweep
@@ -43,7 +46,10 @@ __all__ = [
     "GroupSummary",
     "LinearModel",
     "Note",
+    "Overall",
+    "OverallTable",
     "Profile",
+    "Search",
     "Selection",
     "SelectionCurve",
     "Standing",
@@ -71,6 +77,7 @@ __all__ = [
     "pareto_front",
     "pareto_rank",
     "pareto_weights",
+    "rank_table",
     "score",
     "score_table",
     "select_features",

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore._fidelity.problem import Problem
+from fidcore._fidelity.search import Guide
 from fidcore._fidelity.space import Estimates
 from fidcore._input.columns import Columns
+from fidcore._input.failures import Outcomes
 from fidcore._input.labels import Groups
 from fidcore._regression.bootstrap import Bootstrap
 from fidcore._regression.data import TrainingData
@@ -86,15 +88,29 @@ def measure(
 ) -> list[tuple[float, str | None]]: ...
 def percent_errors(actual: Floats, estimated: Floats) -> Floats: ...
 def front(
-    points: Columns, maximized: list[int], nan_policy: str, groups: Groups | None = None
+    points: Columns,
+    maximized: list[int],
+    nan_policy: str,
+    outcomes: Outcomes,
+    groups: Groups | None = None,
 ) -> _Flags: ...
-def layers(points: Columns, maximized: list[int], nan_policy: str) -> NDArray[np.int64]: ...
+def layers(
+    points: Columns,
+    maximized: list[int],
+    nan_policy: str,
+    outcomes: Outcomes,
+    groups: Groups | None = None,
+) -> NDArray[np.int64]: ...
 def distances(
-    points: Columns, maximized: list[int], nan_policy: str, falloff: _Falloff | None
+    points: Columns,
+    maximized: list[int],
+    nan_policy: str,
+    outcomes: Outcomes,
+    falloff: _Falloff | None,
 ) -> Floats: ...
 def score(problem: Problem) -> _Scores: ...
 def standings(
-    problem: Problem, metric: str, confidence: float, seed: int
+    problem: Problem, metric: str, confidence: float, adrs: float, recall: float, seed: int
 ) -> tuple[_Scores, _Lists]: ...
 def interval(
     metric: str, value: float, spread: Mapping[str, float], confidence: float
@@ -103,23 +119,42 @@ def difference(
     values: tuple[float, float], spread: Mapping[str, float], confidence: float
 ) -> _Difference: ...
 def top_k(
-    actual: Columns, estimated: Columns, count: int, maximize: bool, nan_policy: str
+    actual: Columns,
+    estimated: Columns,
+    count: int,
+    maximize: bool,
+    nan_policy: str,
+    outcomes: Outcomes,
 ) -> _TopK: ...
 
 @final
 class PreparedSpace:
     def __new__(
-        cls, points: Columns, maximized: list[int], nan_policy: str, falloff: _Falloff
+        cls,
+        points: Columns,
+        maximized: list[int],
+        nan_policy: str,
+        outcomes: Outcomes,
+        falloff: _Falloff,
     ) -> PreparedSpace: ...
+    def sizes(self) -> tuple[int, int]: ...
     def front(self) -> _Flags: ...
     def distances(self, falloff: _Falloff | None) -> Floats: ...
     def score(self, given: Estimates) -> _Scores: ...
     def compare(self, given: Estimates) -> _Comparison: ...
     def profile(self, given: Estimates) -> _Profile: ...
     def sweep(self, given: Estimates, falloffs: list[_Falloff]) -> _Sweep: ...
-    def selection(
-        self, points: Columns, estimated: Columns, objectives: list[int], seed: int
-    ) -> _Selection: ...
+    def selection(self, guide: Guide, seed: int) -> _Selection: ...
+
+@final
+class PreparedSearch:
+    def __new__(
+        cls, space: PreparedSpace, guide: Guide, level: str, seed: int
+    ) -> PreparedSearch: ...
+    def recall(self, budgets: NDArray[np.uint32]) -> Floats: ...
+    def adrs(self, points: Columns, budgets: NDArray[np.uint32]) -> Floats: ...
+    def to_recall(self, target: float) -> int: ...
+    def to_adrs(self, points: Columns, target: float) -> int: ...
 
 class _Fitted(TypedDict):
     coef: Floats

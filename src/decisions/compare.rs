@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use super::Spread;
 use crate::Result;
-use crate::metrics::{Caveat, Estimate, Jackknife, MetricKind, Ties, Totals};
+use crate::metrics::{Caveat, Estimate, Jackknife, MetricKind, PairSums, Ties, Totals};
 use crate::runtime::sum::sums;
 use crate::runtime::{Context, buffer};
 use crate::scoring::{Fidelity, Objective, Space};
@@ -38,6 +38,8 @@ impl MetricJackknife {
 pub struct Jackknifed {
     pub fidelity: Fidelity,
     pub metrics: Vec<MetricJackknife>,
+    /// FM_τ among the designs near the front.
+    pub near_front_tau: f64,
 }
 
 /// Scores and jackknifes each estimate on the rows where it has a value.
@@ -70,7 +72,9 @@ pub fn jackknife_each(
             let caveat = (!mean.is_finite()).then_some(Caveat::UndefinedWithoutOneRow);
             Ok(MetricJackknife { value, caveat, influences, size })
         })?;
-        Ok(Jackknifed { fidelity, metrics })
+        let near = (0..space.near_front(&[ranked.estimate])).map(|row| totals.earlier.of_row(row));
+        let near = near.fold(PairSums::default(), |sums, row| sums.zip_with(row, |a, b| a + b));
+        Ok(Jackknifed { fidelity, metrics, near_front_tau: near.tau(ties) })
     })
 }
 

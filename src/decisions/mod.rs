@@ -2,16 +2,22 @@
 //! wrong, and what is lost by relying on them.
 
 mod compare;
+mod costs;
+mod designs;
 mod picks;
 mod profile;
+mod search;
 mod standings;
 mod sweep;
 mod top_k;
 mod uncertainty;
 
 pub use compare::{Comparison, compare};
-pub use picks::{Picker, Selection};
+pub use costs::{Budgets, SearchOptions};
+pub use designs::{Designs, Model};
+pub use picks::Selection;
 pub use profile::{Profile, profile};
+pub use search::{Search, Shuffling};
 pub use standings::{Standing, StandingOptions, standings_by_group};
 pub use sweep::{Sweep, SweepFigures, sweep};
 pub use top_k::{TopK, top_k};

@@ -3,26 +3,38 @@
 use std::sync::OnceLock;
 
 use super::compare::{Jackknifed, jackknife_each, jackknife_on_shared_rows};
-use super::{Confidence, Difference, Picker, Selection, Spread, TopK};
+use super::costs::{Budgets, Costs, Levels, SearchOptions, regret};
+use super::{Confidence, Designs, Difference, Spread};
 use crate::Result;
-use crate::metrics::{Caveat, Estimate, MetricKind, Ties};
+use crate::metrics::{Caveat, Estimate, MetricKind, Ties, Totals};
 use crate::order::{Column, NanPolicy};
 use crate::pareto::Falloff;
-use crate::runtime::Context;
-use crate::scoring::{Fidelity, Groups, Objective, Space, map_spaces};
-
-/// The regret is that of picking this many designs with the best estimates.
-const TOP: usize = 10;
+use crate::runtime::{Context, buffer};
+use crate::scoring::{Admission, Fidelity, Groups, Objective, Space, map_spaces};
 
 #[derive(Clone, Copy)]
 pub struct StandingOptions {
+    /// Each model estimates this many objectives, which come first.
+    pub estimated: usize,
     pub kind: MetricKind,
     pub ties: Ties,
     pub confidence: Confidence,
-    pub seed: u64,
+    pub search: SearchOptions,
 }
 
 pub struct Standing {
+    pub place: Place,
+    pub costs: Costs,
+    pub regret: f64,
+    pub perfect: Option<Budgets>,
+    pub no_model: Option<Budgets>,
+    /// The chance that no model reaches the recall target as soon as this one.
+    pub no_model_chance: f64,
+}
+
+/// One estimate's place among the estimates of the same objective.
+#[derive(Clone, Copy)]
+pub struct Place {
     pub fidelity: Fidelity,
     /// The best estimate has rank 1. The rank is None if the metric is undefined.
     pub rank: Option<usize>,
@@ -30,64 +42,141 @@ pub struct Standing {
     /// The reason why there is no confidence interval, if there is none.
     pub caveat: Option<Caveat>,
     pub lag: Lag,
-    pub selection: Selection,
-    pub regret: f64,
+    pub near_front_tau: f64,
+    /// The metric that can be had with no model.
+    pub no_model: f64,
 }
 
 /// The best estimate's metric minus this estimate's, on the `rows` rows that both have.
+#[derive(Clone, Copy)]
 pub struct Lag {
     pub difference: Difference,
     pub rows: usize,
 }
 
+/// `estimates` holds model after model, each with a column for every estimated objective. The
+/// standings of a group are in the same order.
 pub fn standings_by_group(
     cx: &Context,
     (objectives, estimates): (&[Column], &[Column]),
     groups: Groups,
-    (falloff, policy): (Falloff, NanPolicy),
+    (falloff, admission): (Falloff, Admission),
     rules: StandingOptions,
 ) -> Result<Vec<Vec<Standing>>> {
-    let objective = Objective::new(&objectives[0], None);
-    map_spaces(cx, (objectives, estimates), groups, policy, |geometry, total, estimates| {
-        let space = Space::new(cx, &geometry, total, falloff)?;
-        let jackknifed =
-            jackknife_each(cx, &space, &objective, estimates, (&[rules.kind], rules.ties))?;
-        let value = |index: usize| jackknifed[index].metrics[0].value;
-        let defined = (0..estimates.len()).filter(|&index| !value(index).is_nan());
-        let leader =
-            defined.reduce(|best, next| if value(next) > value(best) { next } else { best });
+    let width = rules.estimated;
+    let known =
+        Vec::from_iter(objectives[width..].iter().map(|each| Objective::new(each, None).column));
+    // A known objective can stand in for an estimate either way round.
+    let reversed = Vec::from_iter(known.iter().map(Column::reversed));
+    let as_estimates = |columns| Estimate::check_each(cx, columns, NanPolicy::Omit);
+    let stand_ins = [as_estimates(&known)?, as_estimates(&reversed)?];
+    map_spaces(cx, (objectives, estimates), groups, admission, |geometry, estimates| {
+        let space = Space::new(cx, &geometry, falloff)?;
+        let places = cx.map(width, width * space.rows(), |objective| {
+            let own = buffer::collect(estimates[objective..].iter().step_by(width).copied())?;
+            let ranking = space.rank(cx, &objectives[objective])?;
+            let objective = Objective::new(&objectives[objective], Some(&ranking));
+            let no_model = best_stand_in(cx, &space, &objective, &stand_ins, rules)?;
+            places(cx, &space, &objective, &own, no_model, rules)
+        })?;
+        drop(space);
 
-        let (points, canonical) = (geometry.rows.of_each(cx, objectives)?, OnceLock::new());
-        let picker = Picker::new(cx, &geometry, &points, &canonical)?;
-        cx.map(estimates.len(), estimates.len() * total, |index| {
-            let (Jackknifed { fidelity, metrics }, estimate) =
-                (&jackknifed[index], estimates[index]);
-            let better = (0..estimates.len()).filter(|&other| value(other) > value(index));
-            let rank = (!value(index).is_nan()).then(|| better.count() + 1);
-            let lag = match leader.filter(|&leader| leader != index && rank.is_some()) {
-                Some(leader) => {
-                    let pair = [leader, index];
-                    let compared = (&space, &objective, pair.map(|index| estimates[index]));
-                    lag(cx, compared, pair.map(|index| &jackknifed[index]), rules)?
-                }
-                None => {
-                    let values = (value(index), value(index));
-                    let difference = rules.confidence.difference(values, Spread::UNKNOWN);
-                    Lag { difference, rows: fidelity.n }
-                }
+        let (points, canonical) = (geometry.members.rows.of_each(cx, objectives)?, OnceLock::new());
+        let designs = Designs::new(cx, &geometry, (objectives, &points), &canonical)?;
+        let (models, work) = (estimates.len() / width, estimates.len() * designs.count());
+        let of_model = |number: usize| {
+            let model = Vec::from_iter((0..width).zip(estimates[number * width..].iter().copied()));
+            Costs::new(cx, &designs, &model, rules.search)
+        };
+        let known = Vec::from_iter(width..objectives.len());
+        let (levels, costs) = cx.join(
+            work,
+            || Levels::new(cx, &designs, &known, rules.search),
+            || cx.map(models, work, of_model),
+        )?;
+        cx.map(estimates.len(), work, |index| {
+            let (model, objective) = (index / width, index % width);
+            let regret = regret(cx, &designs, objective, estimates[index])?;
+            let (levels, costs) = (levels.as_ref(), costs[model]);
+            let chance = |(levels, own): (&Levels, Budgets)| {
+                levels.chance_without_model(own.to_recall, rules.search.recall)
             };
-            let spread = metrics[0].spread(cx, None)?;
             Ok(Standing {
-                fidelity: *fidelity,
-                rank,
-                interval: rules.confidence.interval(rules.kind, value(index), spread),
-                caveat: metrics[0].caveat,
-                lag,
-                selection: picker.select(cx, &[(0, estimate)], rules.seed)?,
-                regret: regret(cx, &picker, &points[0], estimate)?,
+                place: places[objective][model],
+                costs,
+                regret,
+                perfect: levels.map(|each| each.perfect),
+                no_model: levels.map(|each| each.no_model),
+                no_model_chance: levels.zip(costs.budgets).map_or(f64::NAN, chance),
             })
         })
     })
+}
+
+fn places(
+    cx: &Context,
+    space: &Space,
+    objective: &Objective,
+    estimates: &[Estimate],
+    best_stand_in: Option<f64>,
+    rules: StandingOptions,
+) -> Result<Vec<Place>> {
+    let jackknifed = jackknife_each(cx, space, objective, estimates, (&[rules.kind], rules.ties))?;
+    let value = |index: usize| jackknifed[index].metrics[0].value;
+    let defined = (0..estimates.len()).filter(|&index| !value(index).is_nan());
+    let leader = defined.reduce(|best, next| if value(next) > value(best) { next } else { best });
+    cx.map(estimates.len(), estimates.len() * space.rows(), |index| {
+        let Jackknifed { fidelity, metrics, near_front_tau } = &jackknifed[index];
+        let better = (0..estimates.len()).filter(|&other| value(other) > value(index));
+        let rank = (!value(index).is_nan()).then(|| better.count() + 1);
+        let lag = match leader.filter(|&leader| leader != index && rank.is_some()) {
+            Some(leader) => {
+                let pair = [leader, index];
+                let compared = (space, objective, pair.map(|index| estimates[index]));
+                lag(cx, compared, pair.map(|index| &jackknifed[index]), rules)?
+            }
+            None => {
+                let values = (value(index), value(index));
+                let difference = rules.confidence.difference(values, Spread::UNKNOWN);
+                Lag { difference, rows: fidelity.n }
+            }
+        };
+        let chance = if rules.kind == MetricKind::WfmRho { fidelity.wfm_rho_chance } else { 0.0 };
+        Ok(Place {
+            fidelity: *fidelity,
+            rank,
+            interval: rules.confidence.interval(
+                rules.kind,
+                value(index),
+                metrics[0].spread(cx, None)?,
+            ),
+            caveat: metrics[0].caveat,
+            lag,
+            near_front_tau: *near_front_tau,
+            no_model: best_stand_in.unwrap_or(chance),
+        })
+    })
+}
+
+/// Returns the best metric of a known objective that serves as the estimate, if there is one.
+fn best_stand_in(
+    cx: &Context,
+    space: &Space,
+    objective: &Objective,
+    [known, reversed]: &[Vec<Estimate>; 2],
+    rules: StandingOptions,
+) -> Result<Option<f64>> {
+    let values = |estimates| {
+        space.rank_each(cx, objective, estimates, |ranked| {
+            Ok(Totals::new(cx, &ranked)?.sums.value(rules.kind, rules.ties))
+        })
+    };
+    let forwards = values(known)?;
+    let backwards = match rules.kind {
+        MetricKind::FmTau | MetricKind::WfmTau => forwards.iter().map(|tau| -tau).collect(),
+        MetricKind::FmRho | MetricKind::WfmRho => values(reversed)?,
+    };
+    Ok(forwards.into_iter().chain(backwards).filter(|value| !value.is_nan()).reduce(f64::max))
 }
 
 fn lag(
@@ -106,13 +195,4 @@ fn lag(
     let spread = leader.spread(cx, Some(other))?;
     let difference = rules.confidence.difference((leader.value, other.value), spread);
     Ok(Lag { difference, rows: pair[0].fidelity.n })
-}
-
-fn regret(cx: &Context, picker: &Picker, actual: &Column, estimate: Estimate) -> Result<f64> {
-    let candidates = picker.candidates(&[(0, estimate)])?;
-    if candidates.count() == 0 {
-        return Ok(f64::NAN);
-    }
-    let pool = (&candidates.of(cx, actual)?, &picker.estimated(cx, (0, estimate), &candidates)?);
-    Ok(TopK::new(cx, actual, pool, TOP.min(candidates.count()))?.regret)
 }

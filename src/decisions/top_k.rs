@@ -5,9 +5,10 @@
 
 use std::cmp::Reverse;
 
-use crate::metrics::relative_error;
-use crate::order::{Column, NanPolicy, Rows, complete_rows, key_at_rank, shortlist};
+use crate::metrics::{Estimate, relative_error};
+use crate::order::{Column, Rows, check_lengths, key_at_rank, shortlist};
 use crate::runtime::{Context, buffer};
+use crate::scoring::Admission;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -19,54 +20,65 @@ pub struct TopK {
 }
 
 /// Smaller keys are better. A row without an estimate cannot be picked, but may be the best.
-pub fn top_k(cx: &Context, columns: &[Column; 2], count: usize, policy: NanPolicy) -> Result<TopK> {
+pub fn top_k(
+    cx: &Context,
+    columns: &[Column; 2],
+    count: usize,
+    admission: Admission,
+) -> Result<TopK> {
     let [actual, estimated] = columns;
-    let candidates = complete_rows(cx, columns, policy)?;
-    if !(1..=candidates.count()).contains(&count) {
-        return Err(Error::TooFewRows { column: estimated.id, rows: candidates.count() });
+    check_lengths(columns, actual.len())?;
+    let members = admission.members(cx, &columns[..1])?;
+    let rows = members.working_then_failed()?;
+    let estimate = Estimate::check_each(cx, &columns[1..], admission.policy)?;
+    let candidates = Estimate::complete_indices(&estimate, &rows)?;
+    let candidates = candidates.map_or(Rows::All(rows.count()), Rows::Only);
+    let usable = if members.rows.count() == 0 { 0 } else { candidates.count() };
+    if !(1..=usable).contains(&count) {
+        return Err(Error::TooFewRows { column: estimated.id, rows: usable });
     }
-    let known = match candidates {
-        Rows::All(len) => Rows::All(len),
-        Rows::Only(_) => complete_rows(cx, &columns[..1], policy)?,
-    };
-    let pool = (&candidates.of(cx, actual)?, &candidates.of(cx, estimated)?);
-    TopK::new(cx, &known.of(cx, actual)?, pool, count)
+    let estimated = rows.of(cx, estimated)?;
+    let pool = (&candidates, &candidates.of(cx, &estimated)?);
+    TopK::new(cx, &members.rows.of(cx, actual)?, pool, count)
 }
 
 impl TopK {
-    /// Picks `count` candidates, given as their actual and estimated values with nothing missing.
-    /// `known` holds the actual values of all rows, including those that cannot be picked.
+    /// Picks `count` of the candidates, which come with their estimates. They are indices into
+    /// `actual`, which holds the values of all working designs, and those past its end have failed.
     pub fn new(
         cx: &Context,
-        known: &Column,
-        (actual, estimated): (&Column, &Column),
+        actual: &Column,
+        (candidates, estimated): (&Rows, &Column),
         count: usize,
     ) -> Result<Self> {
+        let last_hit = count.min(actual.len()) - 1;
         let (best_rows, pool) =
-            (shortlist(cx, known, count - 1)?, shortlist(cx, estimated, count - 1)?);
-        let (known, actual, estimated) =
-            (&best_rows.of(cx, known)?, &pool.of(cx, actual)?, &pool.of(cx, estimated)?);
-        let cutoff = |column: &Column| {
+            (shortlist(cx, actual, last_hit)?, shortlist(cx, estimated, count - 1)?);
+        let (known, estimated) = (&best_rows.of(cx, actual)?, &pool.of(cx, estimated)?);
+        let cutoff = |column: &Column, rank| {
             key_at_rank(
                 cx,
                 column.len(),
-                count - 1,
+                rank,
                 #[inline(always)]
                 |start, keys| column.read_keys(start, keys),
             )
         };
-        let (estimate_cutoff, actual_cutoff) = (cutoff(estimated)?, cutoff(known)?);
+        let (estimate_cutoff, actual_cutoff) =
+            (cutoff(estimated, count - 1)?, cutoff(known, last_hit)?);
         let mut picks = buffer::with_capacity(count)?;
-        for row in (0..actual.len()).filter(|&row| estimated.key(row) <= estimate_cutoff) {
-            // Among equal estimates, the worse actual value is picked first.
-            buffer::push(&mut picks, (estimated.key(row), Reverse(actual.key(row))))?;
+        for index in (0..pool.count()).filter(|&index| estimated.key(index) <= estimate_cutoff) {
+            // Among equal estimates, a failed design is picked first, and then the worst.
+            let design = candidates.row(pool.row(index));
+            let outcome = (design < actual.len()).then(|| Reverse(actual.key(design)));
+            buffer::push(&mut picks, (estimated.key(index), outcome))?;
         }
         picks.select_nth_unstable(count - 1);
-        let picked_keys = picks[..count].iter().map(|&(_, Reverse(key))| key);
+        let picked_keys = picks[..count].iter().filter_map(|&(_, outcome)| Some(outcome?.0));
 
         let hits = picked_keys.clone().filter(|&key| key <= actual_cutoff).count();
         let best = actual.value_of_key(known.key_range(cx)?.0);
-        let best_picked = actual.value_of_key(picked_keys.fold(i64::MAX, i64::min));
+        let best_picked = picked_keys.min().map_or(f64::NAN, |key| actual.value_of_key(key));
         let regret = relative_error(best, best_picked);
         Ok(Self {
             precision: hits as f64 / count as f64,

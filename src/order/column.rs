@@ -56,15 +56,31 @@ impl<'a> Column<'a> {
         Column { bits: Cow::Borrowed(&self.bits), ..*self }
     }
 
+    pub fn reversed(&self) -> Column<'_> {
+        Column { descending: !self.descending, ..self.view() }
+    }
+
     /// Copies the given rows, none of which may be masked.
     pub fn take(&self, cx: &Context, rows: &[u32]) -> Result<Column<'static>> {
         let (bits, stride) = (&*self.bits, self.stride);
-        let bits = Cow::Owned(cx.gather(rows, |row| bits[row * stride])?);
-        Ok(Column {
-            id: self.id,
-            descending: self.descending,
-            ..Column::strided(self.kind, bits, 1)
-        })
+        Ok(self.with_bits(cx.gather(rows, |row| bits[row * stride])?))
+    }
+
+    /// Copies the given rows, with the value that has the greatest key in place of a missing one.
+    pub fn take_or_worst(&self, cx: &Context, rows: &[u32]) -> Result<Column<'static>> {
+        let [greatest, least] = match self.kind {
+            Kind::Float => [f64::INFINITY, f64::NEG_INFINITY].map(f64::to_bits),
+            Kind::Signed => [i64::MAX, i64::MIN].map(i64::cast_unsigned),
+            Kind::Unsigned => [u64::MAX, u64::MIN],
+        };
+        let worst = if self.descending { least } else { greatest };
+        let bits = |row| if self.is_missing(row) { worst } else { self.bits[row * self.stride] };
+        Ok(self.with_bits(cx.gather(rows, bits)?))
+    }
+
+    fn with_bits(&self, bits: Vec<u64>) -> Column<'static> {
+        let copy = Column::strided(self.kind, Cow::Owned(bits), 1);
+        Column { id: self.id, descending: self.descending, ..copy }
     }
 
     /// Returns the row's sort key: an integer that orders as the value does, with -0 equal to 0.

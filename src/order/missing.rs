@@ -36,6 +36,10 @@ impl Rows {
         }
     }
 
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = u32> + Clone {
+        (0..self.count()).map(|index| self.row(index) as u32)
+    }
+
     /// Narrows or reorders the selection to the given `indices` of it.
     pub fn pick(&self, cx: &Context, indices: Vec<u32>) -> Result<Self> {
         match self {

@@ -1,6 +1,7 @@
 //! Columns, and the order of their values: sort keys, sorting, ranks and ties.
 
 mod argsort;
+mod buckets;
 mod column;
 mod counting;
 mod missing;
@@ -13,6 +14,7 @@ mod select;
 mod sorted;
 
 pub use argsort::{MAX_ROWS, argsort};
+pub use buckets::Buckets;
 pub use column::{Column, Kind};
 pub use missing::{NanPolicy, Rows, check_lengths, complete_rows, refuse_missing};
 pub use numbering::number_values;

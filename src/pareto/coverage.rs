@@ -2,10 +2,11 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::Front;
 use super::distance::{Scaled, in_records};
 use super::nearest::{BATCH, Nearest};
 use super::shapes::{Euclidean, Shape, Shortfall};
+use super::staircase::{Staircase, shortfall};
+use super::{Front, Lottery};
 use crate::Result;
 use crate::linalg::lanes::{LANES, splat};
 use crate::order::{Column, argsort};
@@ -13,120 +14,165 @@ use crate::runtime::{Context, buffer};
 
 /// With more picks than this, dominated picks are dropped first, which does not change the ADRS.
 const FEW_PICKS: usize = 32;
+/// In two objectives, it pays to sort the picks if the front has more points than this.
+const FEW_CORNERS: usize = 256;
 
 /// A front, prepared for comparison with sets of picks. The objectives must be finite.
+///
+/// Picks are rows of the objectives. A pick past their end is a failed design, and finds nothing.
 pub struct Coverage<'a> {
     objectives: &'a [Column<'a>],
     corners: &'a [u32],
     /// These factors make every objective minimised, and keep differences from overflowing.
     factors: Vec<f64>,
     scaled: Vec<Scaled<'a>>,
+    /// The worst value of each objective, multiplied by its factor.
+    worst: Vec<f64>,
     /// The distinct front points multiplied by `factors`, in batches.
     targets: Vec<[f64; BATCH]>,
 }
 
 impl<'a> Coverage<'a> {
     pub fn new(cx: &Context, objectives: &'a [Column<'a>], front: &'a Front) -> Result<Self> {
-        let (mut factors, mut scaled) = (Vec::new(), Vec::new());
+        let (mut factors, mut scaled, mut worst) = (Vec::new(), Vec::new(), Vec::new());
         for objective in objectives {
             let range = Scaled::new(cx, objective)?;
             let shrink = range.as_ref().map_or(1.0, |range| range.shrink);
-            factors.push(if objective.descending { -shrink } else { shrink });
+            let factor = if objective.descending { -shrink } else { shrink };
+            factors.push(factor);
+            worst.push(factor * objective.value_of_key(objective.key_range(cx)?.1));
             scaled.extend(range);
         }
         let corners = &front.corners[..];
-        let mut coverage = Self { objectives, corners, factors, scaled, targets: Vec::new() };
+        let mut coverage =
+            Self { objectives, corners, factors, scaled, worst, targets: Vec::new() };
         coverage.targets =
             in_batches(corners, objectives.len(), |row, objective| coverage.value(row, objective))?;
         Ok(coverage)
     }
 
     /// Returns the average distance from the reference set (ADRS): the mean over the front of the
-    /// least [`Shortfall`] of any pick. `picks` must not be empty.
+    /// least [`Shortfall`] of any pick.
     pub fn adrs(&self, cx: &Context, picks: &[u32]) -> Result<f64> {
-        let best;
-        let mut picks = picks;
-        if picks.len() > FEW_PICKS {
-            let columns = self.objectives.iter().map(|objective| objective.take(cx, picks));
-            let front = Front::new(cx, &columns.collect::<Result<Vec<_>>>()?)?;
-            best = cx.gather(&front.corners, |corner| picks[corner])?;
-            picks = &best;
+        let mut least = self.worst_shortfalls()?;
+        self.lower(cx, picks, &mut least)?;
+        Ok(mean(&least))
+    }
+
+    /// Returns each front point's shortfall from the worst value of every objective. No pick falls
+    /// shorter, so this stands in for having found nothing, and keeps a mean over draws finite.
+    pub fn worst_shortfalls(&self) -> Result<Vec<f64>> {
+        buffer::collect((0..self.corners.len()).map(|corner| {
+            let of = |(objective, &worst)| shortfall(worst, self.target(corner, objective));
+            self.worst.iter().enumerate().map(of).fold(0.0, f64::max)
+        }))
+    }
+
+    /// Lowers each front point's entry in `least` to the shortfall of any pick that comes closer.
+    pub fn lower(&self, cx: &Context, picks: &[u32], least: &mut [f64]) -> Result<()> {
+        let mut picks = self.working(picks)?;
+        if picks.is_empty() {
+            return Ok(());
         }
         let objectives = self.objectives.len();
-        let sites = in_records(picks, objectives, |row, objective| self.value(row, objective))?;
-        let nearest = Nearest::new(cx, Shortfall { objectives }, sites)?;
-        self.mean_cost(cx, &nearest, &self.targets, |shortfall| shortfall)
+        let is_staircase = objectives == 2 && least.len() > FEW_CORNERS;
+        if is_staircase || picks.len() > FEW_PICKS {
+            let columns = self.objectives.iter().map(|objective| objective.take(cx, &picks));
+            let front = Front::new(cx, &columns.collect::<Result<Vec<_>>>()?)?;
+            picks = cx.gather(&front.corners, |corner| picks[corner])?;
+        }
+        let sites = in_records(&picks, objectives, |row, objective| self.value(row, objective))?;
+        if is_staircase {
+            return cx.update(least, |corners, least| {
+                let mut staircase = Staircase::new(sites.as_chunks().0);
+                for (corner, least) in corners.zip(least) {
+                    let target = [0, 1].map(|objective| self.target(corner, objective));
+                    *least = least.min(staircase.least_shortfall(target));
+                }
+            });
+        }
+        lower_costs(cx, &Nearest::new(cx, Shortfall { objectives }, sites)?, &self.targets, least)
     }
 
     /// Returns the inverted generational distance (IGD): the mean over the front of the scaled
-    /// distance to the nearest pick. At least one objective must vary.
+    /// distance to the nearest pick.
     pub fn igd(&self, cx: &Context, picks: &[u32]) -> Result<f64> {
-        let objectives = self.scaled.len();
+        let (picks, objectives) = (self.working(picks)?, self.scaled.len());
+        if picks.is_empty() || objectives == 0 {
+            return Ok(if picks.is_empty() { f64::INFINITY } else { 0.0 });
+        }
         let value = |row, objective: usize| self.scaled[objective].value(row);
         let nearest =
-            Nearest::new(cx, Euclidean { objectives }, in_records(picks, objectives, value)?)?;
-        self.mean_cost(cx, &nearest, &in_batches(self.corners, objectives, value)?, f64::sqrt)
+            Nearest::new(cx, Euclidean { objectives }, in_records(&picks, objectives, value)?)?;
+        let mut least = buffer::collect(self.corners.iter().map(|_| f64::INFINITY))?;
+        lower_costs(cx, &nearest, &in_batches(self.corners, objectives, value)?, &mut least)?;
+        least.iter_mut().for_each(|square| *square = square.sqrt());
+        Ok(mean(&least))
     }
 
-    /// Returns the mean of [`Self::adrs`] over all sets of `count` points. For each front point it
-    /// sorts all points by shortfall, since the chance of being the best pick depends only on rank.
-    pub fn expected_adrs(&self, cx: &Context, count: usize) -> Result<f64> {
-        let (len, objectives) = (self.objectives[0].len(), self.objectives.len());
-        let mut none_before = 1.0;
-        let chances = buffer::collect((0..len + 1 - count).map(|place| {
-            let chance = none_before * count as f64 / (len - place) as f64;
-            none_before *= (len - place - count) as f64 / (len - place) as f64;
-            // A chance that underflowed to 0 would turn an infinite shortfall into NaN.
-            chance.max(f64::MIN_POSITIVE)
-        }))?;
-        let rows = buffer::collect(0..len as u32)?;
+    /// Prepares random draws from `pool`, after earlier picks whose shortfalls are `least`.
+    pub fn lottery(&self, cx: &Context, pool: &[u32], least: &[f64]) -> Result<Lottery> {
+        let (rows, objectives) = (self.working(pool)?, self.objectives.len());
         let points = in_batches(&rows, objectives, |row, objective| self.value(row, objective))?;
-        let expected = cx.map(self.corners.len(), self.corners.len() * len, |corner| {
-            let target = &self.targets[corner / BATCH * objectives..];
-            let mut shortfalls = buffer::zeroed::<f64>(len.next_multiple_of(BATCH))?;
+        let closer = cx.map(least.len(), least.len() * rows.len(), |corner| {
+            let len = if least[corner] > 0.0 { rows.len() } else { 0 };
+            let mut shortfalls = buffer::zeroed::<f64>(len.next_multiple_of(LANES))?;
             let vectors = shortfalls.as_chunks_mut::<LANES>().0.iter_mut().enumerate();
             dispatch!(cx.level(), simd => for (vector, slots) in vectors {
                 let (batch, lane) = (vector * LANES / BATCH, vector * LANES % BATCH);
                 let point = &points[batch * objectives..];
                 let shortfall = Shortfall { objectives }.cost(
                     #[inline(always)]
-                    |at: usize| splat(simd, target[at][corner % BATCH]),
+                    |at: usize| splat(simd, self.target(corner, at)),
                     #[inline(always)]
                     |at: usize| f64x8::from_slice(simd, &point[at][lane..][..LANES]),
                 );
                 shortfall.store_array(slots);
             });
-            let order = argsort(cx, &Column::from_floats(&shortfalls[..len]))?.order;
-            let terms = order.iter().zip(&chances);
-            Ok(terms.map(|(&row, chance)| chance * shortfalls[row as usize]).sum::<f64>())
+            shortfalls.truncate(len);
+            shortfalls.retain(|&shortfall| shortfall < least[corner]);
+            let order = argsort(cx, &Column::from_floats(&shortfalls))?.order;
+            cx.gather(&order, |index| shortfalls[index])
         })?;
-        Ok(expected.iter().sum::<f64>() / expected.len() as f64)
+        Lottery::new(&closer, least, pool.len())
+    }
+
+    fn working(&self, picks: &[u32]) -> Result<Vec<u32>> {
+        let mut working = buffer::copy(picks)?;
+        working.retain(|&pick| (pick as usize) < self.objectives[0].len());
+        Ok(working)
     }
 
     fn value(&self, row: usize, objective: usize) -> f64 {
         self.objectives[objective].value(row) * self.factors[objective]
     }
 
-    fn mean_cost(
-        &self,
-        cx: &Context,
-        nearest: &Nearest<impl Shape>,
-        batches: &[[f64; BATCH]],
-        finish: impl Fn(f64) -> f64 + Sync,
-    ) -> Result<f64> {
-        let count = self.corners.len();
-        let objectives = batches.len() / count.div_ceil(BATCH);
-        let total = |corners: std::ops::Range<usize>| {
-            let mut total = 0.0;
-            dispatch!(cx.level(), simd => for start in corners.step_by(BATCH) {
-                let (queries, len) = (&batches[start / BATCH * objectives..], count - start);
-                let costs = nearest.least_costs(simd, queries, |query| query < len);
-                total += costs.into_iter().take(len).map(&finish).sum::<f64>();
-            });
-            total
-        };
-        Ok(cx.reduce(0..count, &total, &|first, second| first + second)? / count as f64)
+    #[inline(always)]
+    fn target(&self, corner: usize, objective: usize) -> f64 {
+        self.targets[corner / BATCH * self.objectives.len() + objective][corner % BATCH]
     }
+}
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// Lowers each entry of `least` to its query's least cost. `batches` holds the queries.
+fn lower_costs(
+    cx: &Context,
+    nearest: &Nearest<impl Shape>,
+    batches: &[[f64; BATCH]],
+    least: &mut [f64],
+) -> Result<()> {
+    let objectives = batches.len() / least.len().div_ceil(BATCH);
+    cx.update(least, |corners, least| {
+        dispatch!(cx.level(), simd => for (number, least) in least.chunks_mut(BATCH).enumerate() {
+            let queries = &batches[(corners.start / BATCH + number) * objectives..];
+            let is_open = |query: usize| least.get(query).is_some_and(|&cost| cost > 0.0);
+            let costs = nearest.least_costs(simd, queries, is_open);
+            least.iter_mut().zip(costs).for_each(|(least, cost)| *least = least.min(cost));
+        });
+    })
 }
 
 /// Lays out `rows` in batches, with one array for each field of each batch.

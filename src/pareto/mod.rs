@@ -9,11 +9,14 @@ mod distinct;
 mod divide;
 mod filter;
 mod front;
+mod lottery;
 mod nearest;
 mod shapes;
+mod staircase;
 mod sweep;
 mod tile;
 
-pub use coverage::Coverage;
+pub use coverage::{Coverage, mean};
 pub use distance::{Falloff, check_finite, distances};
 pub use front::{Front, layers};
+pub use lottery::Lottery;

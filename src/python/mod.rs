@@ -34,6 +34,7 @@ mod _core {
         fidelity::metrics::{measure, percent_errors},
         fidelity::pareto::{distances, front, layers},
         fidelity::score::score,
+        fidelity::search::PreparedSearch,
         fidelity::space::PreparedSpace,
         input::{labels::number_values, lists::floats_of_list},
         logs::LogTable,

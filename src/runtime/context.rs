@@ -137,6 +137,21 @@ impl Context {
         Ok(results)
     }
 
+    /// Like [`Self::map`], but each task gets one of `items` to change.
+    pub fn map_mut<I: Send, T: Send>(
+        &self,
+        items: &mut [I],
+        rows: usize,
+        task: impl Fn(&mut I) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let task = |item| self.poll().and_then(|()| task(item));
+        if self.threaded && items.len() > 1 && rows > CHUNK {
+            items.par_iter_mut().map(task).collect()
+        } else {
+            items.iter_mut().map(task).collect()
+        }
+    }
+
     /// Calls `task` with the index and contents of each chunk of `len` items. `rows` is the total
     /// size of the work.
     pub fn for_chunks<T: Send>(

@@ -11,6 +11,7 @@ use crate::runtime::Context;
 pub struct Fidelity {
     pub n: usize,
     pub omitted: usize,
+    pub failed: usize,
     pub front_size: usize,
     pub effective_n: f64,
     pub fm_rho: f64,
@@ -23,14 +24,21 @@ pub struct Fidelity {
     pub caveat: Option<Caveat>,
 }
 
+/// The rows of a design space: all of them, the failed ones, and those on the front.
+#[derive(Clone, Copy)]
+pub struct Counts {
+    pub total: usize,
+    pub failed: usize,
+    pub front: usize,
+}
+
 impl Fidelity {
-    /// The sample must be sorted by descending weight. `sizes` holds the number of rows, including
-    /// omitted ones, and the number on the front.
+    /// The sample must be sorted by descending weight.
     pub(super) fn new(
         cx: &Context,
         actual: &Column,
         (ranked, totals): (&Ranked, &Totals),
-        sizes: (usize, usize),
+        counts: Counts,
         ties: Ties,
     ) -> Result<Self> {
         let Ranked { sample, estimate, .. } = *ranked;
@@ -42,14 +50,14 @@ impl Fidelity {
         } else {
             PercentErrors::new(cx, &sample.rows.of(cx, actual)?, &sample.rows.of(cx, estimate)?)?
         };
-        Ok(Self::from_sums(&totals.sums, sample.weights.moments(cx)?, errors, sizes, ties))
+        Ok(Self::from_sums(&totals.sums, sample.weights.moments(cx)?, errors, counts, ties))
     }
 
     pub fn from_sums(
         sums: &Sums,
         moments: WeightMoments,
         errors: PercentErrors,
-        (total, front_size): (usize, usize),
+        Counts { total, failed, front }: Counts,
         ties: Ties,
     ) -> Self {
         let n = sums.ranks.rows as usize;
@@ -58,8 +66,9 @@ impl Fidelity {
         let [fm_rho, wfm_rho, fm_tau, wfm_tau] = values;
         Self {
             n,
-            omitted: total - n,
-            front_size,
+            omitted: total - failed - n,
+            failed,
+            front_size: front,
             effective_n: if_enough(moments.effective_count()),
             fm_rho,
             wfm_rho,

@@ -2,8 +2,10 @@
 
 mod fidelity;
 mod groups;
+mod members;
 mod space;
 
-pub use fidelity::Fidelity;
-pub use groups::{Groups, front_by_group, map_spaces, score_by_group};
+pub use fidelity::{Counts, Fidelity};
+pub use groups::{front_by_group, layers_by_group, map_spaces, score_by_group};
+pub use members::{Admission, Groups, Members};
 pub use space::{Geometry, Objective, Space};

@@ -2,68 +2,82 @@
 
 use std::borrow::Cow;
 
-use super::Fidelity;
+use super::{Admission, Counts, Fidelity, Members};
 use crate::Result;
 use crate::metrics::{Estimate, Ranked, Sample, Ties, Totals, Weights};
-use crate::order::{Column, NanPolicy, Ranking, Rows, argsort, complete_rows};
+use crate::order::{Column, Ranking, Rows, argsort};
 use crate::pareto::{Falloff, Front, check_finite, distances};
 use crate::runtime::{Context, buffer};
 
-/// The Pareto front of the selected `rows`, and their distances from it, indexed as in `rows`.
+/// At least this many designs count as near the front, and so do all that are as near as those.
+const NEAR_FRONT: usize = 50;
+
+/// The Pareto front of a space's working designs and their distances from it, in their order.
 pub struct Geometry {
-    pub rows: Rows,
+    pub members: Members,
     pub front: Front,
     pub distances: Vec<f64>,
 }
 
 impl Geometry {
-    /// Computes the geometry of all rows that have a value for every objective.
-    pub fn of_table(cx: &Context, objectives: &[Column], policy: NanPolicy) -> Result<Self> {
-        Self::new(cx, objectives, measurable_rows(cx, objectives, policy)?)
+    /// Computes the geometry of the space that the whole table makes.
+    pub fn of_table(cx: &Context, objectives: &[Column], admission: Admission) -> Result<Self> {
+        Self::new(cx, objectives, measurable(cx, objectives, admission)?)
     }
 
-    pub(super) fn new(cx: &Context, objectives: &[Column], rows: Rows) -> Result<Self> {
-        let objectives = rows.of_each(cx, objectives)?;
+    pub(super) fn new(cx: &Context, objectives: &[Column], members: Members) -> Result<Self> {
+        let objectives = members.rows.of_each(cx, objectives)?;
         let front = Front::new(cx, &objectives)?;
         let distances = distances(cx, &objectives, &front)?;
-        Ok(Self { rows, front, distances })
+        Ok(Self { members, front, distances })
     }
 
-    /// Returns the distance of each of the table's `len` rows, with NaN for omitted rows.
+    /// Returns the distance of each of the table's `len` rows, with NaN where no design works.
     pub fn distances_by_row(&self, len: usize) -> Result<Cow<'_, [f64]>> {
-        match self.rows {
+        match &self.members.rows {
             Rows::All(_) => Ok(Cow::Borrowed(&self.distances)),
-            _ => self.rows.spread(buffer::copy(&self.distances)?, len, f64::NAN).map(Cow::Owned),
+            rows => rows.spread(buffer::copy(&self.distances)?, len, f64::NAN).map(Cow::Owned),
         }
     }
 }
 
-pub(super) fn measurable_rows(
+pub(super) fn measurable(
     cx: &Context,
     objectives: &[Column],
-    policy: NanPolicy,
-) -> Result<Rows> {
-    let rows = complete_rows(cx, objectives, policy)?;
-    check_finite(cx, objectives, &rows)?;
-    Ok(rows)
+    admission: Admission,
+) -> Result<Members> {
+    let members = admission.members(cx, objectives)?;
+    check_finite(cx, objectives, &members.rows)?;
+    Ok(members)
 }
 
 /// The rows of a design space with their weights, sorted by distance from the front.
 pub struct Space {
     sample: Sample,
-    /// The number of rows, including those omitted for missing values.
-    total: usize,
-    front_size: usize,
+    counts: Counts,
+    /// The designs near the front are this many first rows of the sample.
+    near: usize,
 }
 
 impl Space {
-    pub fn new(cx: &Context, geometry: &Geometry, total: usize, falloff: Falloff) -> Result<Self> {
-        let order = argsort(cx, &Column::from_floats(&geometry.distances))?.order;
-        let mut weights = cx.gather(&order, |index| geometry.distances[index])?;
+    pub fn new(cx: &Context, geometry: &Geometry, falloff: Falloff) -> Result<Self> {
+        let Geometry { members, front, distances } = geometry;
+        let order = argsort(cx, &Column::from_floats(distances))?.order;
+        let mut weights = cx.gather(&order, |index| distances[index])?;
+        let reach = weights.get(NEAR_FRONT - 1).copied().unwrap_or(f64::INFINITY);
+        let near = weights.partition_point(|&distance| distance <= reach);
         falloff.apply(cx, &mut weights)?;
         let sample =
-            Sample { rows: geometry.rows.pick(cx, order)?, weights: Weights::new(cx, weights)? };
-        Ok(Self { sample, total, front_size: geometry.front.size })
+            Sample { rows: members.rows.pick(cx, order)?, weights: Weights::new(cx, weights)? };
+        let counts =
+            Counts { total: members.total, failed: members.failed.len(), front: front.size };
+        Ok(Self { sample, counts, near })
+    }
+
+    /// Counts the designs near the front that have a value in all `estimates`.
+    pub fn near_front(&self, estimates: &[&Column]) -> usize {
+        let near = self.sample.rows.iter().take(self.near);
+        near.filter(|&row| !estimates.iter().any(|each| each.is_missing(row as usize))).count()
     }
 
     pub fn rows(&self) -> usize {
@@ -72,7 +86,9 @@ impl Space {
 
     /// Drops the rows that any of `estimates` lacks. Returns None if they have no missing values.
     pub fn drop_missing(&self, cx: &Context, estimates: &[Estimate]) -> Result<Option<Self>> {
-        Ok(self.sample.drop_missing(cx, estimates)?.map(|sample| Self { sample, ..*self }))
+        let columns = Vec::from_iter(estimates.iter().map(|each| each.column));
+        let reduced = self.sample.drop_missing(cx, estimates)?;
+        Ok(reduced.map(|sample| Self { sample, near: self.near_front(&columns), ..*self }))
     }
 
     /// Ranks an objective, so that the caller can cache the ranking for [`Objective::new`].
@@ -108,7 +124,7 @@ impl Space {
         measured: (&Ranked, &Totals),
         ties: Ties,
     ) -> Result<Fidelity> {
-        Fidelity::new(cx, &objective.column, measured, (self.total, self.front_size), ties)
+        Fidelity::new(cx, &objective.column, measured, self.counts, ties)
     }
 
     pub fn score(

@@ -47,10 +47,13 @@ def report(cli, tmp_path):
 
 def test_the_score_page_opens_with_the_verdict_and_explains_each_picture(report):
     page = report("score", EXAMPLES / "caches/caches.csv", MODELS, "--min-fidelity 0.9", code=1)
-    places = [page.text.index(each) for each in ("short_run leads", "Failed", "ADRS (random)")]
+    places = [
+        page.text.index(each)
+        for each in ("short_run is the best", "Failed", "front is found", "to 90% of front")
+    ]
     assert places == sorted(places)
-    assert len(page.pictures()) == page.tags.count("figcaption") == 5
-    assert "area_kbit (lower is better)" in page.pictures()[1]
+    assert len(page.pictures()) == page.tags.count("figcaption") == 6
+    assert "area_kbit (lower is better)" in page.pictures()[2]
 
 
 def test_the_fit_page(report):

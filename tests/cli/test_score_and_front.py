@@ -31,7 +31,7 @@ def test_the_spector_table(cli, data):
     assert code == 0
     first, second = (
         {line.split()[0]: line.split()[1:] for line in part.splitlines() if line}
-        for part in output.split("Other metrics")
+        for part in (output.split("Each model's own")[0], output.split("Other metrics")[1])
     )
     expected = pl.read_csv(data / "spector/expected.csv").filter(actual="logic")
     assert len(expected) == 11
@@ -108,7 +108,7 @@ def test_notes_and_reverse(cli, table):
 @pytest.mark.parametrize("style", ["table", "markdown", "csv", "json"])
 def test_every_format_has_the_verdict_and_the_costs(cli, style):
     _, output, notes = cli("score", EXAMPLE, MODELS, "--format", style)
-    assert "short_run leads power_law by 0.125 in WFM_τ, and the lead is sig" in output + notes
+    assert "short_run is the best guide: it leads power_law by 0.125 in WFM_τ" in output + notes
     assert all(word in output.lower() for word in ("adrs", "random", "recall", "regret"))
 
 
@@ -134,7 +134,7 @@ def test_the_gate_stops_blank_and_undefined_estimates(cli, table):
 
 
 def test_the_metric_leads_the_table(cli):
-    header = cli("score", EXAMPLE, MODELS, "--metric fm_rho --format markdown")[1].splitlines()[2]
+    header = cli("score", EXAMPLE, MODELS, "--metric fm_rho --format markdown")[1].splitlines()[4]
     assert [cell.strip() for cell in header.split("|")[1:3]] == ["estimate", "FM_ρ"]
 
 

@@ -185,6 +185,28 @@ def test_the_front_command(client, files, cli, flags):
     assert cli(arguments, "--scheduler", client.scheduler.address)[:2] == cli(arguments)[:2]
 
 
+def test_failed_and_unsimulated_designs(client, cli, tmp_path, rng):
+    frame = sweep(rng, 400).astype({"time": object}).assign(lut=rng.random(400))
+    frame.loc[[5, 9], "time"], frame.loc[7, "area"], frame.loc[300:, "area"] = "crash", -1, None
+    frame.to_csv(file := tmp_path / "runs.csv", index=False)
+    score = (
+        "score",
+        file,
+        "--actual time --other area --estimate mod* --min-fidelity 0 --failed crash",
+    )
+    front = "front", file, "--objective time --objective area --failed crash"
+    there, declared = ("--scheduler", client.scheduler.address), "--failed -1 --constraint lut<0.9"
+    assert cli(*score, *there) == cli(*score)
+    assert "is -1 at row 9" in cli(*score)[2]
+    assert cli(*front, declared, *there) == cli(*front, declared)
+    code, output, notes = cli(*score, declared, "--format json", *there)
+    expected = cli(*score, declared, "--format json")
+    ((found,), (row,)) = json.loads(output), json.loads(expected[1])
+    assert found.pop("estimate") == "model"
+    assert found == pytest.approx({name: row[name] for name in found}, rel=1e-12)
+    assert (code, notes.splitlines()[1:]) == (1, expected[2].splitlines()[2:])
+
+
 def test_a_command_checks_the_cluster_once(client, files, cli):
     check = mock.patch.object(Client, "run", autospec=True, side_effect=Client.run)
     with check as run:

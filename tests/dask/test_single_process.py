@@ -73,6 +73,29 @@ def test_any_partitioning_gives_the_same_front(table, by, maximize):
 
 
 @pytest.mark.parametrize("by", [None, "app"])
+def test_failed_designs_are_as_in_memory(rng, by):
+    frame = sweep(rng, 300).assign(
+        area=lambda each: (100 * each["area"]).astype(int), lut=rng.random(300)
+    )
+    frame = frame.astype({"time": str})
+    frame.loc[[5, 250], "time"], frame.loc[[7, 8], "area"], frame.loc[9, "model"] = "crash", -1, -1
+    table = partitioned_at(frame, [100, 100, 200])
+    options = {"failed": [-1, "crash"], "constraints": "lut < 0.8", "by": by}
+    found = on_dask.score_table(table, **NAMES, **options, task_rows=100)
+    assert_same_scores(found, fidcore.score_table(frame, **NAMES, **options))
+    options |= {"objectives": ["time", "area"]}
+    on_front = on_dask.front_table(table, **options)
+    assert [*table[on_front].compute().index] == [
+        *frame.index[fidcore.front_table(frame, **options)]
+    ]
+    frame.loc[150, ["area", "lut"]] = 5, np.nan
+    with pytest.raises(ValueError, match="in partition 1, column 'lut' has 1 missing"):
+        on_dask.front_table(partitioned_at(frame, [100]), **options).compute()
+    with pytest.raises(ValueError, match="put a mask in a column"):
+        on_dask.score_table(table, **NAMES, failed=table["lut"] > 0.8)
+
+
+@pytest.mark.parametrize("by", [None, "app"])
 def test_the_front_is_lazy_and_picks_rows(rng, by):
     frame, reads = sweep(rng, 300).set_axis([0, 1, 2] * 100), []
     table = partitioned_at(frame, [100, 200]).map_partitions(

@@ -1,11 +1,11 @@
-"""`compare_table`, and the sentences that it gives."""
+"""`compare_table` against the single calls."""
 
 import pickle
 
 import numpy as np
 import polars as pl
 import pytest
-from support import allow_undefined, assert_close
+from support import assert_close
 
 from fidcore import DesignSpace, compare_table, score_table, top_k
 
@@ -59,45 +59,6 @@ def test_each_row_is_what_the_single_calls_give(runs, metric, maximize):
             assert (standing.adrs, standing.random_adrs) == (picks.adrs, picks.random_adrs)
             assert (standing.front_recall, standing.top10_regret) == (picks.recall, top.regret)
     assert pickle.loads(pickle.dumps(result)) == result
-
-
-def test_a_lead_is_significant_only_over_the_closest_rival(runs):
-    assert verdict(runs, "coarse", "fine").startswith("fine leads coarse by 0.")
-    assert "the lead is significant (p < 0.001)" in verdict(runs, "coarse", "fine")
-    assert "but the lead is not significant (p = 0." in verdict(runs, "coarse", "fine", "twin")
-    assert "fine and copy tie in WFM_τ" in verdict(runs.with_columns(copy="fine"), "fine", "copy")
-    assert "too little data to test" in verdict(runs[:8], "coarse", "fine")
-    assert "(95% interval 0." in verdict(runs, "fine")
-    assert "no interval, as there are under 10 effective points" in verdict(runs[:8], "fine")
-
-
-def test_the_sentence_says_when_the_picks_favour_another(runs):
-    front = pl.Series(DesignSpace(runs["time", "area"]).front)
-    runs = runs.with_columns(blind=pl.when(front).then(1e9 + pl.col("time")).otherwise("time"))
-    runs = runs.with_columns(noisy=(4 * pl.col("fine") + pl.col("coarse")) / 5)
-    said = verdict(runs, "blind", "noisy", metric="fm_tau")
-    assert said.startswith("blind leads noisy")
-    assert "however, " in said
-    assert "front recall" in said.split("however")[1]
-    assert said.split(";")[1].rstrip(".").endswith("noisy")
-
-
-@allow_undefined
-def test_a_mostly_blank_estimate_wins_nothing(runs):
-    first = pl.int_range(pl.len()) < 3
-    runs = runs.with_columns(few=pl.when(first).then("time"), none=pl.lit(None, pl.Float64))
-    said = verdict(runs, "few", "coarse")
-    assert "on the 3 rows that both have" in said
-    assert "the lead is significant" not in said
-    assert "fine, the only estimate that can be scored," in verdict(runs, "none", "fine")
-    assert verdict(runs, "none") == "WFM_τ is undefined for every estimate."
-
-
-def test_groups_are_summed_up(runs):
-    assert verdict(runs, "coarse", "fine", by="app").startswith(
-        "By WFM_τ, of 3 groups, fine leads in 3 (significantly in 3)"
-    )
-    assert verdict(runs, "fine", by="app").startswith("fine has WFM_τ from 0.")
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,9 @@ def test_notes_are_data():
     assert (notes["omitted_rows"].columns, notes["omitted_rows"].value) == (("gappy",), 3)
     assert (notes["reversed"].columns, notes["reversed"].groups) == (("rate",), (("a",), ("b",)))
     assert "pass reverse='rate'" in str(notes["reversed"])
-    assert notes["other_units"].value == pytest.approx(np.median(time**-2))
+    assert "rate" in notes["other_units"].columns
+    (units,) = compare_table(table, actual="time", estimated="rate").notes[-1:]
+    assert units.value == pytest.approx(np.median(time**-2))
     constant = notes["constant_estimate"]
     assert (constant.columns, constant.groups) == (("flat",), (("a",),))
     assert all(f"note: {note}" in repr(result) for note in result.notes)
@@ -70,4 +72,4 @@ def test_the_page_survives_pickling_and_changes_to_the_input():
     table["time"][:] = 0
     assert pickle.loads(pickle.dumps(result)).to_html() == page
     assert "<b>Failed:</b> rate is missing on 1 row" in page
-    assert page.count("<img") == 4
+    assert page.count("<img") == 6

@@ -73,9 +73,9 @@ def test_gem5_cut_anywhere_gives_whole_dumps_or_the_line(dumps, data):
     if text.rstrip().rstrip("- ").endswith("End Simulation Statistics"):
         assert rows(read_gem5, text) == list(map(flat, dumps))[: text.count("End")]
     else:
-        with pytest.raises(
-            ValueError, match=f"the stream: line {max(1, len(text.splitlines()))}: "
-        ):
+        # If the cut leaves blank lines at the end, the line before them may be named.
+        last = "|".join(str(max(1, len(each.splitlines()))) for each in (text, text.rstrip()))
+        with pytest.raises(ValueError, match=f"the stream: line ({last}): "):
             rows(read_gem5, text)
 
 

@@ -39,11 +39,15 @@ class Report(ABC):
 
     def to_text(self) -> str:
         """Return the tables and the verdict that the command prints, without the notes."""
-        return render(self._blocks(), markdown=False)
+        return render(self._blocks(), "table")
 
     def to_markdown(self) -> str:
         """Return the same as `to_text`, as Markdown."""
-        return render(self._blocks(), markdown=True)
+        return render(self._blocks(), "markdown")
+
+    def to_latex(self) -> str:
+        """Return the same as `to_text`, as LaTeX whose tables need the booktabs package."""
+        return render(self._blocks(), "latex")
 
     @overload
     def to_html(self, *, source: str = "") -> str: ...

@@ -1,14 +1,18 @@
-"""Lays out tables and sentences for a terminal or as Markdown."""
+"""Lays out tables and sentences for a terminal, or as Markdown or LaTeX."""
 
 import re
 import textwrap
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from fidcore._display import latex
 from fidcore._display.words import printable
 
 _LINE_WIDTH = 100
+
+type Style = Literal["table", "markdown", "latex"]
+STYLES = ("table", "markdown", "latex")
 
 
 class TextTable(NamedTuple):
@@ -32,29 +36,32 @@ class Paragraph(NamedTuple):
 type Block = TextTable | Paragraph | list[str] | str | None
 
 
-def render(blocks: Iterable[Block], *, markdown: bool) -> str:
-    """Users' names stay text: control characters are spelt out, and Markdown is escaped."""
-    return "\n\n".join(_render(block, markdown) for block in blocks if block)
+def render(blocks: Iterable[Block], style: Style) -> str:
+    """Users' names stay text: control characters are spelt out, and markup is escaped."""
+    return "\n\n".join(_render(block, style) for block in blocks if block)
 
 
-def _render(block: TextTable | Paragraph | list[str] | str, markdown: bool) -> str:
+def _render(block: TextTable | Paragraph | list[str] | str, style: Style) -> str:
     match block:
-        case TextTable():
-            legend = "\n".join(_render(line, markdown) for line in block.legend)
-            parts = [_render(block.title, markdown), _cells(block, markdown), legend]
-            return "\n\n".join(filter(None, parts))
+        case TextTable(title, header, rows, left, legend):
+            cells = latex.tabular(header, rows, left) if style == "latex" else _cells(block, style)
+            lines = "\n".join(_render(line, style) for line in legend)
+            return "\n\n".join(filter(None, [_render(title, style), cells, lines]))
+        # In Markdown, a name that began a wrapped line could be read as a list marker.
         case Paragraph(text):
-            # In Markdown, a name that began a wrapped line could be read as a list marker.
-            return _escape(text) if markdown else _wrap(printable(text))
+            return _wrap(printable(text)) if style == "table" else _render(text, style)
+        case list() if style == "latex":
+            items = (rf"\item {latex.escape(line)}" for line in block)
+            return "\n".join([r"\begin{itemize}", *items, r"\end{itemize}"])
         case list():
-            return "\n".join(f"- {_render(line, markdown)}" for line in block)
-    return _escape(block) if markdown else printable(block)
+            return "\n".join(f"- {_render(line, style)}" for line in block)
+    return {"table": printable, "markdown": _escape, "latex": latex.escape}[style](block)
 
 
-def _cells(table: TextTable, markdown: bool) -> str:
-    columns = []
+def _cells(table: TextTable, style: Style) -> str:
+    columns, markdown = [], style == "markdown"
     for position, cells in enumerate(zip(table.header, *table.rows, strict=True)):
-        left, escaped = position in table.left, {each: _render(each, markdown) for each in {*cells}}
+        left, escaped = position in table.left, {each: _render(each, style) for each in {*cells}}
         rule, *lines = padded(["--", *map(escaped.__getitem__, cells)], left=left)
         rule = "-" * len(rule)
         if markdown:

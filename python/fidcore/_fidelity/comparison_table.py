@@ -1,23 +1,34 @@
 """What `compare_table` returns."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, product
 from operator import attrgetter
-from typing import Any, ClassVar
+from typing import Any
 
 from fidcore._display.preview import Preview
 from fidcore._display.report import Note, Report
 from fidcore._display.text import Block
-from fidcore._display.words import directions, group_name
+from fidcore._display.words import directions, group_name, listed
 from fidcore._fidelity import notes, text_tables, verdict
+from fidcore._fidelity.census import Census
 from fidcore._fidelity.fidelity_table import FidelityTable
 from fidcore._fidelity.gate import Gate
 from fidcore._fidelity.problem import Problem
+from fidcore._fidelity.score import Fidelity
 from fidcore._fidelity.standing import Entry, Standing
+from fidcore._fidelity.summary import OverallTable, summarize
+from fidcore._fidelity.units import in_other_units
 from fidcore._types import Metric
 
 # With more groups than this, only the verdict on the whole table is printed.
 _MOST_VERDICTS = 30
+# A group that lacks the actual values of more designs than both of these is only partly simulated.
+_FEW_UNSIMULATED = 2
+_SMALL_UNSIMULATED_SHARE = 0.1
+
+type _Group = tuple[Any, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,19 +36,18 @@ class ScoreReport(FidelityTable, Report):
     """Scores with notes and a gate. On a cluster, where there are no intervals, this is all."""
 
     actual: Hashable
-    """The name of the objective that was scored."""
+    """The name of the objective that was scored, or a tuple of several."""
     metric: Metric
     """The metric that ranks the estimates and decides the gate."""
     _problem: Problem = field(kw_only=True, compare=False)
     """A copy of the columns, or on a cluster a sample of their rows."""
-    _missing: tuple[int, ...] = field(kw_only=True, compare=False)
-    """For each estimate, how many rows of the whole table lack it."""
+    _census: Census = field(kw_only=True, compare=False)
     _gate: Gate = field(kw_only=True)
 
     @property
     def failures(self) -> tuple[Note, ...]:
-        """Why the gate that `min_fidelity` sets was not passed, as a `Note` for each reason."""
-        return tuple(self._gate.failures(self))
+        """Why the gate was not passed, as a `Note` for each reason."""
+        return tuple(self._failures())
 
     @property
     def passed(self) -> bool:
@@ -47,11 +57,60 @@ class ScoreReport(FidelityTable, Report):
     @property
     def _subject(self) -> str:
         estimates = self.estimates[0] if len(self.estimates) == 1 else "estimates"
-        return f"Fidelity of {estimates} to {self.actual}"
+        among = ", among the simulated designs" * bool(self._partial_groups)
+        return f"Fidelity of {estimates} to {listed(self._problem.actual.names)}{among}"
 
     @property
     def _title(self) -> str:
         return f"{self._subject} ({directions(self._problem.objectives, self._problem.maximized)})"
+
+    @property
+    def _estimate_labels(self) -> list[str]:
+        """Names each estimate, with its model if it is one of several estimates that some share."""
+        models, width = self._problem.models, self._problem.actual.width
+        is_shared = len({*self.estimates}) < len(self.estimates)
+        return [
+            f"{name}" + f" in {models[at // width]}" * is_shared
+            for at, name in enumerate(self.estimates)
+        ]
+
+    @cached_property
+    def _other_units(self) -> dict[Hashable, float]:
+        return in_other_units(self._problem)
+
+    @cached_property
+    def _partial_groups(self) -> dict[_Group, int]:
+        """Maps each group in which many designs were not simulated to its number of rows."""
+        firsts = zip(self.groups, self.scores[:: len(self.estimates)], strict=True)
+        rows = {
+            group: each.n + each.omitted + each.failed for group, each in firsts if each.omitted
+        }
+        return {
+            group: rows[group]
+            for group in rows
+            if self._census.unsimulated[group]
+            > max(_FEW_UNSIMULATED, _SMALL_UNSIMULATED_SHARE * rows[group])
+        }
+
+    @property
+    def _blank_objectives(self) -> tuple[Hashable, ...]:
+        names = dict.fromkeys([*self._problem.objectives, *self._problem.constrained.names])
+        return tuple(name for name in names if self._census.blanks[name])
+
+    def _unsimulated(self, groups: Collection[_Group], named: bool = True) -> str:
+        """Says how many designs of these partly simulated groups lack which columns."""
+        lacking = sum(self._census.unsimulated[group] for group in groups)
+        total = sum(self._partial_groups[group] for group in groups)
+        where = f" of {listed(map(group_name, groups), 3)}" if self.by and named else ""
+        columns = " or ".join(map(str, self._blank_objectives))
+        return f"{lacking:,} of the {total:,} designs{where} have estimates but no {columns}"
+
+    def _has_errors(self, estimate: int) -> bool:
+        is_reversed = self._problem.is_reversed(estimate)
+        return not is_reversed and self.estimates[estimate] not in self._other_units
+
+    def _failures(self) -> Iterator[Note]:
+        return self._gate.on_scores(self)
 
     def _summary(self) -> list[str]:
         """Returns the lines that go with the table when it is written for a program."""
@@ -66,21 +125,31 @@ class ScoreReport(FidelityTable, Report):
 
 @dataclass(frozen=True, repr=False)
 class ComparisonTable(ScoreReport):
-    """Everything that `compare_table` finds out about the estimates of one objective.
+    """Everything that `compare_table` finds out about some estimation models.
 
     As a table it has a row for each group and estimate, with the fields of `Fidelity` and of
-    `Standing`. It keeps a copy of the scored columns, for its notes and plots.
+    `Standing`. If several objectives are estimated, the columns `actual` and `model` say what each
+    row belongs to. It keeps a copy of the scored columns, for its notes and plots.
     """
 
     confidence: float
     """The confidence level of the intervals and the tests."""
     standings: tuple[Standing, ...]
     """The standing of each row, in the order of `scores`."""
+    adrs_target: float
+    """The ADRS that `to_adrs` counts the simulations to."""
+    recall_target: float
+    """The share of the front that `to_recall` counts the simulations to."""
+    _coverage: float = field(kw_only=True)
+    _seed: int = field(kw_only=True)
 
-    _FIELDS: ClassVar[tuple[str, ...]] = FidelityTable._FIELDS + Standing.__match_args__
+    @cached_property
+    def summary(self) -> OverallTable | None:
+        """Each estimate over all groups, or None unless at least two groups can be scored."""
+        return summarize(self) if len(self.groups) > 1 else None
 
     def ranking(self, group: int = 0) -> list[Entry]:
-        """List the estimates of one group, best first.
+        """List the estimates of one group, best first by the metric, objective after objective.
 
         Args:
             group: The group's position in `groups`.
@@ -97,53 +166,92 @@ class ComparisonTable(ScoreReport):
             >>> [entry.estimate for entry in result.ranking()]
             ['good', 'poor']
         """
-        first = range(len(self.groups))[group] * len(self.estimates)
-        span = slice(first, first + len(self.estimates))
-        entries = map(Entry, self.estimates, self.scores[span], self.standings[span], strict=True)
-        return sorted(entries, key=lambda entry: entry.standing.rank or len(self.estimates) + 1)
+        span = self._rows_of(group)
+        entries = [
+            *map(Entry, self.estimates, self.scores[span], self.standings[span], strict=True)
+        ]
+        return [entries[at] for at in self._best_first(group)]
 
     def verdict(self, group: int | None = None) -> str:
-        """Say in a sentence which estimate to trust.
+        """Say which model orders designs best, and which finds the front in the fewest simulations.
 
         Args:
             group: A position in `groups`. Without it, the verdict is on the whole table.
 
         Returns:
-            The sentence.
+            Up to three sentences. They name one winner only if both answers agree.
 
         Raises:
             IndexError: If there is no such group.
 
         Examples:
-            >>> runs = {"time": [1, 2, 3, 4], "a": [2, 4, 6, 8], "b": [1, 3, 5, 7]}
-            >>> fidcore.compare_table(runs, actual="time", estimated=["a", "b"]).verdict()
-            'a and b tie in WFM_τ.'
+            >>> runs = {"time": [1, 2, 3, 4], "a": [2, 4, 6, 8], "b": [3, 1, 5, 7]}
+            >>> fidcore.compare_table(runs, actual="time", estimated=["a", "b"]).verdict()[-80:]
+            'Finding the best design takes 1 simulation with a, 2 with b and 4 with no model.'
         """
         if group is None and len(self.groups) != 1:
-            return verdict.on_groups(self)
-        return verdict.on_group(self.ranking(group or 0), self)
+            return " ".join(verdict.on_groups(self))
+        return " ".join(verdict.on_group(self, group or 0))
+
+    @property
+    def _fields(self) -> tuple[str, ...]:
+        # Fields that scripts may read by position keep their places, so `failed` follows them all.
+        *scores, failed = Fidelity.__match_args__
+        several = ("actual", "model") * (self._problem.actual.width > 1)
+        return *scores, *Standing.__match_args__, failed, *several
+
+    def _column(self, field: str) -> list[Any]:
+        if field in Standing.__match_args__:
+            return list(map(attrgetter(field), self.standings))
+        if field in Fidelity.__match_args__:
+            return super()._column(field)
+        pairs = product(self.groups, self._problem.models, self._problem.actual.names)
+        return [model if field == "model" else actual for _, model, actual in pairs]
+
+    def _rows_of(self, group: int) -> slice:
+        first = range(len(self.groups))[group] * len(self.estimates)
+        return slice(first, first + len(self.estimates))
+
+    def _best_first(self, group: int) -> list[int]:
+        """Returns positions in `estimates`."""
+        standings, width = self.standings[self._rows_of(group)], self._problem.actual.width
+        count = len(standings)
+        return sorted(range(count), key=lambda at: (at % width, standings[at].rank or count + 1))
+
+    def _target(self, field: str) -> str:
+        if field == "to_adrs":
+            return f"{100 * self.adrs_target:g}% ADRS"
+        return f"{100 * self.recall_target:g}% of the front"
+
+    def _failures(self) -> Iterator[Note]:
+        return chain(super()._failures(), self._gate.on_standings(self))
 
     def _verdicts_by_group(self) -> list[str]:
         is_worthwhile = len(self.estimates) > 1 and 1 < len(self.groups) <= _MOST_VERDICTS
         groups = enumerate(self.groups if is_worthwhile else ())
-        return [f"{group_name(group)}: {self.verdict(at)}" for at, group in groups]
+        return [f"{group_name(group)}: {verdict.on_group(self, at)[0]}" for at, group in groups]
 
     def _summary(self) -> list[str]:
-        return [self._title, *self._verdicts_by_group(), self.verdict()]
+        return [self._title, self.verdict(), *self._verdicts_by_group()]
 
     def _notes(self) -> Iterator[Note]:
         return notes.on_scores(self, self.standings)
 
     def _blocks(self) -> list[Block]:
-        tables = text_tables.standings(self, self._title), text_tables.other_metrics(self)
-        return [*tables, self._verdicts_by_group(), self.verdict()]
-
-    def _figures(self) -> list[list[Any]]:
-        own = (list(map(attrgetter(name), self.standings)) for name in Standing.__match_args__)
-        return [*super()._figures(), *own]
+        overall = text_tables.overall(self, self.summary) if self.summary else None
+        standings = text_tables.standings(self, "Group by group" if overall else "")
+        details = text_tables.picks(self), text_tables.other_metrics(self)
+        return [
+            self._title,
+            self.verdict(),
+            overall,
+            standings,
+            self._verdicts_by_group(),
+            *details,
+        ]
 
     def _preview(self) -> Preview:
-        shown = "low", "high", "p_value", "adrs", "random_adrs", "front_recall", "top10_regret"
+        shown = "to_recall", "to_adrs", "no_model_to_recall", "low", "high", "p_value"
         rows = (
             (*group, name, getattr(score, self.metric), *attrgetter(*shown)(standing))
             for number, group in enumerate(self.groups)

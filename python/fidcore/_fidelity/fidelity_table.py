@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from operator import attrgetter
-from typing import Any, ClassVar, Never
+from typing import Any, Never
 
 from fidcore import _core
 from fidcore._display.frames import Tabular
@@ -37,8 +37,6 @@ class FidelityTable(Tabular):
     _undefined: tuple[Note, ...] = field(default=(), kw_only=True, compare=False)
     """Why some metrics are undefined. The call that made the table gave each as a warning."""
 
-    _FIELDS: ClassVar[tuple[str, ...]] = Fidelity.__match_args__
-
     def __len__(self) -> int:
         return len(self.scores)
 
@@ -54,13 +52,13 @@ class FidelityTable(Tabular):
     @property
     def columns(self) -> tuple[Hashable, ...]:
         """The table's column names. A `by` column gets the prefix `by_` if its name is taken."""
-        taken, by = {"estimate", *self._FIELDS}, []
+        taken, by = {"estimate", *self._fields}, []
         for name in self.by:
             key = name
             while key in taken or (key != name and key in self.by):
                 key = f"by_{key}"
             by.append(key)
-        return (*by, "estimate", *self._FIELDS)
+        return (*by, "estimate", *self._fields)
 
     def to_dict(self) -> dict[Hashable, list[Any]]:
         """Return the table as a list of values for each column."""
@@ -69,11 +67,15 @@ class FidelityTable(Tabular):
     def _table(self) -> dict[Hashable, list[Any]]:
         keys = list(product(self.groups, self.estimates))
         labels = [[group[at] for group, _ in keys] for at in range(len(self.by))]
-        values = [*labels, [estimate for _, estimate in keys], *self._figures()]
+        values = [*labels, [estimate for _, estimate in keys], *map(self._column, self._fields)]
         return dict(zip(self.columns, values, strict=True))
 
-    def _figures(self) -> list[list[Any]]:
-        return [list(map(attrgetter(name), self.scores)) for name in Fidelity.__match_args__]
+    @property
+    def _fields(self) -> tuple[str, ...]:
+        return Fidelity.__match_args__
+
+    def _column(self, field: str) -> list[Any]:
+        return list(map(attrgetter(field), self.scores))
 
     def _preview(self) -> Preview:
         rows = ((*group, name, *attrgetter(*_PREVIEWED)(score)) for group, name, score in self)
@@ -92,11 +94,12 @@ def fidelity_table(problem: Problem, found: _core._Scores) -> FidelityTable:
 def _notes_on_caveats(problem: Problem, caveats: Sequence[str | None]) -> Iterator[Note]:
     actual, estimates = problem.actual, problem.estimates
     affected: dict[tuple[str, str, Hashable], dict[tuple[Any, ...], None]] = {}
-    rows = product(problem.group_labels, zip(estimates.names, estimates.labels, strict=True))
-    for (group, (name, label)), caveat in zip(rows, caveats, strict=True):
+    rows = product(problem.group_labels, range(estimates.width))
+    for (group, at), caveat in zip(rows, caveats, strict=True):
         if caveat:
-            cause = describe_caveat(caveat, actual.labels[0], label)
-            column = actual.names[0] if caveat == "constant_actual" else name
+            cause = describe_caveat(caveat, actual.labels[at % actual.width], estimates.labels[at])
+            is_actual = caveat == "constant_actual"
+            column = actual.names[at % actual.width] if is_actual else estimates.names[at]
             affected.setdefault((caveat, cause, column), {})[group] = None
     for (caveat, cause, column), groups in affected.items():
         if not problem.by:

@@ -1,18 +1,17 @@
 """Finds what a reader of scores should know before trusting them."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from fidcore._display.report import Note
 from fidcore._display.words import counted, group_name, listed
+from fidcore._fidelity.census import Census
 from fidcore._fidelity.problem import Problem
 from fidcore._fidelity.score import Fidelity
+from fidcore._fidelity.sentinels import harmless_sentinels, in_objectives
 from fidcore._fidelity.standing import Standing
-from fidcore._input.columns import Columns
 from fidcore._input.options import option
 
 if TYPE_CHECKING:
@@ -20,9 +19,6 @@ if TYPE_CHECKING:
 
 _STRONGLY_NEGATIVE = -0.5
 _FEW_EFFECTIVE_POINTS = 10
-# An estimate that is typically this many times too high or too low is probably in other units.
-_OTHER_UNITS = 5
-_SAMPLED_ROWS = 10_000
 
 
 class _Finding(NamedTuple):
@@ -35,35 +31,40 @@ class _Finding(NamedTuple):
 def on_scores(result: ScoreReport, standings: Sequence[Standing | None]) -> Iterator[Note]:
     """Gives each note once, with the groups that it is about."""
     groups_by_finding: dict[_Finding, dict[tuple[Any, ...], None]] = defaultdict(dict)
-    omitted = Counter[Hashable]()
-    for (group, estimate, score), standing in zip(result, standings, strict=True):
-        omitted[estimate] += score.omitted
-        for finding in _findings(result, estimate, score, standing):
+    for at, ((group, _, score), standing) in enumerate(zip(result, standings, strict=True)):
+        for finding in _findings(result, at % len(result.estimates), score, standing):
             groups_by_finding[finding][group] = None
-    for estimate, count in (+omitted).items():
-        text = f"left out {counted(count, 'row')} for lack of {estimate} or an objective"
-        yield Note("omitted_rows", text, (estimate,), value=count)
+    yield from _on_simulated(result)
     for (kind, what, advice, columns), groups in groups_by_finding.items():
         where = f" for {listed(map(group_name, groups))}" if result.by else ""
         yield Note(kind, what + where + advice, columns, tuple(filter(None, groups)))
-    yield from _on_units(result._problem)
+    yield from _on_left_out(result._problem, result._census)
+    yield from _on_marks(result._problem)
+    yield from _on_units(result)
     # Too few rows have a more exact note above.
     yield from (note for note in result._undefined if note.kind != "too_few_rows")
 
 
+def on_front(problem: Problem, census: Census) -> Iterator[Note]:
+    yield from (Note("suspect_objectives", text) for text in in_objectives(problem))
+    yield from _on_left_out(problem, census)
+
+
 def _findings(
-    result: ScoreReport, estimate: Hashable, score: Fidelity, standing: Standing | None
+    result: ScoreReport, at: int, score: Fidelity, standing: Standing | None
 ) -> Iterator[_Finding]:
+    problem, estimate = result._problem, result.estimates[at]
     if score.n < 2:
         has = "no values" if score.n == 0 and score.front_size > 0 else "under two usable rows"
         yield _Finding("too_few_rows", f"{estimate} has {has}", "", (estimate,))
         return
     if getattr(score, result.metric) <= _STRONGLY_NEGATIVE:
-        verb = "drop" if estimate in result._problem.reversed else "pass"
+        verb = "drop" if problem.is_reversed(at) else "pass"
         change = f"{verb} {option('reverse', estimate)}"
         advice = f"; reversed it would be as useful, so {change} if it is meant to"
-        yield _Finding("reversed", f"{estimate} runs against {result.actual}", advice, (estimate,))
-    if not result._problem.others.width:
+        actual = problem.objectives[at % problem.actual.width]
+        yield _Finding("reversed", f"{estimate} runs against {actual}", advice, (estimate,))
+    if len(problem.objectives) == 1:
         advice = f"; name other objectives with {option('others')}"
         yield _Finding("one_point_front", "the front is one point", advice)
     elif score.front_size == 1:
@@ -80,26 +81,46 @@ def _findings(
     if standing.no_interval and standing.rank and not (is_thin and result.metric.startswith("w")):
         why = f", as {standing.no_interval}"
         yield _Finding("no_interval", f"{estimate} has no interval", why, (estimate,))
-    if math.isinf(standing.adrs):
+    if math.isinf(standing.adrs) and not score.failed:
         why = ", as the picks miss a front point with an objective of 0"
         yield _Finding("infinite_adrs", "ADRS is infinite", why)
 
 
-def _on_units(problem: Problem) -> Iterator[Note]:
-    step = max(1, problem.actual.rows // _SAMPLED_ROWS)
-    actual, reversed_estimates = _every(step, problem.actual, 0), problem.reversed
-    for at, estimate in enumerate(problem.estimates.names):
-        with np.errstate(all="ignore"):
-            ratios = np.abs(_every(step, problem.estimates, at) / actual)
-            ratios = ratios[np.isfinite(ratios)]
-            ratio = float(np.median(ratios)) if len(ratios) else 0
-        if ratio and estimate not in reversed_estimates and max(ratio, 1 / ratio) >= _OTHER_UNITS:
-            text = (
-                f"{estimate} is typically {ratio:.2g} times {problem.objectives[0]}; "
-                "if it is in other units, its percent errors mean nothing, but its fidelity holds"
-            )
-            yield Note("other_units", text, (estimate,), value=ratio)
+def _on_simulated(result: ScoreReport) -> Iterator[Note]:
+    if partial := result._partial_groups:
+        text = f"{result._unsimulated(partial)}, so the figures describe only the simulated ones"
+        advice = f"; if blank means that a design failed, pass {option('failed', 'blank')}"
+        yield Note(
+            "unsimulated", text + advice, result._blank_objectives, tuple(filter(None, partial))
+        )
 
 
-def _every(step: int, columns: Columns, position: int) -> Any:
-    return Columns([columns.arrays[position][::step]], columns.argument).floats()
+def _on_marks(problem: Problem) -> Iterator[Note]:
+    marked: dict[float, dict[Hashable, None]] = defaultdict(dict)
+    for at, found in harmless_sentinels(problem):
+        marked[found.value][problem.estimates.names[at]] = None
+    for value, names in marked.items():
+        advice = f"if it marks a failed estimate, pass {option('failed', value)}"
+        yield Note(
+            "suspect_estimates",
+            f"a value far from the rest ranks last in {listed(names)}; {advice}",
+            (*names,),
+        )
+
+
+def _on_left_out(problem: Problem, census: Census) -> Iterator[Note]:
+    if failed := census.failed.total():
+        cause = "failed or broke a constraint" if problem.failures.constraints else "failed"
+        text = f"{counted(failed, 'design')} {cause}"
+        yield Note("failed_designs", text, value=failed)
+    for column, count in census.blanks.items():
+        text = f"left out {counted(count, 'row')} for lack of {column}"
+        yield Note("omitted_rows", text, (column,), value=count)
+
+
+def _on_units(result: ScoreReport) -> Iterator[Note]:
+    if ratios := result._other_units:
+        verb = "seems" if len(ratios) == 1 else "seem"
+        text = f"percent errors are hidden for {listed(ratios)}, which {verb} to be in other units"
+        only = next(iter(ratios.values())) if len(ratios) == 1 else None
+        yield Note("other_units", text, (*ratios,), value=only)

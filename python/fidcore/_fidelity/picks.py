@@ -10,8 +10,9 @@ from fidcore._display.preview import Summary
 from fidcore._display.records import ArrayRecord
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import as_column
+from fidcore._input.failures import as_failure_rules
 from fidcore._input.options import as_whole
-from fidcore._types import NanPolicy, Values
+from fidcore._types import Failed, NanPolicy, Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +50,7 @@ class TopK(Summary, ArrayRecord):
     best: float
     """The best actual value of any design."""
     best_picked: float
-    """The best actual value among the picks."""
+    """The best actual value among the picks, or NaN if they all failed."""
 
 
 def top_k(
@@ -58,6 +59,7 @@ def top_k(
     count: int,
     *,
     maximize: bool = False,
+    failed: Failed = None,
     nan_policy: NanPolicy = "raise",
 ) -> TopK:
     """Measure what is lost by building only the designs with the best estimates.
@@ -70,6 +72,9 @@ def top_k(
         estimated: A model's estimate for each design.
         count: How many designs to pick.
         maximize: Whether higher values are better.
+        failed: The designs that failed to build or run. Give True or False for each row, or the
+            numbers or words that mark a failure, with `"blank"` for a missing value.
+            They can be picked, and find nothing.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out. A row that
             lacks only its estimate then cannot be picked, but may still be the best design.
 
@@ -84,10 +89,16 @@ def top_k(
         >>> fidcore.top_k([10, 11, 12, 20], [3, 1, 2, 4], 2)
         TopK(count=2, precision=0.5, regret=0.1, best=10, best_picked=11)
     """
-    truth, estimate = as_column(actual, "actual"), as_column(estimated, "estimated")
+    failures, outcomes = as_failure_rules(failed, None), None
+    truth = as_column(actual, "actual", failures.words)
+    estimate = as_column(estimated, "estimated", failures.words)
     check_alignment(truth, estimate)
     rule = "count must be a whole number from 1 to the number of usable rows"
     count = as_whole(count, 1, 2**63, rule)
     if not isinstance(maximize, bool | np.bool_):
         raise ValueError(f"maximize must be True or False, not {maximize!r}")
-    return TopK(count, **_core.top_k(truth, estimate, count, bool(maximize), nan_policy))
+    if failures.are_set:
+        truth.check_lengths(estimate)
+        (truth,), outcomes = failures.sift([truth], failures.constrained_among(), nan_policy)
+        estimate, nan_policy = failures.unmarked(estimate, outcomes, nan_policy), "omit"
+    return TopK(count, **_core.top_k(truth, estimate, count, bool(maximize), nan_policy, outcomes))

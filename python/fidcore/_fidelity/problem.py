@@ -1,24 +1,29 @@
 """Gathers the columns and the options of one scoring call, in the form that the core takes."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, find_columns
-from fidcore._input.frames import ColumnFinder
+from fidcore._input.failures import NO_FAILURES, FailureRules, Outcomes
+from fidcore._input.frames import ColumnFinder, NumberedTable
 from fidcore._input.labels import Groups, as_groups, combine
-from fidcore._input.names import as_distinct_names, as_names, position_of
+from fidcore._input.names import as_distinct_names, as_names, expand_globs, position_of
 from fidcore._input.objectives import check_objectives, maximized
 from fidcore._input.options import option
 from fidcore._types import Maximize, Names, NanPolicy, Table, Ties
 
+NO_COLUMNS = Columns([], "constraints")
+
 
 class Problem(NamedTuple):
     actual: Columns
+    """The objectives that are estimated."""
     others: Columns
     estimates: Columns
+    """Model after model, with a column for each of `actual`."""
     descending: list[int]
     """The positions of the maximised objectives and the reversed estimates, counting through the
     columns of the three fields above."""
@@ -28,6 +33,12 @@ class Problem(NamedTuple):
     nan_policy: NanPolicy
     by: tuple[Hashable, ...] = ()
     groups: Groups | None = None
+    outcomes: Outcomes = None
+    failures: FailureRules = NO_FAILURES
+    constrained: Columns = NO_COLUMNS
+    """The column of each constraint."""
+    row_name: Callable[[int], object] = int
+    """What messages call the row at each position."""
 
     @property
     def objectives(self) -> list[Hashable]:
@@ -39,22 +50,61 @@ class Problem(NamedTuple):
 
     @property
     def reversed(self) -> list[Hashable]:
-        names = enumerate(self.estimates.names, 1 + self.others.width)
-        return [name for at, name in names if at in self.descending]
+        return [name for at, name in enumerate(self.estimates.names) if self.is_reversed(at)]
+
+    @property
+    def models(self) -> list[Hashable]:
+        """The name of each model, which is that of its estimate if it has only one."""
+        names, width = self.estimates.names, self.actual.width
+        if width == 1:
+            return list(names)
+        return [" + ".join(map(str, names[at : at + width])) for at in range(0, len(names), width)]
 
     @property
     def group_labels(self) -> Sequence[tuple[Any, ...]]:
         return self.groups.labels if self.groups else [()]
 
-    def copy(self) -> Problem:
-        return self._replace(
-            actual=self.actual.copy(), others=self.others.copy(), estimates=self.estimates.copy()
+    def is_reversed(self, estimate: int) -> bool:
+        return self.actual.width + self.others.width + estimate in self.descending
+
+    def prefers_high(self, estimate: int) -> bool:
+        return (estimate % self.actual.width in self.descending) != self.is_reversed(estimate)
+
+    def with_rules(self, failures: FailureRules, finder: ColumnFinder) -> Problem:
+        """Applies `failures` to the table that the columns came from."""
+        if failures is NO_FAILURES:
+            return self
+        name = finder.table.row_name if isinstance(finder.table, NumberedTable) else int
+        return self._replace(row_name=name).without_failures(
+            failures, failures.constrained_in(finder)
         )
+
+    def without_failures(self, failures: FailureRules, constrained: Columns) -> Problem:
+        """Finds the failed designs, and blanks the values that mark failures."""
+        if not failures.are_set:
+            return self._replace(failures=failures)
+        policy, objectives = self.nan_policy, [self.actual, self.others]
+        (actual, others), outcomes = failures.sift(objectives, constrained, policy)
+        actual.check_lengths(self.estimates)
+        return self._replace(
+            actual=actual,
+            others=others,
+            estimates=failures.unmarked(self.estimates, outcomes, policy),
+            nan_policy="omit",
+            outcomes=outcomes,
+            failures=failures._replace(mask=None),
+            constrained=constrained,
+        )
+
+    def copy(self) -> Problem:
+        columns = ("actual", "others", "estimates", "constrained")
+        copies = {name: getattr(self, name).copy() for name in columns}
+        return self._replace(**copies, row_name=int)
 
 
 def problem_of_table(
     table: Table,
-    actual: Hashable,
+    actual: Any,
     estimated: Names,
     others: Names,
     by: Names,
@@ -64,25 +114,60 @@ def problem_of_table(
     k: float,
     ties: Ties,
     nan_policy: NanPolicy,
+    failures: FailureRules,
 ) -> Problem:
-    """Finds the columns that the arguments of `score_table` name."""
-    names = as_distinct_names(estimated, option("estimated"))
+    """Finds the columns that the arguments of `compare_table` name."""
+    # A tuple can be the name of one column, so only a list means several.
+    scored = as_distinct_names(actual if isinstance(actual, list) else [actual], option("actual"))
     others = as_distinct_names(others, option("others"))
-    by = as_distinct_names(by, option("by"))
-    if not names:
-        raise ValueError("estimated names no column")
-    finder = ColumnFinder(table)
-    truth, beside = find_columns(finder, [actual], "actual"), find_columns(finder, others, "others")
-    if actual in others:
+    by, finder = as_distinct_names(by, option("by")), ColumnFinder(table)
+    if not scored:
+        raise ValueError("actual names no column")
+    names = _model_columns(scored, estimated, finder.names, {*scored, *others, *by})
+    truth = find_columns(finder, scored, "actual", failures.words)
+    beside = find_columns(finder, others, "others", failures.words)
+    if both := [name for name in scored if name in others]:
         raise ValueError(
-            f"{option('others')} names {actual!r}, which is the scored objective already"
+            f"{option('others')} names {both[0]!r}, which is the scored objective already"
         )
-    estimates, count = find_columns(finder, names, "estimated"), check_objectives(1 + len(others))
-    descending = scored_directions(maximize, count, (actual, *others))
-    for name in as_names(reverse):
-        descending.append(count + position_of(name, names, option("reverse"), "estimate"))
+    estimates = find_columns(finder, names, "estimated", failures.words)
+    count = check_objectives(len(scored) + len(others))
+    descending = scored_directions(maximize, count, (*scored, *others))
+    for name in expand_globs(reverse, distinct := [*dict.fromkeys(names)], "reverse"):
+        position_of(name, distinct, option("reverse"), "estimate")
+        descending += [at for at, each in enumerate(names, count) if each == name]
     groups = groups_of_table(finder, by, nan_policy, truth, beside, estimates)
-    return Problem(truth, beside, estimates, descending, (s, k), ties, nan_policy, (*by,), groups)
+    problem = Problem(
+        truth, beside, estimates, descending, (s, k), ties, nan_policy, (*by,), groups
+    )
+    return problem.with_rules(failures, finder)
+
+
+def _model_columns(
+    actual: list[Hashable], estimated: Any, header: list[Hashable], taken: set[Hashable]
+) -> list[Hashable]:
+    """Lists the estimates model after model. An objective's only estimate serves every model."""
+    argument = option("estimated")
+    if isinstance(estimated, Mapping):
+        if {*estimated} != {*actual}:
+            raise ValueError(f"{argument} must map each of {actual} to its estimates")
+        patterns = [estimated[name] for name in actual]
+    else:
+        patterns = as_names(estimated) if len(actual) > 1 else [estimated]
+    if len(patterns) != len(actual):
+        raise ValueError(f"{argument} must give the estimates of each of {actual}, in that order")
+    each = [
+        expand_globs(as_distinct_names(own, argument), header, "estimated", taken)
+        for own in patterns
+    ]
+    if not all(each):
+        raise ValueError("estimated names no column")
+    models = max(counts := [*map(len, each)])
+    if {*counts} - {1, models}:
+        raise ValueError(
+            f"{argument} must give each objective one estimate, or one for each model, not {counts}"
+        )
+    return [own[model % len(own)] for model in range(models) for own in each]
 
 
 def groups_of_table(

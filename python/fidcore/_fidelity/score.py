@@ -10,8 +10,18 @@ from fidcore._fidelity.problem import Problem, scored_directions
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_column, as_columns
 from fidcore._input.errors import fault, warn_of_caveats
+from fidcore._input.failures import as_failure_rules
 from fidcore._input.objectives import check_objectives
-from fidcore._types import ManyColumns, Maximize, NanPolicy, OneColumn, Ties, Values
+from fidcore._types import (
+    Constraints,
+    Failed,
+    ManyColumns,
+    Maximize,
+    NanPolicy,
+    OneColumn,
+    Ties,
+    Values,
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -29,11 +39,11 @@ class Fidelity(Summary, ScalarRecord):
     fm_rho: float
     """Spearman's ρ."""
     wfm_rho: float
-    """Spearman's ρ, with most weight near the front."""
+    """Spearman's ρ, in which a design counts less the farther it is from the front."""
     fm_tau: float
     """Kendall's τ."""
     wfm_tau: float
-    """Kendall's τ, with most weight near the front."""
+    """Kendall's τ, in which a design counts less the farther it is from the front."""
     wfm_rho_chance: float
     """The average `wfm_rho` of estimates in random order."""
     fidelity_error: float
@@ -42,6 +52,8 @@ class Fidelity(Summary, ScalarRecord):
     """The mean of `|estimated - actual| / |actual|`, in percent."""
     max_error: float
     """The largest of those errors, in percent."""
+    failed: int
+    """The number of designs that failed or break a constraint. They are not among the `omitted`."""
 
 
 class _Options(TypedDict, total=False):
@@ -49,6 +61,8 @@ class _Options(TypedDict, total=False):
     s: float
     k: float
     ties: Ties
+    failed: Failed
+    constraints: Constraints
     nan_policy: NanPolicy
 
 
@@ -69,6 +83,8 @@ def score(
     s: float = 1000,
     k: float = 1,
     ties: Ties = "adjusted",
+    failed: Failed = None,
+    constraints: Constraints = None,
     nan_policy: NanPolicy = "raise",
 ) -> Fidelity | list[Fidelity]:
     """Score how well estimates order designs, both overall and near the Pareto front.
@@ -85,6 +101,10 @@ def score(
         s: How steeply the weight falls with distance from the front.
         k: The power of that distance.
         ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equations.
+        failed: The designs that failed to build or run. Give True or False for each row, or the
+            numbers or words that mark a failure, with `"blank"` for a missing value.
+        constraints: Limits on `actual` or on named `others`, such as `"area <= 50"`. A design that
+            breaks one counts as failed.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
 
     Returns:
@@ -100,15 +120,19 @@ def score(
         >>> result.front_size, round(result.fm_tau, 3), round(result.wfm_tau, 3)
         (3, 0.667, 0.998)
     """
-    truth, estimates = as_column(actual, "actual"), as_columns(estimated, "estimated")
+    failures = as_failure_rules(failed, constraints)
+    truth = as_column(actual, "actual", words := failures.words)
+    estimates = as_columns(estimated, "estimated", None, words)
     if others is None or getattr(others, "shape", ())[1:] == (0,):
         beside = Columns([], "others")
     else:
-        beside = as_columns(others, "others", lambda count: check_objectives(1 + count))
+        beside = as_columns(others, "others", lambda count: check_objectives(1 + count), words)
     check_alignment(truth, beside, estimates)
     descending = scored_directions(maximize, 1 + beside.width, ())
-    found = _core.score(Problem(truth, beside, estimates, descending, (s, k), ties, nan_policy))
-    scores = checked_scores(found, "actual", estimates)
+    problem = Problem(truth, beside, estimates, descending, (s, k), ties, nan_policy)
+    if failures.are_set:
+        problem = problem.without_failures(failures, failures.constrained_among(truth, beside))
+    scores = checked_scores(_core.score(problem), "actual", estimates)
     return scores[0] if estimates.is_single else list(scores)
 
 

@@ -15,14 +15,26 @@ from fidcore._fidelity.compare import Comparison
 from fidcore._fidelity.curves import Profile, Sweep
 from fidcore._fidelity.picks import Selection
 from fidcore._fidelity.score import Fidelity, checked_scores
+from fidcore._fidelity.search import Guide, Search
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_column, as_columns
 from fidcore._input.errors import check_limit, fault, warn_of_caveats
+from fidcore._input.failures import FAILED, FailureRules, as_failure_rules
 from fidcore._input.frames import column_names
 from fidcore._input.names import position_of
-from fidcore._input.objectives import as_objectives, check_objectives
+from fidcore._input.objectives import as_points, check_objectives
 from fidcore._input.options import as_confidence, as_seed
-from fidcore._types import ManyColumns, Maximize, NanPolicy, OneColumn, Table, Ties, Values
+from fidcore._types import (
+    Constraints,
+    Failed,
+    ManyColumns,
+    Maximize,
+    NanPolicy,
+    OneColumn,
+    Table,
+    Ties,
+    Values,
+)
 
 MAX_MODELS = 1000
 MAX_SETTINGS = 100
@@ -51,6 +63,11 @@ class DesignSpace(Tabular):
             their names.
         s: How steeply the weight falls with distance from the front.
         k: The power of that distance.
+        failed: The designs that failed to build or run. Give True or False for each row, or the
+            numbers or words that mark a failure, with `"blank"` for a missing value.
+            A mark among the estimates that the methods take means that the estimate is missing.
+        constraints: Limits on named objectives, such as `"area <= 50"`. A design that breaks one
+            counts as failed.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out. It also
             holds for the estimates that the methods take.
 
@@ -70,18 +87,24 @@ class DesignSpace(Tabular):
         maximize: Maximize = False,
         s: float = 1000,
         k: float = 1,
+        failed: Failed = None,
+        constraints: Constraints = None,
         nan_policy: NanPolicy = "raise",
     ) -> None:
-        columns, maximized = as_objectives(points, maximize)
-        self.__setstate__((columns.copy(), maximized, nan_policy, (s, k)))
+        failures = as_failure_rules(failed, constraints)
+        columns, *rest = as_points(points, maximize, nan_policy, failures)
+        space = columns.copy(), *rest, (s, k)
+        self.__setstate__((space, failures._replace(mask=None), nan_policy))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._points, self._maximized, self._nan_policy, self._falloff
+        return self._arguments, self._failures, self._nan_policy
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._points: Columns
-        self._points, self._maximized, self._nan_policy, self._falloff = state
-        self._prepared = _core.PreparedSpace(*state)
+        self._failures: FailureRules
+        self._arguments, self._failures, self._nan_policy = state
+        self._points, self._maximized, _, self._outcomes, self._falloff = self._arguments
+        self._prepared = _core.PreparedSpace(*self._arguments)
 
     @property
     def objectives(self) -> tuple[Hashable, ...]:
@@ -97,6 +120,11 @@ class DesignSpace(Tabular):
     def front(self) -> NDArray[np.bool_]:
         """Whether each design is on the front, as `pareto_front` gives it."""
         return self._front
+
+    @property
+    def failed(self) -> NDArray[np.bool_]:
+        """Whether each design failed or breaks a constraint."""
+        return np.zeros(len(self), bool) if self._outcomes is None else self._outcomes == FAILED
 
     @property
     def distance(self) -> NDArray[np.float64]:
@@ -133,7 +161,9 @@ class DesignSpace(Tabular):
             >>> space.score([1, 2, 3], "cycles").wfm_tau
             1.0
         """
-        given = self._given(objective, as_columns(estimated, "estimated"), ties)
+        given = self._given(
+            objective, as_columns(estimated, "estimated", None, self._failures.words), ties
+        )
         found = self._prepared.score(given)
         scores = checked_scores(found, given.actual.labels[0], given.estimated)
         return scores[0] if given.estimated.is_single else list(scores)
@@ -172,7 +202,9 @@ class DesignSpace(Tabular):
             True
         """
         confidence = as_confidence(confidence)
-        given = self._given(objective, as_columns(models, "models", _check_models), ties)
+        given = self._given(
+            objective, as_columns(models, "models", _check_models, self._failures.words), ties
+        )
         found = self._prepared.compare(given)
         if (rows := found["scores"]["n"][0]) < 2:
             raise ValueError(f"at least two rows must have all of models, not {rows}")
@@ -207,7 +239,9 @@ class DesignSpace(Tabular):
             >>> fidcore.DesignSpace([1, 2, 3, 4]).profile([1, 2, 4, 3], 0).fm_tau.round(2)
             array([ nan, 1.  , 1.  , 0.67])
         """
-        given = self._given(objective, as_column(estimated, "estimated"), ties)
+        given = self._given(
+            objective, as_column(estimated, "estimated", self._failures.words), ties
+        )
         _check(found := self._prepared.profile(given), given)
         name = self.objectives[given.objective]
         return Profile(name, found["distance"], found["count"], found["fm_tau"])
@@ -244,7 +278,9 @@ class DesignSpace(Tabular):
             >>> space.sweep([1, 2, 4, 3], 0, s=[0, 1000], k=1).wfm_tau.round(2).tolist()
             [[0.67], [0.78]]
         """
-        given = self._given(objective, as_column(estimated, "estimated"), ties)
+        given = self._given(
+            objective, as_column(estimated, "estimated", self._failures.words), ties
+        )
         s, k = _settings(s, "s"), _settings(k, "k")
         # The core is fastest when the settings that share a `k` are next to each other.
         falloffs = [(each_s, each_k) for each_k in k for each_s in s]
@@ -274,24 +310,42 @@ class DesignSpace(Tabular):
             >>> result.picked.tolist(), round(result.recall, 2), round(result.adrs, 3)
             ([False, True, False, True], 0.67, 0.067)
         """
-        names, seed, columns = column_names(estimated), as_seed(seed), Columns([], "estimated")
-        if names != []:
-            columns = as_columns(estimated, "estimated", check_objectives)
-        positions = [self._position_of(name, "estimated") for name in names or ()]
-        if names is None:
-            positions = list(range(self._points.width))
-            if columns.width != len(positions):
-                raise ValueError(
-                    "estimated must map objectives to estimates, as in "
-                    f"{{{self.objectives[0]!r}: values}}, or have a column for all {len(positions)}"
-                )
-        if len(set(positions)) < len(positions):
-            raise ValueError("estimated names one objective twice")
-        check_alignment(self._points, columns)
-        found = self._prepared.selection(self._points, columns, positions, seed)
+        found = self._prepared.selection(self._guide(estimated), as_seed(seed))
         if not found["n_picked"]:
             raise ValueError("no row has every objective and all of estimated, so none is picked")
         return Selection(**found)
+
+    def search(self, estimated: Table, *, seed: int = 0) -> Search:
+        """Measure how many simulations it takes to find the front by trusting a model.
+
+        The designs are simulated in the order of the Pareto layers of their estimates, and at
+        random within a layer. A failed design takes its turn and finds nothing. Designs that lack
+        an estimate come last. With two objectives it takes O(n log n) time.
+
+        Args:
+            estimated: A mapping or a table with estimates for some objectives, by their names. The
+                other objectives keep their actual values. An array must estimate them all.
+            seed: The seed of the shuffles behind `no_model`, and of the random orders that stand in
+                for the exact mean ADRS where both a layer and the front are large.
+
+        Returns:
+            The search, with the ADRS and recall at any budget, and the budget for any target.
+
+        Raises:
+            ValueError: If `estimated` names an unknown objective, or no design works.
+
+        Examples:
+            >>> space = fidcore.DesignSpace({"cycles": [100, 120, 150, 200], "area": [9, 6, 7, 2]})
+            >>> search = space.search({"cycles": [100, 160, 110, 200]})
+            >>> search.to_recall(0.9), search.perfect.to_recall(0.9)
+            (4, 3)
+        """
+        seed, guide = as_seed(seed), self._guide(estimated)
+        if not self._prepared.sizes()[0]:
+            raise ValueError("no working design has every objective, so there is no front to find")
+        search = Search(self, guide._replace(estimated=guide.estimated.copy()), seed)
+        search._prepared  # noqa: B018 (bad estimates raise here, and not at the first question)
+        return search
 
     def values(self, objective: Hashable) -> NDArray[np.float64]:
         """Get the actual values of one objective.
@@ -344,6 +398,8 @@ class DesignSpace(Tabular):
         aims = ["maximise" if each else "minimise" for each in self.maximize]
         rows = zip(self.objectives, aims, strict=True)
         caption = f"{len(self)} points, {self._front.sum()} on the front"
+        if failed := self._prepared.sizes()[1]:
+            caption += f", {failed} failed"
         return Preview(["objective", "aim"], rows, len(aims), caption)
 
     def _position_of(self, objective: Hashable, argument: str = "objective") -> int:
@@ -355,9 +411,32 @@ class DesignSpace(Tabular):
         return position_of(objective, names, argument, "objective")
 
     def _given(self, objective: Hashable, estimated: Columns, ties: Ties) -> Estimates:
-        check_alignment(self._points, estimated)
-        position = self._position_of(objective)
+        estimated, position = self._beside(estimated), self._position_of(objective)
         return Estimates(position, self._each_objective[position], estimated, ties)
+
+    def _beside(self, estimated: Columns) -> Columns:
+        """Checks estimates against the designs, and blanks those that mark a failure."""
+        check_alignment(self._points, estimated)
+        if self._outcomes is None:
+            return estimated
+        self._points.check_lengths(estimated)
+        return self._failures.unmarked(estimated, self._outcomes, self._nan_policy)
+
+    def _guide(self, estimated: Table) -> Guide:
+        names, columns = column_names(estimated), Columns([], "estimated")
+        if names != []:
+            columns = as_columns(estimated, "estimated", check_objectives, self._failures.words)
+        positions = [self._position_of(name, "estimated") for name in names or ()]
+        if names is None:
+            positions = list(range(self._points.width))
+            if columns.width != len(positions):
+                raise ValueError(
+                    "estimated must map objectives to estimates, as in "
+                    f"{{{self.objectives[0]!r}: values}}, or have a column for all {len(positions)}"
+                )
+        if len(set(positions)) < len(positions):
+            raise ValueError("estimated names one objective twice")
+        return Guide(self._points, self._beside(columns), positions)
 
     def _floats_beside(self, values: Values, argument: str) -> NDArray[np.float64]:
         """Converts a column that must have an entry for each design."""

@@ -41,6 +41,26 @@ class Standing(Summary, ScalarRecord):
     """The share of the true front that was picked."""
     top10_regret: float
     """The `regret` of `top_k`, for ten picks or as many designs as there are."""
+    to_adrs: int | None
+    """The simulations that it takes to reach the ADRS target, as in `Search`, or None if there are
+    no estimates. This field and the next belong to the whole model, as do the picks."""
+    to_recall: int | None
+    """The simulations that it takes to reach the recall target."""
+    near_front_tau: float
+    """Kendall's τ among the 50 designs nearest the front, and any that are as near."""
+    no_model_metric: float
+    """The best metric of a known objective that serves as the estimate, either way round. If there
+    is none, it is the metric's level by chance."""
+    no_model_to_adrs: int | None
+    """The `to_adrs` of estimates that are all different and in random order."""
+    no_model_to_recall: int | None
+    """The `to_recall` of those."""
+    no_model_chance: float
+    """About how likely those are to reach the recall target within this estimate's `to_recall`."""
+    perfect_to_adrs: int | None
+    """The `to_adrs` of the actual values."""
+    perfect_to_recall: int | None
+    """The `to_recall` of the actual values."""
 
 
 class Entry(NamedTuple):

@@ -1,23 +1,21 @@
-"""Scores and fronts for whole tables, in which each group of rows is a design space."""
+"""Scores for whole tables, in which each group of rows is a design space."""
 
-from collections.abc import Hashable
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Hashable, Mapping
 
 from fidcore import _core
+from fidcore._fidelity.census import Census
 from fidcore._fidelity.comparison_table import ComparisonTable
 from fidcore._fidelity.fidelity_table import FidelityTable, fidelity_table
-from fidcore._fidelity.gate import as_gate
-from fidcore._fidelity.problem import groups_of_table, problem_of_table
+from fidcore._fidelity.gate import as_gate, baseline_model
+from fidcore._fidelity.problem import problem_of_table
+from fidcore._fidelity.search import DEFAULT_ADRS, DEFAULT_RECALL, as_adrs_target, as_share
+from fidcore._fidelity.sentinels import refuse_sentinels
 from fidcore._fidelity.standing import Standing
-from fidcore._input.columns import find_columns
 from fidcore._input.errors import WHY_NO_INTERVAL
-from fidcore._input.frames import ColumnFinder
-from fidcore._input.names import as_distinct_names
-from fidcore._input.objectives import check_objectives, maximized
+from fidcore._input.failures import as_failure_rules
+from fidcore._input.names import as_names
 from fidcore._input.options import METRICS, as_choice, as_confidence, as_seed, option
-from fidcore._types import Maximize, Metric, Names, NanPolicy, Table, Ties
+from fidcore._types import Constraints, Failed, Maximize, Metric, Names, NanPolicy, Table, Ties
 
 
 def score_table(
@@ -32,6 +30,8 @@ def score_table(
     s: float = 1000,
     k: float = 1,
     ties: Ties = "adjusted",
+    failed: Failed = None,
+    constraints: Constraints = None,
     nan_policy: NanPolicy = "raise",
 ) -> FidelityTable:
     """Run `score` for each estimate in each group of a table's rows.
@@ -42,15 +42,19 @@ def score_table(
     Args:
         table: A data frame, a record array or a mapping of columns, with a row for each design.
         actual: The name of the column with the true values of the scored objective.
-        estimated: The names of the columns with estimates of it.
+        estimated: The names or globs of the columns with estimates of it.
         others: The names of the other objectives, which shape the front.
         by: The names of the columns whose labels split the rows into groups.
         maximize: The names of the objectives that are better when higher.
-        reverse: The names of estimates that fall as `actual` rises, such as throughput for time.
-            They get no percent errors.
+        reverse: The names or globs of estimates that fall as `actual` rises, such as throughput
+            for time. They get no percent errors.
         s: How steeply the weight falls with distance from the front.
         k: The power of that distance.
         ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equations.
+        failed: The designs that failed to build or run. Give True or False for each row, or the
+            numbers or words that mark a failure, with `"blank"` for a missing value.
+        constraints: Limits on any columns, such as `"lut <= 50000"`. A design that breaks one
+            counts as failed.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out. Rows that
             lack only a label then form a last group, None.
 
@@ -67,8 +71,9 @@ def score_table(
         >>> [(row["app"], row["wfm_tau"]) for row in result.to_dicts()]
         [('a', 1.0), ('b', -1.0)]
     """
+    failures = as_failure_rules(failed, constraints)
     problem = problem_of_table(
-        table, actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy
+        table, [actual], estimated, others, by, maximize, reverse, s, k, ties, nan_policy, failures
     )
     return fidelity_table(problem, _core.score(problem))
 
@@ -76,46 +81,72 @@ def score_table(
 def compare_table(
     table: Table,
     *,
-    actual: Hashable,
-    estimated: Names,
+    actual: Hashable | list[Hashable],
+    estimated: Names | Mapping[Hashable, Names],
     others: Names = (),
     by: Names = None,
     maximize: Maximize = (),
     reverse: Names = (),
     metric: Metric = "wfm_tau",
     confidence: float = 0.95,
+    to_adrs: float = DEFAULT_ADRS,
+    to_recall: float = DEFAULT_RECALL,
+    coverage: float = 0.9,
     min_fidelity: float | None = None,
+    max_to_adrs: int | None = None,
+    max_to_recall: int | None = None,
+    baseline: Hashable = None,
     max_omitted: int | None = None,
     seed: int = 0,
     s: float = 1000,
     k: float = 1,
     ties: Ties = "adjusted",
+    failed: Failed = None,
+    constraints: Constraints = None,
     nan_policy: NanPolicy = "raise",
 ) -> ComparisonTable:
     """Compare estimation models, and say which one to trust.
 
     This does everything that `fidcore score` does. It scores each estimate as `score_table` would,
-    and ranks the estimates of each group. Each gets a confidence interval, a test against the
-    leader on the rows that both have, and the cost of building only the designs that it picks.
+    with a confidence interval and a test against the leader. It also counts the simulations that
+    each model needs to find the front, as `DesignSpace.search` does.
+
+    Any of `min_fidelity`, `max_to_adrs`, `max_to_recall` and `baseline` sets a gate, which every
+    model must pass in every group. The result's `passed` and `failures` tell the outcome.
 
     Args:
         table: A data frame, a record array or a mapping of columns, with a row for each design.
-        actual: The name of the column with the true values of the scored objective.
-        estimated: The names of the columns with estimates of it.
-        others: The names of the other objectives, which shape the front.
+        actual: The name of the column with the true values of the scored objective, or a list of
+            names if the models estimate several objectives at once.
+        estimated: The names or globs of the columns with estimates of it. For several objectives,
+            give a list or a mapping with the estimates of each. The first estimates of all
+            objectives make the first model, and so on. An only estimate serves every model.
+        others: The names of the other objectives, which are known without simulating.
         by: The names of the columns whose labels split the rows into design spaces.
         maximize: The names of the objectives that are better when higher.
-        reverse: The names of estimates that fall as `actual` rises, such as throughput for time.
+        reverse: The names or globs of estimates that fall as `actual` rises, such as throughput
+            for time.
         metric: The metric of the ranking, the intervals, the verdict and the gate.
         confidence: The confidence level of the intervals and the tests.
-        min_fidelity: Sets a gate, which fails if any estimate's metric in any group is below this
-            or undefined. The result's `passed` and `failures` tell the outcome.
+        to_adrs: The ADRS to count the simulations to, so 0.01 means 1%.
+        to_recall: The share of the front to count the simulations to. The verdict uses this count.
+        coverage: The least chance that the shortlist in `summary` suffices for a new workload.
+        min_fidelity: The least metric that passes the gate.
+        max_to_adrs: The most simulations to the ADRS target that pass the gate.
+        max_to_recall: The most simulations to the recall target that pass the gate.
+        baseline: An estimate whose metric and `to_recall` the other models must match or beat. It
+            is not itself held to the gate.
         max_omitted: The gate also fails an estimate that is missing on more rows than this. By
             default it allows none.
-        seed: The seed of the random picks that each estimate's picks are compared with.
+        seed: The seed of the random orders that the models are compared with.
         s: How steeply the weight falls with distance from the front.
         k: The power of that distance.
         ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equations.
+        failed: The designs that failed to build or run. Give True or False for each row, or the
+            numbers or words that mark a failure, with `"blank"` for a missing value.
+            A value that looks like such a mark is refused unless you list it, or `"none"`.
+        constraints: Limits on any columns, such as `"lut <= 50000"`. A design that breaks one
+            counts as failed.
         nan_policy: `"raise"` refuses missing values. `"omit"` leaves their rows out, as the
             command does.
 
@@ -124,71 +155,45 @@ def compare_table(
 
     Raises:
         ValueError: If a name matches no column, a column holds something other than numbers, an
-            objective is infinite, or an option is invalid.
+            objective is infinite or seems to mark a failure, or an option is invalid.
 
     Examples:
         >>> runs = {"time": [1, 2, 3, 4], "good": [2, 4, 6, 8], "poor": [9, 8, 7, 9]}
         >>> result = fidcore.compare_table(
         ...     runs, actual="time", estimated=["poor", "good"], min_fidelity=0.9
         ... )
-        >>> [(row["estimate"], row["rank"], row["adrs"]) for row in result.to_dicts()]
-        [('poor', 2, 2.0), ('good', 1, 0.0)]
+        >>> [(row["estimate"], row["rank"], row["to_recall"]) for row in result.to_dicts()]
+        [('poor', 2, 4), ('good', 1, 1)]
         >>> result.passed, [failure.columns for failure in result.failures]
         (False, [('poor',)])
     """
     metric, confidence = as_choice(metric, METRICS, "metric"), as_confidence(confidence)
-    gate, seed = as_gate(min_fidelity, max_omitted), as_seed(seed)
+    targets = as_adrs_target(to_adrs, option("to_adrs")), as_share(to_recall, option("to_recall"))
+    coverage, seed = as_share(coverage, option("coverage")), as_seed(seed)
+    if baseline is not None and not isinstance(actual, list) and not isinstance(estimated, Mapping):
+        estimated = names if baseline in (names := as_names(estimated)) else [*names, baseline]
+    failures = as_failure_rules(failed, constraints)
     problem = problem_of_table(
-        table, actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy
+        table, actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy, failures
     )
-    found, standings = _core.standings(problem, metric, confidence, seed)
+    gate = as_gate(
+        min_fidelity, max_omitted, max_to_adrs, max_to_recall, baseline_model(problem, baseline)
+    )
+    problem.actual.check_lengths(problem.others, problem.estimates)
+    refuse_sentinels(problem)
+    found, standings = _core.standings(problem, metric, confidence, *targets, seed)
     standings["no_interval"] = [why and WHY_NO_INTERVAL[why] for why in standings["no_interval"]]
-    estimates = problem.estimates
     return ComparisonTable(
         **vars(fidelity_table(problem, found)),
-        actual=actual,
+        actual=tuple(actual) if isinstance(actual, list) else actual,
         metric=metric,
         confidence=confidence,
         standings=Standing._from_lists(standings),
+        adrs_target=targets[0],
+        recall_target=targets[1],
+        _coverage=coverage,
+        _seed=seed,
         _problem=problem.copy(),
-        _missing=tuple(int(estimates.missing(at).sum()) for at in range(estimates.width)),
+        _census=Census.of(problem),
         _gate=gate,
     )
-
-
-def front_table(
-    table: Table,
-    *,
-    objectives: Names,
-    by: Names = None,
-    maximize: Maximize = (),
-    nan_policy: NanPolicy = "raise",
-) -> NDArray[np.bool_]:
-    """Find the Pareto front of each group of a table's rows.
-
-    Args:
-        table: A data frame, a record array or a mapping of columns, with a row for each design.
-        objectives: The names of the columns that hold the objectives.
-        by: The names of the columns whose labels split the rows into groups.
-        maximize: The names of the objectives that are better when higher.
-        nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
-
-    Returns:
-        Whether each row is on the front of its group. An omitted row gets False.
-
-    Raises:
-        ValueError: If a name matches no column, or an objective holds something other than numbers.
-
-    Examples:
-        >>> runs = {"app": list("aabb"), "time": [1, 2, 5, 6], "area": [1, 2, 6, 5]}
-        >>> fidcore.front_table(runs, objectives=["time", "area"], by="app").tolist()
-        [True, False, True, True]
-    """
-    objectives = as_distinct_names(objectives, option("objectives"))
-    if not objectives:
-        raise ValueError("objectives names no column")
-    by, finder = as_distinct_names(by, option("by")), ColumnFinder(table)
-    points = find_columns(finder, objectives, "objectives")
-    descending = maximized(maximize, check_objectives(points.width), objectives)
-    groups = groups_of_table(finder, by, nan_policy, points)
-    return _core.front(points, descending, nan_policy, groups)

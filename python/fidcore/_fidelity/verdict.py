@@ -1,167 +1,201 @@
-"""Says in a sentence which estimate to trust."""
+"""Says which model orders designs best, and which finds the front in the fewest simulations."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fidcore._display.words import METRIC_NAMES, counted, group_name, listed, share
-from fidcore._fidelity.standing import Entry
+from fidcore._display.words import METRIC_NAMES, counted, group_name, listed
+from fidcore._fidelity import contenders
+from fidcore._fidelity.contenders import Contender, Order
 
 if TYPE_CHECKING:
     from fidcore._fidelity.comparison_table import ComparisonTable
 
-# The measures of what the picks cost. Each has its field, and a sign that makes lower better.
-_COSTS = {
-    "ADRS": ("adrs", 1),
-    "front recall": ("front_recall", -1),
-    "top-10 regret": ("top10_regret", 1),
-}
+_MOST_NAMED = 3
+_NO_BETTER = "no better than no model"
 
 
-def on_group(ranking: list[Entry], table: ComparisonTable) -> str:
-    scored = _scored(ranking)
-    if not scored:
-        return f"{METRIC_NAMES[table.metric]} is undefined for every estimate."
-    leader, *rivals = scored
-    if not rivals:
-        only = ", the only estimate that can be scored," * (len(ranking) > 1)
-        return f"{leader.estimate}{only} {_alone(leader, table)}."
-    clauses = [_lead(leader, rivals, table)]
-    if favoured := _favoured(leader, rivals):
-        verbs = (
-            f"{listed(costs)} favour{'s' * (len(costs) == 1)} {name}"
-            for name, costs in favoured.items()
-        )
-        clauses.append(f"however, {', and '.join(verbs)}")
-    if _no_better_than_random(leader):
-        clauses.append(f"the picks of {leader.estimate} are no better than random ones")
-    return "; ".join(clauses) + "."
+def on_group(result: ComparisonTable, group: int) -> list[str]:
+    """Returns the sentences, of which the first can stand alone."""
+    verdict = _Verdict(result, contenders.in_group(result, group), METRIC_NAMES[result.metric])
+    if result.groups[group] in result._partial_groups:
+        return verdict.on_simulated(result._unsimulated([result.groups[group]], named=False))
+    is_one_point = result.scores[result._rows_of(group)][0].front_size == 1
+    goal = "the best design" if is_one_point else result._target("to_recall")
+    return verdict.sentences("", f"Finding {goal} takes", verdict.warnings())
 
 
-def on_groups(table: ComparisonTable) -> str:
-    rankings = {group: table.ranking(at) for at, group in enumerate(table.groups)}
-    metric = METRIC_NAMES[table.metric]
-    scored = {group: each for group, ranking in rankings.items() if (each := _scored(ranking))}
-    if not scored:
-        return f"{metric} is undefined for every estimate."
-    if len(table.estimates) == 1:
-        clauses = [_range({group: each[0] for group, each in scored.items()}, table)]
-    else:
-        clauses = [_count_leads(list(scored.values()), table)]
-        if disputed := [g for g, each in scored.items() if _favoured(each[0], each[1:])]:
-            costs = "ADRS, front recall or top-10 regret"
-            clauses.append(f"{costs} favours another than the leader for {_named(disputed)}")
-    if poor := [group for group, each in scored.items() if _no_better_than_random(each[0])]:
-        whose = "its" if len(table.estimates) == 1 else "the leader's"
-        clauses.append(f"{whose} picks are no better than random ones for {_named(poor)}")
-    elif len(table.estimates) == 1:
-        adrs = [each[0].standing.adrs for each in scored.values()]
-        clauses.append(f"its picks have ADRS from {share(min(adrs))} to {share(max(adrs))}")
-    if unscored := [group for group in rankings if group not in scored]:
-        clauses.append(f"{metric} is undefined for {_named(unscored)}")
-    return "; ".join(clauses) + "."
+def on_groups(result: ComparisonTable) -> list[str]:
+    metric, summary = METRIC_NAMES[result.metric], result.summary
+    if summary is None:
+        scored = (at for at in range(len(result.groups)) if contenders.in_group(result, at))
+        if (only := next(scored, None)) is None:
+            return [f"{metric} is undefined for every estimate."]
+        first, *rest = on_group(result, only)
+        return [f"For {group_name(result.groups[only])} alone: {first}", *rest]
+    verdict = _Verdict(result, contenders.over_groups(result, summary), f"mean {metric}")
+    if partial := result._partial_groups:
+        return verdict.on_simulated(result._unsimulated(partial))
+    total = f" of {len(result.groups):,}" * (summary.groups < len(result.groups))
+    scope = f"Over {summary.groups:,}{total} groups, "
+    takes = f"Finding {result._target('to_recall')} typically takes"
+    return verdict.sentences(scope, takes, [*verdict.warnings(), *verdict.exceptions()])
 
 
-def _scored(ranking: list[Entry]) -> list[Entry]:
-    return [entry for entry in ranking if entry.standing.rank]
+class _Verdict(NamedTuple):
+    result: ComparisonTable
+    models: list[Contender]
+    metric: str
 
+    def sentences(self, scope: str, takes: str, warnings: list[str]) -> list[str]:
+        if not self._is_defined:
+            return [f"{self.metric} is undefined for every estimate."]
+        last = ["; ".join(warnings)] if warnings else []
+        return [f"{each}." for each in (self._headline(scope), f"{takes} {self._costs()}", *last)]
 
-def _named(groups: list[tuple[Any, ...]]) -> str:
-    return listed(map(group_name, groups))
+    def on_simulated(self, lack: str) -> list[str]:
+        """The front of the simulated designs need not be the true one, so no cost is quoted."""
+        caveat = f"{lack}, so this describes only the simulated ones, and not the true front."
+        return [caveat, f"Among those, {self._order()}."] if self._is_defined else [caveat]
 
+    def warnings(self) -> list[str]:
+        """Says what the headline has not: who fails near the front, or does not beat no model."""
+        clauses, is_said = [], self._none_helps
+        named = [each for each in self.models if each in (*self._by_cost[:1], *self._leaders[:1])]
+        for each in named:
+            faults = ["fails near the front"] * each.fails_near_front
+            if not (is_said or self._helps(each)):
+                faults.append(f"{'is' if each.is_useless else 'may be'} {_NO_BETTER}")
+            clauses += [f"{each.name} {' and '.join(faults)}"] * bool(faults)
+        useless = [each.name for each in self.models if each.is_useless and each not in named]
+        if useless and not is_said:
+            clauses.append(f"{_subject(useless, 'is', 'are')} {_NO_BETTER}")
+        return clauses
 
-def _alone(entry: Entry, table: ComparisonTable) -> str:
-    _, score, standing = entry
-    interval = (
-        f"no interval, as {standing.no_interval}"
-        if standing.no_interval
-        else f"{100 * table.confidence:g}% interval {standing.low:z.3f} to {standing.high:z.3f}"
-    )
-    against = "no better than" if _no_better_than_random(entry) else "against"
-    return (
-        f"has {METRIC_NAMES[table.metric]} {getattr(score, table.metric):z.3f} ({interval}), and "
-        f"its picks have ADRS {share(standing.adrs)}, {against} {share(standing.random_adrs)} "
-        "for random ones"
-    )
+    def exceptions(self) -> list[str]:
+        """Names the groups in which the model that is cheapest overall is of no use."""
+        if not self._helps(best := self._by_cost[0]):
+            return []
+        result = self.result
+        own = result.standings[self.models.index(best) * len(best.orders) :: len(result.estimates)]
+        poor = [
+            group_name(group)
+            for group, each in zip(result.groups, own, strict=True)
+            if contenders.is_useless(
+                each.to_recall, each.no_model_to_recall, each.perfect_to_recall
+            )
+        ]
+        return [f"{best.name} is {_NO_BETTER} for {listed(poor, _MOST_NAMED)}"] if poor else []
 
+    @property
+    def _is_defined(self) -> bool:
+        return any(order.rank for each in self.models for order in each.orders)
 
-def _closest(rivals: list[Entry]) -> Entry:
-    """Finds the rival that is hardest to rule out. A lead over it is a lead over them all."""
+    @property
+    def _leaders(self) -> list[Contender]:
+        """The models that order every estimated objective best, cheapest first."""
+        leaders = (each for each in self.models if all(own.rank == 1 for own in each.orders))
+        return sorted(leaders, key=lambda each: each.cost)
 
-    def doubt(rival: Entry) -> tuple[bool, float]:
-        p_value = rival.standing.p_value
-        return rival.standing.behind < 0, 2 if math.isnan(p_value) else p_value
+    @property
+    def _by_cost(self) -> list[Contender]:
+        ranks = [[own.rank or math.inf for own in each.orders] for each in self.models]
+        order = sorted(range(len(ranks)), key=lambda at: (self.models[at].cost, ranks[at]))
+        return [self.models[at] for at in order]
 
-    return max(rivals, key=doubt)
+    @property
+    def _none_helps(self) -> bool:
+        return not any(map(self._helps, self.models))
 
+    def _helps(self, model: Contender) -> bool:
+        return not (model.is_useless or model.may_be_luck(self.result.confidence))
 
-def _is_significant(rival: Entry, table: ComparisonTable) -> bool:
-    return rival.standing.behind > 0 and rival.standing.p_value < 1 - table.confidence
-
-
-def _lead(leader: Entry, rivals: list[Entry], table: ComparisonTable) -> str:
-    rival, metric = _closest(rivals), METRIC_NAMES[table.metric]
-    gap, p_value, shared = rival.standing.behind, rival.standing.p_value, rival.standing.n_shared
-    is_partial = shared < max(leader.fidelity.n, rival.fidelity.n)
-    where = f" on the {counted(shared, 'row')} that both have" * is_partial
-    highest = f"{leader.estimate} has the highest {metric}, but"
-    if math.isnan(gap):
-        return f"{highest} cannot be compared with {rival.estimate}{where}"
-    if gap == 0:
-        return f"{leader.estimate} and {rival.estimate} tie in {metric}{where}"
-    size = f"{abs(gap):.3f}" if abs(gap) >= 0.0005 else "under 0.001"
-    p = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
-    if gap < 0:
-        test = "" if math.isnan(p_value) else f" ({p})"
-        return f"{highest} trails {rival.estimate} by {size}{where}{test}"
-    lead = f"{leader.estimate} leads {rival.estimate} by {size} in {metric}{where}"
-    if math.isnan(p_value):
-        return f"{lead}, but there is too little data to test the lead"
-    if not _is_significant(rival, table):
-        return f"{lead}, but the lead is not significant ({p})"
-    others = ", as is that over every other estimate" * (len(rivals) > 1)
-    return f"{lead}, and the lead is significant ({p}){others}"
-
-
-def _favoured(leader: Entry, rivals: list[Entry]) -> dict[Hashable, list[str]]:
-    """Finds the rivals that do best by some cost, and beat the leader in the digits shown."""
-    favoured = defaultdict(list)
-    for cost, (field, sign) in _COSTS.items() if rivals else ():
-        values = [getattr(entry.standing, field) for entry in (leader, *rivals)]
-        best = min(range(len(values)), key=lambda place: sign * values[place])
-        if best and share(values[best]) != share(values[0]):
-            favoured[rivals[best - 1].estimate].append(cost)
-    return favoured
-
-
-def _no_better_than_random(entry: Entry) -> bool:
-    return 0 < entry.standing.random_adrs <= entry.standing.adrs < math.inf
-
-
-def _range(entries: dict[tuple[Any, ...], Entry], table: ComparisonTable) -> str:
-    values = {group: getattr(entry.fidelity, table.metric) for group, entry in entries.items()}
-    low, high = (
-        f"{values[group]:z.3f} ({group_name(group)})"
-        for group in (min(values, key=values.__getitem__), max(values, key=values.__getitem__))
-    )
-    span = f"from {low} to {high}" if low != high else low
-    return f"{table.estimates[0]} has {METRIC_NAMES[table.metric]} {span}"
-
-
-def _count_leads(rankings: list[list[Entry]], table: ComparisonTable) -> str:
-    leads, sure, alone = Counter[Hashable](), Counter[Hashable](), Counter[Hashable]()
-    for leader, *rivals in rankings:
+    def _headline(self, scope: str) -> str:
+        (best, *rivals), order = self._by_cost, self._order()
+        if self._none_helps:
+            verbs = ("is", "are") if best.is_useless else ("may be", "may be")
+            subject = _subject([each.name for each in (best, *rivals)], *verbs)
+            return f"{scope}{subject} {_NO_BETTER}; {order if rivals else _as_it(order, best)}"
         if not rivals:
-            alone[leader.estimate] += 1
-        elif rivals[0].standing.rank != 1:
-            leads[leader.estimate] += 1
-            sure[leader.estimate] += _is_significant(_closest(rivals), table)
-    parts = [
-        f"{name} leads in {count:,} (significantly in {sure[name]:,})"
-        for name, count in leads.most_common()
-    ]
-    if tied := len(rankings) - leads.total() - alone.total():
-        parts.append(f"the best tie in {tied:,}")
-    parts += [f"{name} has no rival in {count:,}" for name, count in alone.most_common()]
-    return f"By {METRIC_NAMES[table.metric]}, of {counted(len(rankings), 'group')}, {listed(parts)}"
+            return scope + order
+        tied = [each for each in (best, *rivals) if each.cost == best.cost]
+        soonest = f"{_subject([each.name for each in tied], 'finds', 'find')} the front soonest"
+        if best not in self._leaders:
+            disagree = f"{scope}order and cost disagree" if scope else "Order and cost disagree"
+            return f"{disagree}: {order}, but {soonest}"
+        if len(self._leaders) > 1:
+            is_draw = len(tied) == 2 and tied == self._leaders
+            return f"{scope}{order}, and {'find the front equally soon' if is_draw else soonest}"
+        is_clear = self._is_significant and self._helps(best)
+        is_clear &= not any(each.cost_p_value >= 1 - self.result.confidence for each in rivals)
+        title = "is the best guide" if is_clear else "comes first on both counts"
+        speed = "finds the front " + ("soonest" if len(tied) == 1 else "as soon as any")
+        pronoun = "it " * (len(best.orders) > 1)
+        return f"{scope}{best.name} {title}: {_as_it(order, best)}, and {pronoun}{speed}"
+
+    def _costs(self) -> str:
+        quoted = self._by_cost[:2]
+        quoted += [each for each in self._leaders[:1] if each not in quoted]
+        best, *rest = quoted
+        first = f"{counted(round(best.cost), 'simulation')} with {best.name}"
+        others = (f"{each.cost:,.0f} with {each.name}" for each in rest)
+        return listed([first, *others, f"{best.no_model_cost:,.0f} with no model"])
+
+    @property
+    def _is_significant(self) -> bool:
+        """Whether the leader is significantly ahead of every rival in some objective."""
+        rivals = (each for each in self.models if each not in self._leaders[:1])
+        return all(any(map(self._is_beaten, each.orders)) for each in rivals)
+
+    def _is_beaten(self, order: Order) -> bool:
+        return order.rank is None or (
+            order.behind > 0 and order.p_value < 1 - self.result.confidence
+        )
+
+    def _order(self) -> str:
+        """Quotes the lead over the runner-up, or the only model's own metric."""
+        contests = []
+        for orders in zip(*(each.orders for each in self.models), strict=True):
+            distinct = {each.estimate: each for each in orders if each.rank}.values()
+            contests.append(sorted(distinct, key=lambda each: each.rank or 0))
+        leads = [self._lead(each) for each in contests if len(each) > 1]
+        return ", and ".join(leads or [self._alone(each[0]) for each in contests if each])
+
+    def _alone(self, order: Order) -> str:
+        interval = (
+            f"{100 * self.result.confidence:g}% interval {order.low:z.3f} to {order.high:z.3f}"
+        )
+        if order.no_interval:
+            interval = f"no interval, as {order.no_interval}"
+        level = f", against {order.no_model:z.3f} with no model" * (order.no_model >= order.value)
+        return f"{order.estimate} has {self.metric} {order.value:z.3f} ({interval}){level}"
+
+    def _lead(self, ranked: list[Order]) -> str:
+        first, order, *rest = ranked
+        leader, second, metric = first.estimate, order.estimate, self.metric
+        gap, where = order.behind, order.where
+        if math.isnan(gap):
+            return f"{leader} has the highest {metric}, but cannot be compared with {second}{where}"
+        if gap == 0:
+            return f"{leader} and {second} tie in {metric}{where}"
+        size = f"{abs(gap):.3f}" if abs(gap) >= 0.0005 else "under 0.001"
+        test = "p < 0.001" if order.p_value < 0.001 else f"p = {order.p_value:.2g}"
+        if math.isnan(order.p_value):
+            test = "too little data to test"
+        elif gap > 0 and not self._is_beaten(order):
+            test = f"not significant, {test}"
+        elif gap > 0 and (close := [each.estimate for each in rest if not self._is_beaten(each)]):
+            test += f", but not significant over {listed(close, _MOST_NAMED)}"
+        if gap < 0:
+            return (
+                f"{leader} has the highest {metric}, but trails {second} by {size}{where} ({test})"
+            )
+        return f"{leader} leads {second} by {size} in {metric}{where} ({test})"
+
+
+def _as_it(clause: str, subject: Contender) -> str:
+    name = f"{subject.name} "
+    return f"it {clause.removeprefix(name)}" if clause.startswith(name) else clause
+
+
+def _subject(names: list[Any], singular: str, plural: str) -> str:
+    return f"{listed(names, _MOST_NAMED)} {singular if len(names) == 1 else plural}"

@@ -1,6 +1,6 @@
 """Turns an argument into `Columns`, the one form in which the core reads numbers."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -84,11 +84,15 @@ class Columns:
 
 
 def as_columns(
-    values: Values, argument: str, check_width: Callable[[int], object] | None = None
+    values: Values,
+    argument: str,
+    check_width: Callable[[int], object] | None = None,
+    words: Collection[str] = (),
 ) -> Columns:
     """Converts one column, a 2-D array or a table.
 
     `check_width` is called with the number of columns before any is copied, and may raise.
+    `words` are those that mark a failure, as in `to_numbers`.
     """
     if (ndim := native_ndim(values)) == 1:
         return Columns([values], argument, True)
@@ -99,25 +103,27 @@ def as_columns(
         _check_width(len(names), argument, check_width)
         if (floats := small_frame_as_floats(values)) is not None:
             return Columns(floats.T, argument, False, names, row_indexes(values, argument))
-        return _find(ColumnFinder(values, names), names, argument, f"{argument} column")
+        return _find(ColumnFinder(values, names), names, argument, f"{argument} column", words)
     array = to_array(values, argument)
     if array.ndim == 1:
         indexes = row_indexes(values, argument)
-        return Columns([to_numbers(array, argument)], argument, True, (), indexes)
+        return Columns([to_numbers(array, argument, words)], argument, True, (), indexes)
     if array.ndim != 2:
         found = f"{array.ndim}-dimensional" if array.ndim else f"a single {type(values).__name__}"
         raise ValueError(f"{argument} must be a column or a table of numbers, not {found}")
     _check_width(array.shape[1], argument, check_width)
     columns = Columns(array.T, argument)
     if not native_ndim(array):
-        columns.arrays = list(map(to_numbers, array.T, columns.labels, strict=True))
+        columns.arrays = list(
+            map(partial(to_numbers, words=words), array.T, columns.labels, strict=True)
+        )
     return columns
 
 
-def as_column(values: Values, argument: str) -> Columns:
+def as_column(values: Values, argument: str, words: Collection[str] = ()) -> Columns:
     if native_ndim(values) == 1:
         return Columns([values], argument, True)
-    return as_columns(values, argument, partial(_check_single, argument))
+    return as_columns(values, argument, partial(_check_single, argument), words)
 
 
 def _check_single(argument: str, count: int) -> None:
@@ -137,19 +143,26 @@ def as_mask(values: Values, argument: str, target: Columns, *others: Columns) ->
     return np.ascontiguousarray(flags)
 
 
-def find_columns(table: Table | ColumnFinder, names: Iterable[Hashable], argument: str) -> Columns:
+def find_columns(
+    table: Table | ColumnFinder,
+    names: Iterable[Hashable],
+    argument: str,
+    words: Collection[str] = (),
+) -> Columns:
     """Converts the columns of a table that have these names, which the user gave as `argument`."""
     finder = table if isinstance(table, ColumnFinder) else ColumnFinder(table)
-    return _find(finder, list(names), argument, "column")
+    return _find(finder, list(names), argument, "column", words)
 
 
-def _find(finder: ColumnFinder, names: list[Hashable], argument: str, prefix: str) -> Columns:
+def _find(
+    finder: ColumnFinder, names: list[Hashable], argument: str, prefix: str, words: Collection[str]
+) -> Columns:
     arrays, indexes, labels = [], [], [f"{prefix} {name!r}" for name in names]
     for name, label in zip(names, labels, strict=True):
         array = to_array(column := finder.column(name, argument), label)
         if array.ndim != 1:
             raise ValueError(f"{label} must be one column, not of shape {array.shape}")
-        arrays.append(to_numbers(array, label))
+        arrays.append(to_numbers(array, label, words))
         indexes += row_indexes(column, label)
     return Columns(arrays, argument, False, names, indexes, labels)
 

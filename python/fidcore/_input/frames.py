@@ -1,7 +1,7 @@
 """Finds named columns in mappings, record arrays and pandas, polars and Arrow frames."""
 
 import sys
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -73,6 +73,14 @@ def small_frame_as_floats(table: Table) -> NDArray[np.float64] | None:
     return array if is_exact and table.columns.is_unique else None
 
 
+class NumberedTable(dict[str, Any]):
+    """Columns from a file, with the number that each row has there, for messages."""
+
+    def __init__(self, columns: Mapping[str, Any], row_name: Callable[[int], object]) -> None:
+        super().__init__(columns)
+        self.row_name = row_name
+
+
 class ColumnFinder:
     """Finds columns by name in one table, and reads its header only once."""
 
@@ -81,11 +89,11 @@ class ColumnFinder:
         if (names := names or column_names(table)) is None:
             kind = type(table).__name__
             raise ValueError(f"table must be a data frame or a mapping of columns, not {kind}")
-        self.names, self._table, distinct = names, table, set(names)
+        self.names, self.table, distinct = names, table, set(names)
         self._unique = distinct if len(distinct) == len(names) else set()
 
     def column(self, name: Hashable, argument: str) -> Any:
         """Raises if no column or several have this name, which the user gave as `argument`."""
         if not isinstance(name, Hashable) or name not in self._unique:
             name = self.names[position_of(name, self.names, argument)]
-        return self._table[name]
+        return self.table[name]

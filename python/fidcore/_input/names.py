@@ -3,12 +3,13 @@
 import fnmatch
 import re
 import unicodedata
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from fidcore._input.options import option
 from fidcore._types import Names
 
 WILD = frozenset("*?[")
@@ -86,6 +87,28 @@ def positions_matching(pattern: str, names: Sequence[str]) -> list[int]:
     if not matches:
         raise ValueError(describe_unknown(pattern, names).replace("column ", "column matching ", 1))
     return matches
+
+
+def expand_globs(
+    patterns: Names,
+    names: Sequence[Hashable],
+    argument: str,
+    taken: Collection[Hashable] = (),
+) -> list[Hashable]:
+    """Replaces each glob by the `names` that it matches, except those that are `taken`."""
+    found: dict[Hashable, None] = {}
+    for pattern in as_names(patterns):
+        if not isinstance(pattern, Hashable):
+            raise ValueError(f"{option(argument)} must be column names")
+        if not (isinstance(pattern, str) and set(pattern) & WILD) or pattern in names:
+            found[pattern] = None
+            continue
+        free = [name for name in names if isinstance(name, str) and name not in taken]
+        try:
+            found |= dict.fromkeys(free[at] for at in positions_matching(pattern, free))
+        except ValueError as error:
+            raise ValueError(f"{option(argument)}: {error}") from None
+    return list(found)
 
 
 @lru_cache(maxsize=_REMEMBERED)

@@ -1,6 +1,9 @@
 """Turns one column, of any library and dtype, into 64-bit numbers in the same order."""
 
+import math
 import numbers
+import re
+from collections.abc import Collection
 from operator import length_hint
 from typing import Any
 
@@ -37,14 +40,19 @@ def to_array(values: Any, label: str) -> NDArray[Any]:
     return _from_sequence(values, label)
 
 
-def to_numbers(array: NDArray[Any], label: str) -> NDArray[Any]:
-    """Returns 64-bit floats with NaN for missing values, or 64-bit integers with those masked."""
+def to_numbers(array: NDArray[Any], label: str, words: Collection[str] = ()) -> NDArray[Any]:
+    """Returns 64-bit floats with NaN for missing values, or 64-bit integers with those masked.
+
+    `words` mark failures, and become infinity. A column with such a word is often read as text
+    throughout, so its other text is then parsed as numbers.
+    """
     mask = None
     if type(array) is not np.ndarray:
         mask, array = np.ma.getmaskarray(array), np.asarray(array)
     kind = array.dtype.kind
     if kind in "OUST":
-        array, mask = _from_objects(array.tolist(), mask, label)
+        items = [_from_text(each, words) for each in array.tolist()] if words else array.tolist()
+        array, mask = _from_objects(items, mask, label)
     elif kind not in _WIDE:
         raise ValueError(f"{label} must hold real numbers, not {array.dtype}")
     elif array.itemsize > 8:
@@ -62,6 +70,23 @@ def is_missing(value: Any) -> bool:
     if value is None or value is np.ma.masked or type(value).__name__ == "NAType":
         return True
     return isinstance(unequal := value != value, bool | np.bool_) and bool(unequal)  # noqa: PLR0124
+
+
+def parse_number(text: str) -> float | None:
+    """Returns None unless the text is a number. Integers stay exact."""
+    try:
+        rounded = float(text)
+    except ValueError:
+        return None
+    return int(text) if re.fullmatch(r"\s*[+-]?\d{1,20}\s*", text) else rounded
+
+
+def _from_text(item: object, words: Collection[str]) -> object:
+    if not isinstance(item, str):
+        return item
+    if item.strip().lower() in words:
+        return math.inf
+    return item if (number := parse_number(item)) is None else number
 
 
 def _from_pandas(values: Any) -> NDArray[Any]:

@@ -7,21 +7,31 @@ import numpy as np
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_columns
 from fidcore._input.errors import check_limit
+from fidcore._input.failures import FailureRules, Outcomes
 from fidcore._input.frames import kind_of
 from fidcore._input.names import as_names, position_of
 from fidcore._input.options import option
-from fidcore._types import Maximize, Values
+from fidcore._types import Maximize, NanPolicy, Values
 
 MAX_OBJECTIVES = 256
 _BOOLS = bool | np.bool_
 
+# The core's functions take a design space as these first arguments: its objectives, the positions
+# of the maximised ones, the policy for missing values, and which designs failed.
+type Points = tuple[Columns, list[int], NanPolicy, Outcomes]
 
-def as_objectives(points: Values, maximize: Maximize) -> tuple[Columns, list[int]]:
-    """Returns the columns of `points`, and the positions of the maximised ones."""
-    columns = as_columns(points, "points", check_objectives)
+
+def as_points(
+    points: Values, maximize: Maximize, nan_policy: NanPolicy, failures: FailureRules
+) -> Points:
+    columns = as_columns(points, "points", check_objectives, failures.words)
     if columns.indexes:
         check_alignment(columns)
-    return columns, [] if maximize is False else maximized(maximize, columns.width, columns.names)
+    descending = [] if maximize is False else maximized(maximize, columns.width, columns.names)
+    if not failures.are_set:
+        return columns, descending, nan_policy, None
+    (columns,), outcomes = failures.sift([columns], failures.constrained_among(columns), nan_policy)
+    return columns, descending, "omit", outcomes
 
 
 def check_objectives(count: int) -> int:

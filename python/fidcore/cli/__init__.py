@@ -18,8 +18,8 @@ _CLOSED_PIPE = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = build_parser().parse_args(arguments)
     try:
+        options = build_parser().parse_args(arguments)
         # Commands load late, so that --help is quick and needs no extra.
         command = importlib.import_module(f"fidcore.cli._{options.command}")
         # The notes say all that warnings would.

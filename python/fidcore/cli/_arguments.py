@@ -1,6 +1,6 @@
 """The commands and their flags."""
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,35 @@ IRREGULAR_FLAGS = {
     "estimated": "--estimate",
     "others": "--other",
     "objectives": "--objective",
+    "constraints": "--constraint",
     "features": "--feature",
     "terms": "--term",
     "fit_robust": "--method robust",
     "to_dicts()": "--format json",
 }
-_FORMATS = ("table", "csv", "json", "markdown")
+_FORMATS = ("table", "csv", "json", "markdown", "latex")
+
+
+class _Store(Action):
+    """Keeps a flag's value, and adds its name to `given`, which lists the flags in their order."""
+
+    def __call__(self, _: ArgumentParser, options: Namespace, value: Any, flag: Any = None) -> None:
+        earlier = getattr(options, self.dest)
+        if isinstance(self.default, list):
+            value = [*earlier, *(value if self.nargs else [value])]
+        elif self.nargs == 0:
+            value = True
+        elif self.dest in options.given and value != earlier:
+            raise ValueError(f"{flag} takes one value, but got both {earlier} and {value}")
+        setattr(options, self.dest, value)
+        options.given = [*options.given, self.dest]
 
 
 class _Command(ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_abbrev=False, **options)
+        self.register("action", None, _Store)
+        self.set_defaults(given=[])
 
     def flag(self, names: str, metavar: str | None, meaning: str, **options: Any) -> None:
         """A flag with a `default` takes values of that type, and its help shows the default."""
@@ -36,11 +54,11 @@ class _Command(ArgumentParser):
         self.flag(name, None, meaning, choices=list(choices), type=str.lower, **options)
 
     def repeated(self, name: str, metavar: str, meaning: str, **options: Any) -> None:
-        options = {"action": "append", "default": [], "metavar": metavar} | options
+        options = {"default": [], "metavar": metavar} | options
         self.add_argument(name, help=f"{meaning}; may repeat", **options)
 
     def switch(self, name: str, meaning: str) -> None:
-        self.add_argument(name, action="store_true", help=meaning)
+        self.add_argument(name, nargs=0, default=False, help=meaning)
 
 
 def build_parser() -> ArgumentParser:
@@ -51,7 +69,7 @@ def build_parser() -> ArgumentParser:
         dest="command", required=True, metavar="COMMAND", parser_class=_Command
     )
     for add_flags, summary in {
-        _score: "score estimates of one objective against its actual values",
+        _score: "say which model orders designs best, and which finds the front soonest",
         _front: "list the rows on the Pareto front",
         _fit: "fit a linear model, such as power from counters, that bad samples cannot skew",
         _predict: "add a saved model's prediction to each row",
@@ -62,24 +80,46 @@ def build_parser() -> ArgumentParser:
 
 
 def _score(command: _Command) -> None:
-    command.flag("--actual", "COL", "the objective's actual values", required=True)
-    command.repeated("--estimate", "COL", "a model's estimates of it", required=True)
-    command.repeated("--other", "COL", "another objective, which shapes the front")
-    command.repeated("--reverse", "COL", "an estimate that falls as the actual values rise")
+    command.repeated(
+        "--actual", "COL", "the actual values of an estimated objective", required=True
+    )
+    meaning = "a column or a glob with estimates of the --actual before it"
+    command.repeated("--estimate", "GLOB", meaning, required=True)
+    command.repeated("--other", "COL", "another objective, which is known without simulating")
+    command.repeated("--reverse", "GLOB", "an estimate that falls as the actual values rise")
     _add_space_flags(command)
     command.flag("--s", "S", "weights are 1 / (1 + s * distance^k)", default=1000, type=float)
     command.flag("--k", "K", "see --s", default=1, type=float)
     meaning = "allow for tied values, or use the paper's equations"
     command.choice("--ties", ("adjusted", "published"), meaning, default="adjusted")
     command.choice("--metric", METRIC_NAMES, "the metric to rank and gate by", default="wfm_tau")
+    command.flag(
+        "--to-recall", "SHARE", "count the simulations to this share of the front", default=0.9
+    )
+    command.flag("--to-adrs", "ADRS", "count the simulations to this ADRS", default=0.01)
+    command.flag(
+        "--coverage",
+        "SHARE",
+        "with --by, the share of new workloads that the shortlist serves",
+        default=0.9,
+    )
+    command.switch("--summary", "with --by, give only the summary over the groups")
     command.flag("--min-fidelity", "F", "exit with 1 if the metric is under this", type=float)
-    meaning = "with --min-fidelity, exit with 1 if an estimate lacks more rows (default: 0)"
+    for target in ("recall", "adrs"):
+        meaning = f"exit with 1 if --to-{target} takes more simulations than this"
+        command.flag(f"--max-to-{target}", "N", meaning, type=int)
+    command.flag(
+        "--baseline", "COL", "exit with 1 if a model orders worse or costs more than this estimate"
+    )
+    meaning = "with any gate, exit with 1 if an estimate lacks more rows (default: 0)"
     command.flag("--max-omitted", "N", meaning, type=int)
     _add_report_flags(command)
 
 
 def _front(command: _Command) -> None:
     command.repeated("--objective", "COL", "an objective", required=True)
+    meaning = "list this many Pareto layers, or 'all', with the front as layer 0"
+    command.flag("--layers", "N", meaning, type=_number_or_word)
     _add_space_flags(command)
 
 
@@ -114,7 +154,7 @@ def _collect(command: _Command) -> None:
     tools = {"gem5": "stats.txt files", "mcpat": "reports", "perf": "logs of perf stat -x or -j"}
     for tool, files in tools.items():
         meaning = f"{files}, or folders to search for them"
-        command.repeated(f"--{tool}", "PATH", meaning, action="extend", nargs="+")
+        command.repeated(f"--{tool}", "PATH", meaning, nargs="+")
     command.flag("--labels", "PATTERN", "columns to cut from run names, as in '{core}_{workload}'")
     command.flag("--dump", "N", "keep only this dump of a run: 1, 2, or -1 for the last", type=int)
     command.switch("--absent-as-zero", "read an unlisted statistic as 0; gem5 omits many zeros")
@@ -131,6 +171,13 @@ def _add_report_flags(command: _Command) -> None:
 
 def _add_space_flags(command: _Command) -> None:
     command.repeated("--maximize", "COL", "an objective where more is better")
+    meaning = (
+        "a number or word that marks a failed design, 'blank', or 'none' if all values are real"
+    )
+    command.repeated("--failed", "VALUE", meaning)
+    command.repeated(
+        "--constraint", "LIMIT", "a limit that a design must keep, as in 'lut <= 50000'"
+    )
     command.repeated("--by", "COL", "labels that split the rows into design spaces")
     _add_file_flags(command, on_clusters=True)
 

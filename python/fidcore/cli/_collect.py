@@ -18,7 +18,7 @@ from fidcore.io._files import naming_file
 from fidcore.io._runs import Tool, find_logs
 from fidcore.io._source import ROW
 
-_FORMATS = {".json": "json", ".md": "markdown", ".parquet": "parquet"}
+_FORMATS = {".json": "json", ".md": "markdown", ".parquet": "parquet", ".tex": "latex"}
 _UNWRITTEN = (".gz", ".jsonl", ".tsv", ".xls", ".xlsx")
 
 

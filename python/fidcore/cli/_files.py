@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from fidcore._display.report import Report
 from fidcore._display.words import listed
+from fidcore._input.options import option
 from fidcore.cli._progress import progress_bar
 from fidcore.io._columns import TableFiles
 from fidcore.io._files import File, find_files, naming_file
@@ -27,9 +28,9 @@ def on_cluster(options: Namespace, doing: str, *refused_flags: str) -> Iterator[
     from fidcore.dask._files import ClusterFiles  # noqa: PLC0415
 
     for flag in refused_flags:
-        if getattr(options, flag):
+        if flag in options.given:
             raise ValueError(
-                f"--{flag} needs the whole table in memory, so it cannot go with --scheduler"
+                f"{option(flag)} needs the whole table in memory, so it cannot go with --scheduler"
             )
     with connected(options.scheduler), progress_bar(doing) as progress:
         yield ClusterFiles(options.files, options.sheet, options.decimal, progress)

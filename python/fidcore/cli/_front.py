@@ -1,33 +1,51 @@
 """`fidcore front`."""
 
+import math
 from argparse import Namespace
+from typing import Any
 
-from fidcore import front_table
+import polars as pl
+
 from fidcore._display.words import counted, directions
+from fidcore._fidelity.front_tables import sift_rows
+from fidcore._input.failures import as_failure_rules
 from fidcore.cli._files import in_memory, on_cluster
 from fidcore.cli._output import Outcome
 from fidcore.cli._rows import show_rows, typed
-from fidcore.io._cells import count_incomplete_rows
 
 
 def run(options: Namespace) -> Outcome:
-    objectives, by = options.objective, options.by
-    arguments = {"objectives": objectives, "by": by, "maximize": options.maximize}
+    objectives, by, depth = options.objective, options.by, _depth(options.layers)
+    failures = as_failure_rules(options.failed, options.constraint)
+    numbers, layers = [*objectives, *failures.constrained], None
     if options.scheduler:
-        with on_cluster(options, "sifting") as files:
-            (table, count, omitted), mask = files.front(**arguments), None
+        with on_cluster(options, "sifting", "layers") as files:
+            table, rows, notes = files.front(objectives, by, options.maximize, failures)
     else:
-        table = in_memory(options).read(numbers=objectives, labels=by, all_columns=True)
-        mask = front_table(table.named(*objectives, *by), **arguments, nan_policy="omit")
-        count, omitted = len(mask), count_incomplete_rows(*table.named(*objectives).values())
-    columns = table.named(*objectives, *by)
-    keys = {columns[name].name: name in options.maximize for name in (*by, *objectives)}
-    front = typed(table, columns.values(), options.format, mask)
+        table = in_memory(options).read(numbers, by, all_columns=True, failures=failures)
+        named = table.named(*numbers, *by)
+        layers, notes = sift_rows(named, objectives, by, options.maximize, failures, depth)
+        rows = len(layers)
+
+    columns, header = table.named(*numbers, *by), table.header
+    front = typed(table, columns.values(), options.format, None if layers is None else layers >= 0)
+    keys = {columns[name].name: name in options.maximize for name in by}
+    if options.layers and layers is not None:
+        front = front.with_columns(pl.Series(str(len(header)), layers[layers >= 0]))
+        keys, header = keys | {str(len(header)): False}, [*header, "layer"]
+    keys |= {columns[name].name: name in options.maximize for name in objectives}
     front = front.sort([*keys], descending=[*keys.values()], nulls_last=True, maintain_order=True)
 
+    where = {1: "on the front", math.inf: "by layer"}.get(depth, f"in the first {depth} layers")
     aims = directions(objectives, options.maximize)
-    title = f"{len(front):,} of {counted(count, 'row')} on the front ({aims})"
-    outcome = show_rows(options.format, title, table.header, front, list(map(int, keys)))
-    if omitted:
-        outcome.notes.append(f"left out {counted(omitted, 'row')} for lack of an objective")
-    return outcome
+    title = f"{len(front):,} of {counted(rows, 'row')} {where} ({aims})"
+    outcome = show_rows(options.format, title, header, front, list(map(int, keys)))
+    return outcome._replace(notes=[*outcome.notes, *notes])
+
+
+def _depth(layers: Any) -> float:
+    if layers == "all":
+        return math.inf
+    if layers is not None and not (isinstance(layers, int) and layers > 0):
+        raise ValueError(f"--layers must be a whole number from 1 up, or 'all', not {layers!r}")
+    return layers or 1

@@ -1,11 +1,13 @@
 """What a command has to print."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from fidcore._fidelity.comparison_table import ScoreReport
+from fidcore._display.text import STYLES, render
+from fidcore._fidelity import text_tables
+from fidcore._fidelity.comparison_table import ComparisonTable, ScoreReport
 from fidcore._regression.evaluation import FitReport
 from fidcore.io._writing import encode_table
 
@@ -24,10 +26,22 @@ class Outcome(NamedTuple):
         return self.output.encode() + b"\n" * bool(self.output)
 
 
-def show_report(report: ScoreReport | FitReport, style: str) -> Outcome:
-    if style in ("table", "markdown"):
-        text = report.to_text() if style == "table" else report.to_markdown()
-        return Outcome(text, [*report.notes])
-    table = report._table()
-    output = encode_table(style, list(map(str, table)), map(pl.Series, table.values()))
-    return Outcome(output, [*report._summary(), *report.notes])
+def show_report(report: ScoreReport | FitReport, style: Any) -> Outcome:
+    if style in STYLES:
+        return Outcome(render(report._blocks(), style), [*report.notes])
+    return Outcome(_encoded(report._table(), style), [*report._summary(), *report.notes])
+
+
+def show_summary(result: ComparisonTable, style: Any) -> Outcome:
+    if result.summary is None:
+        raise ValueError("--summary needs --by, and at least two groups that can be scored")
+    if style in STYLES:
+        blocks = result._title, result.verdict(), text_tables.overall(result, result.summary)
+        return Outcome(render(blocks, style), [*result.notes])
+    return Outcome(
+        _encoded(result.summary.to_dict(), style), [result._title, result.verdict(), *result.notes]
+    )
+
+
+def _encoded(table: Mapping[Any, list[Any]], style: str) -> bytes:
+    return encode_table(style, list(map(str, table)), map(pl.Series, table.values()))

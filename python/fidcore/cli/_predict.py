@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from fidcore import LinearModel
+from fidcore._display.text import STYLES
 from fidcore._display.words import counted
 from fidcore._regression.terms import evaluate
 from fidcore.cli._files import in_memory
@@ -32,7 +33,7 @@ def run(options: Namespace) -> Outcome:
     features = dict(zip(model.feature_names, columns, strict=True))
     values = replace(model, terms=None).predict(features, nan_policy="omit")
     predicted = pl.Series(str(len(table.header)), values, nan_to_null=True)
-    if options.format in ("table", "markdown"):
+    if options.format in STYLES:
         predicted = predicted.round_sig_figs(6)
 
     target = model.target_name

@@ -1,6 +1,7 @@
 """Passes a file's own rows on to the output."""
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -35,7 +36,7 @@ def typed(
 
 
 def show_rows(
-    style: str, title: str, header: Sequence[str], rows: pl.DataFrame, needed: Collection[int]
+    style: Any, title: str, header: Sequence[str], rows: pl.DataFrame, needed: Collection[int]
 ) -> Outcome:
     """A wide table is cut short for people, but always keeps the columns at `needed`."""
     if style in ("csv", "json"):
@@ -48,7 +49,7 @@ def show_rows(
     cells = [["" if cell is None else str(cell) for cell in row] for row in rows.iter_rows()]
     left = [number for number, dtype in enumerate(rows.dtypes) if not dtype.is_numeric()]
     table = TextTable(title, ["row", *(header[at] for at in shown)], cells, left)
-    return Outcome(render([table], markdown=style == "markdown"), [*notes])
+    return Outcome(render([table], style), [*notes])
 
 
 def _as_numbers(cells: pl.Series) -> pl.Series:

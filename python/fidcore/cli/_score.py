@@ -1,27 +1,52 @@
 """`fidcore score`."""
 
 from argparse import Namespace
+from itertools import islice
+from typing import Any
 
 from fidcore import compare_table
+from fidcore._input.failures import as_failure_rules
 from fidcore.cli._files import check_outputs, in_memory, on_cluster, save_page
-from fidcore.cli._output import Outcome, show_report
+from fidcore.cli._output import Outcome, show_report, show_summary
+from fidcore.io._columns import ScoredColumns
 from fidcore.io._files import find_files
 
-_PASSED_ON = "actual by maximize reverse metric min_fidelity max_omitted s k ties"
+_PASSED_ON = "by maximize reverse metric min_fidelity max_omitted s k ties failed"
+_ONLY_IN_MEMORY = "to_adrs to_recall coverage max_to_adrs max_to_recall baseline"
 
 
 def run(options: Namespace) -> Outcome:
     check_outputs(find_files(options.files), {"--html": options.html})
     arguments = {name: getattr(options, name) for name in _PASSED_ON.split()}
-    arguments |= {"estimated": options.estimate, "others": options.other, "nan_policy": "omit"}
-    objectives = [options.actual, *options.other]
-    numbers = [*objectives, *options.estimate]
-    columns = {"numbers": numbers, "labels": options.by, "finite": objectives}
+    arguments |= {"others": options.other, "constraints": options.constraint, "nan_policy": "omit"}
+    arguments |= _models(options)
+    columns = ScoredColumns(
+        objectives=[*options.actual, *options.other],
+        estimates=[*options.estimate, *filter(None, [options.baseline])],
+        labels=options.by,
+        failures=as_failure_rules(options.failed, options.constraint),
+    )
     if options.scheduler:
-        with on_cluster(options, "scoring", "html") as files:
+        with on_cluster(options, "scoring", "html", "summary", *_ONLY_IN_MEMORY.split()) as files:
             result = files.score(columns, **arguments)
+        outcome = show_report(result, options.format)
     else:
-        table = in_memory(options).read(**columns).named(*numbers, *options.by)
-        result = compare_table(table, **arguments, confidence=options.confidence, seed=options.seed)
-    output, notes, _ = show_report(result, options.format)
-    return Outcome(output, [*notes, *save_page(result, options)], result.failures)
+        for name in (*_ONLY_IN_MEMORY.split(), "confidence", "seed"):
+            arguments[name] = getattr(options, name)
+        result = compare_table(in_memory(options).read_scored(columns), **arguments)
+        outcome = (show_summary if options.summary else show_report)(result, options.format)
+    return Outcome(outcome.output, [*outcome.notes, *save_page(result, options)], result.failures)
+
+
+def _models(options: Namespace) -> dict[str, Any]:
+    """Pairs the flags in order if they are equally many, and otherwise by their places."""
+    actual, estimated = options.actual, options.estimate
+    if len(actual) == 1:
+        return {"actual": actual[0], "estimated": estimated}
+    if len(actual) != len(estimated):
+        flags = [flag for flag in options.given if flag in ("actual", "estimate")]
+        before, *counts = (len(each.split()) for each in " ".join(flags).split("actual"))
+        if before or not all(counts):
+            raise ValueError("with several --actual, follow each one with its --estimate flags")
+        estimated = [[*islice(names, count)] for names in [iter(estimated)] for count in counts]
+    return {"actual": actual, "estimated": estimated}

@@ -3,17 +3,23 @@
 import dask.dataframe as dd
 import pandas as pd
 
-import fidcore
-from fidcore._input.names import as_distinct_names
-from fidcore._input.objectives import maximized
-from fidcore._types import Maximize, Names, NanPolicy
+from fidcore._fidelity.front_tables import problem_of_front
+from fidcore._input.failures import FailureRules
+from fidcore._input.options import as_choice
+from fidcore._types import Constraints, Failed, Maximize, Names, NanPolicy
 from fidcore.dask._cluster import check_cluster
+from fidcore.dask._failures import as_cluster_rules, without_failures
 from fidcore.dask._global_front import FrontJob, GlobalFront
 from fidcore.dask._partitions import Frame, each_partition, meta_of, with_columns
 
 
 def pareto_front(
-    points: dd.DataFrame, *, maximize: Maximize = False, nan_policy: NanPolicy = "raise"
+    points: dd.DataFrame,
+    *,
+    maximize: Maximize = False,
+    failed: Failed = None,
+    constraints: Constraints = None,
+    nan_policy: NanPolicy = "raise",
 ) -> dd.Series:
     """Find the designs of a Dask DataFrame that no other design dominates.
 
@@ -24,6 +30,9 @@ def pareto_front(
         points: A Dask DataFrame with a row for each design and a column for each objective.
         maximize: Which objectives are better when higher: one bool for all, a bool for each, or
             their names. The others are minimised.
+        failed: The numbers or words that mark a failed design, with `"blank"` for a missing value.
+        constraints: Limits on columns, such as `"lut <= 50000"`. A design that breaks one counts as
+            failed.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
 
     Returns:
@@ -40,7 +49,14 @@ def pareto_front(
         [True, True, False]
     """
     names = list(meta_of(points, "points"))
-    return front_table(points, objectives=names, maximize=maximize, nan_policy=nan_policy)
+    return front_table(
+        points,
+        objectives=names,
+        maximize=maximize,
+        failed=failed,
+        constraints=constraints,
+        nan_policy=nan_policy,
+    )
 
 
 def front_table(
@@ -49,6 +65,8 @@ def front_table(
     objectives: Names,
     by: Names = None,
     maximize: Maximize = (),
+    failed: Failed = None,
+    constraints: Constraints = None,
     nan_policy: NanPolicy = "raise",
 ) -> dd.Series:
     """Find the Pareto front of each group of a Dask DataFrame's rows.
@@ -61,6 +79,9 @@ def front_table(
         objectives: The names of the columns that hold the objectives.
         by: The names of the columns whose labels split the rows into groups.
         maximize: The names of the objectives that are better when higher.
+        failed: The numbers or words that mark a failed design, with `"blank"` for a missing value.
+        constraints: Limits on columns, such as `"lut <= 50000"`. A design that breaks one counts as
+            failed.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
 
     Returns:
@@ -80,10 +101,29 @@ def front_table(
         >>> runs[on_front].compute()["time"].tolist()
         [1, 5, 6]
     """
-    objectives, by = as_distinct_names(objectives, "objectives"), as_distinct_names(by, "by")
+    failures = as_cluster_rules(failed, constraints)
+    return flag_front(table, objectives, by, maximize, nan_policy, failures)
+
+
+def flag_front(
+    table: dd.DataFrame,
+    objectives: Names,
+    by: Names,
+    maximize: Maximize,
+    nan_policy: NanPolicy,
+    failures: FailureRules,
+) -> dd.Series:
     # The meta has no rows, so this only checks the arguments.
-    fidcore.front_table(meta_of(table), objectives=objectives, by=by, nan_policy=nan_policy)
-    job = FrontJob(objectives, by, maximized(maximize, len(objectives), objectives), nan_policy)
+    problem = problem_of_front(meta_of(table), objectives, by, maximize, nan_policy, failures)
+    objectives, by = [*problem.actual.names], [*problem.by]
+    if failures.are_set:
+        table = without_failures(table, failures, (objectives, (), by), nan_policy)
+    job = FrontJob(
+        objectives,
+        by,
+        problem.descending,
+        as_choice(problem.nan_policy, ("raise", "omit"), "nan_policy"),
+    )
     table = with_columns(table, [*objectives, *by])
     check_cluster()
     meta = _on_front(meta_of(table), 0, GlobalFront(job, []))

@@ -43,7 +43,7 @@ class FrontJob(NamedTuple):
         points = numeric_columns(rows, number, self.objectives)
         faults = Faults.of(len(rows), [*missing_labels(rows, self.by), *missing(points)])
         groups = _number_rows(rows[self.by]) if self.by else None
-        flags = _core.front(points, self.maximized, "omit", groups)
+        flags = _core.front(points, self.maximized, "omit", None, groups)
         return _LocalFront(self, faults, [rows[flags].drop_duplicates()] if flags.any() else [])
 
     def _route(self, tasks: int, partition: Frame, number: int) -> Iterator[Message]:

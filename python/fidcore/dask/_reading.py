@@ -1,7 +1,6 @@
 """Reads a command's files on the workers of a cluster, one partition in each task."""
 
 import operator
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import dask.dataframe as dd
 import numpy as np
 import polars as pl
 
+from fidcore._input.failures import FailureRules
 from fidcore._types import Progress
 from fidcore.dask._cluster import computed
 from fidcore.dask._partitions import DaskFrame, Frame, tree_reduce
@@ -42,7 +42,6 @@ class _FileScan(NamedTuple):
     rows: int
     incomplete: int
     """The number of rows that lack a value in any numeric column."""
-    missing: Counter[str]
 
     def merge(self, later: _FileScan) -> _FileScan:
         return _FileScan(*map(operator.add, self, later, strict=True))
@@ -58,27 +57,32 @@ class _PartitionReader:
     kinds: Mapping[int, Kind]
     finite: Collection[int]
     decimal: str | None
+    failures: FailureRules | None
 
     def cells(self, partition: _FilePartition, positions: Collection[str]) -> pl.DataFrame | None:
         kinds = {at: kind for at, kind in self.kinds.items() if str(at) in positions}
         with suppress(NoRowsError):
             reader = TableReader(partition.path, self.wanted, self.sheet)
             reader.use_as_partition(self.header, partition.rows)
-            table = reader.read(kinds, finite=self.finite, decimal=self.decimal)
+            table = reader.read(
+                kinds, finite=self.finite, decimal=self.decimal, failures=self.failures
+            )
             return table.cells.with_columns(table.rows, pl.lit(partition.number).alias(PARTITION))
         return None
 
     def scan(self, most: int, partition: _FilePartition) -> _FileScan:
         if (cells := self.cells(partition, list(map(str, self.kinds)))) is None:
-            return _FileScan([], 0, 0, Counter())
+            return _FileScan([], 0, 0)
         # Sampling each column's extremes keeps a column that varies from looking constant.
-        numeric = (each for each in cells if each.dtype.is_numeric())
+        numeric = [each for each in cells if each.dtype.is_numeric()]
+        # Declared marks of failure must not hide an undeclared one.
+        if marks := self.failures and [*map(float, self.failures.values)]:
+            numeric += [each.cast(pl.Float64).replace(marks, None) for each in numeric]
         extremes = {row for each in numeric for row in (each.arg_min(), each.arg_max())} - {None}
         rows = np.union1d(np.arange(0, len(cells), -(-len(cells) // most)), list(extremes))
         numbers = [cells[str(at)] for at, kind in self.kinds.items() if kind == "number"]
-        missing = Counter({each.name: count_incomplete_rows(each) for each in numbers})
         sample = cells[rows.astype(np.int64)]
-        return _FileScan([sample], len(cells), count_incomplete_rows(*numbers), missing)
+        return _FileScan([sample], len(cells), count_incomplete_rows(*numbers))
 
 
 def _to_pandas(cells: pl.DataFrame, schema: pl.Schema, sources: Mapping[str, str]) -> Frame:
@@ -106,9 +110,16 @@ class ClusterReader(TableReader):
                     self._names.append(file.name)
 
     def read(
-        self, kinds: Mapping[int, Kind], *, finite: Collection[int] = (), decimal: str | None = None
+        self,
+        kinds: Mapping[int, Kind],
+        *,
+        finite: Collection[int] = (),
+        decimal: str | None = None,
+        failures: FailureRules | None = None,
     ) -> FileTable:
-        self._reader = _PartitionReader(self.header, *self._options, kinds, finite, decimal)
+        self._reader = _PartitionReader(
+            self.header, *self._options, kinds, finite, decimal, failures
+        )
         most = 1 + min(_SAMPLED_ROWS, _SAMPLED_CELLS // len(kinds)) // len(self._partitions)
         scan = partial(self._reader.scan, most)
         tasks = [dask.delayed(partial(scan, each))() for each in self._partitions]

@@ -1,8 +1,10 @@
 """`score_table` for a Dask DataFrame."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import dask
 import dask.dataframe as dd
@@ -10,14 +12,16 @@ import numpy as np
 from dask.delayed import Delayed
 
 from fidcore import _core
+from fidcore._fidelity.census import Census
 from fidcore._fidelity.fidelity_table import FidelityTable, fidelity_table
 from fidcore._fidelity.problem import Problem, problem_of_table
 from fidcore._input.errors import check_limit
 from fidcore._input.labels import combine, number_labels
 from fidcore._input.options import as_whole
 from fidcore._progress import as_progress, span, stage
-from fidcore._types import Maximize, Names, NanPolicy, Progress, Ties
+from fidcore._types import Constraints, Failed, Maximize, Names, NanPolicy, Progress, Ties
 from fidcore.dask._cluster import check_cluster, computed, persisted
+from fidcore.dask._failures import as_cluster_rules, census_of, without_failures
 from fidcore.dask._first_pass import FirstPass, LargeSpaces, ScoringJob
 from fidcore.dask._large_spaces import sum_large_spaces
 from fidcore.dask._partitions import map_reduce, meta_of, with_columns
@@ -41,6 +45,8 @@ def score_table(
     s: float = 1000,
     k: float = 1,
     ties: Ties = "adjusted",
+    failed: Failed = None,
+    constraints: Constraints = None,
     nan_policy: NanPolicy = "raise",
     task_rows: int = TASK_ROWS,
     progress: Progress = None,
@@ -55,7 +61,7 @@ def score_table(
     Args:
         table: A Dask DataFrame with a row for each design.
         actual: The name of the column with the true values of the scored objective.
-        estimated: The names of the columns with estimates of it.
+        estimated: The names or globs of the columns with estimates of it.
         others: The names of the other objectives, which shape the front.
         by: The names of the columns whose labels split the rows into groups.
         maximize: The names of the objectives that are better when higher.
@@ -64,6 +70,9 @@ def score_table(
         s: How steeply the weight falls with distance from the front.
         k: The power of that distance.
         ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equations.
+        failed: The numbers or words that mark a failed design, with `"blank"` for a missing value.
+        constraints: Limits on columns, such as `"lut <= 50000"`. A design that breaks one counts as
+            failed.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out. Rows that
             lack only a label then form a last group, None.
         task_rows: About how many rows one task takes. A task needs about 250 bytes for each.
@@ -85,28 +94,71 @@ def score_table(
         >>> round(result.scores[0].fm_tau, 3)
         0.667
     """
-    problem = problem_of_table(
-        meta_of(table), actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy
+    problem_of = partial(
+        problem_of_table,
+        actual=[actual],
+        estimated=estimated,
+        others=others,
+        by=by,
+        maximize=maximize,
+        reverse=reverse,
+        s=s,
+        k=k,
+        ties=ties,
+        failures=as_cluster_rules(failed, constraints),
     )
-    empty = _core.score(problem)  # The problem has no rows, so this only checks the options.
-    task_rows = as_whole(task_rows, 2, 10**8, "task_rows must be a whole number from 2 to 10**8")
-    progress, objectives = as_progress(progress), [actual, *problem.others.names]
-    estimates, by = [*problem.estimates.names], [*problem.by]
-    job = ScoringJob(objectives, estimates, by, problem.descending, (s, k), ties, task_rows, {})
-    table = with_columns(table, [*objectives, *estimates, *by])
-    check_cluster()
+    return score_and_count(table, problem_of, nan_policy, task_rows, as_progress(progress))[0]
 
+
+def score_and_count(
+    table: dd.DataFrame,
+    problem_of: Callable[..., Problem],
+    nan_policy: NanPolicy,
+    task_rows: int,
+    progress: Progress,
+    always_count: bool = False,
+) -> tuple[FidelityTable, Census]:
+    """Counting takes a pass of its own, so the census is empty unless it is needed."""
+    problem = problem_of(meta_of(table), nan_policy=nan_policy)
+    _core.score(problem)  # The problem has no rows, so this only checks the options.
+    task_rows = as_whole(task_rows, 2, 10**8, "task_rows must be a whole number from 2 to 10**8")
+    columns, failures = (problem.objectives, problem.estimates.names, problem.by), problem.failures
+    table = with_columns(table, [*chain(*columns), *failures.constrained])
+    check_cluster()
+    census = Census.empty()
+    if failures.are_set or always_count:
+        counting = span(progress, 0, _PASS_SHARE)
+        census = census_of(table, partial(problem_of, nan_policy="omit"), counting)
+        progress = span(progress, _PASS_SHARE, 1)
+    if failures.are_set:
+        table = with_columns(
+            without_failures(table, failures, columns, nan_policy), chain(*columns)
+        )
+    found = _score(table, problem, task_rows, progress)
+    # The failed designs were scored as omitted ones.
+    failed = ((score, census.failed[group]) for group, _, score in found)
+    scores = [
+        replace(each, omitted=each.omitted - n, failed=n) if n else each for each, n in failed
+    ]
+    return replace(found, scores=(*scores,)), census
+
+
+def _score(
+    table: dd.DataFrame, problem: Problem, task_rows: int, progress: Progress
+) -> FidelityTable:
+    names = problem.objectives, [*problem.estimates.names], [*problem.by]
+    job = ScoringJob(*names, problem.descending, problem.falloff, problem.ties, task_rows, {})
     first_pass = map_reduce(table, partial(FirstPass.of, job), FirstPass.merge)
     first_pass = persisted(first_pass, span(progress, 0, _PASS_SHARE))
     routing = dask.delayed(partial(GroupRouting.of, job))(first_pass)
     faults, longest, routing = dask.compute(
         first_pass.faults, first_pass.max_partition_rows, routing
     )
-    if error := faults.first_error(nan_policy):
+    if error := faults.first_error(problem.nan_policy):
         raise error
     check_limit("table", faults.rows, "rows", MAX_ROWS)
     if not faults.rows:
-        return fidelity_table(problem, empty)
+        return fidelity_table(problem, _core.score(problem))
 
     # A shuffle makes several copies of what a task sends, so split partitions that are too large.
     if (factor := math.ceil(longest / (2 * task_rows))) > 1:

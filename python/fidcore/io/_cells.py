@@ -1,6 +1,7 @@
 """Converts columns of text to numbers or labels, and tells missing cells from invalid ones."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from functools import reduce
 
 import polars as pl
@@ -18,9 +19,9 @@ _SAMPLE_ROWS = 10_000
 class CellError(ValueError):
     """An invalid cell, at `index` in the series that is named `column`."""
 
-    def __init__(self, cells: pl.Series, index: int, fault: str) -> None:
+    def __init__(self, cells: pl.Series, index: int, fault: str, may_be_mark: bool = False) -> None:
         super().__init__(f"{str(cells[index])[:40]!r} {fault}")
-        self.column, self.index = cells.name, index
+        self.column, self.index, self.may_be_mark = cells.name, index, may_be_mark
 
 
 def as_numbers(
@@ -52,6 +53,24 @@ def as_plain_numbers(columns: Sequence[pl.Series]) -> list[pl.Series] | None:
         if has_failures and _missing_to_null(cells.filter(numbers.is_null()).unique()).count():
             return None
     return found
+
+
+def words_as_infinity(cells: pl.Series, words: Collection[str]) -> pl.Series:
+    """Replaces the cells that are one of these words, which must be in lower case."""
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    text = cells.cast(pl.String)
+    return text.set(
+        text.str.strip_chars().str.to_lowercase().is_in([*words]).fill_null(False), "inf"
+    )
+
+
+def refuse_infinities(numbers: pl.Series, allowed: Collection[float]) -> None:
+    if (is_wrong := numbers.is_infinite()).any():
+        is_wrong &= ~numbers.is_in([each for each in allowed if math.isinf(each)])
+    if is_wrong.any():
+        fault = "is infinite, but objectives, features and targets must be finite"
+        raise CellError(numbers, is_wrong.arg_true()[0], fault, may_be_mark=True)
 
 
 def holds_labels(cells: pl.Series) -> bool:
@@ -151,7 +170,7 @@ def _parse_with_mark(cells: pl.Series, mark: str) -> pl.Series:
         index = wrong.arg_true()[0]
         if _is_number(cells[index : index + 1], _OTHER_MARK[mark])[0]:
             raise CellError(cells, index, f"does not have the decimal mark {mark!r}")
-        raise CellError(cells, index, "is not a number")
+        raise CellError(cells, index, "is not a number", may_be_mark=True)
     return numbers
 
 

@@ -3,12 +3,23 @@
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from fidcore._input.names import find_name
+from fidcore._input.failures import FailureRules
+from fidcore._input.frames import NumberedTable
+from fidcore._input.names import find_name, is_name, positions_matching
 from fidcore._regression.sources import ColumnSource, Loaded, Role
 from fidcore.io._cells import holds_labels
 from fidcore.io._files import Files
 from fidcore.io._table import FileTable, Kind, TableReader
+
+
+class ScoredColumns(NamedTuple):
+    objectives: Sequence[str]
+    estimates: Sequence[str]
+    """Names or globs."""
+    labels: Sequence[str]
+    failures: FailureRules
 
 
 @dataclass
@@ -25,17 +36,34 @@ class TableFiles:
         self,
         numbers: Sequence[str],
         labels: Sequence[str] = (),
-        finite: Sequence[str] = (),
         all_columns: bool = False,
+        failures: FailureRules | None = None,
     ) -> FileTable:
         """Reads columns by name. With `all_columns`, it also reads all the others, unconverted."""
         reader = self.open([*numbers, *labels])
         kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * all_columns), "untouched")
         with reader.naming_file():
-            positions = {name: find_name(name, reader.header) for name in (*numbers, *labels)}
-        kinds |= dict.fromkeys((positions[name] for name in labels), "label")
-        kinds |= dict.fromkeys((positions[name] for name in numbers), "number")
-        return reader.read(kinds, finite=[positions[name] for name in finite], decimal=self.decimal)
+            kinds |= _kinds(reader.header, numbers, labels)
+        return reader.read(kinds, decimal=self.decimal, failures=failures)
+
+    def read_scored(self, columns: ScoredColumns) -> NumberedTable:
+        """Columns keep the spelling that they were asked for by, unless a glob found them."""
+        objectives, patterns, labels, failures = columns
+        reader = self.open([*objectives, *patterns, *labels, *failures.constrained])
+        header = reader.header
+        with reader.naming_file():
+            numbers = [*objectives, *(each for each in patterns if is_name(each, header))]
+            taken = {find_name(name, header) for name in (*numbers, *labels)}
+            matches = (at for each in patterns for at in positions_matching(each, header))
+            numbers += [*(header[at] for at in matches if at not in taken), *failures.constrained]
+            kinds, finite = _kinds(header, numbers, labels), [*_kinds(header, objectives, ())]
+        table = reader.read(kinds, finite=finite, decimal=self.decimal, failures=failures)
+        return table.named(*numbers, *labels)
+
+
+def _kinds(header: list[str], numbers: Sequence[str], labels: Sequence[str]) -> dict[int, Kind]:
+    kinds: dict[int, Kind] = {find_name(name, header): "label" for name in labels}
+    return kinds | {find_name(name, header): "number" for name in numbers}
 
 
 class FileSource(ColumnSource):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from fidcore._display.words import distinct
+from fidcore._input.failures import as_failure_rules
 from fidcore._input.names import as_names, find_name, is_name, positions_matching
 from fidcore.io._files import Files
 from fidcore.io._table import Kind, TableReader
@@ -16,6 +17,7 @@ def read_table(
     *,
     numbers: str | Iterable[str] = (),
     labels: str | Iterable[str] = (),
+    failed: str | Iterable[str] = (),
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> pl.DataFrame:
@@ -35,6 +37,8 @@ def read_table(
             `columns` leaves them out.
         labels: The names or globs of columns that hold labels, such as IDs. They are read even if
             `columns` leaves them out. Labels stay text unless all of them are plain integers.
+        failed: Words among the numbers that mark a failed design, such as `"timeout"`. They
+            become infinity, which functions take as a failure when you pass them the same words.
         decimal: The decimal mark, `"."` or `","`. It is needed only if the file's numbers are
             ambiguous, as `1,234` is.
         sheet: The name of the worksheet to read from an Excel workbook. By default, it is the one
@@ -70,6 +74,7 @@ def read_table(
         raise ValueError("columns names no column")
     if both := set(asked["label"]) & set(asked["number"]):
         raise ValueError(f"numbers and labels both name {min(both)!r}")
+    failures = as_failure_rules(as_names(failed), None)
     reader = TableReader(source, [name for names in asked.values() for name in names], sheet)
     header = reader.header
     kinds: dict[int, Kind] = {at: "guess_id" for at in range(len(header)) if columns is None}
@@ -80,7 +85,7 @@ def read_table(
                 kinds |= dict.fromkeys(positions_matching(pattern, header), kind)
                 if is_name(pattern, header):
                     names[find_name(pattern, header)] = pattern
-    cells = reader.read(kinds, decimal=decimal).cells
+    cells = reader.read(kinds, decimal=decimal, failures=failures if failures.words else None).cells
     # A separator at the end of every line leaves an unnamed, empty column, which is dropped.
     kept = [at for at in kinds if header[at] or cells[str(at)].is_not_null().any()]
     found = (cells[str(at)] for at in kept)

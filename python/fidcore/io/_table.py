@@ -9,8 +9,19 @@ from typing import Literal
 
 import polars as pl
 
+from fidcore._input.failures import FailureRules
+from fidcore._input.frames import NumberedTable
 from fidcore._input.names import find_name
-from fidcore.io._cells import CellError, as_labels, as_numbers, holds_labels, holds_labels_or_ids
+from fidcore._input.options import option
+from fidcore.io._cells import (
+    CellError,
+    as_labels,
+    as_numbers,
+    holds_labels,
+    holds_labels_or_ids,
+    refuse_infinities,
+    words_as_infinity,
+)
 from fidcore.io._files import Files, find_files, naming_file
 from fidcore.io._source import ROW, Parquet, Source
 from fidcore.io._text import DelimitedText
@@ -32,8 +43,8 @@ class FileTable:
     def __getitem__(self, name: str) -> pl.Series:
         return self.cells[str(find_name(name, self.header))]
 
-    def named(self, *names: str) -> dict[str, pl.Series]:
-        return {name: self[name] for name in names}
+    def named(self, *names: str) -> NumberedTable:
+        return NumberedTable({name: self[name] for name in names}, lambda row: self.rows[row])
 
     @cached_property
     def rows(self) -> pl.Series:
@@ -71,23 +82,31 @@ class TableReader:
         return naming_file(self._files[0].name)
 
     def read(
-        self, kinds: Mapping[int, Kind], *, finite: Collection[int] = (), decimal: str | None = None
+        self,
+        kinds: Mapping[int, Kind],
+        *,
+        finite: Collection[int] = (),
+        decimal: str | None = None,
+        failures: FailureRules | None = None,
     ) -> FileTable:
         """Reads and converts the columns at the header positions that are the keys of `kinds`.
 
-        An invalid cell, or an infinity in a `finite` column, raises a `ValueError`.
+        An invalid cell, or an infinity in a `finite` column, raises a `ValueError`. The words
+        of `failures` are read as infinity, which is then allowed.
         """
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
         if isinstance(self._first, Parquet):
             kinds = {at: "untouched" if kind == "guess_id" else kind for at, kind in kinds.items()}
-        parts = []
+        parts, needs_text = [], decimal == "," or bool(failures and failures.words)
         for number, file in enumerate(self._files):
             with naming_file(file.name):
                 source = file.open(*self._options) if number else self._first
                 positions = self._positions_in(source, kinds)
-                cells = self._read_cells(source, positions, kinds.values(), decimal)
+                cells = self._read_cells(source, positions, kinds.values(), needs_text)
                 cells.columns = [ROW, *map(str, kinds)]
+                if failures and failures.words:
+                    cells = _with_words_as_infinity(cells, kinds, failures.words)
                 flags = source.expects_decimal_comma, source.may_be_hand_edited
                 parts.append(_FileCells(file.name, cells, decimal, *flags))
         if not any(len(part.cells) for part in parts):
@@ -95,7 +114,7 @@ class TableReader:
         resolved = {at: _resolve_guess(kind, at, parts) for at, kind in kinds.items()}
         for part in parts:
             with naming_file(part.name):
-                part.convert(resolved, self.header, finite)
+                part.convert(resolved, self.header, finite, failures)
         with self.naming_file():
             cells = pl.concat([part.cells.drop(ROW) for part in parts], how="vertical_relaxed")
         if self._first.may_be_hand_edited:
@@ -104,13 +123,13 @@ class TableReader:
         return FileTable(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
 
     def _read_cells(
-        self, source: Source, positions: list[int], kinds: Collection[Kind], decimal: str | None
+        self, source: Source, positions: list[int], kinds: Collection[Kind], needs_text: bool
     ) -> pl.DataFrame:
         columns = list(zip(positions, kinds, strict=True))
         numeric = [at for at, kind in columns if kind in ("number", "guess", "guess_id")]
         possible_ids = [at for at, kind in columns if kind == "guess_id"]
         # Another file may show that a column of digits holds IDs, whose text is then needed.
-        needs_text = decimal == "," or (possible_ids and len(self._files) > 1)
+        needs_text |= bool(possible_ids) and len(self._files) > 1
         if isinstance(source, DelimitedText) and not (needs_text or source.expects_decimal_comma):
             cells = source.typed_cells(positions, numeric, possible_ids)
             if cells is not None:
@@ -142,6 +161,18 @@ def refuse_after_fork() -> None:
         )
 
 
+def _with_words_as_infinity(
+    cells: pl.DataFrame, kinds: Mapping[int, Kind], words: Collection[str]
+) -> pl.DataFrame:
+    """A column that may hold labels keeps its words, unless the rest of it is numbers."""
+    for at, kind in kinds.items():
+        if kind in ("number", "guess_id"):
+            marked = words_as_infinity(cells[str(at)], words)
+            if kind == "number" or not holds_labels(marked.filter(marked == cells[str(at)])):
+                cells = cells.with_columns(marked)
+    return cells
+
+
 def _resolve_guess(kind: Kind, position: int, parts: list[_FileCells]) -> Kind:
     if kind not in ("guess", "guess_id"):
         return kind
@@ -159,17 +190,25 @@ class _FileCells:
     expects_comma: bool
     may_have_totals: bool
 
-    def convert(self, kinds: dict[int, Kind], header: list[str], finite: Collection[int]) -> None:
+    def convert(
+        self,
+        kinds: dict[int, Kind],
+        header: list[str],
+        finite: Collection[int],
+        failures: FailureRules | None,
+    ) -> None:
         columns = [self.cells[str(at)] for at, kind in kinds.items() if kind == "number"]
         try:
             numbers = as_numbers(columns, self.decimal, expects_comma=self.expects_comma)
             for each in numbers:
-                if int(each.name) in finite and each.dtype.is_float() and each.is_infinite().any():
-                    fault = "is infinite, but objectives, features and targets must be finite"
-                    raise CellError(each, each.is_infinite().arg_true()[0], fault)
+                if int(each.name) in finite and each.dtype.is_float():
+                    refuse_infinities(each, failures.values if failures else ())
         except CellError as error:
             place = f"row {self.cells[ROW][error.index]}, column {header[int(error.column)]!r}"
-            raise ValueError(f"{place}: {error}") from None
+            advice = f"; if that marks a failed design, pass it as {option('failed')}"
+            raise ValueError(
+                f"{place}: {error}" + advice * bool(failures and error.may_be_mark)
+            ) from None
         self.cells = self.cells.with_columns(numbers)
         if self.may_have_totals and last_row_is_sum(numbers):
             raise ValueError(f"row {self.cells[ROW][-1]} is the sum of the rows above; remove it")

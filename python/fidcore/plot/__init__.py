@@ -11,6 +11,7 @@ with _packaging.needs_extra("plot"):
     from fidcore.plot._curves import alpha_sweep, profile, selection_curve, sweep
     from fidcore.plot._designs import design_space, ranks
     from fidcore.plot._fits import fit, groups, inclusion
+    from fidcore.plot._search import search
 
 __all__ = [
     "alpha_sweep",
@@ -21,6 +22,7 @@ __all__ = [
     "inclusion",
     "profile",
     "ranks",
+    "search",
     "selection_curve",
     "sweep",
 ]

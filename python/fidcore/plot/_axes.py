@@ -1,6 +1,6 @@
 """The axes, colours, labels and scales that all plots share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ _DASHES = ("-", "--", "-.", ":")
 _LITERAL_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 _LONGEST_LABEL = 44
 _LONGEST_TICK = 26
+_LEGEND_LETTERS_PER_INCH = 16
 _LOG_SCALE_RATIO = 30
 _MAX_VECTOR_POINTS = 300
 # Matplotlib can overflow on larger values, or on values below the inverse on a logarithmic axis.
@@ -72,14 +73,19 @@ def label_rows(ax: Axes, names: Iterable[object]) -> None:
     ax.tick_params(axis="y", length=0)
 
 
-def legend(ax: Axes, entries: Mapping[Any, Artist]) -> None:
-    texts = [shorten(name, _LONGEST_TICK) for name in entries]
-    columns = max(1, 66 // (5 + max(map(len, texts))))
+def legend(ax: Axes, entries: Mapping[Any, Artist] | Sequence[tuple[Any, Artist]]) -> None:
+    """Puts the legend above the axes, in as many columns as their width allows."""
+    names, handles = zip(
+        *(entries.items() if isinstance(entries, Mapping) else entries), strict=True
+    )
+    texts = [shorten(name, _LONGEST_TICK) for name in names]
+    room = _LEGEND_LETTERS_PER_INCH * ax.get_window_extent().width / ax.figure.dpi
+    columns = max(1, int(room) // (6 + max(map(len, texts))))
     place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": columns}
     place |= {"frameon": False, "borderaxespad": 0.2, "borderpad": 0}
     place |= {"columnspacing": 1, "handletextpad": 0.3}
     # Matplotlib would drop a label that starts with "_", so the labels are set afterwards.
-    drawn = ax.legend(list(entries.values()), ["-"] * len(texts), fontsize="small", **place)
+    drawn = ax.legend(handles, ["-"] * len(texts), fontsize="small", **place)
     for handle in drawn.legend_handles:
         if isinstance(handle, Line2D):
             handle.set_markersize(max(handle.get_markersize(), 4))

@@ -1,100 +1,142 @@
 """The page of a comparison of estimates."""
 
+import math
 from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from fidcore import ComparisonTable, DesignSpace, plot
+from fidcore import ComparisonTable, plot
 from fidcore._display.words import METRIC_NAMES, counted, directions, group_name
-from fidcore._fidelity import text_tables
-from fidcore._fidelity.problem import Problem
+from fidcore._fidelity import contenders, text_tables
+from fidcore._fidelity.contenders import Contender
+from fidcore._fidelity.group_space import GroupSpace
 from fidcore._input.errors import without_warnings
 from fidcore.plot._comparison import MAX_ROWS, height_for
+from fidcore.plot._search import MOST_COLOURED, TableSearches, featured
 from fidcore.report._page import Page, Picture, Section
 
-_MOST_GROUPS = 24
-_MOST_RANK_PLOTS = 4
-_MOST_PROFILES = 7
+_MOST_GROUPS = 12
+_CURVE_SIZE = 4.6, 3.7
+_HOW_TO_READ = {
+    "recall": ("How much of the front is found", "Higher and further left is better."),
+    "adrs": ("How far the designs found fall short of it", "Lower and further left is better."),
+}
 
 
 def page(result: ComparisonTable) -> Page:
     problem = result._problem
-    (s, k), aims = problem.falloff, directions(problem.objectives, problem.maximized)
-    about = (
-        f"{counted(problem.actual.rows, 'row')}; {aims}; "
-        f"weights with s = {s:g} and k = {k:g}; {problem.ties} ties"
-    )
-    is_cut = max(len(result.groups), len(result.estimates)) > MAX_ROWS
-    overview = Picture(
-        f"{METRIC_NAMES[result.metric]} beside percent error" + f", for {MAX_ROWS} rows" * is_cut,
-        "High fidelity (left) makes a good guide even where the error (right) is large. Error "
-        "means nothing for an estimate in other units.",
-        partial(plot.comparison, result),
-        (4.4, height_for(result)),
-    )
-    standings = text_tables.standings(result, "")
-    first = Section("Order, and what trusting it costs", table=standings, pictures=[overview])
-    metrics = Section("Other metrics", table=text_tables.other_metrics(result))
-    spaces = _spaces(result)
-    sections = [first, metrics, *spaces] if result.by else [first, *spaces, metrics]
+    aims = directions(problem.objectives, problem.maximized)
+    about = f"{counted(problem.actual.rows, 'row')}; {aims}"
+    sections = [_searches(result)]
+    if result.summary:
+        sections.append(
+            Section("Over all groups", table=text_tables.overall(result, result.summary))
+        )
+    is_grouped = len(result.groups) > 1
+    standings = text_tables.standings(result)
+    title = "Group by group" if is_grouped else "Order and cost"
+    sections.append(Section(title, table=standings, is_folded=bool(result.summary)))
+    with without_warnings():
+        sections += _groups(result) if is_grouped else _mistakes(result)
+    (s, k), picks = problem.falloff, text_tables.picks(result)
+    settings = f"The weights have s = {s:g} and k = {k:g}, and ties are {problem.ties}."
+    sections += [
+        Section(picks.title, table=picks, is_folded=True),
+        Section(
+            "Other metrics",
+            [settings],
+            text_tables.other_metrics(result),
+            [_overview(result)],
+            is_folded=True,
+        ),
+    ]
     return Page(result._subject, about, result.verdict(), sections, result.failures)
 
 
-def _spaces(result: ComparisonTable) -> Iterator[Section]:
-    problem = result._problem
-    leaders = (result.ranking(at)[0].fidelity for at in range(len(result.groups)))
-    worst_first = np.argsort([getattr(each, result.metric) for each in leaders], kind="stable")
-    if len(worst_first) > _MOST_GROUPS:
-        lead = f"Of {len(worst_first):,} groups, the {_MOST_GROUPS} that score lowest follow."
-        yield Section("Group by group", [lead])
-    for at in sorted(worst_first[:_MOST_GROUPS].tolist()):
-        rows = problem.groups.numbers == at if problem.groups else ...
-        scored = [entry.estimate for entry in result.ranking(at) if entry.fidelity.n > 1]
-        with without_warnings():
-            pictures = list(_pictures(problem, rows, scored)) if scored else []
-        if result.by:
-            yield Section(group_name(result.groups[at]), [result.verdict(at)], pictures=pictures)
-        elif pictures:
-            yield Section("Where the order goes wrong", pictures=pictures)
-
-
-def _pictures(problem: Problem, rows: Any, best_first: list[Hashable]) -> Iterator[Picture]:
-    """Draws the design space that these rows make."""
-    actual, leader, (s, k) = problem.objectives[0], best_first[0], problem.falloff
-    columns = zip(problem.objectives, [*problem.actual.arrays, *problem.others.arrays], strict=True)
-    points = {name: values[rows] for name, values in columns}
-    maximize = [name in problem.maximized for name in points]
-    space = DesignSpace(points, maximize=maximize, s=s, k=k, nan_policy="omit")
-    # They keep the user's order, so that each estimate has one colour throughout.
-    estimates = {
-        name: _reversed(values[rows]) if name in problem.reversed else values[rows]
-        for name, values in zip(problem.estimates.names, problem.estimates.arrays, strict=True)
-        if name in best_first[:_MOST_PROFILES]
-    }
-    hidden = " The front also depends on objectives that are not shown." * (len(points) > 2)
-    yield Picture(
-        f"The designs that {leader} picks",
-        f"A diamond without a ring is a best design that it misses.{hidden}",
-        partial(plot.design_space, space, picked=space.selection({actual: estimates[leader]})),
-    )
-    profiles: dict[Hashable, Any] = dict.fromkeys(problem.estimates.names)
-    for name, values in estimates.items():
-        profiles[name] = space.profile(values, actual, ties=problem.ties)
-    yield Picture(
-        "Fidelity from the front outwards",
-        "A line that is low on the left misorders the designs that matter most.",
-        partial(plot.profile, profiles),
-    )
-    for name in best_first[:_MOST_RANK_PLOTS]:
-        yield Picture(
-            f"Ranks by {name}",
-            "1 is the best. A design above the line is underrated; darker ones count more.",
-            partial(plot.ranks, space, estimates[name], actual, name=name),
+def _searches(result: ComparisonTable) -> Section:
+    searches = TableSearches(result)
+    pictures = [
+        Picture(
+            title,
+            f"{advice} The grey rule is the target.",
+            partial(searches.draw, figure),
+            _CURVE_SIZE,
         )
+        for figure, (title, advice) in _HOW_TO_READ.items()
+    ]
+    among = ", among the simulated designs only" * bool(result._partial_groups)
+    return Section(
+        f"Simulating each model's favourites first{among}", pictures=pictures, is_lead=True
+    )
 
 
-def _reversed(values: Any) -> Any:
-    """Reverses the order of the values. For integers, `~` does that without overflow."""
-    return -values if values.dtype.kind == "f" else ~values
+def _overview(result: ComparisonTable) -> Picture:
+    is_cut = max(len(result.groups), len(result.estimates)) > MAX_ROWS
+    return Picture(
+        f"{METRIC_NAMES[result.metric]} with its interval" + f", for {MAX_ROWS} rows" * is_cut,
+        "An estimate can order designs well even where its values are far off.",
+        partial(plot.comparison, result),
+        (4.6, height_for(result)),
+    )
+
+
+def _groups(result: ComparisonTable) -> Iterator[Section]:
+    """Folds away a section for each of the groups in which the models save least."""
+    cheapest = {
+        at: min(models, key=lambda each: each.cost)
+        for at in range(len(result.groups))
+        if (models := contenders.in_group(result, at))
+    }
+    worst_first = sorted(cheapest, key=lambda at: cheapest[at].no_model_cost / cheapest[at].cost)
+    lead = f"These are the {_MOST_GROUPS} groups in which the models save the fewest simulations."
+    if cheapest:
+        yield Section("Each group's search", [lead] * (len(cheapest) > _MOST_GROUPS))
+    for at in sorted(worst_first[:_MOST_GROUPS]):
+        curves = partial(TableSearches(result, [at]).draw, "recall")
+        space = GroupSpace(result._problem, at, result._seed)
+        pictures = [Picture(*_HOW_TO_READ["recall"], curves), _picks(result, space, cheapest[at])]
+        name = group_name(result.groups[at])
+        yield Section(name, [result.verdict(at)], pictures=pictures, is_folded=True, is_minor=True)
+
+
+def _mistakes(result: ComparisonTable) -> Iterator[Section]:
+    if not (models := contenders.in_group(result, 0)):
+        return
+    problem, width = result._problem, result._problem.actual.width
+    group = GroupSpace(problem, 0, result._seed)
+    cheapest = min(models, key=lambda each: each.cost)
+    pictures = [_picks(result, group, cheapest)]
+    for objective, actual in enumerate(problem.actual.names):
+        profiles: dict[Hashable, Any] = {}
+        for model in featured(result)[:MOST_COLOURED]:
+            at, name = model * width + objective, problem.models[model]
+            is_scored = result.scores[at].n > 1
+            profiles[name] = (
+                group.space.profile(group.estimate(at), actual, ties=problem.ties)
+                if is_scored
+                else None
+            )
+        advice = "A line that is low on the left misorders the designs that matter most."
+        pictures.append(
+            Picture("Fidelity from the front outwards", advice, partial(plot.profile, profiles))
+        )
+        leader = min(models, key=lambda each: each.orders[objective].rank or math.inf)
+        for model in dict.fromkeys(problem.models.index(each.name) for each in (cheapest, leader)):
+            name = result.estimates[at := model * width + objective]
+            advice = "1 is the best. A design above the line is underrated; darker ones count more."
+            draw = partial(plot.ranks, group.space, group.estimate(at), actual, name=name)
+            pictures.append(Picture(f"Ranks by {name}", advice, draw))
+    yield Section("Where the order goes wrong", pictures=pictures)
+
+
+def _picks(result: ComparisonTable, group: GroupSpace, model: Contender) -> Picture:
+    space = group.space
+    picked = space.selection(group.model(result._problem.models.index(model.name)))
+    hidden = " The front also depends on objectives that are not shown." * (
+        len(space.objectives) > 2
+    )
+    return Picture(
+        f"The designs that {model.name} picks first",
+        f"A diamond without a ring is a best design that comes later.{hidden}",
+        partial(plot.design_space, space, picked=picked),
+    )

@@ -19,6 +19,7 @@ from fidcore._display.words import printable
 from fidcore._input.options import option
 
 MAX_TABLE_ROWS = 1000
+_OPEN_NOTES = 4
 _STYLE = {
     # Text is left to the browser, whose fonts have every script.
     "svg.fonttype": "none",
@@ -41,6 +42,11 @@ class Section(NamedTuple):
     lead: Sequence[str] = ()
     table: TextTable | None = None
     pictures: Sequence[Picture] = ()
+    is_folded: bool = False
+    is_minor: bool = False
+    """Whether it is one of a list of sections, under the heading before them."""
+    is_lead: bool = False
+    """Whether it comes before the notes."""
 
 
 class Page(NamedTuple):
@@ -64,6 +70,7 @@ class Page(NamedTuple):
             page=self,
             source=source,
             notes=notes,
+            open_notes=_OPEN_NOTES,
             image=_image,
             limit=MAX_TABLE_ROWS,
             all_rows=option("to_dicts()"),

@@ -5,7 +5,7 @@ use std::ops::Add;
 use bytemuck::{Pod, Zeroable};
 
 use crate::metrics::{PairSums, PercentErrors, RankSums, Sums, Ties, WeightMoments};
-use crate::scoring::Fidelity;
+use crate::scoring::{Counts, Fidelity};
 
 /// Partial sums can be added in any order. They are sent between machines as raw bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -70,6 +70,7 @@ impl PartialSums {
             true => PercentErrors::UNDEFINED,
             false => PercentErrors { mean: self.error_sum / n as f64, max: self.max_error },
         };
-        Fidelity::from_sums(&sums, self.moments, errors, (total, self.front_size as usize), ties)
+        let counts = Counts { total, failed: 0, front: self.front_size as usize };
+        Fidelity::from_sums(&sums, self.moments, errors, counts, ties)
     }
 }

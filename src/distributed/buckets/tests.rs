@@ -5,7 +5,7 @@ use crate::metrics::Ties;
 use crate::order::{Column, NanPolicy};
 use crate::pareto::Falloff;
 use crate::runtime::Context;
-use crate::scoring::{Fidelity, Groups, score_by_group};
+use crate::scoring::{Admission, Fidelity, Groups, score_by_group};
 use crate::testing::{contexts, patterns};
 
 fn by_bucket<T: Clone>(parts: &[Bucketed<T>]) -> Vec<Vec<T>> {
@@ -52,7 +52,8 @@ fn match_the_space_in_memory() {
         for (estimate, s) in shapes.iter().zip([1000.0, 0.0, 3.0].into_iter().cycle()) {
             let objectives = [Column::from_floats(actual), Column::from_floats(other)];
             let (estimates, falloff) = ([Column::from_floats(estimate)], Falloff { s, k: 1.0 });
-            let options = (falloff, Ties::Adjusted, NanPolicy::Raise);
+            let options =
+                (falloff, Ties::Adjusted, Admission { policy: NanPolicy::Raise, outcomes: None });
             let whole = score_by_group(cx, &objectives, &estimates, Groups(None), options);
             let [expected, found] =
                 [whole.unwrap()[0][0], in_buckets(cx, (&objectives, &estimates[0]), falloff)];

@@ -4,4 +4,5 @@ pub mod compare;
 pub mod metrics;
 pub mod pareto;
 pub mod score;
+pub mod search;
 pub mod space;

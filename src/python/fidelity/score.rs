@@ -3,7 +3,7 @@ use pyo3::prelude::*;
 use crate::metrics::Ties;
 use crate::order::NanPolicy;
 use crate::pareto::Falloff;
-use crate::python::input::{Columns, GroupNumbers, from_attributes};
+use crate::python::input::{Columns, GroupNumbers, Outcomes, from_attributes};
 use crate::python::records::{Record, caveat_name, record, record_of_lists};
 use crate::python::{Call, Effort};
 use crate::runtime::buffer;
@@ -12,7 +12,7 @@ use crate::scoring::{Fidelity, score_by_group};
 from_attributes! {
     /// A Python `Problem`: the columns to score, and the rules to score them by.
     pub struct Problem<'py> {
-        actual: Columns<'py>,
+        pub actual: Columns<'py>,
         others: Columns<'py>,
         estimates: Columns<'py>,
         descending: Vec<usize>,
@@ -20,6 +20,7 @@ from_attributes! {
         pub falloff: Falloff,
         pub ties: Ties,
         pub nan_policy: NanPolicy,
+        pub outcomes: Outcomes<'py>,
     }
 }
 
@@ -27,7 +28,7 @@ impl<'py> Problem<'py> {
     /// Returns a call on all the columns, and how many of them are objectives.
     pub fn call(&self) -> PyResult<(Call<'_, 'py>, usize)> {
         let call = Call::new([&self.actual, &self.others, &self.estimates])?;
-        Ok((call.descending(&self.descending), 1 + self.others.width))
+        Ok((call.descending(&self.descending), self.actual.width + self.others.width))
     }
 }
 
@@ -36,7 +37,8 @@ impl<'py> Problem<'py> {
 pub fn score(problem: Problem) -> PyResult<Record> {
     let (call, count) = problem.call()?;
     let groups = GroupNumbers::or_whole(&problem.groups)?;
-    let options = (problem.falloff, problem.ties, problem.nan_policy);
+    let admission = problem.outcomes.admission(problem.nan_policy, call.rows())?;
+    let options = (problem.falloff, problem.ties, admission);
     let scores = call.run(Effort::Heavy, |cx, columns| {
         let by_group = score_by_group(cx, &columns[..count], &columns[count..], groups, options)?;
         buffer::flatten(by_group, |score| score)
@@ -58,6 +60,7 @@ pub fn scores_record(scores: &[Fidelity]) -> PyResult<Record> {
         fidelity_error: score.fidelity_error,
         mean_error: score.errors.mean,
         max_error: score.errors.max,
+        failed: score.failed,
         caveat: caveat_name(score.caveat),
     })
 }

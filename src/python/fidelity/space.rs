@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use pyo3::prelude::*;
 
 use super::score::scores_record;
-use crate::decisions::{self, Picker, Spread, SweepFigures};
+use crate::decisions::{self, Designs, Model, Selection, Spread, SweepFigures};
 use crate::metrics::{Estimate, Ranked, Ties};
-use crate::order::{NanPolicy, Ranking, check_lengths};
+use crate::order::{Column, NanPolicy, Ranking, check_lengths};
 use crate::pareto::Falloff;
-use crate::python::input::{Columns, from_attributes};
+use crate::python::input::{Columns, Outcomes, from_attributes};
 use crate::python::records::{Array, Record, array, caveat_name, record};
 use crate::python::{Call, Effort, run_sized};
 use crate::runtime::{Context, buffer, cached};
@@ -25,13 +25,23 @@ from_attributes! {
     }
 }
 
+from_attributes! {
+    /// A Python `Guide`: one model's estimates, the position of the objective that each estimates,
+    /// and the points that the space was prepared with.
+    pub struct Guide<'py> {
+        points: Columns<'py>,
+        estimated: Columns<'py>,
+        objectives: Vec<usize>,
+    }
+}
+
 /// What repeated calls on one design space share. Python keeps the objectives themselves.
 #[pyclass(frozen, module = "fidcore._core")]
 pub struct PreparedSpace {
     geometry: Geometry,
     space: Space,
     rows: usize,
-    maximized: Vec<usize>,
+    pub(super) maximized: Vec<usize>,
     nan_policy: NanPolicy,
     /// Each objective's ranking, which is made when it is first needed.
     rankings: Vec<OnceLock<Ranking>>,
@@ -46,31 +56,38 @@ impl PreparedSpace {
         points: Columns,
         maximized: Vec<usize>,
         nan_policy: NanPolicy,
+        outcomes: Outcomes,
         falloff: Falloff,
     ) -> PyResult<Self> {
         let call = Call::new([&points])?.descending(&maximized);
         let rows = call.rows();
+        let admission = outcomes.admission(nan_policy, rows)?;
         let (space, geometry) = call.run(Effort::Heavy, |cx, columns| {
-            let geometry = Geometry::of_table(cx, columns, nan_policy)?;
-            Ok((Space::new(cx, &geometry, rows, falloff)?, geometry))
+            let geometry = Geometry::of_table(cx, columns, admission)?;
+            Ok((Space::new(cx, &geometry, falloff)?, geometry))
         })?;
         let rankings = (0..points.width).map(|_| OnceLock::new()).collect();
         let canonical = OnceLock::new();
         Ok(Self { geometry, space, rows, maximized, nan_policy, rankings, canonical })
     }
 
+    /// Returns the numbers of working and of failed designs.
+    fn sizes(&self) -> (usize, usize) {
+        (self.geometry.members.rows.count(), self.geometry.members.failed.len())
+    }
+
     fn front(&self) -> PyResult<Array<bool>> {
-        let Geometry { rows, front, .. } = &self.geometry;
-        Ok(array(rows.spread(buffer::copy(&front.mask)?, self.rows, false)?))
+        let Geometry { members, front, .. } = &self.geometry;
+        Ok(array(members.rows.spread(buffer::copy(&front.mask)?, self.rows, false)?))
     }
 
     /// Returns each point's distance from the front, or its weight if there is a `falloff`.
     fn distances(&self, falloff: Option<Falloff>) -> PyResult<Array<f64>> {
-        let Geometry { rows, distances, .. } = &self.geometry;
+        let Geometry { members, distances, .. } = &self.geometry;
         let values = run_sized(self.rows / 8, |cx| {
             let mut values = buffer::copy(distances)?;
             falloff.map(|falloff| falloff.apply(cx, &mut values)).transpose()?;
-            rows.spread(values, self.rows, f64::NAN)
+            members.rows.spread(values, self.rows, f64::NAN)
         })?;
         Ok(array(values))
     }
@@ -137,27 +154,12 @@ impl PreparedSpace {
         }
     }
 
-    /// `points` are those that the space was prepared with. `objectives` has the position among
-    /// them of the objective that each column of `estimated` estimates.
-    fn selection(
-        &self,
-        points: Columns,
-        estimated: Columns,
-        objectives: Vec<usize>,
-        seed: u64,
-    ) -> PyResult<Record> {
-        let (count, rows) = (points.width, &self.geometry.rows);
-        let call = Call::new([&points, &estimated])?.descending(&self.maximized);
-        let (picked, igd, found) = call.run(Effort::Heaviest, |cx, columns| {
-            check_lengths(columns, self.rows)?;
-            let estimates = Estimate::check_each(cx, &columns[count..], self.nan_policy)?;
-            let estimates: Vec<_> = objectives.into_iter().zip(estimates).collect();
-            let actual = rows.of_each(cx, &columns[..count])?;
-            let picker = Picker::new(cx, &self.geometry, &actual, &self.canonical)?;
-            let selection = picker.select(cx, &estimates, seed)?;
+    fn selection(&self, guide: Guide, seed: u64) -> PyResult<Record> {
+        let (picked, igd, found) = self.with_model(guide, |cx, designs, model| {
+            let selection = Selection::new(cx, designs, model, seed)?;
             let mut picked = buffer::zeroed::<bool>(self.rows)?;
-            selection.picks.iter().for_each(|&pick| picked[rows.row(pick as usize)] = true);
-            Ok((picked, picker.igd(cx, &selection)?, selection))
+            selection.picks.iter().for_each(|&pick| picked[designs.row(pick as usize)] = true);
+            Ok((picked, selection.igd(cx, designs)?, selection))
         })?;
         record! {
             picked: array(picked),
@@ -172,6 +174,36 @@ impl PreparedSpace {
 }
 
 impl PreparedSpace {
+    pub(super) fn front_size(&self) -> usize {
+        self.geometry.front.size
+    }
+
+    /// `objectives` must be the columns that the space was prepared with.
+    pub(super) fn with_designs<T>(
+        &self,
+        cx: &Context,
+        objectives: &[Column],
+        job: impl FnOnce(&Context, &Designs) -> crate::Result<T>,
+    ) -> crate::Result<T> {
+        let points = self.geometry.members.rows.of_each(cx, objectives)?;
+        job(cx, &Designs::new(cx, &self.geometry, (objectives, &points), &self.canonical)?)
+    }
+
+    pub(super) fn with_model<T: Send>(
+        &self,
+        Guide { points, estimated, objectives }: Guide,
+        job: impl FnOnce(&Context, &Designs, &Model) -> crate::Result<T> + Send,
+    ) -> PyResult<T> {
+        let count = points.width;
+        let call = Call::new([&points, &estimated])?.descending(&self.maximized);
+        call.run(Effort::Heaviest, |cx, columns| {
+            check_lengths(columns, self.rows)?;
+            let estimates = Estimate::check_each(cx, &columns[count..], self.nan_policy)?;
+            let model = Vec::from_iter(objectives.into_iter().zip(estimates));
+            self.with_designs(cx, &columns[..count], |cx, designs| job(cx, designs, &model))
+        })
+    }
+
     fn run<T: Send>(
         &self,
         given: Estimates,

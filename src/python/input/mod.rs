@@ -4,9 +4,11 @@ mod columns;
 pub mod labels;
 pub mod lists;
 mod options;
+mod outcomes;
 
 pub use columns::{Columns, contiguous};
 pub use labels::GroupNumbers;
+pub use outcomes::Outcomes;
 
 /// Declares a struct that is read from the attributes of a Python object. Deriving `FromPyObject`
 /// would hide a field's own error, such as that of a bad option, inside a `TypeError`.

@@ -7,6 +7,7 @@ use crate::logs::Tool;
 use crate::metrics::{MetricKind, Ties};
 use crate::order::NanPolicy;
 use crate::pareto::Falloff;
+use crate::python::fidelity::search::Level;
 use crate::regression::{Method, Subsets};
 
 fn choose<T: Copy>(name: &str, value: Borrowed<PyAny>, choices: &[(&str, T)]) -> PyResult<T> {
@@ -38,6 +39,7 @@ macro_rules! from_words {
 from_words!(MetricKind, "metric",
     "fm_rho" => FmRho, "wfm_rho" => WfmRho, "fm_tau" => FmTau, "wfm_tau" => WfmTau);
 from_words!(Tool, "tool", "gem5" => Gem5, "mcpat" => Mcpat, "perf" => Perf);
+from_words!(Level, "level", "model" => Model, "perfect" => Perfect, "no_model" => NoModel);
 from_words!(Ties, "ties", "adjusted" => Adjusted, "published" => Published);
 from_words!(NanPolicy, "nan_policy", "raise" => Raise, "omit" => Omit);
 

@@ -1,0 +1,95 @@
+//! The search with no model, in which the estimates are shuffled among the designs.
+//!
+//! The simple algorithm draws each shuffle afresh. We give each design a key that steps through
+//! evenly spaced values from one shuffle to the next, from a random start and by a random stride.
+//! Each shuffle is still uniform, but every design gets its share of good and poor estimates, so
+//! the mean needs far fewer shuffles.
+
+use std::borrow::Cow;
+
+use super::recall::Finds;
+use super::walk::Order;
+use super::{Layering, Search, front_copies};
+use crate::Result;
+use crate::decisions::{Designs, Model};
+use crate::order::{Column, Kind, Rows, argsort, lexicographic_order};
+use crate::runtime::{Context, buffer};
+
+/// The shuffles total about this many rows of the table.
+const SHUFFLED_ROWS: usize = 1 << 18;
+/// These are powers of two, so that an odd stride visits every step.
+const MIN_SHUFFLES: usize = 2;
+const MAX_SHUFFLES: usize = 128;
+
+/// How the random orders are drawn.
+#[derive(Clone, Copy)]
+pub struct Shuffling {
+    pub seed: u64,
+    /// The rows of the whole table. With many groups, each gets fewer shuffles.
+    pub table_rows: usize,
+}
+
+impl Search {
+    /// Shuffles the model's own estimates, with their ties and gaps.
+    pub fn shuffled(
+        cx: &Context,
+        designs: &Designs,
+        model: &Model,
+        how: Shuffling,
+    ) -> Result<Self> {
+        if model.is_empty() {
+            return Self::by_model(cx, designs, model, how.seed);
+        }
+        let estimates = designs.estimated(cx, model, &designs.candidates(model)?)?;
+        let sorted = Rows::Only(lexicographic_order(cx, &estimates)?);
+        deal(cx, designs, &sorted.of_each(cx, &estimates)?, &designs.known(model), how)
+    }
+
+    /// Shuffles estimates that are all different, in place of every objective but the `known` ones.
+    pub fn without_model(
+        cx: &Context,
+        designs: &Designs,
+        known: &[usize],
+        how: Shuffling,
+    ) -> Result<Self> {
+        let ranks = buffer::collect((0..designs.count()).map(|rank| rank as u64))?;
+        deal(cx, designs, &[Column::strided(Kind::Unsigned, Cow::Owned(ranks), 1)], known, how)
+    }
+}
+
+/// Deals the rows of `estimates`, which are sorted, to the designs at random.
+fn deal(
+    cx: &Context,
+    designs: &Designs,
+    estimates: &[Column],
+    known: &[usize],
+    how: Shuffling,
+) -> Result<Search> {
+    let count = designs.count();
+    if known.is_empty() {
+        // Nothing tells the designs apart, so every order is equally likely.
+        let one_layer = Layering { numbers: buffer::zeroed(count)?, count: 1 };
+        return Search::layered(cx, designs, &one_layer, how.seed);
+    }
+    let shuffles = (SHUFFLED_ROWS / how.table_rows).clamp(MIN_SHUFFLES, MAX_SHUFFLES);
+    let bits = shuffles.ilog2();
+    let (canonical, front) = (designs.canonical(cx, known)?, front_copies(cx, designs)?);
+    let drawn = cx.map(1 << bits, count << bits, |shuffle| {
+        let mut rng = fastrand::Rng::with_seed(how.seed);
+        let keys = buffer::collect((0..count).map(|_| {
+            let (start, stride) = (rng.u64(..), (rng.u64(..) | 1) << (u64::BITS - bits));
+            start.wrapping_add(stride.wrapping_mul(shuffle as u64))
+        }))?;
+        let order = argsort(cx, &Column::strided(Kind::Unsigned, Cow::Owned(keys), 1))?.order;
+        let dealt = Rows::Only(cx.gather(&order[..estimates[0].len()], |at| canonical[at])?);
+        let mut believed = designs.actual(cx, known, &dealt)?;
+        believed.extend(estimates.iter().map(Column::view));
+        let layering = Layering::new(cx, &believed, &dealt, count)?;
+        let layers = layering.sort(canonical.iter().copied())?;
+        let finds = Finds::new(&front, designs.working(), &layering, &layers)?;
+        let seed = rng.u64(..).wrapping_add(shuffle as u64);
+        Ok((Order::drawn(&layers, finds.complete_at(), seed)?, finds))
+    })?;
+    let (orders, finds) = drawn.into_iter().unzip();
+    Ok(Search { finds, orders })
+}

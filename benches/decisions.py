@@ -1,5 +1,8 @@
 """The calls that help to choose between models, beside the code that they replace."""
 
+import bisect
+import itertools
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -65,6 +68,29 @@ def selection(points, estimates):
     return found.adrs, found.igd, found.recall
 
 
+def numpy_search(points, estimates):
+    """For positive values without ties. It follows one order within the layers, not their mean."""
+    on_front = moocore.is_nondominated(points)
+    believed = np.column_stack([estimates[:, 0], points[:, 1:]])
+    order, front = np.argsort(moocore.pareto_rank(believed), kind="stable"), points[on_front]
+    to_recall = np.flatnonzero(on_front[order])[math.ceil(0.9 * len(front)) - 1] + 1
+
+    def is_close(budget):
+        return _adrs(front, points[order[:budget]]) <= 0.01
+
+    most = next(2**power for power in itertools.count() if is_close(2**power))
+    return bisect.bisect_left(range(most), True, most // 2 + 1, key=is_close), to_recall
+
+
+def search(points, estimates):
+    found = fidcore.DesignSpace(points).search({0: estimates[:, 0]})
+    return found.to_adrs(), found.to_recall()
+
+
+def score(points, estimates):
+    return fidcore.score(points[:, 0], estimates[:, 0], points[:, 1:])
+
+
 def numpy_top_k(actual, estimated):
     """It breaks ties by chance."""
     picks, best = actual[np.argpartition(estimated, 9)[:10]], np.partition(actual, 9)[:10]
@@ -120,6 +146,14 @@ def cases():
         for n in (100, 10**4, 10**6):
             peers = {"moocore and scipy": (numpy_selection, 2)}
             yield Case(f"selection, {objectives} obj.", pattern, n, make, selection, peers, True)
+    for pattern in ("continuous", "uniform", "all front"):
+        make = with_estimates(patterns.SPACES[pattern], 2, 0.2)
+        for n in (100, 10**4, 10**5, 10**6):
+            peers = {"moocore and NumPy": (numpy_search, 2)}
+            peers |= (
+                {"`score`": (score, 0 if pattern == "all front" else 1 / 2)} if n == 10**6 else {}
+            )
+            yield Case("search", pattern, n, make, search, peers)
     for n in (10**4, 10**5, 10**6):
         # Here scipy's tree takes quadratic time.
         peers = {"moocore and scipy": (numpy_selection, 2)} if n < 10**6 else {}

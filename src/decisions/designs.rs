@@ -114,17 +114,25 @@ impl<'a> Designs<'a> {
     }
 
     /// Lists all designs in an order that does not depend on the order of the table's rows, for
-    /// random draws to start from. Failed designs can be told apart only by the `known` objectives.
-    pub fn canonical(&self, cx: &Context, known: &[usize]) -> Result<Vec<u32>> {
-        let working = cached(self.canonical, || lexicographic_order(cx, self.points))?;
-        let mut order = buffer::copy(working)?;
+    /// random draws to start from.
+    pub fn canonical(&self, cx: &Context) -> Result<&'a [u32]> {
+        let sorted = || buffer::collect(self.sorted_by(cx, &[])?.iter());
+        Ok(cached(self.canonical, sorted)?)
+    }
+
+    /// Sorts the working designs by the `known` objectives and then by the others. The failed
+    /// designs follow, and only the known objectives can tell those apart.
+    pub fn sorted_by(&self, cx: &Context, known: &[usize]) -> Result<Rows> {
+        let others = (0..self.points.len()).filter(|objective| !known.contains(objective));
+        let keys = known.iter().copied().chain(others).map(|each| self.points[each].view());
+        let mut order = lexicographic_order(cx, &Vec::from_iter(keys))?;
         let mut failed = Rows::Only(buffer::collect(self.working() as u32..self.count() as u32)?);
         if failed.count() > 1 && !known.is_empty() {
             failed =
                 failed.pick(cx, lexicographic_order(cx, &self.actual(cx, known, &failed)?)?)?;
         }
         buffer::extend_once(&mut order, failed.iter())?;
-        Ok(order)
+        Ok(Rows::Only(order))
     }
 
     fn rows_of(&self, cx: &Context, candidates: &Rows) -> Result<Cow<'_, Rows>> {

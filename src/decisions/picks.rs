@@ -93,7 +93,8 @@ fn random_adrs(cx: &Context, designs: &Designs, count: usize, seed: u64) -> Resu
         return Ok(coverage.lottery(cx, &all, &coverage.worst_shortfalls()?)?.mean_adrs(count));
     }
     let draws = (DRAWN_POINTS / (count + corners)).clamp(MIN_DRAWS, MAX_DRAWS);
-    let (mut pool, mut rng) = (designs.canonical(cx, &[])?, fastrand::Rng::with_seed(seed));
+    let (mut pool, mut rng) =
+        (buffer::copy(designs.canonical(cx)?)?, fastrand::Rng::with_seed(seed));
     let picks = buffer::collect((0..draws * count).map(|index| {
         let place = index % count;
         pool.swap(place, rng.u32(place as u32..len as u32) as usize);

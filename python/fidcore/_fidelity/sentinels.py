@@ -13,7 +13,7 @@ import numpy as np
 from fidcore._display.words import counted
 from fidcore._fidelity.problem import Problem
 from fidcore._input.columns import Columns
-from fidcore._input.failures import FAILED
+from fidcore._input.failures import FAILED, blanked
 from fidcore._input.options import option
 from fidcore._types import Floats
 
@@ -27,6 +27,7 @@ _LEAST_OTHER_ROWS = 4
 # A column may use this many different marks at one end.
 _MOST_MARKS = 3
 _LARGEST_INTEGERS = [float(2**bits - 1) for bits in (15, 16, 31, 32, 63, 64)]
+_LARGEST_STEP = 4
 # Zero is often real, so it stands out only below many values that keep well away from it.
 # Within a small group that happens by chance, so only whole columns are searched for it.
 _LEAST_VALUES_ABOVE_ZERO = 20
@@ -71,6 +72,10 @@ def harmless_sentinels(problem: Problem) -> Iterator[tuple[int, Sentinel]]:
 
 
 def find_sentinel(values: Floats, *, may_be_zero: bool = True) -> Sentinel | None:
+    # Sorting is slow, and most columns show by their two ends that they hold no mark.
+    ends = [float(each.reduce(values, initial=np.nan)) for each in (np.fmin, np.fmax)]
+    if not any(end == 0 or _least_gap(abs(end)) or _is_typed_negative(end) for end in ends):
+        return None
     values = np.sort(values[np.isfinite(values)])
     if len(values) <= _LEAST_OTHER_ROWS:
         return None
@@ -90,30 +95,35 @@ def find_sentinel(values: Floats, *, may_be_zero: bool = True) -> Sentinel | Non
     return None
 
 
+def _least_gap(size: float) -> float | None:
+    """Returns how far a value of this size must stand out, or None if it does not look typed."""
+    if _has_only_nines(size, 3) or size in _LARGEST_INTEGERS:
+        return _GAP_FOR_NINES
+    if size >= 1000 and len(_digits(size)) == 1:
+        return _GAP_FOR_ROUND_NUMBERS
+    return _GAP_FOR_HUGE_NUMBERS if size >= _HUGE else None
+
+
 def _is_far(size: float, rest: Floats) -> bool:
-    if size / _GAP_FOR_NINES < max(-rest[0], rest[-1]):
+    if not (gap := _least_gap(size)) or size / gap < max(-rest[0], rest[-1]):
         return False
     sizes = np.unique(np.abs([*rest[:_NEIGHBOURS], *rest[-_NEIGHBOURS:]]))
     if not len(sizes := sizes[sizes > 0][-_NEIGHBOURS:]):
         return False
     steps = np.diff(np.log([*sizes, size]))
-    if _has_only_nines(size, 3) or size in _LARGEST_INTEGERS:
-        gap = _GAP_FOR_NINES
-    elif size >= 1000 and len(_digits(size)) == 1:
-        gap = _GAP_FOR_ROUND_NUMBERS
-    elif size >= _HUGE:
-        gap = _GAP_FOR_HUGE_NUMBERS
-    else:
-        return False
     return bool(steps[-1] - steps[:-1].max(initial=0) >= np.log(gap))
 
 
+def _is_typed_negative(value: float) -> bool:
+    return value <= -1 and (len(_digits(value)) == 1 or _has_only_nines(value, 2))
+
+
 def _is_lone_negative(mark: float, rest: Floats) -> bool:
-    if not (mark <= -1 and rest[0] >= 0 and len(rest) > 2):
+    if not (_is_typed_negative(mark) and rest[0] >= 0 and len(rest) > 2):
         return False
-    # A scale such as -1, 0, 1, 2 may just pass through zero.
-    is_on_scale = rest[0] == 0 and rest[1] == -mark
-    return not is_on_scale and (len(_digits(mark)) == 1 or _has_only_nines(mark, 2))
+    # Small whole numbers, such as -1, 1, 2, 4, may just pass through zero.
+    lowest = np.append(mark, rest[:3])
+    return not ((lowest % 1 == 0).all() and np.diff(lowest).max() <= _LARGEST_STEP)
 
 
 def _is_lone_zero(mark: float, rest: Floats, others: Floats, rows: int) -> bool:
@@ -137,10 +147,9 @@ def _has_only_nines(value: float, least: int) -> bool:
 
 
 def _undeclared(problem: Problem, columns: Columns, position: int) -> Floats:
-    values = columns.floats(position)
-    if problem.outcomes is not None:
-        values[problem.outcomes == FAILED] = np.nan
-    return values
+    values = columns.arrays[position]
+    values = values if values.dtype.kind == "f" else columns.floats(position)
+    return values if problem.outcomes is None else blanked(values, problem.outcomes == FAILED)
 
 
 def _in_estimates(problem: Problem) -> Iterator[tuple[int, Floats, Sentinel]]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fidcore._display.words import METRIC_NAMES, counted, group_name, listed
 from fidcore._fidelity import contenders
 from fidcore._fidelity.contenders import Contender, Order
+from fidcore._fidelity.summary import OverallTable
 
 if TYPE_CHECKING:
     from fidcore._fidelity.comparison_table import ComparisonTable
@@ -35,10 +36,11 @@ def on_groups(result: ComparisonTable) -> list[str]:
     verdict = _Verdict(result, contenders.over_groups(result, summary), f"mean {metric}")
     if partial := result._partial_groups:
         return verdict.on_simulated(result._unsimulated(partial))
-    total = f" of {len(result.groups):,}" * (summary.groups < len(result.groups))
-    scope = f"Over {summary.groups:,}{total} groups, "
+    scope = f"Over {summary.groups:,} groups, "
     takes = f"Finding {result._target('to_recall')} typically takes"
-    return verdict.sentences(scope, takes, [*verdict.warnings(), *verdict.exceptions()])
+    return verdict.sentences(
+        scope, takes, [*verdict.warnings(), *verdict.exceptions()] or verdict.shortlist(summary)
+    )
 
 
 class _Verdict(NamedTuple):
@@ -85,6 +87,14 @@ class _Verdict(NamedTuple):
             )
         ]
         return [f"{best.name} is {_NO_BETTER} for {listed(poor, _MOST_NAMED)}"] if poor else []
+
+    def shortlist(self, summary: OverallTable) -> list[str]:
+        best = self._by_cost[0]
+        size = summary.rows[self.models.index(best) * len(best.orders)].shortlist
+        if size is None or not self._helps(best):
+            return []
+        covered = f"{100 * summary.coverage:g}% of new workloads"
+        return [f"With {best.name}, a shortlist of {size:,} is enough for {covered}"]
 
     @property
     def _is_defined(self) -> bool:

@@ -99,7 +99,7 @@ def comparison(
             error_ax.hlines(each.positions, means, maxima, color=style["color"], linewidth=0.8)
             error_ax.plot(maxima, each.positions, "|", color=style["color"])
             error_ax.plot(means, each.positions, **style)
-    _format_fidelity(ax, rows)
+    _format_fidelity(ax, rows, ticks=3 if error_ax else 5)
     if error_ax:
         _format_errors(error_ax, len(rows), [*compress(series, has_errors)])
     level = f"{100 * result.confidence:g}% interval"
@@ -167,11 +167,11 @@ def _add_error_axes(ax: Axes) -> Axes:
     return _axes.prepare(ax.inset_axes((1.08, 0, 0.64, 1), sharey=ax))
 
 
-def _format_fidelity(ax: Axes, rows: list[object]) -> None:
+def _format_fidelity(ax: Axes, rows: list[object], ticks: int) -> None:
     _axes.label_rows(ax, rows)
     low, high = ax.get_xlim()
     ax.set_xlim(low, min(high, 1 + 0.03 * abs(1 - low)))
-    ax.xaxis.set_major_locator(MaxNLocator(3, steps=(1, 2, 5, 10)))
+    ax.xaxis.set_major_locator(MaxNLocator(ticks, steps=(1, 2, 5, 10)))
     _axes.number_ticks(ax.xaxis)
     if low < 0 < high:
         ax.axvline(0, color=GREY, linewidth=0.8, linestyle=":")

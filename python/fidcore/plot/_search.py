@@ -98,7 +98,11 @@ class TableSearches:
             0, len(result.groups), math.ceil(len(result.groups) / _MOST_GROUPS)
         )
         names, count = result._problem.models, len(result.estimates)
-        working = [at for at in groups if result.standings[at * count].perfect_to_recall]
+        working = [
+            at
+            for at in groups
+            if any(each.to_recall for each in result.standings[result._rows_of(at)])
+        ]
         spaces = [GroupSpace(result._problem, at, result._seed) for at in working]
         no_model, width = [each.no_model() for each in spaces], result._problem.actual.width
         self._targets = {"recall": result.recall_target, "adrs": result.adrs_target}

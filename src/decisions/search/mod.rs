@@ -21,7 +21,7 @@ const EXACT_PAIRS: usize = 1 << 20;
 /// Otherwise it is the mean over random orders, which total about this many designs.
 const DRAWN_DESIGNS: usize = 1 << 22;
 /// A front point takes about as much work as this many designs.
-const FRONT_POINT_WORK: usize = 16;
+const FRONT_POINT_WORK: usize = 32;
 const MIN_DRAWS: usize = 4;
 const MAX_DRAWS: usize = 256;
 /// A figure that misses its target by this fraction or less has only been rounded the wrong way.
@@ -117,7 +117,7 @@ impl Search {
         if widest as usize * corners <= EXACT_PAIRS {
             return Ok(Self { orders: vec![Order::layered(layers, needed)], finds: vec![finds] });
         }
-        let layers = layering.sort(designs.canonical(cx, &[])?.iter().copied())?;
+        let layers = layering.sort(designs.canonical(cx)?.iter().copied())?;
         let draws = DRAWN_DESIGNS / (needed + FRONT_POINT_WORK * corners);
         let mut rng = fastrand::Rng::with_seed(seed);
         let seeds = Vec::from_iter((0..draws.clamp(MIN_DRAWS, MAX_DRAWS)).map(|_| rng.u64(..)));

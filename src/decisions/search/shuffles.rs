@@ -12,7 +12,7 @@ use super::walk::Order;
 use super::{Layering, Search, front_copies};
 use crate::Result;
 use crate::decisions::{Designs, Model};
-use crate::order::{Column, Kind, Rows, argsort, lexicographic_order};
+use crate::order::{Buckets, Column, Kind, Rows, argsort, lexicographic_order};
 use crate::runtime::{Context, buffer};
 
 /// The shuffles total about this many rows of the table.
@@ -42,7 +42,7 @@ impl Search {
         }
         let estimates = designs.estimated(cx, model, &designs.candidates(model)?)?;
         let sorted = Rows::Only(lexicographic_order(cx, &estimates)?);
-        deal(cx, designs, &sorted.of_each(cx, &estimates)?, &designs.known(model), how)
+        deal(cx, designs, Some(&sorted.of_each(cx, &estimates)?), &designs.known(model), how)
     }
 
     /// Shuffles estimates that are all different, in place of every objective but the `known` ones.
@@ -52,16 +52,18 @@ impl Search {
         known: &[usize],
         how: Shuffling,
     ) -> Result<Self> {
-        let ranks = buffer::collect((0..designs.count()).map(|rank| rank as u64))?;
-        deal(cx, designs, &[Column::strided(Kind::Unsigned, Cow::Owned(ranks), 1)], known, how)
+        deal(cx, designs, None, known, how)
     }
 }
 
-/// Deals the rows of `estimates`, which are sorted, to the designs at random.
+/// Deals the rows of `estimates`, which are sorted, to the designs in the order of random keys.
+/// Without `estimates`, the keys themselves serve.
+///
+/// The work is done on positions in the order of the known objectives, which keeps it in the cache.
 fn deal(
     cx: &Context,
     designs: &Designs,
-    estimates: &[Column],
+    estimates: Option<&[Column]>,
     known: &[usize],
     how: Shuffling,
 ) -> Result<Search> {
@@ -71,25 +73,44 @@ fn deal(
         let one_layer = Layering { numbers: buffer::zeroed(count)?, count: 1 };
         return Search::layered(cx, designs, &one_layer, how.seed);
     }
-    let shuffles = (SHUFFLED_ROWS / how.table_rows).clamp(MIN_SHUFFLES, MAX_SHUFFLES);
-    let bits = shuffles.ilog2();
-    let (canonical, front) = (designs.canonical(cx, known)?, front_copies(cx, designs)?);
+    let sorted = designs.sorted_by(cx, known)?;
+    let known = designs.actual(cx, known, &sorted)?;
+    let front = positions_of(cx, designs, front_copies(cx, designs)?, &sorted)?;
+    let bits = (SHUFFLED_ROWS / how.table_rows).clamp(MIN_SHUFFLES, MAX_SHUFFLES).ilog2();
     let drawn = cx.map(1 << bits, count << bits, |shuffle| {
         let mut rng = fastrand::Rng::with_seed(how.seed);
         let keys = buffer::collect((0..count).map(|_| {
             let (start, stride) = (rng.u64(..), (rng.u64(..) | 1) << (u64::BITS - bits));
             start.wrapping_add(stride.wrapping_mul(shuffle as u64))
         }))?;
-        let order = argsort(cx, &Column::strided(Kind::Unsigned, Cow::Owned(keys), 1))?.order;
-        let dealt = Rows::Only(cx.gather(&order[..estimates[0].len()], |at| canonical[at])?);
-        let mut believed = designs.actual(cx, known, &dealt)?;
-        believed.extend(estimates.iter().map(Column::view));
+        let keys = [Column::strided(Kind::Unsigned, Cow::Owned(keys), 1)];
+        let mut dealt = Rows::All(count);
+        if let Some(estimates) = estimates {
+            let mut order = argsort(cx, &keys[0])?.order;
+            order.truncate(estimates[0].len());
+            dealt = Rows::Only(order);
+        }
+        let mut believed = dealt.of_each(cx, &known)?;
+        believed.extend(estimates.unwrap_or(&keys).iter().map(Column::view));
         let layering = Layering::new(cx, &believed, &dealt, count)?;
-        let layers = layering.sort(canonical.iter().copied())?;
+        let mut layers = layering.sort(0..count as u32)?;
         let finds = Finds::new(&front, designs.working(), &layering, &layers)?;
-        let seed = rng.u64(..).wrapping_add(shuffle as u64);
-        Ok((Order::drawn(&layers, finds.complete_at(), seed)?, finds))
+        let needed = finds.complete_at();
+        layers.items =
+            cx.gather(&layers.items[..needed], |position| sorted.row(position) as u32)?;
+        Ok((Order::drawn(&layers, needed, rng.u64(..).wrapping_add(shuffle as u64))?, finds))
     })?;
     let (orders, finds) = drawn.into_iter().unzip();
     Ok(Search { finds, orders })
+}
+
+/// Replaces each design of `front` by its position in `sorted`.
+fn positions_of(cx: &Context, designs: &Designs, front: Buckets, sorted: &Rows) -> Result<Buckets> {
+    let mut positions = buffer::zeroed::<u32>(designs.working())?;
+    for (position, design) in (0..).zip(sorted.iter().take(positions.len())) {
+        if designs.geometry.front.mask[design as usize] {
+            positions[design as usize] = position;
+        }
+    }
+    Ok(Buckets { items: cx.gather(&front.items, |design| positions[design])?, ..front })
 }

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -96,14 +96,17 @@ def summaries(rng):
 
 def noise_as_a_model(rng):
     nas = pl.read_csv(DATA / "nasbench-201/data.csv")
-    for others in ((), "edgegpu_latency"):
+    for others, models in product(((), "edgegpu_latency"), (1, 13)):
         names = {"actual": "val_accs", "maximize": "val_accs", "others": others}
-        tables = (nas.with_columns(noise=rng.random(len(nas))) for _ in range(300))
+        tables = (
+            nas.with_columns(pl.Series(f"noise{at}", rng.random(len(nas))) for at in range(models))
+            for _ in range(300)
+        )
         said = [
-            fidcore.compare_table(each, **names, estimated="noise").verdict() for each in tables
+            fidcore.compare_table(each, **names, estimated="noise*").verdict() for each in tables
         ]
-        caught = np.mean(["no better than no model" in each for each in said])
-        print(f"noise beside {others or 'no other objective'}: caught in {caught:.1%}")
+        caught = np.mean(["no better than no model" in each.split(". ")[0] for each in said])
+        print(f"{models} of noise beside {others or 'no other objective'}: caught in {caught:.1%}")
 
 
 def sentinels(rng):

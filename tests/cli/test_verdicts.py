@@ -71,6 +71,12 @@ def test_estimates_belong_to_the_actual_before_them(cli):
     assert models == ["model + area_est"] * 2 + ["time + area_est"] * 2
 
 
+def test_a_baseline_leaves_the_order_of_a_glob_alone(cli):
+    flags = "--actual cycles --estimate *_[lr][au]? --actual area_kbit --estimate l?_kib"
+    output = cli("score", CACHES, flags, "--baseline short_run --format json")[1]
+    assert json.loads(output)[0]["model"] == "power_law + l1_kib"
+
+
 def test_the_runner_up_is_quoted(cli):
     assert (
         "leads B by 0.150"
@@ -89,6 +95,7 @@ def test_words_blanks_and_limits_in_a_file(cli, tmp_path):
     assert counts() == [4, 1]
     assert counts("--failed N/A") == counts("--failed blank") == [4, 2]
     assert counts("--constraint LUT<=50") == [2, 2]
+    assert counts("--constraint id!=A") == [3, 2]
     error = cli("score", file, SPACE, "--estimate lut")[2]
     assert "row 3, column 'time': 'Timeout' is not a number; if that marks a failed design" in error
 
@@ -135,8 +142,10 @@ def test_latex_keeps_names_as_text(cli, tmp_path):
             "--metric takes one value, but got both fm_tau and fm_rho",
         ),
         ("--min-fidelity 0.9 --min-fidelity 0", "--min-fidelity takes one value"),
-        ("--actual cycles", "--actual names 'cycles' more than once"),
+        ("--actual cycles --estimate l1_kib", "--actual names 'cycles' more than once"),
         ("--estimate l1_kib --actual l2_kib", "follow each one with its --estimate"),
+        ("--actual l2_kib", "follow each one with its --estimate"),
+        ("--coverage 0.5", "needs --by"),
         ("--estimate est_*", "no column matching 'est_*'"),
         ("--to-recall 90", "--to-recall must be a share"),
         ("--to-adrs -1", "--to-adrs must be an ADRS"),

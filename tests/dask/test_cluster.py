@@ -195,7 +195,10 @@ def test_failed_and_unsimulated_designs(client, cli, tmp_path, rng):
         "--actual time --other area --estimate mod* --min-fidelity 0 --failed crash",
     )
     front = "front", file, "--objective time --objective area --failed crash"
-    there, declared = ("--scheduler", client.scheduler.address), "--failed -1 --constraint lut<0.9"
+    there, declared = (
+        ("--scheduler", client.scheduler.address),
+        "--failed -1 --constraint lut<0.9 --constraint app!=lu",
+    )
     assert cli(*score, *there) == cli(*score)
     assert "is -1 at row 9" in cli(*score)[2]
     assert cli(*front, declared, *there) == cli(*front, declared)

@@ -119,6 +119,36 @@ def test_a_broken_constraint_is_a_failure_and_a_blank_one_is_unknown(runs):
         score_table(gappy, **NAMES, constraints="lut < 999")
 
 
+@pytest.mark.parametrize("frame", [dict, pd.DataFrame, pl.DataFrame])
+def test_constraints_on_words(runs, frame):
+    works = runs["lut"] < 80
+    table = frame(runs | {"status": np.where(works, "OK", "crash").tolist(), "routed": works})
+    expected = score_table(runs, **NAMES, failed=~works)
+    for constraint in ("status == ok", "status != 'crash'", "routed = true"):
+        assert score_table(table, **NAMES, constraints=constraint, failed=1) == expected
+
+
+@pytest.mark.parametrize("mark", [9999.9, 1e30, 3.4028235e38])
+def test_a_mark_in_32_bits(mark):
+    assert DesignSpace(np.array([1, mark], np.float32), failed=mark).failed.tolist() == [
+        False,
+        True,
+    ]
+
+
+def test_a_mark_that_matches_nothing_is_noted(runs):
+    assert [each.kind for each in compare_table(runs, **NAMES, failed="timeuot").notes] == [
+        "no_failed_designs"
+    ]
+
+
+@allow_undefined
+def test_every_design_can_fail(runs):
+    result = compare_table(runs, **NAMES, constraints="lut < 0", max_to_recall=5)
+    assert not result.passed
+    assert "undefined for every estimate" in result.to_html()
+
+
 def test_a_mark_in_an_estimate_is_a_missing_estimate(runs):
     found = compare_table(marked(runs, -1, "model"), **NAMES, failed=-1, min_fidelity=0)
     expected = compare_table(marked(runs, None, "model"), **NAMES, nan_policy="omit")

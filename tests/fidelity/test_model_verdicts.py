@@ -78,12 +78,19 @@ def test_noise_is_seldom_taken_for_a_model(runs, rng, others):
     )
 
 
+def test_the_luckiest_of_many_is_not_taken_for_a_model(rng):
+    tables = (dict(zip("tabcdefghijklm", rng.random((14, 300)), strict=True)) for _ in range(40))
+    said = [compare_table(each, actual="t", estimated="?").verdict() for each in tables]
+    assert sum("no better than no model" in each.split(". ")[0] for each in said) >= 34
+
+
 @allow_undefined
 def test_a_mostly_blank_estimate_wins_nothing(runs):
     runs = runs.with_columns(few=pl.when(ROW < 3).then("time"), none=pl.lit(None, pl.Float64))
     said = verdict(runs, "few", "coarse")
     assert "on the 3 rows that both have" in said
     assert "best guide" not in said
+    assert "disagree" not in verdict(runs.with_columns(same="time"), "few", "same")
     assert verdict(runs, "none", "fine") == verdict(runs, "fine")
     assert verdict(runs, "none") == "WFM_τ is undefined for every estimate."
 
@@ -100,6 +107,12 @@ def test_the_favourites_alone_say_nothing_of_the_true_front(runs, by):
     assert "simulations" not in result.verdict()
     assert [(each.kind, each.columns) for each in result.failures] == [("unsimulated", ("time",))]
     assert compared(favourites, "fine", by=by, min_fidelity=-1, failed="blank").passed
+
+
+def test_failed_designs_do_not_dilute_the_unsimulated(runs):
+    gappy = runs.with_columns(pl.when(ROW % 24 > 0).then("time"))
+    assert compared(gappy, "fine", min_fidelity=0).passed
+    assert not compared(gappy, "fine", min_fidelity=0, constraints="app == 0").passed
 
 
 def test_a_few_blanks_are_only_noted(runs):
@@ -166,6 +179,13 @@ def test_the_gate_on_a_baseline(runs):
     assert [(each.kind, each.columns) for each in failures] == [("below_baseline", ("coarse",))] * 2
     (costlier,) = compared(runs, "area", reverse="area", baseline="coarse").failures
     assert "simulations" in str(costlier)
+
+
+@allow_undefined
+def test_a_baseline_that_says_nothing_passes_nothing(runs):
+    runs = runs.with_columns(blank=pl.lit(None, pl.Float64), flat=1)
+    assert not compared(runs, "fine", baseline="blank").passed
+    assert not compared(runs, "fine", reverse="fine", baseline="flat").passed
 
 
 def test_the_summary_follows_the_textbook(runs):

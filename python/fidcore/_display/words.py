@@ -34,6 +34,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def amount(count: float) -> str:
+    """Writes a count, or a mean of counts, which keeps a decimal while it is small."""
+    return f"{count:,.{int(count < 10)}f}".removesuffix(".0")
+
+
 def listed(items: Iterable[object], limit: int = 6) -> str:
     names = list(map(str, items))
     if len(names) > limit:

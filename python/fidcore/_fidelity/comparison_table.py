@@ -80,11 +80,9 @@ class ScoreReport(FidelityTable, Report):
 
     @cached_property
     def _partial_groups(self) -> dict[_Group, int]:
-        """Maps each group in which many designs were not simulated to its number of rows."""
+        """Maps each group with many unsimulated designs to its count of rows that did not fail."""
         firsts = zip(self.groups, self.scores[:: len(self.estimates)], strict=True)
-        rows = {
-            group: each.n + each.omitted + each.failed for group, each in firsts if each.omitted
-        }
+        rows = {group: each.n + each.omitted for group, each in firsts if each.omitted}
         return {
             group: rows[group]
             for group in rows

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from statistics import NormalDist
 from typing import TYPE_CHECKING, NamedTuple
 
 from fidcore._display.words import counted
@@ -33,6 +34,9 @@ class Order(NamedTuple):
     where: str = ""
     """The rows on which it was compared with the leader, if those are not all."""
 
+    def is_beaten(self, confidence: float) -> bool:
+        return self.rank is None or (self.behind > 0 and self.p_value < 1 - confidence)
+
 
 class Contender(NamedTuple):
     name: Hashable
@@ -47,6 +51,15 @@ class Contender(NamedTuple):
     is_random_near_front: bool = False
 
     @property
+    def ranks(self) -> list[float]:
+        return [each.rank or math.inf for each in self.orders]
+
+    @property
+    def orders_best(self) -> bool:
+        """A leader with few estimates may be matched on the rows that it has."""
+        return all(each.rank == 1 or each.behind <= 0 for each in self.orders)
+
+    @property
     def is_useless(self) -> bool:
         return is_useless(self.cost, self.no_model_cost, self.perfect_cost)
 
@@ -55,10 +68,22 @@ class Contender(NamedTuple):
         is_costly = self.cost > max(self.perfect_cost, _COSTLY_SHARE * self.no_model_cost)
         return self.is_random_near_front and is_costly
 
-    def may_be_luck(self, confidence: float) -> bool:
-        """A front of a few points is easily found by luck, so a good order also counts."""
-        orders_better = all(each.low > each.no_model for each in self.orders)
-        is_chancy = self.no_model_chance > 1 - confidence and self.cost > self.perfect_cost
+    def is_beaten(self, confidence: float) -> bool:
+        """Whether it is significantly behind in some objective, and in cost if that was tested."""
+        is_cost_in_doubt = self.cost_p_value >= 1 - confidence
+        return not is_cost_in_doubt and any(each.is_beaten(confidence) for each in self.orders)
+
+    def may_be_luck(self, confidence: float, models: int) -> bool:
+        """A front of a few points is easily found by luck, so a good order also counts.
+
+        One of many models is bound to be lucky, so both tests have Bonferroni's correction.
+        """
+        tail, normal = min((1 - confidence) / 2, 0.49), NormalDist()
+        widening = normal.inv_cdf(tail / models) / normal.inv_cdf(tail)
+        orders_better = all(
+            each.value - widening * (each.value - each.low) > each.no_model for each in self.orders
+        )
+        is_chancy = self.no_model_chance > 2 * tail / models and self.cost > self.perfect_cost
         return is_chancy and not orders_better
 
 

@@ -39,12 +39,9 @@ class Gate(NamedTuple):
             text = f"{result._unsimulated(partial)}, so no gate can vouch for the whole space"
             yield Note("unsimulated", text, result._blank_objectives, tuple(filter(None, partial)))
         width, count = result._problem.actual.width, len(result.estimates)
-        gated = {
-            name: at for at, name in enumerate(result.estimates) if at // width != self.baseline
-        }
-        for estimate, at in gated.items():
+        for estimate, at in {name: at for at, name in enumerate(result.estimates)}.items():
             scores = zip(result.groups, result.scores[at::count], strict=True)
-            if (least := self.min_fidelity) is not None:
+            if (least := self.min_fidelity) is not None and at // width != self.baseline:
                 values = ((group, getattr(score, result.metric)) for group, score in scores)
                 low = {group: _shown(value, least) for group, value in values if not value >= least}
                 need = f"{estimate} needs {METRIC_NAMES[result.metric]} of at least {least}"
@@ -109,7 +106,7 @@ def _budget(value: Any, name: str) -> int | None:
 
 
 def _against_baseline(result: ComparisonTable, model: int, baseline: int) -> Iterator[Note]:
-    """A figure that the baseline lacks sets no bar, but one that the model lacks fails."""
+    """Where the baseline orders nothing its metric counts as 0, but a model must have one."""
     width, names = result._problem.actual.width, result._problem.models
     pair, worse = (
         (model * width, baseline * width),
@@ -117,6 +114,7 @@ def _against_baseline(result: ComparisonTable, model: int, baseline: int) -> Ite
     )
     for objective in range(width):
         own, bar = (_by_group(result, "scores", at + objective, result.metric) for at in pair)
+        bar = {group: 0 if math.isnan(value) else value for group, value in bar.items()}
         low = {
             group: f"{_shown(value, bar[group])} against {bar[group]:z.3f}"
             for group, value in own.items()

@@ -113,6 +113,9 @@ def _on_left_out(problem: Problem, census: Census) -> Iterator[Note]:
         cause = "failed or broke a constraint" if problem.failures.constraints else "failed"
         text = f"{counted(failed, 'design')} {cause}"
         yield Note("failed_designs", text, value=failed)
+    elif problem.failures.values:
+        text = f"no objective or constrained column has a value of {option('failed')}"
+        yield Note("no_failed_designs", text)
     for column, count in census.blanks.items():
         text = f"left out {counted(count, 'row')} for lack of {column}"
         yield Note("omitted_rows", text, (column,), value=count)

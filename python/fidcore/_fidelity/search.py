@@ -42,7 +42,7 @@ class Search(Tabular):
     200 designs, it lists 200 budgets or fewer, spaced evenly on a logarithmic scale.
     """
 
-    _space: DesignSpace
+    _space: "DesignSpace"  # noqa: UP037 (`inspect.signature` must not look the name up)
     _guide: Guide
     _seed: int
     _level: Literal["model", "perfect", "no_model"] = "model"

@@ -135,7 +135,7 @@ def compare_table(
         max_to_adrs: The most simulations to the ADRS target that pass the gate.
         max_to_recall: The most simulations to the recall target that pass the gate.
         baseline: An estimate whose metric and `to_recall` the other models must match or beat. It
-            is not itself held to the gate.
+            is itself held only to `max_omitted`.
         max_omitted: The gate also fails an estimate that is missing on more rows than this. By
             default it allows none.
         seed: The seed of the random orders that the models are compared with.

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from fidcore._display.text import TextTable
-from fidcore._display.words import METRIC_NAMES, group_name, percent, share
+from fidcore._display.words import METRIC_NAMES, amount, group_name, percent, share
 from fidcore._fidelity.score import Fidelity
 from fidcore._fidelity.standing import Standing
 from fidcore._fidelity.summary import Overall, OverallTable
@@ -199,7 +199,7 @@ def _span(low: float, high: float) -> str:
 
 
 def _count(count: float | None) -> str:
-    return "-" if count is None else f"{count:,.0f}"
+    return "-" if count is None else amount(count)
 
 
 def _p(p_value: float) -> str:

@@ -1,11 +1,11 @@
 """Says which model orders designs best, and which finds the front in the fewest simulations."""
 
-import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from fidcore._display.words import METRIC_NAMES, counted, group_name, listed
+from fidcore._display.words import METRIC_NAMES, amount, group_name, listed
 from fidcore._fidelity import contenders
-from fidcore._fidelity.contenders import Contender, Order
+from fidcore._fidelity.contenders import Contender
+from fidcore._fidelity.leads import describe_order
 from fidcore._fidelity.summary import OverallTable
 
 if TYPE_CHECKING:
@@ -43,10 +43,14 @@ def on_groups(result: ComparisonTable) -> list[str]:
     )
 
 
-class _Verdict(NamedTuple):
-    result: ComparisonTable
-    models: list[Contender]
-    metric: str
+class _Verdict:
+    def __init__(self, result: ComparisonTable, models: list[Contender], metric: str) -> None:
+        self.result, self.models, self.metric = result, models, metric
+        self._by_cost = sorted(models, key=lambda each: (each.cost, each.ranks))
+        self._leaders = [each for each in self._by_cost if each.orders_best]
+        self._is_defined = any(order.rank for each in models for order in each.orders)
+        self._none_helps = not any(map(self._helps, models))
+        self._order = describe_order(models, metric, result.confidence)
 
     def sentences(self, scope: str, takes: str, warnings: list[str]) -> list[str]:
         if not self._is_defined:
@@ -57,18 +61,18 @@ class _Verdict(NamedTuple):
     def on_simulated(self, lack: str) -> list[str]:
         """The front of the simulated designs need not be the true one, so no cost is quoted."""
         caveat = f"{lack}, so this describes only the simulated ones, and not the true front."
-        return [caveat, f"Among those, {self._order()}."] if self._is_defined else [caveat]
+        return [caveat, f"Among those, {self._order}."] if self._is_defined else [caveat]
 
     def warnings(self) -> list[str]:
         """Says what the headline has not: who fails near the front, or does not beat no model."""
         clauses, is_said = [], self._none_helps
-        named = [each for each in self.models if each in (*self._by_cost[:1], *self._leaders[:1])]
+        named = self._with_leader(self._by_cost[:1])
         for each in named:
             faults = ["fails near the front"] * each.fails_near_front
-            if not (is_said or self._helps(each)):
-                faults.append(f"{'is' if each.is_useless else 'may be'} {_NO_BETTER}")
+            if not (is_said or self._helps(each) or each.is_useless):
+                faults.append(f"may be {_NO_BETTER}")
             clauses += [f"{each.name} {' and '.join(faults)}"] * bool(faults)
-        useless = [each.name for each in self.models if each.is_useless and each not in named]
+        useless = [*{each.name: None for each in (*named, *self.models) if each.is_useless}]
         if useless and not is_said:
             clauses.append(f"{_subject(useless, 'is', 'are')} {_NO_BETTER}")
         return clauses
@@ -96,31 +100,14 @@ class _Verdict(NamedTuple):
         covered = f"{100 * summary.coverage:g}% of new workloads"
         return [f"With {best.name}, a shortlist of {size:,} is enough for {covered}"]
 
-    @property
-    def _is_defined(self) -> bool:
-        return any(order.rank for each in self.models for order in each.orders)
-
-    @property
-    def _leaders(self) -> list[Contender]:
-        """The models that order every estimated objective best, cheapest first."""
-        leaders = (each for each in self.models if all(own.rank == 1 for own in each.orders))
-        return sorted(leaders, key=lambda each: each.cost)
-
-    @property
-    def _by_cost(self) -> list[Contender]:
-        ranks = [[own.rank or math.inf for own in each.orders] for each in self.models]
-        order = sorted(range(len(ranks)), key=lambda at: (self.models[at].cost, ranks[at]))
-        return [self.models[at] for at in order]
-
-    @property
-    def _none_helps(self) -> bool:
-        return not any(map(self._helps, self.models))
+    def _with_leader(self, models: list[Contender]) -> list[Contender]:
+        return models + [each for each in self._leaders[:1] if each not in models]
 
     def _helps(self, model: Contender) -> bool:
-        return not (model.is_useless or model.may_be_luck(self.result.confidence))
+        return not (model.is_useless or model.may_be_luck(self.result.confidence, len(self.models)))
 
     def _headline(self, scope: str) -> str:
-        (best, *rivals), order = self._by_cost, self._order()
+        (best, *rivals), order = self._by_cost, self._order
         if self._none_helps:
             verbs = ("is", "are") if best.is_useless else ("may be", "may be")
             subject = _subject([each.name for each in (best, *rivals)], *verbs)
@@ -135,71 +122,21 @@ class _Verdict(NamedTuple):
         if len(self._leaders) > 1:
             is_draw = len(tied) == 2 and tied == self._leaders
             return f"{scope}{order}, and {'find the front equally soon' if is_draw else soonest}"
-        is_clear = self._is_significant and self._helps(best)
-        is_clear &= not any(each.cost_p_value >= 1 - self.result.confidence for each in rivals)
+        is_clear = (
+            self._helps(best)
+            and not best.fails_near_front
+            and all(each.is_beaten(self.result.confidence) for each in rivals)
+        )
         title = "is the best guide" if is_clear else "comes first on both counts"
         speed = "finds the front " + ("soonest" if len(tied) == 1 else "as soon as any")
         pronoun = "it " * (len(best.orders) > 1)
         return f"{scope}{best.name} {title}: {_as_it(order, best)}, and {pronoun}{speed}"
 
     def _costs(self) -> str:
-        quoted = self._by_cost[:2]
-        quoted += [each for each in self._leaders[:1] if each not in quoted]
-        best, *rest = quoted
-        first = f"{counted(round(best.cost), 'simulation')} with {best.name}"
-        others = (f"{each.cost:,.0f} with {each.name}" for each in rest)
-        return listed([first, *others, f"{best.no_model_cost:,.0f} with no model"])
-
-    @property
-    def _is_significant(self) -> bool:
-        """Whether the leader is significantly ahead of every rival in some objective."""
-        rivals = (each for each in self.models if each not in self._leaders[:1])
-        return all(any(map(self._is_beaten, each.orders)) for each in rivals)
-
-    def _is_beaten(self, order: Order) -> bool:
-        return order.rank is None or (
-            order.behind > 0 and order.p_value < 1 - self.result.confidence
-        )
-
-    def _order(self) -> str:
-        """Quotes the lead over the runner-up, or the only model's own metric."""
-        contests = []
-        for orders in zip(*(each.orders for each in self.models), strict=True):
-            distinct = {each.estimate: each for each in orders if each.rank}.values()
-            contests.append(sorted(distinct, key=lambda each: each.rank or 0))
-        leads = [self._lead(each) for each in contests if len(each) > 1]
-        return ", and ".join(leads or [self._alone(each[0]) for each in contests if each])
-
-    def _alone(self, order: Order) -> str:
-        interval = (
-            f"{100 * self.result.confidence:g}% interval {order.low:z.3f} to {order.high:z.3f}"
-        )
-        if order.no_interval:
-            interval = f"no interval, as {order.no_interval}"
-        level = f", against {order.no_model:z.3f} with no model" * (order.no_model >= order.value)
-        return f"{order.estimate} has {self.metric} {order.value:z.3f} ({interval}){level}"
-
-    def _lead(self, ranked: list[Order]) -> str:
-        first, order, *rest = ranked
-        leader, second, metric = first.estimate, order.estimate, self.metric
-        gap, where = order.behind, order.where
-        if math.isnan(gap):
-            return f"{leader} has the highest {metric}, but cannot be compared with {second}{where}"
-        if gap == 0:
-            return f"{leader} and {second} tie in {metric}{where}"
-        size = f"{abs(gap):.3f}" if abs(gap) >= 0.0005 else "under 0.001"
-        test = "p < 0.001" if order.p_value < 0.001 else f"p = {order.p_value:.2g}"
-        if math.isnan(order.p_value):
-            test = "too little data to test"
-        elif gap > 0 and not self._is_beaten(order):
-            test = f"not significant, {test}"
-        elif gap > 0 and (close := [each.estimate for each in rest if not self._is_beaten(each)]):
-            test += f", but not significant over {listed(close, _MOST_NAMED)}"
-        if gap < 0:
-            return (
-                f"{leader} has the highest {metric}, but trails {second} by {size}{where} ({test})"
-            )
-        return f"{leader} leads {second} by {size} in {metric}{where} ({test})"
+        best, *rest = self._with_leader(self._by_cost[:2])
+        first = f"{amount(best.cost)} simulation{'s' * (best.cost != 1)} with {best.name}"
+        others = (f"{amount(each.cost)} with {each.name}" for each in rest)
+        return listed([first, *others, f"{amount(best.no_model_cost)} with no model"])
 
 
 def _as_it(clause: str, subject: Contender) -> str:

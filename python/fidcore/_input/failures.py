@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore._input.alignment import check_alignment
-from fidcore._input.columns import Columns, as_mask, find_columns
+from fidcore._input.columns import Columns, as_mask
 from fidcore._input.constraints import Constraint, as_constraints
 from fidcore._input.errors import fault
 from fidcore._input.frames import ColumnFinder
@@ -21,6 +21,8 @@ from fidcore._types import Constraints, Failed, NanPolicy, Values
 
 # These are the codes that the core reads. An unknown design lacks a value that a constraint needs.
 WORKING, FAILED, UNKNOWN = range(3)
+
+_FLOAT32_LIMIT = 3.40282355e38
 
 type Outcomes = NDArray[np.uint8] | None
 
@@ -44,15 +46,31 @@ class FailureRules(NamedTuple):
     def constrained(self) -> list[str]:
         return [each.column for each in self.constraints]
 
+    @property
+    def limited(self) -> list[str]:
+        """The constrained columns that hold numbers."""
+        return [each.column for each in self.constraints if each.word is None]
+
+    @property
+    def labelled(self) -> list[str]:
+        return [each.column for each in self.constraints if each.word is not None]
+
     def constrained_in(self, table: ColumnFinder) -> Columns:
         for name in table.names:
             if name in self.words and to_array(table.column(name, "failed"), "").dtype == bool:
                 advice = option("constraints", f"{name} == 0")
                 raise ValueError(f"{option('failed')} takes no column's name; pass {advice}")
-        return find_columns(table, self.constrained, option("constraints"), self.words)
+        found, names = [each.read(table, self.words) for each in self.constraints], self.constrained
+        indexes = [index for each in found for index in each.indexes]
+        labels = [f"column {name!r}" for name in names]
+        return Columns(
+            [each.arrays[0] for each in found], "constraints", False, names, indexes, labels
+        )
 
     def constrained_among(self, *arguments: Columns) -> Columns:
         """Finds the constraints' columns where there is no table to look in."""
+        if self.labelled:
+            raise ValueError("constraints on words need a table; pass a mask as failed instead")
         names: list[Hashable] = []
         for each in arguments:
             names += each.names or [each.argument] * each.is_single or range(each.width)
@@ -76,7 +94,8 @@ class FailureRules(NamedTuple):
             failed |= as_mask(self.mask, option("failed"), first, *everything[1:])
         for columns in everything:
             for at, array in enumerate(columns.arrays):
-                failed |= self._marks(array)
+                if columns is not constrained or self.constraints[at].word is None:
+                    failed |= self._marks(array)
                 if self.blank:
                     failed |= columns.missing(at)
         unknown = np.zeros(first.rows, bool)
@@ -101,6 +120,13 @@ class FailureRules(NamedTuple):
         marks = np.zeros(len(array), bool)
         for value in self.values:
             marks |= np.ma.filled(array == value, False)
+            # The column may have been stored in 32 bits, which would have rounded the mark.
+            if (
+                array.dtype.kind == "f"
+                and 1 / _FLOAT32_LIMIT < abs(value) < _FLOAT32_LIMIT
+                and (rounded := float(np.float32(value))) != value
+            ):
+                marks |= array == rounded
         return marks
 
 

@@ -17,17 +17,17 @@ from fidcore.cli._rows import show_rows, typed
 def run(options: Namespace) -> Outcome:
     objectives, by, depth = options.objective, options.by, _depth(options.layers)
     failures = as_failure_rules(options.failed, options.constraint)
-    numbers, layers = [*objectives, *failures.constrained], None
+    numbers, labels, layers = [*objectives, *failures.limited], [*by, *failures.labelled], None
     if options.scheduler:
         with on_cluster(options, "sifting", "layers") as files:
             table, rows, notes = files.front(objectives, by, options.maximize, failures)
     else:
-        table = in_memory(options).read(numbers, by, all_columns=True, failures=failures)
-        named = table.named(*numbers, *by)
+        table = in_memory(options).read(numbers, labels, all_columns=True, failures=failures)
+        named = table.named(*numbers, *labels)
         layers, notes = sift_rows(named, objectives, by, options.maximize, failures, depth)
         rows = len(layers)
 
-    columns, header = table.named(*numbers, *by), table.header
+    columns, header = table.named(*numbers, *labels), table.header
     front = typed(table, columns.values(), options.format, None if layers is None else layers >= 0)
     keys = {columns[name].name: name in options.maximize for name in by}
     if options.layers and layers is not None:

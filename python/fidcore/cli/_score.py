@@ -1,5 +1,6 @@
 """`fidcore score`."""
 
+import re
 from argparse import Namespace
 from itertools import islice
 from typing import Any
@@ -17,6 +18,8 @@ _ONLY_IN_MEMORY = "to_adrs to_recall coverage max_to_adrs max_to_recall baseline
 
 def run(options: Namespace) -> Outcome:
     check_outputs(find_files(options.files), {"--html": options.html})
+    if "coverage" in options.given and not options.by:
+        raise ValueError("--coverage is for the shortlist over groups, and needs --by")
     arguments = {name: getattr(options, name) for name in _PASSED_ON.split()}
     arguments |= {"others": options.other, "constraints": options.constraint, "nan_policy": "omit"}
     arguments |= _models(options)
@@ -39,14 +42,14 @@ def run(options: Namespace) -> Outcome:
 
 
 def _models(options: Namespace) -> dict[str, Any]:
-    """Pairs the flags in order if they are equally many, and otherwise by their places."""
+    """Gives each estimate to the `--actual` before it, or else pairs the two lists in order."""
     actual, estimated = options.actual, options.estimate
     if len(actual) == 1:
         return {"actual": actual[0], "estimated": estimated}
-    if len(actual) != len(estimated):
-        flags = [flag for flag in options.given if flag in ("actual", "estimate")]
-        before, *counts = (len(each.split()) for each in " ".join(flags).split("actual"))
-        if before or not all(counts):
-            raise ValueError("with several --actual, follow each one with its --estimate flags")
-        estimated = [[*islice(names, count)] for names in [iter(estimated)] for count in counts]
+    flags = "".join(flag[0] for flag in options.given if flag in ("actual", "estimate"))
+    if re.fullmatch("(ae+)+", flags):
+        names = iter(estimated)
+        estimated = [[*islice(names, len(own))] for own in flags.split("a")[1:]]
+    elif len(actual) != len(estimated) or not re.fullmatch("a+e+|e+a+|(ea)+", flags):
+        raise ValueError("with several --actual, follow each one with its --estimate flags")
     return {"actual": actual, "estimated": estimated}

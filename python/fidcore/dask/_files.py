@@ -76,9 +76,9 @@ class ClusterFiles(TableFiles):
         self, objectives: list[str], by: list[str], maximize: list[str], failures: FailureRules
     ) -> tuple[FileTable, int, list[Note]]:
         """Returns the rows on the front, the number of all rows, and notes."""
-        numbers = [*objectives, *failures.constrained]
-        sample = self.read(numbers, by, all_columns=True, failures=failures)
-        named = sample.named(*numbers, *by)
+        numbers, labels = [*objectives, *failures.limited], [*by, *failures.labelled]
+        sample = self.read(numbers, labels, all_columns=True, failures=failures)
+        named = sample.named(*numbers, *labels)
         problem_of = partial(
             problem_of_front,
             objectives=objectives,

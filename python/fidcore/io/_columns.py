@@ -53,12 +53,14 @@ class TableFiles:
         header = reader.header
         with reader.naming_file():
             numbers = [*objectives, *(each for each in patterns if is_name(each, header))]
-            taken = {find_name(name, header) for name in (*numbers, *labels)}
+            taken = {find_name(name, header) for name in (*numbers, *labels, *failures.labelled)}
             matches = (at for each in patterns for at in positions_matching(each, header))
-            numbers += [*(header[at] for at in matches if at not in taken), *failures.constrained]
+            numbers += [*(header[at] for at in matches if at not in taken), *failures.limited]
+            labels = [*labels, *failures.labelled]
             kinds, finite = _kinds(header, numbers, labels), [*_kinds(header, objectives, ())]
         table = reader.read(kinds, finite=finite, decimal=self.decimal, failures=failures)
-        return table.named(*numbers, *labels)
+        # Globs are matched again by name, and must find the columns in the file's order.
+        return table.named(*sorted([*numbers, *labels], key=lambda name: find_name(name, header)))
 
 
 def _kinds(header: list[str], numbers: Sequence[str], labels: Sequence[str]) -> dict[int, Kind]:

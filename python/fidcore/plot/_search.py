@@ -75,16 +75,16 @@ def search(
 
 def featured(result: ComparisonTable) -> list[int]:
     """Lists the models that plots show. Those that get a colour come first, in the user's order."""
-    names = result._problem.models
+    numbers = {name: at for at, name in enumerate(result._problem.models)}
     found = (
         contenders.over_groups(result, result.summary)
         if result.summary
         else contenders.in_group(result, 0)
     )
     by_cost = sorted(found, key=lambda each: each.cost)
-    leader = [each for each in by_cost if each.orders[0].rank == 1][:1]
+    leader = [each for each in by_cost if each.ranks[0] == 1][:1]
     order = [
-        *dict.fromkeys([*(names.index(each.name) for each in leader + by_cost), *range(len(names))])
+        *dict.fromkeys([*(numbers[each.name] for each in leader + by_cost), *numbers.values()])
     ]
     return sorted(order[:MOST_COLOURED]) + order[MOST_COLOURED:_MOST_MODELS]
 
@@ -130,8 +130,11 @@ def _draw(ax: Axes, models: Curves, levels: Curves, figure: str) -> Axes:
 
     def line(searches: list[Search], **style: Any) -> Any:
         curves = [getattr(each, figure)(budgets.clip(max=each.designs)) for each in searches]
-        values = np.mean([*map(_axes.drawable, curves)] or [budgets * np.nan], axis=0)
-        return ax.plot(budgets, 100 * values, **style)[0]
+        values = 100 * np.mean([*map(_axes.drawable, curves)] or [budgets * np.nan], axis=0)
+        # Matplotlib cannot space markers along a line that has no points.
+        if np.isnan(values).all():
+            style["markevery"] = None
+        return ax.plot(budgets, values, **style)[0]
 
     lines = []
     for number, (name, searches) in enumerate([*models.items()][:_MOST_MODELS]):

@@ -1,6 +1,5 @@
 """The page of a comparison of estimates."""
 
-import math
 from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import Any
@@ -120,7 +119,7 @@ def _mistakes(result: ComparisonTable) -> Iterator[Section]:
         pictures.append(
             Picture("Fidelity from the front outwards", advice, partial(plot.profile, profiles))
         )
-        leader = min(models, key=lambda each: each.orders[objective].rank or math.inf)
+        leader = min(models, key=lambda each: each.ranks[objective])
         for model in dict.fromkeys(problem.models.index(each.name) for each in (cheapest, leader)):
             name = result.estimates[at := model * width + objective]
             advice = "1 is the best. A design above the line is underrated; darker ones count more."

@@ -1,6 +1,8 @@
 # Each target sets up what it needs in .venv, from nothing but Python, Rust and make.
 PYTHON ?= python3
 BIN := .venv/bin
+# Python compiles the few modules that get imported sooner than pip compiles them all.
+INSTALL := $(BIN)/pip install --quiet --no-compile
 SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 INTERFACE_TESTS := tests/cli tests/dask tests/io $(wildcard tests/test_*.py)
 
@@ -49,16 +51,16 @@ clean:
 
 .venv/.created:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet "pip>=25.1"
+	$(INSTALL) "pip>=25.1"
 	@touch $@
 
 .venv/.built: .venv/.created pyproject.toml $(SOURCES)
 	@echo "Building fidcore; the first time takes a minute or two."
-	$(BIN)/pip install --quiet --editable ".[all]"
+	$(INSTALL) --editable ".[all]"
 	@touch $@
 
 # One peer, fast-kendall-sc, builds on Python 3.14 only through the stable ABI.
 .venv/.group-bench: export PYO3_USE_ABI3_FORWARD_COMPATIBILITY = 1
 .venv/.group-%: .venv/.created pyproject.toml
-	$(BIN)/pip install --quiet --group $*
+	$(INSTALL) --group $*
 	@touch $@

@@ -193,7 +193,9 @@ def test_a_panic_says_where_it_happened_and_does_not_blame_the_input():
     points = Columns([np.ones(2)], "points")
     # No public call makes a group number that is past the count of groups.
     with pytest.raises(RuntimeError, match=r"bug in fidcore.* at src/\S+\.rs:\d+") as caught:
-        fidcore._core.front(points, [], "raise", Groups(np.array([0, 7], np.uint32), ["only"]))
+        fidcore._core.front(
+            points, [], "raise", None, Groups(np.array([0, 7], np.uint32), ["only"])
+        )
     assert "input" not in str(caught.value)
 
 

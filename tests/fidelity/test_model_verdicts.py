@@ -159,6 +159,9 @@ def test_several_objectives_at_once(runs, rng):
         )
     assert result.verdict().startswith("fine + size is the best guide: fine leads coarse by")
     assert "Ranks by size" in result.to_html()
+    gate = {"baseline": "coarse", "min_fidelity": 1}
+    failures = compare_table(runs, actual=["time", "area"], estimated=estimated, **gate).failures
+    assert [each.columns for each in failures] == [("fine",), ("size",)]
 
 
 def test_gates_on_cost(runs):

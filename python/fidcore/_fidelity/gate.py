@@ -39,9 +39,10 @@ class Gate(NamedTuple):
             text = f"{result._unsimulated(partial)}, so no gate can vouch for the whole space"
             yield Note("unsimulated", text, result._blank_objectives, tuple(filter(None, partial)))
         width, count = result._problem.actual.width, len(result.estimates)
+        gated = {name for at, name in enumerate(result.estimates) if at // width != self.baseline}
         for estimate, at in {name: at for at, name in enumerate(result.estimates)}.items():
             scores = zip(result.groups, result.scores[at::count], strict=True)
-            if (least := self.min_fidelity) is not None and at // width != self.baseline:
+            if (least := self.min_fidelity) is not None and estimate in gated:
                 values = ((group, getattr(score, result.metric)) for group, score in scores)
                 low = {group: _shown(value, least) for group, value in values if not value >= least}
                 need = f"{estimate} needs {METRIC_NAMES[result.metric]} of at least {least}"

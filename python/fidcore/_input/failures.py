@@ -162,7 +162,7 @@ def _is_mask(failed: Any) -> bool:
         is_flag = [isinstance(each, numbers.Real | np.bool_) and each in (0, 1) for each in failed]
         has_bool = any(isinstance(each, bool | np.bool_) for each in failed)
         return has_bool or (len(failed) > 2 and all(is_flag))
-    return np.iterable(failed) and hasattr(failed, "__array__")
+    return np.iterable(failed) and hasattr(failed, "__array__") and not isinstance(failed, str)
 
 
 def _as_mark(value: Any) -> float | str:

@@ -26,6 +26,8 @@ type ManyColumns = (
     Sequence[Sequence[float | None]] | np.ndarray[tuple[int, int], Any] | Mapping[Any, Any] | _Frame
 )
 
+# A group's label in each of the `by` columns.
+type GroupKey = tuple[Any, ...]
 type Floats = NDArray[np.float64]
 type Names = Hashable | Iterable[Hashable]
 type Maximize = bool | Iterable[bool] | Names

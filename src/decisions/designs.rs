@@ -49,6 +49,10 @@ impl<'a> Designs<'a> {
         self.geometry.members.rows.count()
     }
 
+    pub fn is_on_front(&self, design: usize) -> bool {
+        self.geometry.front.mask.get(design) == Some(&true)
+    }
+
     pub fn row(&self, design: usize) -> usize {
         self.rows.row(design)
     }

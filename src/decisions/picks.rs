@@ -3,7 +3,7 @@
 use super::{Designs, Model};
 use crate::Result;
 use crate::order::Rows;
-use crate::pareto::Front;
+use crate::pareto::{Front, mean};
 use crate::runtime::{Context, buffer};
 
 /// The ADRS of random picks is exact if designs times front points is at most this.
@@ -33,7 +33,7 @@ impl Selection {
         }
         let front = &designs.geometry.front;
         let mut hits = buffer::copy(&picks)?;
-        hits.retain(|&pick| front.mask.get(pick as usize) == Some(&true));
+        hits.retain(|&pick| designs.is_on_front(pick as usize));
         let precision = hits.len() as f64 / picks.len() as f64;
         let found = if front.size == front.corners.len() {
             hits.len()
@@ -103,5 +103,5 @@ fn random_adrs(cx: &Context, designs: &Designs, count: usize, seed: u64) -> Resu
     let each = cx.map(draws, draws * (count + corners), |draw| {
         coverage.adrs(cx, &picks[draw * count..][..count])
     })?;
-    Ok(each.iter().sum::<f64>() / draws as f64)
+    Ok(mean(&each))
 }

@@ -28,7 +28,7 @@ pub struct Standing {
     pub regret: f64,
     pub perfect: Option<Budgets>,
     pub no_model: Option<Budgets>,
-    /// The chance that no model reaches the recall target as soon as this one.
+    /// The chance that a search without a model reaches the recall target as soon as this one.
     pub no_model_chance: f64,
 }
 

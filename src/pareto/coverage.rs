@@ -59,8 +59,8 @@ impl<'a> Coverage<'a> {
         Ok(mean(&least))
     }
 
-    /// Returns each front point's shortfall from the worst value of every objective. No pick falls
-    /// shorter, so this stands in for having found nothing, and keeps a mean over draws finite.
+    /// Returns each front point's shortfall from the worst value of every objective. No pick is
+    /// worse, so this stands in for having found nothing, and keeps a mean over draws finite.
     pub fn worst_shortfalls(&self) -> Result<Vec<f64>> {
         buffer::collect((0..self.corners.len()).map(|corner| {
             let of = |(objective, &worst)| shortfall(worst, self.target(corner, objective));

@@ -3,22 +3,21 @@
 from collections import Counter
 from collections.abc import Hashable
 from operator import add
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fidcore._fidelity.problem import Problem
 from fidcore._input.failures import FAILED
-
-type _Group = tuple[Any, ...]
+from fidcore._types import GroupKey
 
 
 class Census(NamedTuple):
     """The counts of several partitions of a table add up to those of the whole."""
 
-    failed: Counter[_Group]
-    unsimulated: Counter[_Group]
+    failed: Counter[GroupKey]
+    unsimulated: Counter[GroupKey]
     """The designs that have an estimate and did not fail, but lack an actual value."""
     blanks: Counter[Hashable]
     """For each column, the rows that lack it and did not fail."""
@@ -46,7 +45,7 @@ class Census(NamedTuple):
         return Census(*map(add, self, other, strict=True))
 
 
-def _by_group(problem: Problem, flags: NDArray[np.bool_]) -> Counter[_Group]:
+def _by_group(problem: Problem, flags: NDArray[np.bool_]) -> Counter[GroupKey]:
     if not problem.groups:
         return +Counter({(): int(np.count_nonzero(flags))})
     numbers, counts = np.unique(problem.groups.numbers[flags], return_counts=True)

@@ -17,18 +17,17 @@ from fidcore._fidelity.fidelity_table import FidelityTable
 from fidcore._fidelity.gate import Gate
 from fidcore._fidelity.problem import Problem
 from fidcore._fidelity.score import Fidelity
+from fidcore._fidelity.sentinels import Marks
 from fidcore._fidelity.standing import Entry, Standing
 from fidcore._fidelity.summary import OverallTable, summarize
 from fidcore._fidelity.units import in_other_units
-from fidcore._types import Metric
+from fidcore._types import GroupKey, Metric
 
 # With more groups than this, only the verdict on the whole table is printed.
 _MOST_VERDICTS = 30
 # A group that lacks the actual values of more designs than both of these is only partly simulated.
 _FEW_UNSIMULATED = 2
 _SMALL_UNSIMULATED_SHARE = 0.1
-
-type _Group = tuple[Any, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,6 +41,7 @@ class ScoreReport(FidelityTable, Report):
     _problem: Problem = field(kw_only=True, compare=False)
     """A copy of the columns, or on a cluster a sample of their rows."""
     _census: Census = field(kw_only=True, compare=False)
+    _marks: Marks = field(kw_only=True, compare=False)
     _gate: Gate = field(kw_only=True)
 
     @property
@@ -66,7 +66,7 @@ class ScoreReport(FidelityTable, Report):
 
     @property
     def _estimate_labels(self) -> list[str]:
-        """Names each estimate, with its model if it is one of several estimates that some share."""
+        """Names each estimate. If models share an estimate, it adds the name of the model."""
         models, width = self._problem.models, self._problem.actual.width
         is_shared = len({*self.estimates}) < len(self.estimates)
         return [
@@ -79,7 +79,7 @@ class ScoreReport(FidelityTable, Report):
         return in_other_units(self._problem)
 
     @cached_property
-    def _partial_groups(self) -> dict[_Group, int]:
+    def _partial_groups(self) -> dict[GroupKey, int]:
         """Maps each group with many unsimulated designs to its count of rows that did not fail."""
         firsts = zip(self.groups, self.scores[:: len(self.estimates)], strict=True)
         rows = {group: each.n + each.omitted for group, each in firsts if each.omitted}
@@ -95,7 +95,7 @@ class ScoreReport(FidelityTable, Report):
         names = dict.fromkeys([*self._problem.objectives, *self._problem.constrained.names])
         return tuple(name for name in names if self._census.blanks[name])
 
-    def _unsimulated(self, groups: Collection[_Group], named: bool = True) -> str:
+    def _unsimulated(self, groups: Collection[GroupKey], named: bool = True) -> str:
         """Says how many designs of these partly simulated groups lack which columns."""
         lacking = sum(self._census.unsimulated[group] for group in groups)
         total = sum(self._partial_groups[group] for group in groups)
@@ -184,7 +184,8 @@ class ComparisonTable(ScoreReport):
 
         Examples:
             >>> runs = {"time": [1, 2, 3, 4], "a": [2, 4, 6, 8], "b": [3, 1, 5, 7]}
-            >>> fidcore.compare_table(runs, actual="time", estimated=["a", "b"]).verdict()[-80:]
+            >>> result = fidcore.compare_table(runs, actual="time", estimated=["a", "b"])
+            >>> result.verdict().split(". ")[1]
             'Finding the best design takes 1 simulation with a, 2 with b and 4 with no model.'
         """
         if group is None and len(self.groups) != 1:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable
-from statistics import NormalDist
 from typing import TYPE_CHECKING, NamedTuple
 
 from fidcore._display.words import counted
@@ -78,6 +77,8 @@ class Contender(NamedTuple):
 
         One of many models is bound to be lucky, so both tests have Bonferroni's correction.
         """
+        from statistics import NormalDist  # noqa: PLC0415 (keeps `import fidcore` quick)
+
         tail, normal = min((1 - confidence) / 2, 0.49), NormalDist()
         widening = normal.inv_cdf(tail / models) / normal.inv_cdf(tail)
         orders_better = all(

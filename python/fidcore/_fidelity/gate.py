@@ -1,7 +1,6 @@
 """Turns a table of scores into a check that can fail."""
 
 import math
-import numbers
 from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,12 +8,11 @@ from fidcore._display.report import Note
 from fidcore._display.words import METRIC_NAMES, counted, group_name, listed
 from fidcore._fidelity.problem import Problem
 from fidcore._input.names import position_of
-from fidcore._input.options import as_whole, option
+from fidcore._input.options import as_whole, is_number, option
+from fidcore._types import GroupKey
 
 if TYPE_CHECKING:
     from fidcore._fidelity.comparison_table import ComparisonTable, ScoreReport
-
-type _Group = tuple[Any, ...]
 
 
 class Gate(NamedTuple):
@@ -77,8 +75,7 @@ def as_gate(
 ) -> Gate:
     least, most = option("min_fidelity"), option("max_omitted")
     if min_fidelity is not None:
-        is_number = isinstance(min_fidelity, numbers.Real) and not isinstance(min_fidelity, bool)
-        if not (is_number and -1e308 < min_fidelity <= 1):
+        if not (is_number(min_fidelity) and -1e308 < min_fidelity <= 1):
             raise ValueError(f"{least} must be a number up to 1, not {min_fidelity!r}")
         min_fidelity = float(min_fidelity)
     budgets = _budget(max_to_adrs, "max_to_adrs"), _budget(max_to_recall, "max_to_recall")
@@ -136,12 +133,12 @@ def _against_baseline(result: ComparisonTable, model: int, baseline: int) -> Ite
 
 def _by_group(
     result: ComparisonTable, records: str, estimate: int, field: str
-) -> dict[_Group, Any]:
+) -> dict[GroupKey, Any]:
     own = getattr(result, records)[estimate :: len(result.estimates)]
     return {group: getattr(each, field) for group, each in zip(result.groups, own, strict=True)}
 
 
-def _failure(kind: str, lead: str, found: dict[_Group, str], name: Hashable) -> Iterator[Note]:
+def _failure(kind: str, lead: str, found: dict[GroupKey, str], name: Hashable) -> Iterator[Note]:
     """Yields one note if there are any groups in `found`, which has the figure of each."""
     if found:
         figures = (

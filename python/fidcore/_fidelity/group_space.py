@@ -46,8 +46,5 @@ class GroupSpace:
 
     def no_model(self) -> Search:
         """Shuffles estimates that are all different, so that one level serves every model."""
-        problem, ranks = self._problem, np.arange(len(self.space))
-        best_first = {
-            name: ~ranks if name in problem.maximized else ranks for name in problem.actual.names
-        }
-        return self.space.search(best_first, seed=self._seed).no_model
+        ranks = dict.fromkeys(self._problem.actual.names, np.arange(len(self.space)))
+        return self.space.search(ranks, seed=self._seed).no_model

@@ -10,7 +10,7 @@ from fidcore._display.words import counted, group_name, listed
 from fidcore._fidelity.census import Census
 from fidcore._fidelity.problem import Problem
 from fidcore._fidelity.score import Fidelity
-from fidcore._fidelity.sentinels import harmless_sentinels, in_objectives
+from fidcore._fidelity.sentinels import Marks, in_objectives
 from fidcore._fidelity.standing import Standing
 from fidcore._input.options import option
 
@@ -39,7 +39,7 @@ def on_scores(result: ScoreReport, standings: Sequence[Standing | None]) -> Iter
         where = f" for {listed(map(group_name, groups))}" if result.by else ""
         yield Note(kind, what + where + advice, columns, tuple(filter(None, groups)))
     yield from _on_left_out(result._problem, result._census)
-    yield from _on_marks(result._problem)
+    yield from _on_marks(result._marks)
     yield from _on_units(result)
     # Too few rows have a more exact note above.
     yield from (note for note in result._undefined if note.kind != "too_few_rows")
@@ -95,16 +95,13 @@ def _on_simulated(result: ScoreReport) -> Iterator[Note]:
         )
 
 
-def _on_marks(problem: Problem) -> Iterator[Note]:
-    marked: dict[float, dict[Hashable, None]] = defaultdict(dict)
-    for at, found in harmless_sentinels(problem):
-        marked[found.value][problem.estimates.names[at]] = None
-    for value, names in marked.items():
+def _on_marks(marks: Marks) -> Iterator[Note]:
+    for value, names in marks.items():
         advice = f"if it marks a failed estimate, pass {option('failed', value)}"
         yield Note(
             "suspect_estimates",
             f"a value far from the rest ranks last in {listed(names)}; {advice}",
-            (*names,),
+            names,
         )
 
 

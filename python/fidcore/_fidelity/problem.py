@@ -8,7 +8,7 @@ import numpy as np
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, find_columns
 from fidcore._input.failures import NO_FAILURES, FailureRules, Outcomes
-from fidcore._input.frames import ColumnFinder, NumberedTable
+from fidcore._input.frames import ColumnFinder
 from fidcore._input.labels import Groups, as_groups, combine
 from fidcore._input.names import as_distinct_names, as_names, expand_globs, position_of
 from fidcore._input.objectives import check_objectives, maximized
@@ -49,10 +49,6 @@ class Problem(NamedTuple):
         return [name for at, name in enumerate(self.objectives) if at in self.descending]
 
     @property
-    def reversed(self) -> list[Hashable]:
-        return [name for at, name in enumerate(self.estimates.names) if self.is_reversed(at)]
-
-    @property
     def models(self) -> list[Hashable]:
         """The name of each model, which is that of its estimate if it has only one."""
         names, width = self.estimates.names, self.actual.width
@@ -72,17 +68,15 @@ class Problem(NamedTuple):
 
     def with_rules(self, failures: FailureRules, finder: ColumnFinder) -> Problem:
         """Applies `failures` to the table that the columns came from."""
-        if failures is NO_FAILURES:
-            return self
-        name = finder.table.row_name if isinstance(finder.table, NumberedTable) else int
-        return self._replace(row_name=name).without_failures(
-            failures, failures.constrained_in(finder)
+        named = self._replace(row_name=finder.row_name, failures=failures)
+        return (
+            named.without_failures(failures, failures.constrained_in(finder))
+            if failures.are_set
+            else named
         )
 
     def without_failures(self, failures: FailureRules, constrained: Columns) -> Problem:
         """Finds the failed designs, and blanks the values that mark failures."""
-        if not failures.are_set:
-            return self._replace(failures=failures)
         policy, objectives = self.nan_policy, [self.actual, self.others]
         (actual, others), outcomes = failures.sift(objectives, constrained, policy)
         actual.check_lengths(self.estimates)

@@ -1,6 +1,5 @@
 """What it costs to find the front by simulating a model's favourites first."""
 
-import numbers
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
@@ -15,6 +14,7 @@ from fidcore._display.records import same
 from fidcore._display.words import counted, share
 from fidcore._input.columns import Columns, as_column
 from fidcore._input.numbers import to_array
+from fidcore._input.options import as_adrs_target, as_share
 from fidcore._types import Floats, Values
 
 if TYPE_CHECKING:
@@ -191,21 +191,3 @@ class Search(Tabular):
             f"{self.to_adrs():,}"
         )
         return Preview(["budget", "ADRS", "recall"], rows, len(rows), caption)
-
-
-def as_adrs_target(adrs: Any, argument: str) -> float:
-    if not (_is_number(adrs) and 0 <= adrs < 1e308):
-        raise ValueError(f"{argument} must be an ADRS of 0 or more, such as 0.01, not {adrs!r}")
-    return float(adrs)
-
-
-def as_share(value: Any, argument: str) -> float:
-    if not (_is_number(value) and 0 < value <= 1):
-        raise ValueError(
-            f"{argument} must be a share above 0 and up to 1, such as 0.9, not {value!r}"
-        )
-    return float(value)
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool)

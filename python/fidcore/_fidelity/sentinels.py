@@ -5,7 +5,8 @@ number stands far from the rest of its column, and the more it looks typed, the 
 """
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,13 +28,19 @@ _LEAST_OTHER_ROWS = 4
 # A column may use this many different marks at one end.
 _MOST_MARKS = 3
 _LARGEST_INTEGERS = [float(2**bits - 1) for bits in (15, 16, 31, 32, 63, 64)]
+# Whole numbers that are no further apart than this are one scale, even across zero.
 _LARGEST_STEP = 4
 # Zero is often real, so it stands out only below many values that keep well away from it.
 # Within a small group that happens by chance, so only whole columns are searched for it.
 _LEAST_VALUES_ABOVE_ZERO = 20
 _LEAST_OVER_MEDIAN = 1 / 3
 _MOST_ZEROS = 0.1
+# With more groups than this, only whole columns are searched.
 _MOST_GROUPS = 100
+
+
+# Each mark, with the names of the estimates that have it.
+type Marks = dict[float, tuple[Hashable, ...]]
 
 
 class Sentinel(NamedTuple):
@@ -42,14 +49,23 @@ class Sentinel(NamedTuple):
     """The range of the column's other values."""
 
 
-def refuse_sentinels(problem: Problem) -> None:
-    """Raises at a value that would change the verdict if it marks a failure."""
+def check_sentinels(problem: Problem) -> Marks:
+    """Raises at a value that would change the verdict if it marks a failure.
+
+    It returns the marks that rank designs last in an estimate, which is where failures belong.
+    """
+    if problem.failures.others_are_real:
+        return {}
     for complaint in in_objectives(problem):
         raise ValueError(complaint)
-    for at, values, found in _in_estimates(problem):
-        if (found.value > found.rest[1]) == problem.prefers_high(at):
-            label = problem.estimates.labels[at]
-            raise ValueError(_complaint(problem, label, values, ..., found, "estimate"))
+    estimates, ranked_last = problem.estimates, defaultdict[float, dict[Hashable, None]](dict)
+    for at, name in enumerate(estimates.names):
+        if found := find_sentinel(values := _undeclared(problem, estimates, at)):
+            if (found.value > found.rest[1]) == problem.prefers_high(at):
+                label = estimates.labels[at]
+                raise ValueError(_complaint(problem, label, values, ..., found, "estimate"))
+            ranked_last[found.value][name] = None
+    return {mark: (*names,) for mark, names in ranked_last.items()}
 
 
 def in_objectives(problem: Problem) -> Iterator[str]:
@@ -64,11 +80,6 @@ def in_objectives(problem: Problem) -> Iterator[str]:
                 if found := find_sentinel(values[rows], may_be_zero=rows is ...):
                     yield _complaint(problem, label, values, rows, found, "design")
                     break
-
-
-def harmless_sentinels(problem: Problem) -> Iterator[tuple[int, Sentinel]]:
-    """Yields the estimates whose marks rank designs last, which is where failures belong."""
-    return ((at, found) for at, _, found in _in_estimates(problem))
 
 
 def find_sentinel(values: Floats, *, may_be_zero: bool = True) -> Sentinel | None:
@@ -150,12 +161,6 @@ def _undeclared(problem: Problem, columns: Columns, position: int) -> Floats:
     values = columns.arrays[position]
     values = values if values.dtype.kind == "f" else columns.floats(position)
     return values if problem.outcomes is None else blanked(values, problem.outcomes == FAILED)
-
-
-def _in_estimates(problem: Problem) -> Iterator[tuple[int, Floats, Sentinel]]:
-    for at in range(0 if problem.failures.others_are_real else problem.estimates.width):
-        if found := find_sentinel(values := _undeclared(problem, problem.estimates, at)):
-            yield at, values, found
 
 
 def _spaces(problem: Problem) -> list[Any]:

@@ -8,13 +8,21 @@ from fidcore._fidelity.comparison_table import ComparisonTable
 from fidcore._fidelity.fidelity_table import FidelityTable, fidelity_table
 from fidcore._fidelity.gate import as_gate, baseline_model
 from fidcore._fidelity.problem import problem_of_table
-from fidcore._fidelity.search import DEFAULT_ADRS, DEFAULT_RECALL, as_adrs_target, as_share
-from fidcore._fidelity.sentinels import refuse_sentinels
+from fidcore._fidelity.search import DEFAULT_ADRS, DEFAULT_RECALL
+from fidcore._fidelity.sentinels import check_sentinels
 from fidcore._fidelity.standing import Standing
 from fidcore._input.errors import WHY_NO_INTERVAL
 from fidcore._input.failures import as_failure_rules
 from fidcore._input.names import as_names
-from fidcore._input.options import METRICS, as_choice, as_confidence, as_seed, option
+from fidcore._input.options import (
+    METRICS,
+    as_adrs_target,
+    as_choice,
+    as_confidence,
+    as_seed,
+    as_share,
+    option,
+)
 from fidcore._types import Constraints, Failed, Maximize, Metric, Names, NanPolicy, Table, Ties
 
 
@@ -180,7 +188,7 @@ def compare_table(
         min_fidelity, max_omitted, max_to_adrs, max_to_recall, baseline_model(problem, baseline)
     )
     problem.actual.check_lengths(problem.others, problem.estimates)
-    refuse_sentinels(problem)
+    marks = check_sentinels(problem)
     found, standings = _core.standings(problem, metric, confidence, *targets, seed)
     standings["no_interval"] = [why and WHY_NO_INTERVAL[why] for why in standings["no_interval"]]
     return ComparisonTable(
@@ -195,5 +203,6 @@ def compare_table(
         _seed=seed,
         _problem=problem.copy(),
         _census=Census.of(problem),
+        _marks=marks,
         _gate=gate,
     )

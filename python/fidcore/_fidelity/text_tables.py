@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fidcore._display.text import TextTable
 from fidcore._display.words import METRIC_NAMES, amount, group_name, percent, share
 from fidcore._fidelity.score import Fidelity
 from fidcore._fidelity.standing import Standing
 from fidcore._fidelity.summary import Overall, OverallTable
+from fidcore._types import GroupKey
 
 if TYPE_CHECKING:
     from fidcore._fidelity.comparison_table import ComparisonTable, ScoreReport
 
-type _Group = tuple[Any, ...]
 # A row's group, the position of its estimate or the name of a level, and its other cells.
-type _Row = tuple[_Group, int | str, list[str]]
+type _Row = tuple[GroupKey, int | str, list[str]]
 
 
 def standings(result: ComparisonTable, title: str = "") -> TextTable:
@@ -117,7 +117,7 @@ def metrics(result: ScoreReport, title: str) -> TextTable:
     return _figures(result, title, list(dict.fromkeys([result.metric, *METRIC_NAMES])), scores)
 
 
-def _ranked(result: ComparisonTable) -> Iterator[tuple[_Group, int, Fidelity, Standing]]:
+def _ranked(result: ComparisonTable) -> Iterator[tuple[GroupKey, int, Fidelity, Standing]]:
     for number, group in enumerate(result.groups):
         first = result._rows_of(number).start
         for at in result._best_first(number):
@@ -128,7 +128,7 @@ def _figures(
     result: ScoreReport,
     title: str,
     metrics: list[str],
-    scores: Iterable[tuple[_Group, int, Fidelity]],
+    scores: Iterable[tuple[GroupKey, int, Fidelity]],
 ) -> TextTable:
     has_errors = [result._has_errors(at) for at in range(len(result.estimates))]
     has_failures = bool(result._census.failed)

@@ -16,7 +16,7 @@ from fidcore._input.errors import fault
 from fidcore._input.frames import ColumnFinder
 from fidcore._input.names import as_names, position_of
 from fidcore._input.numbers import parse_number, to_array
-from fidcore._input.options import as_choice, option
+from fidcore._input.options import as_choice, is_number, option
 from fidcore._types import Constraints, Failed, NanPolicy, Values
 
 # These are the codes that the core reads. An unknown design lacks a value that a constraint needs.
@@ -170,7 +170,7 @@ def _as_mark(value: Any) -> float | str:
     if isinstance(value, str):
         number = parse_number(value)
         return (value.strip().lower() or "blank") if number is None else _as_mark(number)
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+    if not is_number(value):
         raise ValueError(
             f"{option('failed')} must be the numbers or words that mark a failed design, "
             f"or True or False for each row, not {value!r}"

@@ -89,11 +89,12 @@ class ColumnFinder:
         if (names := names or column_names(table)) is None:
             kind = type(table).__name__
             raise ValueError(f"table must be a data frame or a mapping of columns, not {kind}")
-        self.names, self.table, distinct = names, table, set(names)
+        self.names, self._table, distinct = names, table, set(names)
+        self.row_name = table.row_name if isinstance(table, NumberedTable) else int
         self._unique = distinct if len(distinct) == len(names) else set()
 
     def column(self, name: Hashable, argument: str) -> Any:
         """Raises if no column or several have this name, which the user gave as `argument`."""
         if not isinstance(name, Hashable) or name not in self._unique:
             name = self.names[position_of(name, self.names, argument)]
-        return self.table[name]
+        return self._table[name]

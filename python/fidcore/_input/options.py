@@ -30,6 +30,10 @@ def options_as_flags(irregular: Mapping[str, str]) -> Iterator[None]:
         yield
 
 
+def is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
 def as_whole(value: Any, least: int, most: int, rule: str) -> int:
     """Returns a whole number in this range, or raises an error that states the `rule`."""
     is_whole = isinstance(value, (int, numbers.Integral)) and not isinstance(value, bool)
@@ -52,13 +56,27 @@ def as_confidence(confidence: Any) -> float:
 
 
 def as_alpha(alpha: Any, argument: str = "") -> float:
-    if isinstance(alpha, numbers.Real) and not isinstance(alpha, bool):
+    if is_number(alpha):
         with suppress(OverflowError):
             if 0 < float(alpha) < math.inf:
                 return float(alpha)
     raise ValueError(
         f"{argument or option('alpha')} must be a finite number above 0, not {alpha!r}"
     )
+
+
+def as_adrs_target(adrs: Any, argument: str) -> float:
+    if not (is_number(adrs) and 0 <= adrs < 1e308):
+        raise ValueError(f"{argument} must be an ADRS of 0 or more, such as 0.01, not {adrs!r}")
+    return float(adrs)
+
+
+def as_share(value: Any, argument: str) -> float:
+    if not (is_number(value) and 0 < value <= 1):
+        raise ValueError(
+            f"{argument} must be a share above 0 and up to 1, such as 0.9, not {value!r}"
+        )
+    return float(value)
 
 
 def as_choice[Word: str](value: Word, choices: tuple[Word, ...], argument: str) -> Word:

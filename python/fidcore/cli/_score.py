@@ -12,7 +12,7 @@ from fidcore.cli._output import Outcome, show_report, show_summary
 from fidcore.io._columns import ScoredColumns
 from fidcore.io._files import find_files
 
-_PASSED_ON = "by maximize reverse metric min_fidelity max_omitted s k ties failed"
+_PASSED_ON = "by maximize reverse metric min_fidelity max_omitted s k ties"
 _ONLY_IN_MEMORY = "to_adrs to_recall coverage max_to_adrs max_to_recall baseline"
 
 
@@ -21,8 +21,7 @@ def run(options: Namespace) -> Outcome:
     if "coverage" in options.given and not options.by:
         raise ValueError("--coverage is for the shortlist over groups, and needs --by")
     arguments = {name: getattr(options, name) for name in _PASSED_ON.split()}
-    arguments |= {"others": options.other, "constraints": options.constraint, "nan_policy": "omit"}
-    arguments |= _models(options)
+    arguments |= {"others": options.other, **_models(options)}
     columns = ScoredColumns(
         objectives=[*options.actual, *options.other],
         estimates=[*options.estimate, *filter(None, [options.baseline])],
@@ -34,9 +33,12 @@ def run(options: Namespace) -> Outcome:
             result = files.score(columns, **arguments)
         outcome = show_report(result, options.format)
     else:
-        for name in (*_ONLY_IN_MEMORY.split(), "confidence", "seed"):
+        for name in (*_ONLY_IN_MEMORY.split(), "confidence", "seed", "failed"):
             arguments[name] = getattr(options, name)
-        result = compare_table(in_memory(options).read_scored(columns), **arguments)
+        table = in_memory(options).read_scored(columns)
+        result = compare_table(
+            table, **arguments, constraints=options.constraint, nan_policy="omit"
+        )
         outcome = (show_summary if options.summary else show_report)(result, options.format)
     return Outcome(outcome.output, [*outcome.notes, *save_page(result, options)], result.failures)
 

@@ -14,7 +14,7 @@ from fidcore._fidelity.comparison_table import ScoreReport
 from fidcore._fidelity.front_tables import problem_of_front
 from fidcore._fidelity.gate import as_gate
 from fidcore._fidelity.problem import problem_of_table
-from fidcore._fidelity.sentinels import refuse_sentinels
+from fidcore._fidelity.sentinels import check_sentinels
 from fidcore._input.failures import FailureRules
 from fidcore._progress import span
 from fidcore._regression.cross_validation import check_keep
@@ -58,19 +58,19 @@ class ClusterFiles(TableFiles):
         if isinstance(actual := arguments["actual"], list):
             raise ValueError("--scheduler scores one --actual at a time; give the rest as --other")
         gate = as_gate(arguments.pop("min_fidelity"), arguments.pop("max_omitted"))
-        for name in ("failed", "constraints", "nan_policy"):
-            del arguments[name]
         sample = self.read_scored(columns)
         problem_of: Any = partial(problem_of_table, **arguments, failures=columns.failures)
         # The sample has each partition's extremes, so it shows any mark of a failure.
-        refuse_sentinels(problem := problem_of(sample, nan_policy="omit"))
+        marks = check_sentinels(problem := problem_of(sample, nan_policy="omit"))
         table = self._reader.dask_frame({name: column.name for name, column in sample.items()})
         has_gaps = self._reader.scan.incomplete > 0
         scores, census = score_and_count(
             table, problem_of, "omit", TASK_ROWS, self._working, has_gaps
         )
         found: dict[str, Any] = vars(scores) | {"actual": actual, "metric": metric}
-        return ScoreReport(**found, _problem=problem.copy(), _census=census, _gate=gate)
+        return ScoreReport(
+            **found, _problem=problem.copy(), _census=census, _marks=marks, _gate=gate
+        )
 
     def front(
         self, objectives: list[str], by: list[str], maximize: list[str], failures: FailureRules

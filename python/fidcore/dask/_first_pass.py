@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fidcore._input.columns import Columns
-from fidcore._types import Ties
+from fidcore._types import GroupKey, Ties
 from fidcore.dask._faults import Faults, infinite, missing, missing_labels, numeric_columns, passing
-from fidcore.dask._labels import GroupKey, group_positions, label_hashes, split
+from fidcore.dask._labels import group_positions, label_hashes, split
 from fidcore.dask._partitions import Frame, merge_dicts
 from fidcore.dask._reference_points import ReferencePoints, usable_rows
 

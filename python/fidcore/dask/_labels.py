@@ -9,10 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fidcore._input.labels import Groups, combine, number_labels
+from fidcore._types import GroupKey
 from fidcore.dask._partitions import Frame
-
-# A group's label in each of the `by` columns.
-type GroupKey = tuple[Any, ...]
 
 
 def groups_in(frame: Frame, by: Sequence[Hashable]) -> Groups:

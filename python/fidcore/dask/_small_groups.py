@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from fidcore import _core
 from fidcore._fidelity.problem import Problem
 from fidcore._input.columns import find_columns
+from fidcore._types import GroupKey
 from fidcore.dask._first_pass import FirstPass, ScoringJob
-from fidcore.dask._labels import GroupKey, group_positions, groups_in, label_hashes, split
+from fidcore.dask._labels import group_positions, groups_in, label_hashes, split
 from fidcore.dask._partitions import DaskFrame, Frame, map_reduce, merge_dicts
 from fidcore.dask._shuffle import Message, received, shuffle
 

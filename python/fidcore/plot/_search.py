@@ -104,6 +104,7 @@ class TableSearches:
             if any(each.to_recall for each in result.standings[result._rows_of(at)])
         ]
         spaces = [GroupSpace(result._problem, at, result._seed) for at in working]
+        self.spaces = dict(zip(working, spaces, strict=True))
         no_model, width = [each.no_model() for each in spaces], result._problem.actual.width
         self._targets = {"recall": result.recall_target, "adrs": result.adrs_target}
         # Where a model has no estimates, its user has no model.
@@ -142,8 +143,9 @@ def _draw(ax: Axes, models: Curves, levels: Curves, figure: str) -> Axes:
             spacing = 0.03 + 0.035 * number, 0.22
             style = series_style(number) | {"linestyle": "-", "markevery": spacing, "markersize": 5}
             lines.append((name, line(searches, **style)))
-        elif (grey := line(searches, **_OTHERS)) and number == MOST_COLOURED:
-            lines.append(("other models", grey))
+        else:
+            grey = line(searches, **_OTHERS)
+            lines += [("other models", grey)] * (number == MOST_COLOURED)
     lines += [(name, line(searches, **_LEVELS[name])) for name, searches in levels.items()]
 
     ax.set_xscale("log")

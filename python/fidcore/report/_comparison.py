@@ -26,7 +26,8 @@ def page(result: ComparisonTable) -> Page:
     problem = result._problem
     aims = directions(problem.objectives, problem.maximized)
     about = f"{counted(problem.actual.rows, 'row')}; {aims}"
-    sections = [_searches(result)]
+    searches = TableSearches(result)
+    sections = [_curves(result, searches)]
     if result.summary:
         sections.append(
             Section("Over all groups", table=text_tables.overall(result, result.summary))
@@ -36,7 +37,7 @@ def page(result: ComparisonTable) -> Page:
     title = "Group by group" if is_grouped else "Order and cost"
     sections.append(Section(title, table=standings, is_folded=bool(result.summary)))
     with without_warnings():
-        sections += _groups(result) if is_grouped else _mistakes(result)
+        sections += _groups(result) if is_grouped else _mistakes(result, searches)
     (s, k), picks = problem.falloff, text_tables.picks(result)
     settings = f"The weights have s = {s:g} and k = {k:g}, and ties are {problem.ties}."
     sections += [
@@ -52,8 +53,7 @@ def page(result: ComparisonTable) -> Page:
     return Page(result._subject, about, result.verdict(), sections, result.failures)
 
 
-def _searches(result: ComparisonTable) -> Section:
-    searches = TableSearches(result)
+def _curves(result: ComparisonTable, searches: TableSearches) -> Section:
     pictures = [
         Picture(
             title,
@@ -91,18 +91,18 @@ def _groups(result: ComparisonTable) -> Iterator[Section]:
     if cheapest:
         yield Section("Each group's search", [lead] * (len(cheapest) > _MOST_GROUPS))
     for at in sorted(worst_first[:_MOST_GROUPS]):
-        curves = partial(TableSearches(result, [at]).draw, "recall")
-        space = GroupSpace(result._problem, at, result._seed)
+        searches = TableSearches(result, [at])
+        curves, space = partial(searches.draw, "recall"), searches.spaces[at]
         pictures = [Picture(*_HOW_TO_READ["recall"], curves), _picks(result, space, cheapest[at])]
         name = group_name(result.groups[at])
         yield Section(name, [result.verdict(at)], pictures=pictures, is_folded=True, is_minor=True)
 
 
-def _mistakes(result: ComparisonTable) -> Iterator[Section]:
+def _mistakes(result: ComparisonTable, searches: TableSearches) -> Iterator[Section]:
     if not (models := contenders.in_group(result, 0)):
         return
     problem, width = result._problem, result._problem.actual.width
-    group = GroupSpace(problem, 0, result._seed)
+    group = searches.spaces[0]
     cheapest = min(models, key=lambda each: each.cost)
     pictures = [_picks(result, group, cheapest)]
     for objective, actual in enumerate(problem.actual.names):

@@ -13,7 +13,7 @@ use self::walk::{Order, Walker};
 use super::{Designs, Model};
 use crate::Result;
 use crate::order::{Buckets, Column, Rows, lexicographic_order};
-use crate::pareto::{Coverage, layers};
+use crate::pareto::{Coverage, layers, mean};
 use crate::runtime::{Context, buffer};
 
 /// ADRS is exact if the size of each layer times the number of front points is at most this.
@@ -67,8 +67,7 @@ impl Search {
 
     /// A perfect model puts the true front first, and the rest of its order does not matter.
     pub fn perfect(cx: &Context, designs: &Designs, seed: u64) -> Result<Self> {
-        let mask = &designs.geometry.front.mask;
-        let numbers = (0..designs.count()).map(|design| u32::from(mask.get(design) != Some(&true)));
+        let numbers = (0..designs.count()).map(|design| u32::from(!designs.is_on_front(design)));
         Self::layered(cx, designs, &Layering { numbers: buffer::collect(numbers)?, count: 2 }, seed)
     }
 
@@ -148,7 +147,7 @@ impl Search {
         }
         let work = walkers.iter().map(|walker| walker.work_to(budget)).sum();
         let each = cx.map_mut(walkers, work, |walker| walker.adrs_at(cx, coverage, budget))?;
-        Ok(each.iter().sum::<f64>() / each.len() as f64)
+        Ok(mean(&each))
     }
 }
 

@@ -108,7 +108,7 @@ fn deal(
 fn positions_of(cx: &Context, designs: &Designs, front: Buckets, sorted: &Rows) -> Result<Buckets> {
     let mut positions = buffer::zeroed::<u32>(designs.working())?;
     for (position, design) in (0..).zip(sorted.iter().take(positions.len())) {
-        if designs.geometry.front.mask[design as usize] {
+        if designs.is_on_front(design as usize) {
             positions[design as usize] = position;
         }
     }

@@ -124,7 +124,7 @@ def sentinels(rng):
     columns = [each for part in spector.partition_by("benchmark") for each in part["time", "logic"]]
     for mark in (-1, 0, 9999, 999_999, 1e9, 2**32 - 1, 1e30):
         outside = [each for each in columns if not 0 < mark <= each.max()]
-        found = sum(find_sentinel(np.append(each, mark)) is not None for each in outside)
+        found = sum(find_sentinel(np.append(each, float(mark))) is not None for each in outside)
         print(
             f"{mark} is found in {found} of the {len(outside)} Spector columns that it is outside"
         )

@@ -53,6 +53,22 @@ def perf_loop(path):
     return rows
 
 
+def perf_default_loop(path):
+    rows = defaultdict(lambda: defaultdict(float))
+    with path.open() as lines:
+        for line in lines:
+            time, _, value, *_, event = line.partition("#")[0].split()
+            rows[time][event] += float(value.replace(",", ""))
+    return rows
+
+
+def as_default_output(line):
+    """Rewrites a line of `perf stat -x` as perf would have written it without that flag."""
+    time, cpu, value, unit, event, _ = line.split("\t", 5)
+    count = f"{float(value):18,.{2 * ('.' in value)}f} {unit:<4} {event:<32}"
+    return f"{time} {cpu:<6} {count} #    1.024 CPUs utilized\n"
+
+
 def in_a_process(*arguments):
     """The lines that it prints."""
     found = subprocess.run([sys.executable, *arguments], capture_output=True, check=True)
@@ -83,10 +99,11 @@ def write_logs(data, folder):
     lines = [
         line.split("\t", 1) for line in (data / "perf/per-cpu-tabs.txt").read_text().splitlines()
     ]
-    later = (
+    later = [
         f"{float(time) + 11 * turn:16.9f}\t{rest}\n" for turn in range(100) for time, rest in lines
-    )
+    ]
     (folder / "perf.txt").write_text("".join(later))
+    (folder / "default.txt").write_text("".join(map(as_default_output, later)))
 
 
 def main():
@@ -96,7 +113,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         write_logs(parser.parse_args().folder, folder := Path(name))
         for label, ours, loop, path in [
-            ("1,000 `stats.txt`", io.read_gem5, gem5_loop, folder),
+            ("1,000 `stats.txt`", lambda at: io.read_gem5(at / "run*"), gem5_loop, folder),
             (
                 "1,000 McPAT reports",
                 lambda at: io.read_mcpat(at / "*/mcpat.txt"),
@@ -104,6 +121,12 @@ def main():
                 folder,
             ),
             ("a million lines of perf", io.read_perf, perf_loop, folder / "perf.txt"),
+            (
+                "the same, in its default format",
+                io.read_perf,
+                perf_default_loop,
+                folder / "default.txt",
+            ),
             ("`fidcore collect` on the `stats.txt`", collect_command, collect_script, folder),
         ]:
             times, answers = race({"fidcore": ours, "loop": loop}, [(path,)])

@@ -194,12 +194,14 @@ def group_errors(given: Predictions, groups: Groups, nan_policy: str) -> dict[st
 
 class _LogContents(TypedDict):
     names: list[str]
+    samples: list[str]
     used: list[bool]
     values: Floats
 
 @final
 class LogTable:
     def __new__(cls, tool: str) -> LogTable: ...
+    def recognises(self, start: bytes) -> bool: ...
     def read(self, text: bytes) -> int: ...
     def contents(self, absent: float) -> _LogContents: ...
 

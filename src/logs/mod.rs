@@ -4,7 +4,6 @@ mod gem5;
 mod mcpat;
 mod names;
 mod perf;
-mod perf_lines;
 mod table;
 
 pub use table::Table;
@@ -20,9 +19,20 @@ pub enum Tool {
 }
 
 impl Tool {
+    /// Whether `text` has a line that marks this tool's logs. gem5's are known by their name.
+    pub fn recognises(self, text: &str) -> bool {
+        text.split(['\n', '\r']).map(str::trim_ascii_end).any(match self {
+            Self::Gem5 => |_: &str| false,
+            Self::Mcpat => mcpat::recognises,
+            Self::Perf => perf::recognises,
+        })
+    }
+
     /// Appends one file's rows and returns their number. A damaged file appends no rows.
     pub fn read(self, cx: &Context, text: &str, table: &mut Table) -> Result<usize> {
-        let (before, lines) = (table.rows(), &mut Lines { cx, rest: text, number: 0 });
+        let is_terminated = text.trim_end_matches([' ', '\t']).ends_with('\n');
+        let (before, lines) =
+            (table.rows(), &mut Lines { cx, rest: text, number: 0, is_terminated });
         let outcome = match self {
             Self::Gem5 => gem5::read(lines, table),
             Self::Mcpat => mcpat::read(lines, table),
@@ -33,10 +43,12 @@ impl Tool {
     }
 }
 
+#[derive(Clone)]
 struct Lines<'a> {
     cx: &'a Context,
     rest: &'a str,
     number: usize,
+    is_terminated: bool,
 }
 
 impl<'a> Lines<'a> {
@@ -55,14 +67,44 @@ impl<'a> Lines<'a> {
         Ok(None)
     }
 
+    /// Reads on until `find` gives something for a line.
+    fn find_map<T>(&mut self, find: impl Fn(&'a str) -> Option<T>) -> Result<Option<T>> {
+        while let Some(line) = self.next()? {
+            if let found @ Some(_) = find(line) {
+                return Ok(found);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the last line read ends the file without a line end.
+    fn is_unfinished(&self) -> bool {
+        !self.is_terminated && self.is_at_end()
+    }
+
     fn is_at_end(&self) -> bool {
         self.rest.trim_ascii_start().is_empty()
     }
 
     /// Returns an error that points to the last line read.
     fn error<T>(&self, why: &'static str) -> Result<T> {
-        Err(Error::Damaged { line: self.number.max(1), why })
+        damaged(self.number.max(1), why)
     }
+}
+
+fn damaged<T>(line: usize, why: &'static str) -> Result<T> {
+    Err(Error::Damaged { line, why })
+}
+
+/// Splits `text` into its first word and the rest, without the whitespace between them.
+fn first_word(text: &str) -> (&str, &str) {
+    let (word, mut rest) =
+        text.split_at(memchr::memchr2(b' ', b'\t', text.as_bytes()).unwrap_or(text.len()));
+    // Skipping the long padding is most of the work on a line, so skip eight spaces at a time.
+    while let Some(shorter) = rest.strip_prefix("        ") {
+        rest = shorter;
+    }
+    (word, rest.trim_ascii_start())
 }
 
 /// Parses a number. Infinity becomes NaN, since these tools only produce it by dividing by 0.

@@ -6,6 +6,8 @@ use crate::runtime::buffer;
 use crate::{Error, Result};
 
 const MAX_NAMES: usize = 200_000;
+/// Names share their starts, so without a limit a small file could fill the memory.
+const MAX_BYTES: usize = 4096;
 
 #[derive(Default)]
 pub struct Names {
@@ -36,6 +38,9 @@ impl Names {
         let number = self.all.len();
         if number == MAX_NAMES {
             return Err(Error::TooLarge { what: "names", limit: MAX_NAMES });
+        }
+        if name.len() > MAX_BYTES {
+            return Err(Error::TooLarge { what: "bytes in a name", limit: MAX_BYTES });
         }
         buffer::push(&mut self.all, name.to_owned())?;
         buffer::push(&mut self.successors, number)?;

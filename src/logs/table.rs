@@ -5,7 +5,7 @@ use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
 
 const MAX_CELLS: usize = 1_000_000_000;
-const MAX_REPEATS: usize = 1024;
+pub(super) const MAX_REPEATS: usize = 1024;
 /// A NaN that no parser produces, which marks a cell that was never written.
 const ABSENT: u64 = 0x7ffc_0000_0000_0001;
 
@@ -14,11 +14,17 @@ pub struct Table {
     names: Names,
     /// A row has no cells for the columns that were added after it was finished.
     rows: Vec<Vec<f64>>,
+    /// How the log first wrote the value of each column that was given a sample.
+    samples: Vec<String>,
 }
 
 impl Table {
     pub fn names(&self) -> &[String] {
         self.names.all()
+    }
+
+    pub fn samples(&self) -> &[String] {
+        &self.samples
     }
 
     pub fn rows(&self) -> usize {
@@ -49,12 +55,12 @@ impl Table {
     pub(super) fn free_column(
         &mut self,
         name: &str,
-        mut is_free: impl FnMut(&Self, usize) -> Result<bool>,
+        is_free: impl Fn(&Self, usize) -> bool,
     ) -> Result<usize> {
         for repeat in 1..=MAX_REPEATS {
             let name = if repeat == 1 { name } else { &format!("{name} ({repeat})") };
             let column = self.column(name)?;
-            if is_free(self, column)? {
+            if is_free(self, column) {
                 return Ok(column);
             }
         }
@@ -73,10 +79,18 @@ impl Table {
     /// Writes to the last row. If the row already has this name, the value goes to a new column.
     pub(super) fn push(&mut self, name: &str, value: f64) -> Result<()> {
         let row = self.rows() - 1;
-        let column =
-            self.free_column(name, |table, column| Ok(table.get(row, column).is_none()))?;
+        let column = self.free_column(name, |table, column| table.get(row, column).is_none())?;
         self.set(row, column, value);
         Ok(())
+    }
+
+    /// Like [`Self::push`], but keeps `sample` if the column is new.
+    pub(super) fn push_sample(&mut self, name: &str, value: f64, sample: &str) -> Result<()> {
+        let outcome = self.push(name, value);
+        if self.samples.len() < self.names().len() {
+            buffer::push(&mut self.samples, sample.to_owned())?;
+        }
+        outcome
     }
 
     /// Returns the cells in column-major order, with `absent` for those never written.

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from test_logs import gem5_dump, mcpat_report
+from test_logs import gem5_dump, mcpat_report, timed_dumps
 
 from fidcore.cli import _progress
 from fidcore.io import IncompleteRunWarning, collect, read_gem5, read_perf, read_table
@@ -134,9 +134,43 @@ def test_other_ways_to_store_a_run(write, tmp_path):
 def test_perf_runs_are_named_after_their_files(write):
     for name in ("fft", "lu"):
         write(f"logs/{name}.csv").write_text("     1.000000000,5,,cycles,9,100.00,,\n")
-    write("logs/notes.txt").write_text("Recorded on Monday.\n")
     assert read_perf("logs").rows() == [("fft", 1, 1, 5), ("lu", 1, 1, 5)]
     assert read_perf("logs/lu.csv")["run"].to_list() == ["lu"]
+
+
+def test_a_search_reads_or_names_every_file(write, cli):
+    write("logs/a.csv").write_text("# started on Monday\n\n48,,page-faults,1000,100.00,,\n")
+    write("logs/b.csv").write_text("50,,page-faults,1000,100.00,,\n")
+    write("logs/c.txt").write_text("step\n" * 2000 + "52;;page-faults;1000;100.00\n", "utf-16")
+    write("logs/empty.csv")
+    write("logs/notes.txt").write_text("Recorded on Monday.\n")
+    note = "passed over 2 files that did not look like a log of perf stat: .*empty.csv and .*notes"
+    with pytest.warns(IncompleteRunWarning, match=note):
+        assert read_perf("logs").rows() == [("a", 48), ("b", 50), ("c", 52)]
+    code, output, notes = cli("collect --perf logs")
+    assert (code, output, "notes.txt" in notes) == (0, "run,page-faults\na,48\nb,50\nc,52\n", True)
+
+
+def test_a_search_is_quiet_only_about_files_that_it_can_account_for(write):
+    write("runs/a/stats.txt", 1)
+    write("runs/a/config.ini")
+    write("runs/a/power.log", leakage=3)
+    assert cells(collect(gem5="runs", mcpat="runs")) == [("a", 1, 3)]
+    write("runs/b/stats-old.txt", 2)
+    with pytest.warns(IncompleteRunWarning, match=r"1 file .*stats-old\.txt$"):
+        collect(gem5="runs", mcpat="runs")
+
+
+def test_running_totals_meet_several_reports_only_by_choice(write, cli):
+    stats = [{"simInsts": 2}, {"simInsts": 5}]
+    write("a/stats.txt").write_text(timed_dumps([(10, 10), (20, 20)], stats))
+    write("a/mcpat.txt").write_text(mcpat_report({})[0] * 2)
+    code, _, message = cli("collect --gem5 a --mcpat a")
+    assert (code, "never reset" in message, "--cumulative subtract" in message) == (2, True, True)
+    for choice, counts in {"subtract": [2, 3], "keep": [2, 5]}.items():
+        _, output, _ = cli("collect --gem5 a --mcpat a --format json --cumulative", choice)
+        assert [row["simInsts"] for row in json.loads(output)] == counts
+    assert read_gem5("a", dump=-1)["simInsts"].to_list() == [5]
 
 
 def test_perf_run_names_keep_their_dots_and_folders(write):

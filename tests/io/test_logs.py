@@ -1,4 +1,4 @@
-"""Tests the gem5, McPAT and perf readers on logs written the way those tools write them."""
+"""Tests the gem5 and McPAT readers on logs written the way those tools write them."""
 
 import io
 import math
@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fidcore.io import read_gem5, read_mcpat, read_perf
+from fidcore.io import IncompleteRunWarning, read_gem5, read_mcpat
 
 BEGIN = "\n---------- Begin Simulation Statistics ----------\n"
 END = "\n---------- End Simulation Statistics   ----------\n"
@@ -16,7 +16,16 @@ COUNTS = st.integers(0, 2**53)
 NUMBERS = COUNTS | st.floats(-1e6, 1e6).map(lambda value: round(value, 6))
 STATS = st.dictionaries(
     st.sampled_from(
-        ["simInsts", "cpu.ipc", "l1d-0.hits::cpu.data", "d::0-9", "d::No Op", "x" * 70]
+        [
+            "simInsts",
+            "cpu.ipc",
+            "l1d-0.hits::cpu.data",
+            "d::0-9",
+            "d::No Op",
+            "d::L 2",
+            "v_a b::c",
+            "x" * 70,
+        ]
     ),
     NUMBERS | st.sampled_from([math.nan, math.inf]) | st.lists(COUNTS, min_size=2, max_size=3),
     min_size=1,
@@ -58,7 +67,7 @@ def flat(stats):
 @given(
     st.lists(STATS, min_size=1, max_size=4),
     st.booleans(),
-    st.sampled_from(["", " # 3 | 4"]),
+    st.sampled_from(["", " # 3 | 4", " (Count)"]),
     st.booleans(),
 )
 def test_gem5_round_trip(dumps, padded, tail, crlf):
@@ -90,6 +99,66 @@ def test_gem5_edge_cases():
     ]:
         with pytest.raises(ValueError, match=message):
             rows(read_gem5, BEGIN + body + END)
+
+
+@pytest.mark.parametrize("message", ["after warmup", "End Simulation Statistics", "- # |"])
+def test_gem5_dump_with_a_message(message):
+    text = gem5_dump({"simInsts": 42}).replace("Statistics -", f"Statistics : {message} -", 1)
+    assert rows(read_gem5, text + "--- done") == [{"simInsts": 42}]
+
+
+def timed_dumps(ticks, stats, names=("finalTick", "simTicks")):
+    """`ticks` has each dump's final tick and its ticks since the last reset."""
+    dumps = (
+        dict(zip(names, each, strict=True)) | own for each, own in zip(ticks, stats, strict=True)
+    )
+    return "".join(gem5_dump(each, tail="") for each in dumps)
+
+
+@pytest.mark.parametrize("names", [("finalTick", "simTicks"), ("final_tick", "sim_ticks")])
+def test_gem5_running_totals_are_named_and_can_be_subtracted(names):
+    insts, ticks = [2_000_000, 2_500_000, 3_500_000, 9], [(15, 10), (25, 20), (35, 30), (45, 10)]
+    stats = [{"cpu.insts": each, "cpu.ipc": 0.5} for each in insts]
+    text = timed_dumps(ticks, stats, names)
+    with pytest.warns(IncompleteRunWarning, match="never reset.*cumulative='subtract'"):
+        assert [row["cpu.insts"] for row in rows(read_gem5, text)] == insts
+    assert [row["cpu.insts"] for row in rows(read_gem5, text, cumulative="keep")] == insts
+    assert read_gem5(io.StringIO(text), cumulative="subtract").drop("run").rows() == [
+        (1, 15, 10, 2e6, 0.5),
+        (2, 25, 10, 5e5, None),
+        (3, 35, 10, 1e6, None),
+        (4, 45, 10, 9, 0.5),
+    ]
+    with pytest.raises(ValueError, match="must be 'subtract' or 'keep'"):
+        rows(read_gem5, text, cumulative=True)
+
+
+def test_gem5_subtracts_only_counts():
+    lines = {
+        "simSeconds {}": ("0.001000", "0.003000", 0.002),
+        "simFreq {}": (1000, 1000, 1000),
+        "system.clk_domain.clock {} # Period (Tick)": (500, 500, 500),
+        "dram.actEnergy {} # Energy (Joule)": ("1.100000", "3.300000", 2.2),
+        "dram.readBytes {} # Size ((Byte/Second))": (10, 20, None),
+        "cpu.hitFraction {}": (1, 1, None),
+        "cpu.accuracy2 {}": ("0.500000", "0.750000", None),
+        "cpu.queued {}": (7, 3, None),
+        "cpu.generated::total {}": (7, 9, 2),
+        "cpu.lat::samples {}": (2, 5, 3),
+        "cpu.lat::max_value {}": (2, 5, None),
+        "cpu.lat::0-1 {}": (2, 5, 3),
+        "cpu.grown::bucket_size {}": (1, 2, 2),
+        "cpu.grown |{}": (1, 4, None),
+    }
+    dumps = [
+        f"{BEGIN}simTicks {at + 1}\nfinalTick {at + 1}\n"
+        + "".join(line.format(values[at]) + "\n" for line, values in lines.items())
+        + "cpu.late 4\n" * at
+        + END
+        for at in (0, 1)
+    ]
+    table = read_gem5(io.StringIO("".join(dumps)), cumulative="subtract", dump=2)
+    assert table.row(0)[4:] == (*(values[2] for values in lines.values()), 4)
 
 
 def test_gem5_runs_in_old_and_new_spellings_share_columns():
@@ -162,15 +231,17 @@ def test_mcpat_round_trip_and_cuts(reports, data):
     texts, cells = zip(*map(mcpat_report, reports), strict=True)
     assert rows(read_mcpat, "".join(texts)) == list(cells)
     text = texts[0][: data.draw(st.integers(0, len(texts[0])))]
-    if text.rstrip().endswith("*") and "nan mm" in text:
-        assert rows(read_mcpat, text)[0].items() <= cells[0].items()
-    else:
+    # Text after a whole section may be anyone's, until it has one of McPAT's headings or figures.
+    whole, _, rest = text.rpartition("*")
+    if "nan mm" not in whole or "=" in rest or rest.split()[:1] == ["L2"]:
         with pytest.raises(ValueError, match=f"line {max(1, len(text.splitlines()))}: "):
             rows(read_mcpat, text)
+    elif not rest.strip():
+        assert rows(read_mcpat, text)[0].items() <= cells[0].items()
 
 
 def test_real_mcpat(data):
-    arm, xeon = read_mcpat(data / "mcpat").to_dicts()
+    arm, xeon = read_mcpat(data / "mcpat/*.txt").to_dicts()
     assert (arm["run"], arm["Processor.Area"], xeon["Processor.Peak Power"]) == (
         "arm-a9",
         5.39698,
@@ -183,192 +254,93 @@ def test_real_mcpat(data):
     assert sum(cell is not None for cell in xeon.values()) == figures + 5
 
 
-EVENTS = ["cycles:u", "task-clock", "cha/event=0x34,umask=0x1f,edge/", "cpu/config=1,2/k", "r00c4"]
-SCOPES = {
-    "": [],
-    "cpu": ["CPU{}"],
-    "core": ["S0-D0-C{}", "2"],
-    "socket": ["S{}", "8"],
-    "thread": ["a b-1{}"],
-}
-READINGS = st.integers(0, 10**12) | st.sampled_from([0.25, "<not counted>", "<not supported>"])
+def mcpat_sections(*sections):
+    banner = f"McPAT (version 1.3 of Feb, 2015) results  (current print level is 5)\n{RULE}\n"
+    return banner + "".join(f"{each}\n{RULE}\n" for each in ("  Technology 45 nm", *sections))
 
 
-def perf_lines(style, time, scope, cpu, event, value):
-    """Returns the line of a count, followed by a line that has only a derived metric."""
-    fields = [each.format(cpu) for each in SCOPES[scope]]
-    if style != "json":
-        start = [f"{time:16.9f}", *fields]
-        lines = [
-            [*start, str(value), "", event, "4252047", "100.00", "0.043", "K/sec"],
-            [*start, *[""] * 4, "0.5", "x"],
-        ]
-        return "".join(style.join(line) + "\n" for line in lines)
-    start = f'{{"interval" : {time:.9f}, ' + f'"{scope}" : "{cpu}", ' * bool(scope)
-    start += '"aggregate-number" : 2, ' * (len(fields) > 1)
-    count = f'"counter-value" : "{value}", "unit" : "", "event" : "{event}", "event-runtime" : 5, '
-    metric = '"metric-value" : 0.030822, "metric-unit" : ""}\n'
-    return f'{start}{count}"pcnt-running" : 100.00, {metric}{start}{metric}'
+PROCESSOR = "Processor: \n  Area = 30 mm^2\n  Total Leakage = 1 W\n  Runtime Dynamic = 5 W\n"
 
 
-@st.composite
-def perf_logs(draw, scopes=tuple(SCOPES)):
-    style, scope = (
-        draw(st.sampled_from([",", ";", "\t", "|", "json"])),
-        draw(st.sampled_from(scopes)),
+def test_mcpat_keeps_each_figure_under_its_own_heading():
+    unit = "      {} Unit:\n        Runtime Dynamic = {} W\n"
+    core = "Core:\n      Area = {} mm^2\n"
+    text = mcpat_sections(
+        core.format(10) + unit.format("Execution", 0.5),
+        core.format(20) + unit.format("Renaming", 1.5) + unit.format("Execution", 2) * 2,
+        "L2\nWarning from another stream\n      Area = 7 um^2",
     )
-    events = draw(st.lists(st.sampled_from(EVENTS), min_size=1, max_size=3, unique=True))
-    cpus = draw(st.integers(1, 3)) if scope else 1
-    text, expected = "# started on Sat Jan  2 09:18:24 2027\n\n", []
-    for interval in range(1, draw(st.integers(2, 4))):
-        expected.append({"time": interval / 8, "duration": 1 / 8})
-        for event in events:
-            values = draw(st.lists(READINGS, min_size=cpus, max_size=cpus))
-            text += "".join(
-                perf_lines(style, interval / 8, scope, cpu, event, each)
-                for cpu, each in enumerate(values)
-            )
-            if not any(isinstance(each, str) for each in values):
-                expected[-1][event] = sum(values)
-    return text, expected
-
-
-@given(perf_logs())
-def test_perf_round_trip(log):
-    text, expected = log
-    assert rows(read_perf, text) == expected
-    assert rows(read_perf, text + text) == expected * 2
-
-
-@given(perf_logs(("", "cpu", "core")), st.data())
-def test_perf_cut_after_the_first_interval_gives_whole_rows_or_the_line(log, data):
-    text, expected = log
-    text = text[
-        : data.draw(st.integers(min(len(text), (text + "0.25000").index("0.25000")), len(text)))
+    assert rows(read_mcpat, text) == [
+        {
+            "Technology": 45,
+            "Core.Area": 10,
+            "Core.Execution Unit.Runtime Dynamic": 0.5,
+            "Core (2).Area": 20,
+            "Core (2).Renaming Unit.Runtime Dynamic": 1.5,
+            "Core (2).Execution Unit.Runtime Dynamic": 2,
+            "Core (2).Execution Unit (2).Runtime Dynamic": 2,
+            "L2.Area (um^2)": 7,
+        }
     ]
-    try:
-        found = rows(read_perf, text)
-    except ValueError as error:
-        found = str(error)
-    assert f"line {len(text.rstrip().splitlines())}: " in found or found == expected[: len(found)]
 
 
 @pytest.mark.parametrize(
-    ("lines", "expected"),
-    [
-        pytest.param(
-            ["1.0,CPU0,1,,a,9,100.00", "2.0,CPU0,1,,a,9,100.00", "2.0,CPU1,2,,a,9,100.00"],
-            [{}, {"a": 3}],
-            id="a CPU has no line",
-        ),
-        pytest.param(
-            ["1.0,5,,a,9,50.00", "1.0,6,,a,9,50.00"], [{"a": 5, "a (2)": 6}], id="two groups"
-        ),
-        pytest.param(
-            [
-                "1.0,S0-C0,1,4.5,Joules,power/energy-pkg/,9,100.00",
-                "1.0,S0-C1,0,<not counted>,Joules,power/energy-pkg/,0,100.00",
-            ],
-            [{"power/energy-pkg/": 4.5, "watts-pkg": 4.5}],
-            id="a socket's event by core",
-        ),
-        pytest.param(
-            ["1.0,5,,a,9,100.00", "  summary,5,,a,9,100.00", "5,,a,9,100.00,1.0,x"],
-            [{"a": 5}],
-            id="summaries",
-        ),
-        pytest.param(
-            ["1.0,5,,c/a=1,b=2/,/,0.50%,9,100.00"], [{"c/a=1,b=2/@/": 5}], id="cgroup and variance"
-        ),
-        pytest.param(
-            ["1.000000000;4,25;msec;a;9;100,00;0,043;x"], [{"a": 4.25}], id="decimal commas"
-        ),
-        pytest.param(
-            ["100 files, 3 done", "1.0,5,,a,9,100.00", "done"],
-            [{"a": 5}],
-            id="the program's output",
-        ),
-        pytest.param(
-            ["0.76,msec,a,9,100.00,0.1,x", "76,,b,9,100.00,,"], [{"a": 0.76, "b": 76}], id="no -I"
-        ),
-        pytest.param(["CPU0,7,,a,9,100.00", "CPU1,1,,a,9,100.00"], [{"a": 8}], id="no -I, by CPU"),
-        pytest.param(
-            ['{"interval" : 1.0, "counter-value" : "4,5", "event" : "a", "pcnt-running" : 9,00'],
-            [{"a": 4.5}],
-            id="no JSON",
-        ),
-        pytest.param(
-            [
-                "..     1.000000000,5,,a,9,100.00",
-                "50% done     2.000000000,6,,a,9,100.00",
-                '.{"interval" : 3.0, "counter-value" : "7", "event" : "a", "pcnt-running" : 9.0}',
-                "took 0.123456789 s",
-            ],
-            [{"a": 5}, {"a": 6}, {"a": 7}],
-            id="the program's unfinished lines",
-        ),
-    ],
+    "banner",
+    ["McPAT (version 1.3 of Feb, 2015) results", "McPAT-7 (Oct, 2021) results", "McPAT 2 results"],
 )
-def test_perf_edge_cases(lines, expected):
-    found = rows(read_perf, "\n".join(lines) + "\n")
-    assert [
-        {name: row[name] for name in row.keys() - {"time", "duration"}} for row in found
-    ] == expected
-
-
-def test_a_log_may_end_its_lines_with_cr():
-    assert len(rows(read_perf, "1.0,5,,a,9,100.00\r2.0,6,,a,9,100.00\r")) == 2
-
-
-def test_a_perf_log_without_its_start_has_no_first_duration():
-    text = "".join(f"{second}.000000000,5,,a,9,100.00\n" for second in (101, 102, 103))
-    assert [row.get("duration") for row in rows(read_perf, text)] == [None, 1, 1]
-
-
 @pytest.mark.parametrize(
-    "line",
+    "after",
     [
-        "  1.000000000   4.25 msec task-clock",
-        "1.000000000,4,25,msec,a,9,100,00,,",
-        "1.000000000,5x,,a,9,100.00",
+        "\nreal\t0m3.100s\nuser\t0m3.000s\n",
+        "Done",
+        "Total power = 9 W\n",
+        "Next:\n\tseed = 3\n",
+        f"McPAT is done\n{RULE}\n",
     ],
 )
-def test_perf_refuses_what_it_cannot_read(line):
-    with pytest.raises(ValueError, match=r"line 2: expected.*-x.*LC_ALL=C"):
-        rows(read_perf, f"# started on\n{line}\n")
+def test_mcpat_with_any_banner_and_text_after_it(banner, after):
+    text = banner + "\n" + mcpat_sections(PROCESSOR).split("\n", 1)[1] + after
+    (expected,) = rows(read_mcpat, mcpat_sections(PROCESSOR))
+    assert expected["Processor.Runtime Power"] == 6
+    assert rows(read_mcpat, f"{text}\n{text}") == [expected, expected]
 
 
-def test_real_perf(data):
-    lines = [line.split("\t") for line in (data / "perf/per-cpu-tabs.txt").read_text().splitlines()]
-    for row in read_perf(data / "perf/per-cpu-tabs.txt").drop("run", "duration").to_dicts():
-        sums = {"time": row["time"]}
-        for _, _, value, _, event, *_ in (each for each in lines if float(each[0]) == row["time"]):
-            sums[event] = sums.get(event, 0) + float(value)
-        assert row == pytest.approx(sums, rel=1e-13)
-    for name, first in (("not-counted.csv", 350), ("not-counted.jsonl", 349)):
-        table = read_perf(data / "perf" / name)
-        assert (table["page-faults"][:2].to_list(), table["cycles"].null_count()) == (
-            [first, None],
-            11,
-        )
+def test_the_mcpat_of_gem5():
+    figures = {
+        "Area": "12 mm^2",
+        "Subthreshold Leakage Power": "2 W",
+        "Gate Leakage Power": "0.5 W",
+    }
+    figures |= {"Runtime Dynamic Power": "3 W", "Total Runtime Energy": "11 J"}
+    system = "".join(f"    {label} = {figure}\n" for label, figure in figures.items())
+    core = "\n      Core 0:\n" + system.replace("    ", " " * 8).replace("12", "8")
+    text = f"{mcpat_sections()}  System:\n{system}{core}\n"
+    for whole in (text, text + "real 0m3s\n", text.replace("Total Runtime", "Other")):
+        (row,) = rows(read_mcpat, whole)
+        found = row["System.Area"], row["System.Core 0.Area"], row["Processor.Runtime Power"]
+        assert found == (12, 8, 5.5)
+    for end in range(text.index("Core 0") + 1, len(text.rstrip())):
+        with pytest.raises(ValueError, match="cut short"):
+            rows(read_mcpat, text[:end])
 
 
-@given(st.sampled_from([read_gem5, read_mcpat, read_perf]), perf_logs(), st.data())
-def test_damage_gives_a_table_or_a_message(read, log, data):
-    text = {
-        read_gem5: gem5_dump({"a": 1, "b::c": [1, 2]}),
-        read_mcpat: mcpat_report({})[0],
-        read_perf: log[0],
-    }[read]
+def damage(text, data):
+    """Replaces a few pieces of `text` with characters that matter to the parsers."""
     for _ in range(3):
         at = data.draw(st.integers(0, len(text)))
-        text = (
-            text[:at]
-            + data.draw(st.text('é\n ,"|#=:-.9<', max_size=3))
-            + text[at + data.draw(st.integers(0, 9)) :]
-        )
+        piece = data.draw(st.text('é\n ,"|#=:-.9<*', max_size=3))
+        text = text[:at] + piece + text[at + data.draw(st.integers(0, 9)) :]
+    return text
+
+
+def is_read_or_refused(read, text):
     try:
-        outcome = len(rows(read, text)) > 0
+        return len(rows(read, text)) > 0
     except ValueError as error:
-        outcome = str(error).startswith("the stream: line ")
-    assert outcome
+        return str(error).startswith("the stream: line ")
+
+
+@given(st.data())
+def test_damage_gives_a_table_or_a_message(data):
+    assert is_read_or_refused(read_gem5, damage(gem5_dump({"a": 1, "b::c": [1, 2]}), data))
+    assert is_read_or_refused(read_mcpat, damage(mcpat_report({})[0], data))

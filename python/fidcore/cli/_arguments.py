@@ -151,12 +151,14 @@ def _predict(command: _Command) -> None:
 
 
 def _collect(command: _Command) -> None:
-    tools = {"gem5": "stats.txt files", "mcpat": "reports", "perf": "logs of perf stat -x or -j"}
+    tools = {"gem5": "stats.txt files", "mcpat": "reports", "perf": "logs of perf stat"}
     for tool, files in tools.items():
         meaning = f"{files}, or folders to search for them"
         command.repeated(f"--{tool}", "PATH", meaning, nargs="+")
     command.flag("--labels", "PATTERN", "columns to cut from run names, as in '{core}_{workload}'")
     command.flag("--dump", "N", "keep only this dump of a run: 1, 2, or -1 for the last", type=int)
+    meaning = "for dumps that were never reset, give each interval's counts or the running totals"
+    command.choice("--cumulative", ("subtract", "keep"), meaning)
     command.switch("--absent-as-zero", "read an unlisted statistic as 0; gem5 omits many zeros")
     command.switch("--skip-damaged", "name a damaged file and go on without it")
     command.flag("-o --output", "PATH", "a .csv, .json, .md or .parquet file to write", type=Path)

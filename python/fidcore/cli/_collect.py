@@ -15,7 +15,8 @@ from fidcore.cli._progress import progress_bar
 from fidcore.cli._rows import show_rows, whole_if_possible
 from fidcore.io._collect import CollectOptions, collect_files
 from fidcore.io._files import naming_file
-from fidcore.io._runs import Tool, find_logs
+from fidcore.io._log_search import find_logs
+from fidcore.io._runs import Tool
 from fidcore.io._source import ROW
 
 _FORMATS = {".json": "json", ".md": "markdown", ".parquet": "parquet", ".tex": "latex"}
@@ -28,12 +29,12 @@ def run(options: Namespace) -> Outcome:
         raise ValueError(f"-o cannot write {suffix}; name a .csv, .json, .md or .parquet file")
     style = options.format or _FORMATS.get(suffix, "csv")
     notes: list[str] = []
-    given = ((tool, getattr(options, tool)) for tool in get_args(Tool.__value__))
-    files = {tool: find_logs(paths, tool, notes) for tool, paths in given if paths}
+    given = {tool: getattr(options, tool) or None for tool in get_args(Tool.__value__)}
+    files = find_logs(given, notes)
     check_outputs(itertools.chain(*files.values()), {"-o": options.output})
     with progress_bar("reading") as progress:
-        flags = options.labels, options.dump, options.absent_as_zero, options.skip_damaged
-        table = collect_files(files, CollectOptions(*flags, progress), notes)
+        flags = options.labels, options.dump, options.cumulative, options.absent_as_zero
+        table = collect_files(files, CollectOptions(*flags, options.skip_damaged, progress), notes)
 
     if style == "parquet":
         table.write_parquet(buffer := io.BytesIO())

@@ -3,7 +3,7 @@
 import itertools
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,24 +13,27 @@ from fidcore._input.options import as_whole, option
 from fidcore._progress import as_progress
 from fidcore._types import Progress
 from fidcore.io._files import File, Files
+from fidcore.io._log_search import find_logs
 from fidcore.io._logs import Logs, read_logs
-from fidcore.io._runs import LOG_NAMES, Tool, extract_labels, find_logs, run_names
+from fidcore.io._runs import LOG_NAMES, MAX_LISTED, Tool, extract_labels, run_names
 from fidcore.io._table import refuse_after_fork
 
-_MAX_LISTED_RUNS = 1000
+_CUMULATIVE = ("subtract", "keep")
 
 
 class IncompleteRunWarning(UserWarning):
-    """Warns that the table is missing data from some runs.
+    """Warns that the table may not have the data that you expect from some runs.
 
-    It is issued when a run has gem5 statistics but no McPAT report or the reverse, when one of the
-    folders to search has no logs, and when `skip_damaged` skips a file.
+    It is issued when a run has gem5 statistics but no McPAT report or the reverse, when a searched
+    folder has no logs or has other files, when `skip_damaged` skips a file, and when gem5's dumps
+    hold running totals instead of each interval's counts.
     """
 
 
 class CollectOptions(NamedTuple):
     labels: str | None = None
     dump: int | None = None
+    cumulative: str | None = None
     absent_as_zero: bool = False
     skip_damaged: bool = False
     progress: Progress = None
@@ -43,6 +46,7 @@ def collect(
     perf: Files | None = None,
     labels: str | None = None,
     dump: int | None = None,
+    cumulative: Literal["subtract", "keep"] | None = None,
     absent_as_zero: bool = False,
     skip_damaged: bool = False,
     progress: Progress = None,
@@ -62,6 +66,10 @@ def collect(
             the label that may contain the separator.
         dump: The one dump to keep from each run: 1 is the first, and -1 is the last. By default,
             all are kept.
+        cumulative: What to do with gem5 dumps that were not reset, and so hold running totals.
+            `"subtract"` gives each interval's counts and leaves ratios null, and `"keep"` gives the
+            totals. By default, they are kept with an `IncompleteRunWarning`, and cannot be joined
+            to several McPAT reports.
         absent_as_zero: Whether a statistic that a gem5 dump does not list is 0 instead of null.
             gem5 leaves out many statistics that are 0.
         skip_damaged: Whether to skip a damaged file with an `IncompleteRunWarning` instead of
@@ -87,7 +95,7 @@ def collect(
         >>> table.select("run", "workload", "mhz", "cycles").rows()
         [('fft_800', 'fft', '800', 790.0), ('lu_1200', 'lu', '1200', 1150.0)]
     """
-    options = CollectOptions(labels, dump, absent_as_zero, skip_damaged, progress)
+    options = CollectOptions(labels, dump, cumulative, absent_as_zero, skip_damaged, progress)
     return _collect_and_warn({"gem5": gem5, "mcpat": mcpat, "perf": perf}, options)
 
 
@@ -96,6 +104,7 @@ def read_gem5(
     *,
     labels: str | None = None,
     dump: int | None = None,
+    cumulative: Literal["subtract", "keep"] | None = None,
     absent_as_zero: bool = False,
     skip_damaged: bool = False,
     progress: Progress = None,
@@ -107,12 +116,16 @@ def read_gem5(
 
     Args:
         source: A path, a glob, an open file, a folder to search for `stats.txt`, or a list of
-            those. Files may be gzipped.
+            those. Files may be compressed.
         labels: A pattern such as `"{core}_{workload}"`, which is matched to the end of each run's
             name to make a text column for each name in braces. A star, as in `{workload*}`, marks
             the label that may contain the separator.
         dump: The one dump to keep from each run: 1 is the first, and -1 is the last. By default,
             all are kept.
+        cumulative: What to do with gem5 dumps that were not reset, and so hold running totals.
+            `"subtract"` gives each interval's counts and leaves ratios null, and `"keep"` gives the
+            totals. By default, they are kept with an `IncompleteRunWarning`, and cannot be joined
+            to several McPAT reports.
         absent_as_zero: Whether a statistic that a gem5 dump does not list is 0 instead of null.
             gem5 leaves out many statistics that are 0.
         skip_damaged: Whether to skip a damaged file with an `IncompleteRunWarning` instead of
@@ -138,7 +151,7 @@ def read_gem5(
         >>> read_gem5(stats).drop("run").to_dicts()
         [{'dump': 1, 'simInsts': 5000.0, 'system.cpu.ipc': 1.25}]
     """
-    options = CollectOptions(labels, dump, absent_as_zero, skip_damaged, progress)
+    options = CollectOptions(labels, dump, cumulative, absent_as_zero, skip_damaged, progress)
     return _collect_and_warn({"gem5": source}, options)
 
 
@@ -157,7 +170,7 @@ def read_mcpat(
 
     Args:
         source: A path, a glob, an open file, a folder to search for reports, or a list of those.
-            Files may be gzipped.
+            Files may be compressed.
         labels: A pattern such as `"{core}_{workload}"`, which is matched to the end of each run's
             name to make a text column for each name in braces. A star, as in `{workload*}`, marks
             the label that may contain the separator.
@@ -203,12 +216,14 @@ def read_perf(
 ) -> pl.DataFrame:
     """Reads logs of `perf stat` into a table with a row for each interval.
 
-    The logs must be recorded with `-x` or `-j`. A log that was recorded without `-I` gives one row.
-    Counts are summed over CPUs, cores, sockets and threads, and `<not counted>` becomes null.
+    The logs may be in perf's default format, or recorded with `-x` or `-j`. A run without `-I`
+    gives one row. Counts are summed over CPUs, cores, sockets and threads. A counter that had
+    nothing to count adds 0, and one that could not be run makes the sum null. Clocks are in
+    milliseconds.
 
     Args:
         source: A path, a glob, an open file, a folder to search for logs, or a list of those.
-            Files may be gzipped.
+            Files may be compressed.
         labels: A pattern such as `"{core}_{workload}"`, which is matched to the end of each run's
             name to make a text column for each name in braces. A star, as in `{workload*}`, marks
             the label that may contain the separator.
@@ -243,10 +258,7 @@ def _collect_and_warn(
     sources: Mapping[Tool, Files | None], options: CollectOptions
 ) -> pl.DataFrame:
     notes: list[str] = []
-    files = {
-        tool: find_logs(paths, tool, notes) for tool, paths in sources.items() if paths is not None
-    }
-    table = collect_files(files, options, notes)
+    table = collect_files(find_logs(sources, notes), options, notes)
     for note in notes:
         warnings.warn(note, IncompleteRunWarning, stacklevel=3)
     return table
@@ -270,20 +282,29 @@ def collect_files(
     rule = f"{option('dump')} must be a whole number, from 1 for the first or from -1 for the last"
     if options.dump is not None and not as_whole(options.dump, -(10**9), 10**9, rule):
         raise ValueError(f"{rule}, not 0")
+    if options.cumulative not in (None, *_CUMULATIVE):
+        choices = " or ".join(map(repr, _CUMULATIVE))
+        raise ValueError(f"{option('cumulative')} must be {choices}, not {options.cumulative!r}")
     report = as_progress(options.progress)
     done, total = itertools.count(1), sum(map(len, files.values()))
     logs = {
         tool: read_logs(
             each,
             tool,
-            0.0 if options.absent_as_zero and tool == "gem5" else np.nan,
-            notes if options.skip_damaged else None,
-            lambda: report and report(next(done) / total),
+            absent=0.0 if options.absent_as_zero and tool == "gem5" else np.nan,
+            subtract=options.cumulative == "subtract",
+            damaged=notes if options.skip_damaged else None,
+            on_file_read=lambda: report and report(next(done) / total),
         )
         for tool, each in files.items()
     }
-    simulated: _Runs = {tool: each.runs for tool, each in logs.items() if tool != "perf"}
-    rows = _join_dumps(_by_run_name(simulated), options.dump, notes)
+    simulated = _by_run_name({tool: each.runs for tool, each in logs.items() if tool != "perf"})
+    rows = _join_dumps(simulated, options.dump, notes)
+    if "gem5" in logs and options.cumulative is None:
+        totals = [
+            r.run for r in rows if "gem5" in r.records and logs["gem5"].is_total[r.records["gem5"]]
+        ]
+        _report_totals([*dict.fromkeys(totals)], simulated.get("mcpat", {}), options.dump, notes)
     if "perf" in logs:
         (runs,) = _by_run_name({"perf": logs["perf"].runs}).values()
         rows += (_Row(run, None, {"perf": at}) for run, records in runs.items() for at in records)
@@ -315,7 +336,7 @@ def _join_dumps(by_tool: _Runs, dump: int | None, notes: list[str]) -> list[_Row
         )
     for tool, tool_runs in by_tool.items():
         if lacking := [run for run in runs if run not in tool_runs]:
-            size, names = counted(len(lacking), "run"), listed(lacking, _MAX_LISTED_RUNS)
+            size, names = counted(len(lacking), "run"), listed(lacking, MAX_LISTED)
             notes.append(f"no {LOG_NAMES[tool]} for {size}, whose cells are blank: {names}")
     rows = []
     for run in runs:
@@ -334,6 +355,28 @@ def _join_dumps(by_tool: _Runs, dump: int | None, notes: list[str]) -> list[_Row
     return rows
 
 
+def _report_totals(
+    runs: Sequence[str], reports: Mapping[str, range], dump: int | None, notes: list[str]
+) -> None:
+    """Says that these runs have running totals. McPAT may have been given those or intervals."""
+    choices = (
+        f"pass {option('cumulative', 'subtract')} for each interval's counts, or "
+        f"{option('cumulative', 'keep')} for the totals"
+    )
+    for run in runs:
+        if len(reports.get(run, ())) > 1:
+            raise ValueError(
+                f"run {run!r} has several McPAT reports, but its dumps were never reset; to match "
+                f"what McPAT was given, {choices}"
+            )
+    # Whoever asks for the last dump alone wants the whole run.
+    if runs and dump != -1:
+        notes.append(
+            f"the dumps of {counted(len(runs), 'run')} were never reset, so they hold running "
+            f"totals; {choices}: {listed(runs, MAX_LISTED)}"
+        )
+
+
 def _as_frame(rows: Sequence[_Row], logs: Mapping[Tool, Logs], labels: str | None) -> pl.DataFrame:
     runs = [row.run for row in rows]
     keys = [pl.Series("run", runs, pl.String)]
@@ -342,7 +385,7 @@ def _as_frame(rows: Sequence[_Row], logs: Mapping[Tool, Logs], labels: str | Non
     if set(logs) != {"perf"}:
         keys.append(pl.Series("dump", [row.dump for row in rows], pl.Int64))
     names, blocks = [key.name for key in keys], []
-    for tool, (_, own_names, values) in logs.items():
+    for tool, (_, own_names, values, _) in logs.items():
         records = np.array([row.records.get(tool, -1) for row in rows])
         if not np.array_equal(records, np.arange(values.shape[1])):
             values = np.where(records < 0, np.nan, values.take(records, axis=1))

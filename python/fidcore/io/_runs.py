@@ -1,70 +1,29 @@
-"""Finds the logs in folders, and names the run that each belongs to."""
+"""Names the run that each log belongs to, and cuts labels out of those names."""
 
 import itertools
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from fidcore._input.options import option
-from fidcore.io._files import File, Files, find_files, naming_file
+from fidcore.io._files import File
 
 type Tool = Literal["gem5", "mcpat", "perf"]
 
 LOG_NAMES = {"gem5": "stats.txt", "mcpat": "McPAT report", "perf": "log of perf stat"}
-# gem5's log is always stats.txt. The other tools' logs are recognised by their first bytes.
-_SIGNATURES = {
-    "mcpat": re.compile(rb"McPAT \(version"),
-    "perf": re.compile(rb'(?m)^(# started on | *\d+\.\d{9}[^\d ]|\{.*"counter-value")'),
-}
-_SIGNATURE_BYTES = 4096
+PACKED_SUFFIX = r"(\.(gz|xz|bz2|zstd?|zip))?"
+MAX_LISTED = 1000
 _TOOL_FOLDER = re.compile(r"(?i)[/\\](m5out|gem5|mcpat)$")
-_SUFFIX = re.compile(r"(?i)(\.(txt|[ct]sv|jsonl?|log|out|err|dat|rpt|perf|mcpat))?(\.gz)?$")
+_SUFFIX = re.compile(
+    rf"(?i)(\.(txt|[ct]sv|jsonl?|log|out|err|dat|rpt|perf|mcpat))?{PACKED_SUFFIX}$"
+)
 _MAX_LABELS = 8
 
 
-def find_logs(paths: Files, tool: Tool, notes: list[str]) -> list[File]:
-    found: dict[str, File] = {}
-    empty = []
-    for file in find_files(paths, folders=True):
-        inside = [file]
-        if isinstance(file.origin, Path) and file.origin.is_dir():
-            with naming_file(file.name):
-                inside = [File(path, Path(path)) for path in _search(file.name, tool)]
-            empty += [file.name] * (not inside)
-        found |= {_absolute_name(each): each for each in inside}
-    if not found:
-        raise ValueError(f"{empty[0]}: there is no {LOG_NAMES[tool]} in this folder or under it")
-    notes += (f"{folder} has no {LOG_NAMES[tool]}" for folder in empty)
-    return list(found.values())
-
-
-def _search(folder: str, tool: Tool, followed: frozenset[int] = frozenset()) -> Iterator[str]:
-    """Yields the logs under `folder`. `followed` holds the inodes reached by links so far."""
-    with os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
-    for entry in entries:
-        if entry.name.startswith("."):
-            continue
-        if entry.is_dir():
-            linked = {entry.stat().st_ino} if entry.is_symlink() else set()
-            leads_up = linked and Path(folder).resolve().is_relative_to(Path(entry).resolve())
-            if not (leads_up or linked & followed):
-                yield from _search(entry.path, tool, followed | linked)
-        elif entry.is_file() and _is_log(entry, tool):
-            yield entry.path
-
-
-def _is_log(entry: os.DirEntry[str], tool: Tool) -> bool:
-    if tool == "gem5":
-        return entry.name in ("stats.txt", "stats.txt.gz")
-    start = File(entry.path, Path(entry.path)).start(_SIGNATURE_BYTES)
-    return bool(_SIGNATURES[tool].search(start))
-
-
-def _absolute_name(file: File) -> str:
+def absolute_name(file: File) -> str:
     return os.path.abspath(file.name) if isinstance(file.origin, Path) else file.name  # noqa: PTH100
 
 
@@ -75,7 +34,7 @@ def run_paths(files: Sequence[File], tool: Tool) -> list[str]:
     folder, the path includes the file's name without its suffix.
     """
     # Strings are several times faster than pathlib here, which matters with thousands of runs.
-    paths = [_absolute_name(file).rpartition(os.sep) for file in files]
+    paths = [absolute_name(file).rpartition(os.sep) for file in files]
     folders = [_TOOL_FOLDER.sub("", folder) for folder, _, _ in paths]
     logs_in = Counter(folders)
     # Users choose the names of perf's logs, and usually name them after the workload.

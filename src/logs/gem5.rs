@@ -27,7 +27,6 @@ pub fn read(lines: &mut Lines, table: &mut Table) -> Result<()> {
     }
     match table.rows() > before {
         true => Ok(()),
-        false if lines.number == 0 => lines.error("it is empty, as when gem5 stops before a dump"),
         false => lines.error("the file ends with no 'Begin Simulation Statistics'"),
     }
 }

@@ -114,8 +114,12 @@ impl<'a> Report<'a> {
         let text = line.trim_ascii_start();
         let indentation = line.len() - text.len();
         let is_figure = |(label, _): &(&str, &str)| {
-            indentation > 0
-                && (!self.is_whole || QUANTITIES.iter().any(|each| label.contains(each)))
+            let is_quantity = || QUANTITIES.iter().any(|each| label.contains(each));
+            if self.is_whole {
+                indentation > 0 && is_quantity()
+            } else {
+                indentation > 0 || is_quantity()
+            }
         };
         if let Some((label, figure)) = text.split_once('=').filter(is_figure) {
             self.read_figure(label.trim_ascii_end(), figure, lines, table)?;
@@ -125,24 +129,28 @@ impl<'a> Report<'a> {
         } else if text.starts_with("McPAT") || indentation == 0 && recognises(text) {
             return Ok(false);
         } else {
-            let (name, is_unfinished) = (text.trim_end_matches(':'), lines.is_unfinished());
-            let is_named = |each: &str| each == name || is_unfinished && each.starts_with(name);
-            let is_section =
-                self.headings.len().min(indentation) == 0 && SECTIONS.split(',').any(is_named);
-            let is_part = self.is_system && indentation > 0 && (name != text || is_unfinished);
-            self.is_system |= self.repeats.is_empty() && name == "System";
-            // Within a section, text at the margin is a message from another stream.
-            if is_section
-                || indentation > 0
-                || self.headings.is_empty()
-                || self.is_whole
-                || name != text
-            {
-                self.enter(indentation, text, lines.number);
-            }
-            self.is_whole &= !(is_section || is_part);
+            self.read_heading(indentation, text, lines);
         }
         Ok(true)
+    }
+
+    fn read_heading(&mut self, indentation: usize, text: &'a str, lines: &Lines) {
+        let (name, is_unfinished) = (text.trim_end_matches(':'), lines.is_unfinished());
+        let (is_first, has_colon) = (self.headings.is_empty(), name.len() < text.len());
+        let is_named = |each: &str| each == name || is_unfinished && each.starts_with(name);
+        let is_section = (is_first || indentation == 0) && SECTIONS.split(',').any(is_named);
+        let is_component = self.is_system && indentation > 0 && (has_colon || is_unfinished);
+        self.is_system |= self.repeats.is_empty() && name == "System";
+        // Within a section, other text at the margin is a message from another stream.
+        if is_section
+            || is_first
+            || has_colon
+            || indentation > 0
+            || self.is_whole && !self.is_system
+        {
+            self.enter(indentation, text, lines.number);
+        }
+        self.is_whole &= !(is_section || is_component);
     }
 
     fn read_figure(

@@ -34,6 +34,7 @@ impl Tool {
         let (before, lines) =
             (table.rows(), &mut Lines { cx, rest: text, number: 0, is_terminated });
         let outcome = match self {
+            _ if lines.is_at_end() => lines.error("it is empty, as when its tool is stopped early"),
             Self::Gem5 => gem5::read(lines, table),
             Self::Mcpat => mcpat::read(lines, table),
             Self::Perf => perf::read(lines, table),

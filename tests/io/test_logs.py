@@ -268,7 +268,7 @@ def test_mcpat_keeps_each_figure_under_its_own_heading():
     text = mcpat_sections(
         core.format(10) + unit.format("Execution", 0.5),
         core.format(20) + unit.format("Renaming", 1.5) + unit.format("Execution", 2) * 2,
-        "L2\nWarning from another stream\n      Area = 7 um^2",
+        "L2\nWarning from another stream\n      Area = 7 um^2\nPeak Dynamic = 3 W",
     )
     assert rows(read_mcpat, text) == [
         {
@@ -280,6 +280,7 @@ def test_mcpat_keeps_each_figure_under_its_own_heading():
             "Core (2).Execution Unit.Runtime Dynamic": 2,
             "Core (2).Execution Unit (2).Runtime Dynamic": 2,
             "L2.Area (um^2)": 7,
+            "L2.Peak Dynamic": 3,
         }
     ]
 

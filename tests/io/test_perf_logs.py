@@ -307,6 +307,7 @@ def test_a_perf_log_without_its_start_has_no_first_duration():
         ("1.000000000,5,,a,9,100.00\n2.000000000,5x,,a,9,100.00\n", "expected a whole count"),
         ("1.000000000,5,,a,9,100.00\nstep 12.000000000,5,,a,9,100.00\n", "program's output"),
         ("5,,a,9,100.00\ndone50,,b,9,100.00\n", "program's output"),
+        ("5,,a,9,100.00\n,,b,9,100.00,,\n", "expected a whole count"),
         ("5,,a,9,100.00\n50,,b\n", "expected a whole count"),
         ("5,,a,9,100.00\n5;;b;9;100.00\n", "another format, separator"),
         ("5;;a;9;100.00\n5;;b;9;100,00\n", "decimal mark"),

@@ -64,7 +64,9 @@ impl<'a> Separated<'a> {
         };
         parsed.unwrap_or_else(|| {
             let has_no_value = |_, rest: &str| {
-                rest.strip_prefix(self.separator)?.matches(self.separator).nth(2).map(drop)
+                let has_event = self.split_running(rest).is_some_and(|(names, _)| is_name(names));
+                let fields = rest.strip_prefix(self.separator).filter(|_| !has_event)?;
+                self.separators(fields).nth(2).map(drop)
             };
             // With spaces between fields, only its padding tells a stamp from a program's number.
             let is_stamped = time.is_some() && (self.separator != " " || line.contains("  "));

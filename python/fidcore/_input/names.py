@@ -3,7 +3,8 @@
 import fnmatch
 import re
 import unicodedata
-from collections.abc import Collection, Hashable, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -71,6 +72,13 @@ def find_name(name: str, names: Sequence[str]) -> int:
         places = " and ".join(str(at + 1) for at in matches)
         raise ValueError(f"columns {places} both match {name!r}; rename one")
     return matches[0]
+
+
+def find_names(wanted: Iterable[str], names: Sequence[str]) -> list[int]:
+    """Does `find_name` for many names, in time that is linear if they are spelt exactly."""
+    counts = Counter(names)
+    exact = {name: at for at, name in enumerate(names) if counts[name] == 1}
+    return [exact[name] if name in exact else find_name(name, names) for name in wanted]
 
 
 def is_name(pattern: str, names: Sequence[str]) -> bool:

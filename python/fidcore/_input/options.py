@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -20,7 +21,7 @@ def option(name: str, value: object = None) -> str:
     if (flags := _flags.get()) is None:
         return name if value is None else f"{name}={value!r}"
     flag = flags.get(name, "--" + name.replace("_", "-"))
-    return flag if value is None else f"{flag} {value}"
+    return flag if value is None else f"{flag} {shlex.quote(str(value))}"
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The files that commands read and write."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,13 +13,14 @@ from fidcore._input.options import option
 from fidcore.cli._progress import progress_bar
 from fidcore.io._columns import TableFiles
 from fidcore.io._files import File, find_files, naming_file
+from fidcore.io._source import Hints
 
 if TYPE_CHECKING:
     from fidcore.dask._files import ClusterFiles
 
 
 def in_memory(options: Namespace) -> TableFiles:
-    return TableFiles(options.files, options.sheet, options.decimal)
+    return TableFiles(options.files, _hints(options))
 
 
 @contextmanager
@@ -33,13 +35,20 @@ def on_cluster(options: Namespace, doing: str, *refused_flags: str) -> Iterator[
                 f"{option(flag)} needs the whole table in memory, so it cannot go with --scheduler"
             )
     with connected(options.scheduler), progress_bar(doing) as progress:
-        yield ClusterFiles(options.files, options.sheet, options.decimal, progress)
+        yield ClusterFiles(options.files, _hints(options), progress)
+
+
+def _hints(options: Namespace) -> Hints:
+    return Hints(sheet=options.sheet, decimal=options.decimal, comment=options.comment)
 
 
 def check_outputs(inputs: Iterable[File], outputs: dict[str, Path | None]) -> None:
     """Refuses an output that cannot be written or would replace an input, before any long work."""
-    origins = (file.origin for file in inputs)
-    taken = {each: "the table itself" for each in origins if isinstance(each, Path)}
+    taken = {file.identity(): "the table itself" for file in inputs if file.is_regular()}
+    if (redirected := File("standard output", sys.stdout)).is_regular():
+        if redirected.identity() in taken:
+            raise ValueError("standard output goes to one of the inputs; send it to another file")
+        taken[redirected.identity()] = "where standard output goes"
     for flag, path in outputs.items():
         if path is None:
             continue
@@ -47,11 +56,9 @@ def check_outputs(inputs: Iterable[File], outputs: dict[str, Path | None]) -> No
             raise ValueError(f"{path} is a folder; give {flag} the name of a file")
         if not path.parent.is_dir():
             raise ValueError(f"{path}: there is no folder {path.parent}")
-        for other, what in taken.items():
-            both_exist = path.exists() and other.exists()
-            if path.samefile(other) if both_exist else path.resolve() == other.resolve():
-                raise ValueError(f"{path} is {what}; give {flag} another name")
-        taken[path] = f"the file of {flag} too"
+        if (identity := File(str(path), path).identity()) in taken:
+            raise ValueError(f"{path} is {taken[identity]}; give {flag} another name")
+        taken[identity] = f"the file of {flag} too"
 
 
 def save_page(report: Report, options: Namespace) -> list[str]:

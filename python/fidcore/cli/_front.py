@@ -9,25 +9,27 @@ import polars as pl
 from fidcore._display.words import counted, directions
 from fidcore._fidelity.front_tables import sift_rows
 from fidcore._input.failures import as_failure_rules
-from fidcore.cli._files import in_memory, on_cluster
+from fidcore.cli._files import check_outputs, in_memory, on_cluster
 from fidcore.cli._output import Outcome
 from fidcore.cli._rows import show_rows, typed
+from fidcore.io._files import find_files
 
 
 def run(options: Namespace) -> Outcome:
+    check_outputs(find_files(options.files), {})
     objectives, by, depth = options.objective, options.by, _depth(options.layers)
     failures = as_failure_rules(options.failed, options.constraint)
-    numbers, labels, layers = [*objectives, *failures.limited], [*by, *failures.labelled], None
+    names, layers = [*objectives, *by, *failures.constrained], None
     if options.scheduler:
         with on_cluster(options, "sifting", "layers") as files:
             table, rows, notes = files.front(objectives, by, options.maximize, failures)
     else:
-        table = in_memory(options).read(numbers, labels, all_columns=True, failures=failures)
-        named = table.named(*numbers, *labels)
+        table = in_memory(options).read_all(objectives, by, failures)
+        named = table.named(*names)
         layers, notes = sift_rows(named, objectives, by, options.maximize, failures, depth)
         rows = len(layers)
 
-    columns, header = table.named(*numbers, *labels), table.header
+    columns, header = table.named(*names), table.header
     front = typed(table, columns.values(), options.format, None if layers is None else layers >= 0)
     keys = {columns[name].name: name in options.maximize for name in by}
     if options.layers and layers is not None:

@@ -10,12 +10,14 @@ from fidcore import LinearModel
 from fidcore._display.text import STYLES
 from fidcore._display.words import counted
 from fidcore._regression.terms import evaluate
-from fidcore.cli._files import in_memory
+from fidcore.cli._files import check_outputs, in_memory
 from fidcore.cli._output import Outcome
 from fidcore.cli._rows import show_rows, typed
+from fidcore.io._files import File, find_files
 
 
 def run(options: Namespace) -> Outcome:
+    check_outputs([*find_files(options.files), File(str(options.model), options.model)], {})
     try:
         model = LinearModel.load(options.model)
     except OSError as error:
@@ -25,8 +27,9 @@ def run(options: Namespace) -> Outcome:
             f"{options.model} has no feature names to find columns by; fit it on a table"
         )
     names = list(map(str, model.columns))
-    table = in_memory(options).read(numbers=names, all_columns=True)
-    columns = [_without_infinities(table[name]) for name in names]
+    table = in_memory(options).read_all(names)
+    asked = table.named(*names)
+    columns = [_without_infinities(asked[name]) for name in names]
     if model.terms:
         made = evaluate(model.terms, dict(zip(names, columns, strict=True)), "the table")
         columns = [_without_infinities(pl.Series(made.floats(at))) for at in range(made.width)]
@@ -40,7 +43,7 @@ def run(options: Namespace) -> Outcome:
     header = [*table.header, f"predicted {target}" if target else "predicted"]
     title = f"{target or 'Target'} by the {model.method} model, for {counted(len(values), 'row')}"
     needed = [at for at, name in enumerate(header) if name in (target, header[-1])]
-    rows = typed(table, table.named(*names).values(), options.format).with_columns(predicted)
+    rows = typed(table, asked.values(), options.format).with_columns(predicted)
     outcome = show_rows(options.format, title, header, rows, needed)
     if blank := int(np.isnan(values).sum()):
         outcome.notes.append(f"left {counted(blank, 'row')} blank for lack of a finite feature")

@@ -25,7 +25,7 @@ def run(options: Namespace) -> Outcome:
     columns = ScoredColumns(
         objectives=[*options.actual, *options.other],
         estimates=[*options.estimate, *filter(None, [options.baseline])],
-        labels=options.by,
+        by=options.by,
         failures=as_failure_rules(options.failed, options.constraint),
     )
     if options.scheduler:

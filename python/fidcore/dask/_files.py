@@ -46,7 +46,7 @@ class ClusterFiles(TableFiles):
 
     def open(self, wanted: list[str]) -> ClusterReader:
         checking = span(self.progress, 0, _CHECKING_SHARE)
-        self._reader = ClusterReader(self.paths, wanted, self.sheet, checking)
+        self._reader = ClusterReader(self.paths, self.hints._replace(wanted=wanted), checking)
         return self._reader
 
     @property
@@ -76,9 +76,8 @@ class ClusterFiles(TableFiles):
         self, objectives: list[str], by: list[str], maximize: list[str], failures: FailureRules
     ) -> tuple[FileTable, int, list[Note]]:
         """Returns the rows on the front, the number of all rows, and notes."""
-        numbers, labels = [*objectives, *failures.limited], [*by, *failures.labelled]
-        sample = self.read(numbers, labels, all_columns=True, failures=failures)
-        named = sample.named(*numbers, *labels)
+        sample = self.read_all(objectives, by, failures)
+        named = sample.named(*objectives, *by, *failures.constrained)
         problem_of = partial(
             problem_of_front,
             objectives=objectives,

@@ -18,9 +18,10 @@ from fidcore._types import Progress
 from fidcore.dask._cluster import computed
 from fidcore.dask._partitions import DaskFrame, Frame, tree_reduce
 from fidcore.io._cells import count_incomplete_rows
-from fidcore.io._files import Files, naming_file
-from fidcore.io._source import ROW, Parquet
-from fidcore.io._table import FileTable, Kind, NoRowsError, TableReader
+from fidcore.io._files import Files, naming_file, open_columnar
+from fidcore.io._labels import with_one_spelling
+from fidcore.io._source import ROW, Hints, Kind
+from fidcore.io._table import FileTable, NoRowsError, TableReader
 
 PARTITION = "partition"
 _PARTITION_ROWS = 2_000_000
@@ -32,7 +33,7 @@ class _FilePartition(NamedTuple):
     number: int
     path: Path
     rows: range | None
-    """A range of a Parquet file. Other files are read whole, as their first rows set the format."""
+    """A range of a Parquet or Arrow file. Others are read whole, as their top sets the format."""
 
 
 class _FileScan(NamedTuple):
@@ -52,21 +53,17 @@ class _PartitionReader:
     """Reads every partition in the same way. Columns are named by their positions in `header`."""
 
     header: list[str]
-    wanted: Sequence[str]
-    sheet: str | None
+    hints: Hints
     kinds: Mapping[int, Kind]
     finite: Collection[int]
-    decimal: str | None
     failures: FailureRules | None
 
     def cells(self, partition: _FilePartition, positions: Collection[str]) -> pl.DataFrame | None:
         kinds = {at: kind for at, kind in self.kinds.items() if str(at) in positions}
         with suppress(NoRowsError):
-            reader = TableReader(partition.path, self.wanted, self.sheet)
+            reader = TableReader(partition.path, self.hints)
             reader.use_as_partition(self.header, partition.rows)
-            table = reader.read(
-                kinds, finite=self.finite, decimal=self.decimal, failures=self.failures
-            )
+            table = reader.read(kinds, finite=self.finite, failures=self.failures)
             return table.cells.with_columns(table.rows, pl.lit(partition.number).alias(PARTITION))
         return None
 
@@ -93,11 +90,9 @@ def _to_pandas(cells: pl.DataFrame, schema: pl.Schema, sources: Mapping[str, str
 class ClusterReader(TableReader):
     """A reader whose `read` checks every row on the cluster, but returns only a sample."""
 
-    def __init__(
-        self, files: Files, wanted: Sequence[str], sheet: str | None, progress: Progress
-    ) -> None:
+    def __init__(self, files: Files, hints: Hints, progress: Progress) -> None:
         self._progress = progress
-        super().__init__(files, wanted, sheet)
+        super().__init__(files, hints)
         self._partitions: list[_FilePartition] = []
         self._names: list[str] = []
         for file in self._files:
@@ -105,7 +100,7 @@ class ClusterReader(TableReader):
                 if not isinstance(file.origin, Path) or not file.origin.is_file():
                     raise ValueError("--scheduler needs files that each worker can open")
                 path = file.origin.absolute()
-                for rows in _ranges_of(path, file.start(4) == b"PAR1"):
+                for rows in _ranges_of(path):
                     self._partitions.append(_FilePartition(len(self._partitions), path, rows))
                     self._names.append(file.name)
 
@@ -114,12 +109,9 @@ class ClusterReader(TableReader):
         kinds: Mapping[int, Kind],
         *,
         finite: Collection[int] = (),
-        decimal: str | None = None,
         failures: FailureRules | None = None,
     ) -> FileTable:
-        self._reader = _PartitionReader(
-            self.header, *self._options, kinds, finite, decimal, failures
-        )
+        self._reader = _PartitionReader(self.header, self._hints, kinds, finite, failures)
         most = 1 + min(_SAMPLED_ROWS, _SAMPLED_CELLS // len(kinds)) // len(self._partitions)
         scan = partial(self._reader.scan, most)
         tasks = [dask.delayed(partial(scan, each))() for each in self._partitions]
@@ -128,8 +120,18 @@ class ClusterReader(TableReader):
             if not self.scan.samples:
                 raise NoRowsError
             sample = pl.concat(self.scan.samples, how="vertical_relaxed")
+            self._refuse_two_spellings(sample, [at for at in kinds if kinds[at] == "group"])
         self._schema = sample.schema
         return self.as_table(sample)
+
+    def _refuse_two_spellings(self, sample: pl.DataFrame, groups: list[int]) -> None:
+        """Each partition is read alone, so no worker could merge 64 with another file's 64.0."""
+        for at in groups if len(self._files) > 1 else ():
+            if with_one_spelling(labels := sample[str(at)]).n_unique() < labels.n_unique():
+                raise ValueError(
+                    f"the files spell a label of column {self.header[at]!r} in different ways, as "
+                    "in 64 and 64.0; spell them alike, or leave out --scheduler"
+                )
 
     def dask_frame(self, sources: Mapping[str, str]) -> DaskFrame:
         """Returns the whole table. `sources` maps each column's name to its name in the sample."""
@@ -157,9 +159,9 @@ class ClusterReader(TableReader):
         return FileTable(self.header, cells.drop(PARTITION, ROW), row_numbers)
 
 
-def _ranges_of(path: Path, is_parquet: bool) -> Sequence[range | None]:
-    if not is_parquet:
+def _ranges_of(path: Path) -> Sequence[range | None]:
+    if (columnar := open_columnar(path)) is None:
         return [None]
-    count = max(1, Parquet(path).count())
+    count = max(1, columnar.count())
     size = -(-count // -(-count // _PARTITION_ROWS))
     return [range(start, start + size) for start in range(0, count, size)]

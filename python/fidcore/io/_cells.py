@@ -1,14 +1,20 @@
-"""Converts columns of text to numbers or labels, and tells missing cells from invalid ones."""
+"""Converts columns of text to numbers, and tells missing cells from invalid ones."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 
 import polars as pl
 
 from fidcore._input.options import option
 
-MISSING = r"(?i)^(|-+|–|—|\?|n\.?/?a\.?|<na>|nan|null|nil|none|missing|#[a-z/0]+[!?]?|\\N)$"
+NUMBER = r"[+-]?([0-9]+([.,][0-9]*)*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
+# Spreadsheets spell their errors in the user's language, as in #N/A, #NV, #DIV/0! and #WERT!.
+SHEET_ERROR = r"(?i:#([\w/¡¿]+[!?]|n/?[abdv]|i/t|yok)|#{3,})"
+MISSING = rf"(?i)^(|-+|–|—|\?|n\.?/?a\.?|<na>|nan|null|nil|none|missing|{SHEET_ERROR}|\\N)$"
+COMMENT_MARK = "#|//|%"
+# The apostrophe that is written before what a spreadsheet or this reader would not take for text.
+ESCAPED = rf"'*\s*([=+@-]|{COMMENT_MARK})"
 _LEADING_ZEROS = r"^\s*0[0-9]+\s*$"
 _DIGIT_SPACER = r"[ '\u2019_\u00a0\u2009\u202f]"
 _POINT, _COMMA = ".", ","
@@ -20,25 +26,62 @@ class CellError(ValueError):
     """An invalid cell, at `index` in the series that is named `column`."""
 
     def __init__(self, cells: pl.Series, index: int, fault: str, may_be_mark: bool = False) -> None:
-        super().__init__(f"{str(cells[index])[:40]!r} {fault}")
+        super().__init__(f"{'' if cells[index] is None else str(cells[index])[:40]!r} {fault}")
         self.column, self.index, self.may_be_mark = cells.name, index, may_be_mark
 
 
 def as_numbers(
-    columns: Sequence[pl.Series], decimal: str | None, *, expects_comma: bool
-) -> list[pl.Series]:
-    """Converts one file's columns. The decimal mark is inferred unless `decimal` gives it."""
+    columns: Sequence[pl.Series],
+    passed_on: Sequence[pl.Series],
+    decimal: str | None,
+    *,
+    expects_comma: bool,
+) -> tuple[list[pl.Series], list[pl.Series]]:
+    """Converts one file's columns. The decimal mark is inferred unless `decimal` gives it.
+
+    It also returns those of the columns `passed_on` that had decimal commas, as text with points,
+    since a table with both marks could be misread.
+    """
     found = {each.name: each for each in map(_as_numbers_or_text, columns)}
     texts = [each for each in found.values() if each.dtype == pl.String]
-    if not expects_comma and decimal != _COMMA and (plain := as_plain_numbers(texts)):
-        return list((found | {each.name: each for each in plain}).values())
+    if not expects_comma and decimal != _COMMA and (plain := as_plain_numbers(texts)) is not None:
+        return list((found | {each.name: each for each in plain}).values()), []
     texts = list(map(_missing_to_null, texts))
     marks = [_evident_marks(cells) for cells in texts]
     in_file = set().union(*marks)
     for cells, in_column in zip(texts, marks, strict=True):
         mark = decimal or _choose_mark(cells, in_column, in_file, expects_comma)
         found[cells.name] = _parse_with_mark(cells, mark)
-    return list(found.values())
+    return list(found.values()), list(_with_points(passed_on, {decimal} if decimal else in_file))
+
+
+def _with_points(columns: Sequence[pl.Series], in_file: set[str]) -> Iterator[pl.Series]:
+    """Where no other column shows the mark, 4,4 may be a label, and reads back the same anyway."""
+    marked = (each for each in columns if each.dtype == pl.String and _any_match(each, "[.,]"))
+    numeric = [each for each in marked if _is_number(_missing_to_null(each), _COMMA).all()]
+    marks = [_evident_marks(_missing_to_null(cells)) for cells in numeric]
+    for cells, in_column in zip(numeric, marks, strict=True):
+        if in_column and not (in_file and _any_match(cells, _COMMA)):
+            continue
+        if _choose_mark(cells, [], in_file or set().union(*marks), True) == _COMMA:
+            yield cells.str.replace_many({_POINT: "", _COMMA: _POINT})
+
+
+def _any_match(cells: pl.Series, pattern: str) -> bool:
+    return cells.str.contains(pattern).any()
+
+
+def as_flags(cells: pl.Series) -> pl.Series:
+    """Turns a column of true and false, in any case, into booleans, and leaves any other."""
+    if cells.dtype == pl.String and _any_match(cells.head(_SAMPLE_ROWS), r"(?i)^\s*(true|false)"):
+        words = _missing_to_null(cells).str.to_lowercase()
+        if words.is_in(["true", "false"]).all():
+            return words == "true"
+    return cells
+
+
+def without_apostrophes(cells: pl.Series) -> pl.Series:
+    return cells.str.replace(f"^'({ESCAPED})", "$1") if cells.str.starts_with("'").any() else cells
 
 
 def as_plain_numbers(columns: Sequence[pl.Series]) -> list[pl.Series] | None:
@@ -57,8 +100,6 @@ def as_plain_numbers(columns: Sequence[pl.Series]) -> list[pl.Series] | None:
 
 def words_as_infinity(cells: pl.Series, words: Collection[str]) -> pl.Series:
     """Replaces the cells that are one of these words, which must be in lower case."""
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return cells
     text = cells.cast(pl.String)
     return text.set(
         text.str.strip_chars().str.to_lowercase().is_in([*words]).fill_null(False), "inf"
@@ -87,16 +128,6 @@ def holds_labels_or_ids(cells: pl.Series) -> bool:
     """Like `holds_labels`, but also true if any cell has leading zeros, as the ID 007 does."""
     is_text = cells.dtype == pl.String
     return holds_labels(cells) or (is_text and cells.str.contains(_LEADING_ZEROS).any())
-
-
-def as_labels(cells: pl.Series) -> pl.Series:
-    """Trims and normalises text. It becomes integers if those would be written the same way."""
-    if cells.dtype != pl.String:
-        return cells
-    text = cells.str.replace_all("\u00a0", " ", literal=True).str.normalize("NFC")
-    text = text.str.strip_chars().replace("", None)
-    numbers = text.cast(pl.Int64, strict=False)
-    return numbers if numbers.cast(pl.String).equals(text) else text
 
 
 def _as_numbers_or_text(cells: pl.Series) -> pl.Series:

@@ -5,67 +5,72 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fidcore._input.failures import FailureRules
+from fidcore._input.failures import NO_FAILURES, FailureRules
 from fidcore._input.frames import NumberedTable
-from fidcore._input.names import find_name, is_name, positions_matching
+from fidcore._input.names import find_name, find_names, is_name, positions_matching
 from fidcore._regression.sources import ColumnSource, Loaded, Role
 from fidcore.io._cells import holds_labels
 from fidcore.io._files import Files
-from fidcore.io._table import FileTable, Kind, TableReader
+from fidcore.io._source import Hints, Kind
+from fidcore.io._table import FileTable, TableReader
 
 
 class ScoredColumns(NamedTuple):
     objectives: Sequence[str]
     estimates: Sequence[str]
     """Names or globs."""
-    labels: Sequence[str]
+    by: Sequence[str]
     failures: FailureRules
 
 
 @dataclass
 class TableFiles:
     paths: Files
-    sheet: str | None
-    decimal: str | None
+    hints: Hints
 
     def open(self, wanted: list[str]) -> TableReader:
         """`wanted` has some names or globs by which to recognise the header."""
-        return TableReader(self.paths, wanted, self.sheet)
+        return TableReader(self.paths, self.hints._replace(wanted=wanted))
 
-    def read(
-        self,
-        numbers: Sequence[str],
-        labels: Sequence[str] = (),
-        all_columns: bool = False,
-        failures: FailureRules | None = None,
+    def read_all(
+        self, numbers: Sequence[str], by: Sequence[str] = (), failures: FailureRules | None = None
     ) -> FileTable:
-        """Reads columns by name. With `all_columns`, it also reads all the others, unconverted."""
-        reader = self.open([*numbers, *labels])
-        kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header) * all_columns), "untouched")
+        """Converts the columns that are named, here or by `failures`, and passes on the others."""
+        rules = failures or NO_FAILURES
+        reader = self.open([*numbers, *by, *rules.constrained])
+        kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header)), "passed_on")
         with reader.naming_file():
-            kinds |= _kinds(reader.header, numbers, labels)
-        return reader.read(kinds, decimal=self.decimal, failures=failures)
+            kinds |= _kinds(reader.header, numbers, by, rules)
+        return reader.read(kinds, failures=failures)
 
     def read_scored(self, columns: ScoredColumns) -> NumberedTable:
         """Columns keep the spelling that they were asked for by, unless a glob found them."""
-        objectives, patterns, labels, failures = columns
-        reader = self.open([*objectives, *patterns, *labels, *failures.constrained])
+        objectives, patterns, by, failures = columns
+        reader = self.open([*objectives, *patterns, *by, *failures.constrained])
         header = reader.header
         with reader.naming_file():
             numbers = [*objectives, *(each for each in patterns if is_name(each, header))]
-            taken = {find_name(name, header) for name in (*numbers, *labels, *failures.labelled)}
+            taken = {find_name(name, header) for name in (*numbers, *by, *failures.labelled)}
             matches = (at for each in patterns for at in positions_matching(each, header))
-            numbers += [*(header[at] for at in matches if at not in taken), *failures.limited]
-            labels = [*labels, *failures.labelled]
-            kinds, finite = _kinds(header, numbers, labels), [*_kinds(header, objectives, ())]
-        table = reader.read(kinds, finite=finite, decimal=self.decimal, failures=failures)
+            numbers += [header[at] for at in matches if at not in taken]
+            kinds, finite = _kinds(header, numbers, by, failures), find_names(objectives, header)
+        table = reader.read(kinds, finite=finite, failures=failures)
         # Globs are matched again by name, and must find the columns in the file's order.
-        return table.named(*sorted([*numbers, *labels], key=lambda name: find_name(name, header)))
+        names = [*numbers, *by, *failures.constrained]
+        return table.named(
+            *(name for _, name in sorted(zip(find_names(names, header), names, strict=True)))
+        )
 
 
-def _kinds(header: list[str], numbers: Sequence[str], labels: Sequence[str]) -> dict[int, Kind]:
-    kinds: dict[int, Kind] = {find_name(name, header): "label" for name in labels}
-    return kinds | {find_name(name, header): "number" for name in numbers}
+def _kinds(
+    header: list[str], numbers: Sequence[str], by: Sequence[str], failures: FailureRules
+) -> dict[int, Kind]:
+    named: dict[Kind, Sequence[str]] = {
+        "label": failures.labelled,
+        "group": by,
+        "number": [*numbers, *failures.limited],
+    }
+    return {at: kind for kind, names in named.items() for at in find_names(names, header)}
 
 
 class FileSource(ColumnSource):
@@ -74,17 +79,19 @@ class FileSource(ColumnSource):
     row_numbering = "number in the file"
 
     def __init__(self, files: TableFiles, wanted: Sequence[str | None]) -> None:
-        self._reader, self._decimal = files.open(list(filter(None, wanted))), files.decimal
+        self._reader = files.open(list(filter(None, wanted)))
         self.header = self._reader.header
 
     def naming_file(self) -> AbstractContextManager[None]:
         return self._reader.naming_file()
 
     def load(self, roles: Mapping[str, Role]) -> Loaded:
-        positions = {name: find_name(name, self.header) for name in roles}
+        positions = dict(zip(roles, find_names(roles, self.header), strict=True))
         finite = [positions[name] for name, role in roles.items() if role != "label"]
-        kinds = {positions[name]: role for name, role in roles.items()}
-        found = self._reader.read(kinds, finite=finite, decimal=self._decimal)
+        kinds: dict[int, Kind] = {
+            positions[name]: "group" if role == "label" else role for name, role in roles.items()
+        }
+        found = self._reader.read(kinds, finite=finite)
         table = {name: found.cells[str(at)].alias(name) for name, at in positions.items()}
         text = {name for name, column in table.items() if holds_labels(column)}
         return Loaded(table, text, found.rows.to_numpy())

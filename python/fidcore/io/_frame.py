@@ -8,7 +8,8 @@ from fidcore._display.words import distinct
 from fidcore._input.failures import as_failure_rules
 from fidcore._input.names import as_names, find_name, is_name, positions_matching
 from fidcore.io._files import Files
-from fidcore.io._table import Kind, TableReader
+from fidcore.io._source import Hints, Kind
+from fidcore.io._table import TableReader
 
 
 def read_table(
@@ -20,13 +21,15 @@ def read_table(
     failed: str | Iterable[str] = (),
     decimal: str | None = None,
     sheet: str | None = None,
+    comment: str | None = None,
 ) -> pl.DataFrame:
-    r"""Reads a CSV, TSV, Parquet, JSON or Excel table into a polars data frame.
+    r"""Reads a text, Parquet, Feather, NumPy, JSON or Excel table into a polars data frame.
 
-    The format, encoding, separator and header row are detected from the file's content, and any
-    file may be gzipped. A column becomes numbers unless it is mostly text or has leading zeros.
-    Empty cells and markers such as `n/a` become null among numbers, and any other text there is an
-    error. Columns of a Parquet file keep their types unless `numbers` names them.
+    The format, compression, encoding, separator and header row are detected from the content. A
+    column becomes numbers unless it is mostly text or has leading zeros, and booleans if it holds
+    only true and false. Empty cells and markers such as `n/a` become null among numbers, and any
+    other text there is an error. Columns of a Parquet, Feather or NumPy file keep their types
+    unless `numbers` names them.
 
     Args:
         source: A path, a glob, an open file, `"-"` for standard input, or a list of those.
@@ -43,14 +46,16 @@ def read_table(
             ambiguous, as `1,234` is.
         sheet: The name of the worksheet to read from an Excel workbook. By default, it is the one
             visible sheet that has the columns.
+        comment: What the rows to skip start with, such as `"#"`, or `"none"` to keep every row. It
+            is needed only if a row that starts with `#`, `//` or `%` could be a design.
 
     Returns:
-        A data frame with a row for each non-empty row of the files.
+        A data frame with a row for each design in the files.
 
     Raises:
         ValueError: If an argument is invalid, a file cannot be read, a column is not found, a
-            number is invalid or ambiguous, or a row is malformed or holds totals. The message
-            names the file, and the row and column where they apply.
+            number is invalid or ambiguous, or a row is malformed, cut short or a summary. The
+            message names the file, and the row and column where they apply.
         RuntimeError: If this process was forked from one that had already read a table, because
             polars would hang.
 
@@ -75,7 +80,8 @@ def read_table(
     if both := set(asked["label"]) & set(asked["number"]):
         raise ValueError(f"numbers and labels both name {min(both)!r}")
     failures = as_failure_rules(as_names(failed), None)
-    reader = TableReader(source, [name for names in asked.values() for name in names], sheet)
+    wanted = [name for names in asked.values() for name in names]
+    reader = TableReader(source, Hints(wanted, sheet, decimal, comment))
     header = reader.header
     kinds: dict[int, Kind] = {at: "guess_id" for at in range(len(header)) if columns is None}
     names = [name or f"column {at + 1}" for at, name in enumerate(header)]
@@ -85,7 +91,7 @@ def read_table(
                 kinds |= dict.fromkeys(positions_matching(pattern, header), kind)
                 if is_name(pattern, header):
                     names[find_name(pattern, header)] = pattern
-    cells = reader.read(kinds, decimal=decimal, failures=failures if failures.words else None).cells
+    cells = reader.read(kinds, failures=failures if failures.words else None).cells
     # A separator at the end of every line leaves an unnamed, empty column, which is dropped.
     kept = [at for at in kinds if header[at] or cells[str(at)].is_not_null().any()]
     found = (cells[str(at)] for at in kept)

@@ -1,19 +1,91 @@
-"""Reads JSON Lines or a JSON list of objects, with Python's parser because it accepts NaN."""
+"""Reads a table from JSON or JSON Lines, with Python's parser because it accepts NaN."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from fidcore.io._header import count_found
 from fidcore.io._source import CellGrid
 
+type _Records = Iterable[tuple[int, Any]]
 
-def read_records(text: str) -> CellGrid:
+
+def read_json(text: str, wanted: Sequence[str]) -> CellGrid:
+    """An object can hold a table in several ways, and the one with the `wanted` names is taken."""
+    line = 1
+    try:
+        start = len(text) - len(text.lstrip())
+        document, end = json.JSONDecoder().raw_decode(text, start)
+        if not text[end:].strip():
+            tables = (_as_grid(enumerate(each, start=1)) for each in _layouts(document))
+            return max(tables, key=lambda table: count_found(wanted, table.header))
+        records = []
+        for line, record in enumerate(text.split("\n"), start=1):
+            if record.strip():
+                records.append((line, json.loads(record.lstrip("\ufeff"))))
+        return _as_grid(records)
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"line {line + error.lineno - 1} is not JSON ({error.msg}); "
+            "a file must hold one list or object, or a whole object on each line"
+        ) from None
+    except RecursionError:
+        raise ValueError(f"line {line} is nested too deeply") from None
+
+
+def _layouts(document: Any) -> Iterator[list[Any]]:
+    """Yields the rows under each way to read a document, the likeliest first."""
+    if not isinstance(document, dict):
+        yield document if isinstance(document, list) else [document]
+        return
+    values = list(document.values())
+    match document:
+        case {"columns": [*names], "data": [*rows]} if _all_like(list, [names, *rows]):
+            yield [dict(zip(map(str, names), row, strict=True)) for row in rows]
+        case _ if _all_like(list, values):
+            yield from (each for each in values if _are_objects(each))
+            yield [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+        case _ if _are_objects(values):
+            by_row = _with_index(document)
+            keys = dict.fromkeys(key for column in values for key in column)
+            by_column = _with_index(
+                {key: {name: each.get(key) for name, each in document.items()} for key in keys}
+            )
+            if all(map(str.isdecimal, document)) and not all(map(str.isdecimal, keys)):
+                yield by_row
+            if not _all_like(dict, values):
+                yield [document]
+            yield from (by_column, by_row)
+        case _:
+            yield from filter(_are_objects, values)
+    yield [document]
+
+
+def _all_like(kind: type, values: list[Any]) -> bool:
+    """Whether all the values are of this kind, and have the same keys or length."""
+    if not all(type(each) is kind and each for each in values):
+        return False
+    return len({frozenset(each) if kind is dict else len(each) for each in values}) == 1
+
+
+def _are_objects(values: Any) -> bool:
+    return type(values) is list and bool(values) and all(type(each) is dict for each in values)
+
+
+def _with_index(rows: dict[str, Any]) -> list[Any]:
+    """Keeps the rows' keys as a column, unless they only count the rows."""
+    if list(rows) == list(map(str, range(len(rows)))):
+        return list(rows.values())
+    return [{"index": key} | row for key, row in rows.items()]
+
+
+def _as_grid(records: _Records) -> CellGrid:
     """Makes a row of each object. Nested objects give columns such as `outer.inner`."""
     positions: dict[str, int] = {}
     rows: dict[int, Any] = {}
-    for number, record in _records(text):
+    for number, record in records:
         if not isinstance(record, dict):
-            raise ValueError(f"row {number} is not a JSON object")
+            raise ValueError(f"row {number} is not a JSON object, so its cells have no names")
         cells = {
             positions.setdefault(name, len(positions)): each for name, each in _flatten(record)
         }
@@ -21,23 +93,6 @@ def read_records(text: str) -> CellGrid:
     if not positions:
         raise ValueError("it is empty")
     return CellGrid(list(positions), rows, editable=False)
-
-
-def _records(text: str) -> Iterator[tuple[int, Any]]:
-    is_list, number = text.lstrip().startswith("["), 1
-    try:
-        if is_list:
-            yield from enumerate(json.loads(text), start=1)
-            return
-        for number, line in enumerate(text.split("\n"), start=1):
-            if line.strip():
-                yield number, json.loads(line.lstrip("\ufeff"))
-    except json.JSONDecodeError as error:
-        hint = "" if is_list else "; each line must hold one whole object"
-        line_number = number + error.lineno - 1
-        raise ValueError(f"line {line_number} is not JSON ({error.msg}){hint}") from None
-    except RecursionError:
-        raise ValueError(f"line {number} is nested too deeply") from None
 
 
 def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -2,9 +2,9 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal, NamedTuple
 
 import polars as pl
 
@@ -13,9 +13,26 @@ from fidcore.io._cells import holds_labels
 # The column of row numbers. The other columns are named by their positions in the header, because
 # polars would take some users' names for regular expressions.
 ROW = "row"
+# Rows of totals are looked for among this many rows at each end of a table.
+END_ROWS = 200
 
 # A file's bytes, or its path if it can be read from disk as often as needed.
 type Content = Path | bytes
+
+# How to convert a column. A "group" is a label that splits the table. "guess" gives numbers unless
+# the column is mostly text. "guess_id" also keeps a column as text if it has leading zeros.
+type Kind = Literal["number", "label", "group", "guess", "guess_id", "passed_on"]
+NUMERIC_KINDS = ("number", "guess", "guess_id")
+
+
+class Hints(NamedTuple):
+    """What the user says about the files."""
+
+    wanted: Sequence[str] = ()
+    """Names or globs of columns, by which to recognise the header."""
+    sheet: str | None = None
+    decimal: str | None = None
+    comment: str | None = None
 
 
 def open_content(content: Content) -> IO[bytes]:
@@ -31,22 +48,25 @@ class Source(ABC):
     header: list[str]
     expects_decimal_comma = False
     may_be_hand_edited = True
-    """Whether to allow for stray spaces around labels, and to look for a row of totals."""
+    """Whether to allow for stray spaces around labels, and to trust a label such as Total."""
+    ends: Mapping[int, str] = {}
+    """The text of the rows near each end, by row number, once `cells` has been called."""
 
     @abstractmethod
-    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
-        """Returns `ROW` and the columns at `positions`, without the file's empty rows.
+    def cells(self, kinds: Mapping[int, Kind], *, needs_text: bool) -> pl.DataFrame:
+        """Returns `ROW` and the columns at the keys of `kinds`, without empty rows and notes.
 
-        The caller expects numbers in the `numeric` columns, but must accept them as text too.
+        The caller must accept numbers as text, and with `needs_text` it prefers them so.
         """
 
 
-class Parquet(Source):
+class Columnar(Source):
+    """A file whose columns have types, such as Parquet."""
+
     may_be_hand_edited = False
 
-    def __init__(self, content: Content) -> None:
-        self._scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-        self.header, self._first_row = self._scan.collect_schema().names(), 1
+    def __init__(self, scan: pl.LazyFrame) -> None:
+        self._scan, self.header, self._first_row = scan, scan.collect_schema().names(), 1
 
     def count(self) -> int:
         return int(self._scan.select(pl.len()).collect().item())
@@ -54,8 +74,8 @@ class Parquet(Source):
     def keep(self, rows: range) -> None:
         self._scan, self._first_row = self._scan.slice(rows.start, len(rows)), 1 + rows.start
 
-    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
-        chosen = self._scan.select(pl.nth(at).alias(str(at)) for at in positions)
+    def cells(self, kinds: Mapping[int, Kind], *, needs_text: bool) -> pl.DataFrame:
+        chosen = self._scan.select(pl.nth(at).alias(str(at)) for at in kinds)
         return chosen.with_row_index(ROW, offset=self._first_row).collect()
 
 
@@ -67,13 +87,15 @@ class CellGrid(Source):
     ) -> None:
         self.header, self.may_be_hand_edited = header, editable
         self._rows = {at: row for at, row in rows.items() if any(map(as_text, row))}
+        numbers = list(self._rows)
+        self.ends = {at: as_line(rows[at]) for at in numbers[:END_ROWS] + numbers[-END_ROWS:]}
 
-    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
+    def cells(self, kinds: Mapping[int, Kind], *, needs_text: bool) -> pl.DataFrame:
         columns = [pl.Series(ROW, list(self._rows), pl.UInt32)]
-        for at in positions:
+        for at, kind in kinds.items():
             values = [row[at] if at < len(row) else None for row in self._rows.values()]
             cells = pl.Series(str(at), list(map(as_text, values)), pl.String)
-            if at in numeric and not holds_labels(cells):
+            if kind in NUMERIC_KINDS and not holds_labels(cells):
                 cells = pl.Series(str(at), list(map(_without_point, values)), pl.String)
             columns.append(cells)
         return pl.DataFrame(columns)
@@ -84,6 +106,11 @@ def as_text(value: object) -> str | None:
     if type(value) is float and value.is_integer() and abs(value) <= 2**53:
         value = int(value)
     return None if value is None else str(value).strip() or None
+
+
+def as_line(row: Sequence[Any]) -> str:
+    """Spells a row as a line with tabs between its cells, so that rules for lines apply to it."""
+    return "\t".join((as_text(cell) or "").replace("\t", " ").replace('"', "") for cell in row)
 
 
 def _without_point(value: object) -> str | None:

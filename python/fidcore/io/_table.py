@@ -1,21 +1,20 @@
 """Reads one table from one or more files, for `read_table` and every command."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Literal
 
 import polars as pl
 
 from fidcore._input.failures import FailureRules
 from fidcore._input.frames import NumberedTable
-from fidcore._input.names import find_name
+from fidcore._input.names import find_names
 from fidcore._input.options import option
 from fidcore.io._cells import (
     CellError,
-    as_labels,
+    as_flags,
     as_numbers,
     holds_labels,
     holds_labels_or_ids,
@@ -23,13 +22,11 @@ from fidcore.io._cells import (
     words_as_infinity,
 )
 from fidcore.io._files import Files, find_files, naming_file
-from fidcore.io._source import ROW, Parquet, Source
-from fidcore.io._text import DelimitedText
-from fidcore.io._totals import last_row_is_sum
+from fidcore.io._labels import as_groups, as_labels
+from fidcore.io._source import NUMERIC_KINDS, ROW, Columnar, Hints, Kind, Source
+from fidcore.io._summaries import refuse_statistics, refuse_totals
 
-# How to convert a column. "guess" gives numbers unless the column is mostly text. "guess_id" also
-# keeps a column as text if it has leading zeros. "untouched" leaves a column as it was read.
-type Kind = Literal["number", "label", "guess", "guess_id", "untouched"]
+_TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
 
 @dataclass(frozen=True)
@@ -40,11 +37,9 @@ class FileTable:
     row_numbers: list[tuple[str, pl.Series]]
     """Each file's name, with the numbers that its rows have in that file."""
 
-    def __getitem__(self, name: str) -> pl.Series:
-        return self.cells[str(find_name(name, self.header))]
-
     def named(self, *names: str) -> NumberedTable:
-        return NumberedTable({name: self[name] for name in names}, lambda row: self.rows[row])
+        columns = (self.cells[str(at)] for at in find_names(names, self.header))
+        return NumberedTable(dict(zip(names, columns, strict=True)), lambda row: self.rows[row])
 
     @cached_property
     def rows(self) -> pl.Series:
@@ -53,6 +48,18 @@ class FileTable:
             return self.row_numbers[0][1]
         named = [f"{name}:" + rows.cast(pl.String) for name, rows in self.row_numbers]
         return pl.concat(named).alias(ROW)
+
+    def with_tidy_labels(self, kinds: Mapping[int, Kind]) -> FileTable:
+        tidied, numbers = [], [self.cells[str(at)] for at in kinds if kinds[at] == "number"]
+        for at in (at for at, kind in kinds.items() if kind in ("label", "group")):
+            labels = as_labels(self.cells[str(at)])
+            try:
+                tidied.append(as_groups(labels, numbers) if kinds[at] == "group" else labels)
+            except CellError as error:
+                file = f"{self.row_numbers[0][0]}: " * (len(self.row_numbers) == 1)
+                place = f"{file}row {self.rows[error.index]}, column {self.header[at]!r}"
+                raise ValueError(f"{place}: {error}") from None
+        return replace(self, cells=self.cells.with_columns(tidied))
 
 
 class NoRowsError(ValueError):
@@ -63,18 +70,24 @@ class NoRowsError(ValueError):
 class TableReader:
     """Opens the first file for its header, from which the caller chooses columns to `read`."""
 
-    def __init__(self, files: Files, wanted: Sequence[str], sheet: str | None) -> None:
-        """The `wanted` column names or globs help to find each file's header."""
+    def __init__(self, files: Files, hints: Hints) -> None:
         refuse_after_fork()
-        self._files, self._options = find_files(files), (wanted, sheet)
+        if hints.decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {hints.decimal!r}")
+        if hints.comment is not None and not (isinstance(hints.comment, str) and hints.comment):
+            raise ValueError(
+                f"{option('comment')} must be what comments start with, such as '#', or 'none', "
+                f"not {hints.comment!r}"
+            )
+        self._files, self._hints = find_files(files), hints
         with self.naming_file():
-            self._first = self._files[0].open(*self._options)
+            self._first = self._files[0].open(hints)
         self.header = self._first.header
 
     def use_as_partition(self, header: list[str], rows: range | None) -> None:
-        """Treats the file as part of a table with this `header`. `rows` limits a Parquet file."""
+        """Treats the file as part of a table with this `header`. `rows` limits a `Columnar`."""
         self.header = header
-        if rows is not None and isinstance(self._first, Parquet):
+        if rows is not None and isinstance(self._first, Columnar):
             self._first.keep(rows)
 
     def naming_file(self) -> AbstractContextManager[None]:
@@ -86,7 +99,6 @@ class TableReader:
         kinds: Mapping[int, Kind],
         *,
         finite: Collection[int] = (),
-        decimal: str | None = None,
         failures: FailureRules | None = None,
     ) -> FileTable:
         """Reads and converts the columns at the header positions that are the keys of `kinds`.
@@ -94,56 +106,48 @@ class TableReader:
         An invalid cell, or an infinity in a `finite` column, raises a `ValueError`. The words
         of `failures` are read as infinity, which is then allowed.
         """
-        if decimal not in (None, ".", ","):
-            raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
-        if isinstance(self._first, Parquet):
-            kinds = {at: "untouched" if kind == "guess_id" else kind for at, kind in kinds.items()}
-        parts, needs_text = [], decimal == "," or bool(failures and failures.words)
+        if isinstance(self._first, Columnar):
+            kinds = {at: "passed_on" if kind == "guess_id" else kind for at, kind in kinds.items()}
+        words = failures.words if failures else ()
+        # Another file may show that a column of digits holds IDs, whose text is then needed.
+        may_have_ids = len(self._files) > 1 and "guess_id" in kinds.values()
+        parts, needs_text = [], self._hints.decimal == "," or bool(words) or may_have_ids
         for number, file in enumerate(self._files):
             with naming_file(file.name):
-                source = file.open(*self._options) if number else self._first
-                positions = self._positions_in(source, kinds)
-                cells = self._read_cells(source, positions, kinds.values(), needs_text)
+                source = file.open(self._hints) if number else self._first
+                own_kinds = dict(
+                    zip(self._positions_in(source, kinds), kinds.values(), strict=True)
+                )
+                cells = source.cells(own_kinds, needs_text=needs_text)
                 cells.columns = [ROW, *map(str, kinds)]
-                if failures and failures.words:
-                    cells = _with_words_as_infinity(cells, kinds, failures.words)
-                flags = source.expects_decimal_comma, source.may_be_hand_edited
-                parts.append(_FileCells(file.name, cells, decimal, *flags))
+                if source.may_be_hand_edited:
+                    refuse_totals(cells[ROW], source.ends)
+            cells = _with_words_as_values(cells, kinds, words)
+            flags = source.expects_decimal_comma, source.may_be_hand_edited
+            parts.append(_FileCells(file.name, cells, source.ends, *flags))
         if not any(len(part.cells) for part in parts):
             raise NoRowsError(f"{parts[0].name}: {NoRowsError()}")
         resolved = {at: _resolve_guess(kind, at, parts) for at, kind in kinds.items()}
         for part in parts:
             with naming_file(part.name):
-                part.convert(resolved, self.header, finite, failures)
+                part.convert(resolved, self.header, self._hints.decimal, finite, failures)
         with self.naming_file():
             cells = pl.concat([part.cells.drop(ROW) for part in parts], how="vertical_relaxed")
-        if self._first.may_be_hand_edited:
-            labels = (cells[str(at)] for at, kind in resolved.items() if kind == "label")
-            cells = cells.with_columns(map(as_labels, labels))
-        return FileTable(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
-
-    def _read_cells(
-        self, source: Source, positions: list[int], kinds: Collection[Kind], needs_text: bool
-    ) -> pl.DataFrame:
-        columns = list(zip(positions, kinds, strict=True))
-        numeric = [at for at, kind in columns if kind in ("number", "guess", "guess_id")]
-        possible_ids = [at for at, kind in columns if kind == "guess_id"]
-        # Another file may show that a column of digits holds IDs, whose text is then needed.
-        needs_text |= bool(possible_ids) and len(self._files) > 1
-        if isinstance(source, DelimitedText) and not (needs_text or source.expects_decimal_comma):
-            cells = source.typed_cells(positions, numeric, possible_ids)
-            if cells is not None:
-                return cells
-        return source.cells(positions, numeric)
+        table = FileTable(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
+        is_typed = not any(part.may_be_hand_edited for part in parts)
+        return table if is_typed else table.with_tidy_labels(resolved)
 
     def _positions_in(self, source: Source, kinds: Mapping[int, Kind]) -> list[int]:
         if source.header == self.header:
             return list(kinds)
-        found = [find_name(self.header[at], source.header) for at in kinds]
-        if len(kinds) == len(self.header) and {"guess_id", "untouched"} & set(kinds.values()):
-            more = [name for at, name in enumerate(source.header) if name and at not in found]
-            if more:
-                raise ValueError(f"it has a column {more[0]!r}, which the first file lacks")
+        found = find_names([self.header[at] for at in kinds], source.header)
+        if len(set(found)) < len(found):
+            raise ValueError("it has one column where the first file has two with similar names")
+        if len(kinds) == len(self.header) and {"guess_id", "passed_on"} & set(kinds.values()):
+            for name in filter(
+                None, (source.header[at] for at in sorted({*range(len(source.header))} - {*found}))
+            ):
+                raise ValueError(f"it has a column {name!r}, which the first file lacks")
         return found
 
 
@@ -161,16 +165,19 @@ def refuse_after_fork() -> None:
         )
 
 
-def _with_words_as_infinity(
-    cells: pl.DataFrame, kinds: Mapping[int, Kind], words: Collection[str]
+def _with_words_as_values(
+    cells: pl.DataFrame, kinds: Mapping[int, Kind], failure_words: Collection[str]
 ) -> pl.DataFrame:
-    """A column that may hold labels keeps its words, unless the rest of it is numbers."""
+    """Reads true, false and the words for failure, except in a column that has other labels."""
+    changed = []
     for at, kind in kinds.items():
-        if kind in ("number", "guess_id"):
-            marked = words_as_infinity(cells[str(at)], words)
-            if kind == "number" or not holds_labels(marked.filter(marked == cells[str(at)])):
-                cells = cells.with_columns(marked)
-    return cells
+        if kind in NUMERIC_KINDS and (column := cells[str(at)]).dtype in _TEXT_TYPES:
+            if failure_words and kind != "guess":
+                marked = words_as_infinity(column, failure_words)
+                if kind == "number" or not holds_labels(marked.filter(marked == column)):
+                    column = marked
+            changed.append(as_flags(column))
+    return cells.with_columns(changed)
 
 
 def _resolve_guess(kind: Kind, position: int, parts: list[_FileCells]) -> Kind:
@@ -186,20 +193,26 @@ class _FileCells:
 
     name: str
     cells: pl.DataFrame
-    decimal: str | None
+    ends: Mapping[int, str]
     expects_comma: bool
-    may_have_totals: bool
+    may_be_hand_edited: bool
 
     def convert(
         self,
         kinds: dict[int, Kind],
         header: list[str],
+        decimal: str | None,
         finite: Collection[int],
         failures: FailureRules | None,
     ) -> None:
-        columns = [self.cells[str(at)] for at, kind in kinds.items() if kind == "number"]
+        columns, passed_on = (
+            [self.cells[str(at)] for at, kind in kinds.items() if kind in chosen]
+            for chosen in (["number"], ["passed_on", "group"] * self.may_be_hand_edited)
+        )
         try:
-            numbers = as_numbers(columns, self.decimal, expects_comma=self.expects_comma)
+            numbers, texts = as_numbers(
+                columns, passed_on, decimal, expects_comma=self.expects_comma
+            )
             for each in numbers:
                 if int(each.name) in finite and each.dtype.is_float():
                     refuse_infinities(each, failures.values if failures else ())
@@ -209,6 +222,6 @@ class _FileCells:
             raise ValueError(
                 f"{place}: {error}" + advice * bool(failures and error.may_be_mark)
             ) from None
-        self.cells = self.cells.with_columns(numbers)
-        if self.may_have_totals and last_row_is_sum(numbers):
-            raise ValueError(f"row {self.cells[ROW][-1]} is the sum of the rows above; remove it")
+        self.cells = self.cells.with_columns(*numbers, *texts)
+        if self.ends:
+            refuse_statistics(self.cells[ROW], numbers, self.ends)

@@ -8,81 +8,99 @@ the numbers. Both ways give the same table.
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count, islice
 
-import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from fidcore.io._cells import MISSING, as_plain_numbers, holds_labels_or_ids
-from fidcore.io._encoding import decode
-from fidcore.io._header import HEADER_ROWS, Header, find_header
-from fidcore.io._source import ROW, Content, Source, open_content, read_content
-from fidcore.io._totals import SUMMARY_LABEL, refuse_summary_rows
+from fidcore.io._cells import MISSING, as_plain_numbers, holds_labels_or_ids, without_apostrophes
+from fidcore.io._encoding import decode, for_polars
+from fidcore.io._header import HEADER_ROWS, find_header, is_number
+from fidcore.io._lines import LINE, Form, refuse_cut_number
+from fidcore.io._separators import ALIGNED_CELLS, QUOTED, split_top
+from fidcore.io._source import (
+    END_ROWS,
+    NUMERIC_KINDS,
+    ROW,
+    Content,
+    Hints,
+    Kind,
+    Source,
+    open_content,
+    read_content,
+)
 
-_SEPARATORS = ",;\t|"
 # Columns beyond the header's absorb trailing separators. A value in one means a row is too long.
 _EXTRA_COLUMNS = 4
-_BLOCK_BYTES = 1 << 16
 _TOP_ROWS = 1000
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9.]+,([0-9]{1,2}|[0-9]{4,})")
-_ROW_HAS_VALUE = pl.any_horizontal(
-    (cs.string().str.strip_chars() != "").fill_null(False),
-    (cs.numeric() - cs.by_name(ROW)).is_not_null(),
-)
+_IS_ODD = "is_odd"
 
 
 class DelimitedText(Source):
-    def __init__(self, content: Content, start: bytes, text: str, wanted: Sequence[str]) -> None:
-        """`start` is the first bytes of `content`, and `text` is what they decode to."""
-        split = text.split("\n", _TOP_ROWS)
-        lines = [line + "\n" for line in split[:HEADER_ROWS]]
-        if not "".join(lines).strip():
+    def __init__(self, content: Content, top: str, hints: Hints) -> None:
+        """`top` is the text of the first lines of `content`, which is UTF-8."""
+        lines = [line + "\n" for line in top.split("\n", HEADER_ROWS)[:HEADER_ROWS]]
+        if not (rows := split_top(lines)):
             raise ValueError("it is empty")
-        rows = list(_header_candidates(lines))
-        self.header, self._separator, self._header_line = find_header(rows, wanted)
+        self.header, self._gap, self._header_line, _ = find_header(rows, hints.wanted)
         # Any column may reveal a decimal comma, even one that the caller does not read.
-        cells = (cell for row in rows if row.separator == self._separator for cell in row.names)
-        has_comma = any(map(_DECIMAL_COMMA.fullmatch, cells))
-        self.expects_decimal_comma = has_comma or self._separator == ";"
-        self._content, self._top_rows = content, "\n".join(split[:-1]).encode()
-        self._below_header = "".join(lines[self._header_line :])
-        # polars reads only UTF-8 with LF or CRLF line ends. Anything else is converted in memory.
-        as_written = start.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip(b"\r")
-        if not as_written.startswith(text.rstrip("\n").encode()):
-            self._convert_to_utf8()
+        cells = (cell for row in rows if row.separator == self._gap for cell in row.cells)
+        self.expects_decimal_comma = self._gap == ";" or any(map(_DECIMAL_COMMA.fullmatch, cells))
+        width = max((at + 1 for at, name in enumerate(self.header) if name), default=1)
+        separator = "\t" if self._gap == "  " else self._gap
+        self._form = Form(separator, width, hints.comment, self._gap in ALIGNED_CELLS)
+        self._content, self._top = content, top.split("\n", _TOP_ROWS)[:_TOP_ROWS]
+        padding = r"\t|  |^ " if self._form.is_aligned else f'[{separator}] +"|" +[{separator}]'
+        if re.search(padding, "".join(lines), re.MULTILINE):
+            self._tidy()
 
-    def cells(self, positions: Sequence[int], numeric: Collection[int]) -> pl.DataFrame:
-        # The end of a long file may differ from its start in encoding or line ends.
-        if not _is_plain_utf8(self._content):
-            self._convert_to_utf8()
-        rows = self._collect(self._scan(self._content), positions)
-        if rows is None:
-            raise ValueError(self._describe_malformed_row())
-        return self._data_rows(rows)
+    def cells(self, kinds: Mapping[int, Kind], *, needs_text: bool) -> pl.DataFrame:
+        rows = None if needs_text or self.expects_decimal_comma else self._typed_cells(kinds)
+        if rows is None and (rows := self._collect(self._content, kinds)) is None:
+            self._tidy()
+            if (rows := self._collect(self._content, kinds)) is None:
+                raise ValueError(self._describe_malformed_row())
+        tail, last_row = self._tail(), self._header_line + len(rows)
+        bottom = tail.removesuffix("\n").split("\n")[1:][-END_ROWS:]
+        self.ends = dict(zip(count(last_row, -1), reversed(bottom), strict=False))
+        self.ends |= enumerate(self._top[: self._header_line + END_ROWS], start=1)
+        self.ends = {row: line for row, line in self.ends.items() if row > self._header_line}
+        if rows[_IS_ODD].any():
+            # A header of numbers alone could equal a design.
+            header = "" if all(map(is_number, self.header)) else self._top[self._header_line - 1]
+            skipped = self._form.skipped(self._lines(len(rows)), header, len(rows))
+            rows = rows.remove(pl.col(ROW).is_in(skipped.implode())) if len(skipped) else rows
+        last = len(self.header) - 1
+        if (
+            kinds.get(last) in NUMERIC_KINDS
+            and not tail.endswith("\n")
+            and last_row in rows[ROW][-1:]
+        ):
+            refuse_cut_number(rows[str(last)], last_row)
+        rows = rows.drop(_IS_ODD)
+        return rows.with_columns(map(without_apostrophes, rows.select(cs.string())))
 
-    def typed_cells(
-        self, positions: Sequence[int], numeric: Collection[int], possible_ids: Collection[int]
-    ) -> pl.DataFrame | None:
-        """Like `cells`, but parses numbers as it reads. Returns None unless they are all plain.
+    def _typed_cells(self, kinds: Mapping[int, Kind]) -> pl.DataFrame | None:
+        """Parses numbers as it reads. Returns None unless they are all plain.
 
-        A column in `possible_ids` is left as text if its top rows have labels or leading zeros.
+        A column that may hold IDs is left as text if its top rows have labels or leading zeros.
         """
-        top = self._collect(self._scan(self._top_rows), numeric)
-        if top is None:
+        numeric = {at: kind for at, kind in kinds.items() if kind in NUMERIC_KINDS}
+        if (top := self._collect(for_polars("\n".join(self._top)), numeric)) is None:
             return None
         samples = [
             each
-            for each in top.get_columns()[1:]
-            if not (int(each.name) in possible_ids and holds_labels_or_ids(each))
+            for each in top.drop(ROW, _IS_ODD)
+            if not (kinds[int(each.name)] == "guess_id" and holds_labels_or_ids(each))
         ]
         numbers = as_plain_numbers(samples)
         if not (numbers and all(each.count() for each in numbers)):
             return None
         types, casts, faults = {}, [], []
         for sample, parsed in zip(samples, numbers, strict=True):
-            name, may_be_id = sample.name, int(sample.name) in possible_ids
+            name, may_be_id = sample.name, kinds[int(sample.name)] == "guess_id"
             # polars' CSV parser is faster than a cast, but it drops leading zeros and fails on n/a.
             if not may_be_id and parsed.count() == sample.count():
                 types[name] = parsed.dtype
@@ -92,74 +110,90 @@ class DelimitedText(Source):
             if may_be_id:
                 # Text in this range starts with 0 and another digit, since ":" follows "9".
                 faults.append(pl.col(name).is_between(pl.lit("00"), pl.lit("0:")))
+        return self._collect(self._content, kinds, types, casts, faults)
+
+    def _collect(
+        self,
+        content: Content,
+        positions: Collection[int],
+        types: Mapping[str, pl.DataType] = {},
+        casts: Sequence[pl.Expr] = (),
+        faults: Sequence[pl.Expr] = (),
+    ) -> pl.DataFrame | None:
+        """Parses columns. Returns None if a row is malformed or meets a condition in `faults`."""
         # Extra columns cost time, and polars itself refuses a long row if it reads every column.
-        extra = 1 if len(positions) == len(self.header) else _EXTRA_COLUMNS
-        rows = self._collect(self._scan(self._content, types, extra), positions, casts, faults)
-        return None if rows is None else self._data_rows(rows)
-
-    def _convert_to_utf8(self) -> None:
-        self._content = decode(read_content(self._content)).encode()
-
-    def _scan(
-        self, content: Content, types: Mapping[str, pl.DataType] = {}, extra: int = _EXTRA_COLUMNS
-    ) -> pl.LazyFrame:
-        names = map(str, range(len(self.header) + extra))
-        return pl.scan_csv(
+        extra = 1 if types and len(positions) == len(self.header) else _EXTRA_COLUMNS
+        names = list(map(str, range(len(self.header) + extra)))
+        scan = pl.scan_csv(
             content,
             has_header=False,
-            separator=self._separator,
+            separator=self._form.separator,
             skip_lines=self._header_line,
             schema={name: types.get(name, pl.String) for name in names},
             missing_columns="insert",
             raise_if_empty=False,
             glob=False,
         ).with_row_index(ROW, offset=self._header_line + 1)
-
-    def _collect(
-        self,
-        scan: pl.LazyFrame,
-        positions: Collection[int],
-        casts: Sequence[pl.Expr] = (),
-        faults: Sequence[pl.Expr] = (),
-    ) -> pl.DataFrame | None:
-        """Runs a scan. Returns None if a row is malformed or meets a condition in `faults`."""
-        extra_columns = pl.col(scan.collect_schema().names()[1 + len(self.header) :])
-        fault = pl.any_horizontal(extra_columns.str.strip_chars() != "", *faults)
-        chosen = scan.with_columns(*casts, fault=fault).select(ROW, *map(str, positions), "fault")
+        fault = pl.any_horizontal(pl.col(names[-extra:]).str.strip_chars() != "", *faults)
+        chosen = scan.with_columns(*casts, fault=fault, is_odd=self._is_odd(types)).select(
+            ROW, *map(str, positions), "fault", _IS_ODD
+        )
         try:
             rows = chosen.collect(engine="streaming")
         except pl.exceptions.ComputeError, pl.exceptions.SchemaError:
             return None
         return None if rows["fault"].any() else rows.drop("fault")
 
-    def _data_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Drops the rows that are empty in every column of the file, and refuses summary rows."""
-        names = map(str, range(len(self.header)))
-        nonempty = self._scan(self._content).select(ROW, *names).filter(_ROW_HAS_VALUE)
-        # Each use of `nonempty` reads the file again, so a cheaper test comes first.
-        has_full_column = any(
-            each.dtype.is_numeric() and not each.has_nulls() for each in rows[:, 1:]
-        )
-        if not (has_full_column or rows.select(_ROW_HAS_VALUE.all()).item()):
-            kept = nonempty.select(ROW).collect(engine="streaming")
-            rows = rows[kept[ROW] - (self._header_line + 1)]
-        if self._has_summary_label_near_an_end():
-            refuse_summary_rows(nonempty)
-        return rows
+    def _is_odd(self, typed: Collection[str]) -> pl.Expr:
+        """Holds for every row that is not a design, so that most files need no closer look."""
+        first, last = pl.col("0"), pl.col(str(self._form.width - 1))
+        is_odd = last.is_null() | first.is_null()
+        if "0" not in typed:
+            is_odd |= self._form.is_marked(first) | (first == self.header[0])
+        if typed:
+            return is_odd | pl.all_horizontal(pl.col(*typed).is_null())
+        return is_odd | ~last.str.contains(r"[\pL\pN]") | last.str.contains(self._last_name())
 
-    def _has_summary_label_near_an_end(self) -> bool:
+    def _last_name(self) -> str:
+        return rf"^\s*{pl.escape_regex(self.header[self._form.width - 1])}\s*$"
+
+    def _lines(self, records: int) -> pl.LazyFrame:
+        """Returns the text of each of the `records` rows under the header."""
+        lines = pl.scan_lines(self._content, name=LINE, glob=False).slice(self._header_line)
+        if lines.select(pl.len()).collect().item() != records:
+            # A quoted cell goes on in the next line.
+            quotes = pl.col(LINE).str.count_matches('"', literal=True)
+            starts_row = (quotes.cum_sum() - quotes) % 2 == 0
+            lines = lines.group_by(record=starts_row.cum_sum(), maintain_order=True).agg(
+                pl.col(LINE).str.join(" ")
+            )
+        return lines.with_row_index(ROW, offset=self._header_line + 1)
+
+    def _tidy(self) -> None:
+        """Rewrites the file in memory as polars needs it, with every line in its place."""
+        line, separator = pl.col(LINE), self._form.separator
+        if self._form.is_aligned:
+            unpadded = line.str.extract_all(ALIGNED_CELLS[self._gap]).list.join(separator)
+        else:
+            unpadded = line.str.replace_all(f"(^|[{separator}]) *({QUOTED}) *", "$1$2")
+        lines = pl.LazyFrame({LINE: decode(read_content(self._content)).split("\n")})
+        # A comment may have any number of quotes and separators.
+        blanked = pl.when(self._form.is_comment()).then(pl.lit("")).otherwise(line).alias(LINE)
+        tidied = lines.select(unpadded).select(blanked).collect(engine="streaming")[LINE]
+        self._top = tidied.head(_TOP_ROWS).to_list()
+        self._content = for_polars(tidied.str.join("\n").item())
+
+    def _tail(self) -> str:
         with open_content(self._content) as file:
-            file.seek(max(0, file.seek(0, io.SEEK_END) - _BLOCK_BYTES))
-            ends = self._below_header + file.read().decode(errors="replace")
-        cells = set(re.split(f'[{_SEPARATORS}"\r\n]', ends))
-        return any(map(re.compile(SUMMARY_LABEL).match, cells))
+            size = 2 * END_ROWS * max(map(len, self._top))
+            file.seek(max(0, file.seek(0, io.SEEK_END) - size))
+            return file.read().decode(errors="replace")
 
     def _describe_malformed_row(self) -> str:
         """Finds the row with Python's parser, because polars does not say where it failed."""
-        self._convert_to_utf8()
         lines = io.TextIOWrapper(open_content(self._content), "utf-8")
-        from_header = islice(lines, self._header_line, None)
-        rows = csv.reader(from_header, delimiter=self._separator, strict=True)
+        from_header, separator = islice(lines, self._header_line, None), self._form.separator
+        rows = csv.reader(from_header, delimiter=separator, strict=True)
         number, width, where = self._header_line, len(self.header), ""
         try:
             for number, cells in enumerate(rows, start=self._header_line + 1):
@@ -168,30 +202,8 @@ class DelimitedText(Source):
                 if "".join(cells[width:]).strip() or len(cells) > width + _EXTRA_COLUMNS:
                     return (
                         f"row {number} has {len(cells)} cells, but the header has {width}; "
-                        f"put quotes around cells that contain {self._separator!r}"
+                        f"put quotes around cells that contain {self._gap!r}"
                     )
         except csv.Error:
             return f"row {number + 1} has a quote that is not closed"
         return f"a cell has a stray quote{where}; quote the cell, and double the quotes inside it"
-
-
-def _is_plain_utf8(content: Content) -> bool:
-    """Whether the content is UTF-8 with LF or CRLF line ends. It is never all in memory at once."""
-    with open_content(content) as file:
-        while lines := file.read(_BLOCK_BYTES) + file.readline():
-            try:
-                lines.decode()
-            except UnicodeDecodeError:
-                return False
-            codes = np.frombuffer(lines, np.uint8)
-            if ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any():
-                return False
-    return True
-
-
-def _header_candidates(lines: Sequence[str]) -> Iterator[Header]:
-    for at, line in enumerate(lines):
-        for separator in _SEPARATORS if line.strip() else ():
-            # Each row gets a new parser, so that a stray quote in a title cannot hide the header.
-            rows = csv.reader(lines[at : at + 10], delimiter=separator, skipinitialspace=True)
-            yield Header([name.strip() for name in next(rows)], separator, at + rows.line_num)

@@ -5,24 +5,26 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import polars as pl
 import python_calamine as calamine
 
 from fidcore._display.words import listed
 from fidcore._input.names import position_of
 from fidcore._input.options import option
-from fidcore.io._header import HEADER_ROWS, Header, count_found, find_header
-from fidcore.io._source import CellGrid, as_text
-from fidcore.io._totals import refuse_summary_rows
+from fidcore.io._header import HEADER_ROWS, Row, count_found, find_header, is_marked
+from fidcore.io._lines import LINE, Form
+from fidcore.io._source import ROW, CellGrid, Hints, as_line, as_text
 
 
 class _Sheet(NamedTuple):
     name: str
-    header: Header
+    header: Row
     rows: list[list[Any]]
 
 
-def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> CellGrid:
-    """Reads the named sheet, or else the one visible sheet that has the `wanted` columns."""
+def read_workbook(content: bytes, hints: Hints) -> CellGrid:
+    """Reads the named sheet, or else the one visible sheet that has the wanted columns."""
+    wanted, sheet = hints.wanted, hints.sheet
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         if sheet is None:
@@ -37,10 +39,13 @@ def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> C
     if not sheets:
         raise ValueError("it is empty")
     _, header, rows = _choose(sheets, wanted)
-    numbered = enumerate(rows[header.line :], start=header.line + 1)
-    grid = CellGrid(header.names, dict(numbered), editable=True)
-    refuse_summary_rows(grid.cells(range(len(header.names)), numeric=()).lazy())
-    return grid
+    numbered: dict[int, Sequence[Any]] = dict(enumerate(rows[header.line :], start=header.line + 1))
+    lines = pl.LazyFrame({LINE: pl.Series(map(as_line, numbered.values()), dtype=pl.String)})
+    form = Form("\t", len(header.cells), hints.comment)
+    heading = as_line(header.cells)
+    for row in form.skipped(lines.with_row_index(ROW, header.line + 1), heading, len(numbered)):
+        del numbered[row]
+    return CellGrid(header.cells, numbered, editable=True)
 
 
 def _read_sheet(book: calamine.CalamineWorkbook, name: str, wanted: Sequence[str]) -> _Sheet | None:
@@ -52,17 +57,24 @@ def _read_sheet(book: calamine.CalamineWorkbook, name: str, wanted: Sequence[str
         [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
         for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
     ]
+    top_rows = [[as_text(cell) or "" for cell in row] for row in rows[:HEADER_ROWS]]
+    candidates = [
+        Row(row, "", at, bool(is_marked(row[0])))
+        for at, row in enumerate(top_rows, start=1)
+        if any(row)
+    ]
+    if not candidates:
+        return None
+    header = find_header(candidates, wanted)
     # Group labels are often merged down a column, so each row gets the merged cell's value.
     for (top, left), (bottom, _) in (merged and merged.merged_cell_ranges) or ():
-        for row in rows[top + 1 : bottom + 1]:
+        for row in rows[top + 1 : bottom + 1] if top >= header.line else ():
             row[left : left + 1] = rows[top][left : left + 1]
-    top_rows = [[as_text(cell) or "" for cell in row] for row in rows[:HEADER_ROWS]]
-    candidates = [Header(row, "", at) for at, row in enumerate(top_rows, start=1) if any(row)]
-    return _Sheet(name, find_header(candidates, wanted), rows) if candidates else None
+    return _Sheet(name, header, rows)
 
 
 def _choose(sheets: list[_Sheet], wanted: Sequence[str]) -> _Sheet:
-    counts = [count_found(wanted, sheet.header.names) for sheet in sheets]
+    counts = [count_found(wanted, sheet.header.cells) for sheet in sheets]
     best = [sheet for sheet, count in zip(sheets, counts, strict=True) if count == max(counts)]
     if len(best) > 1 and max(counts) == len(set(wanted)):
         names = listed([repr(sheet.name) for sheet in best])

@@ -11,10 +11,11 @@ import polars as pl
 import polars.selectors as cs
 
 from fidcore._display.words import distinct, printable
+from fidcore.io._cells import COMMENT_MARK, ESCAPED, NUMBER
 
-_NUMBER = r"[+-]?([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
-_UNSAFE_IN_CSV = rf"^\s*[=+@-]|{_CONTROLS}"
+_NEEDS_APOSTROPHE = rf"^(\s*[=+@-]|'{ESCAPED})"
+_UNSAFE_IN_CSV = rf"{_NEEDS_APOSTROPHE}|{_CONTROLS}"
 
 
 def encode_table(style: str, header: Sequence[str], columns: Iterable[pl.Series]) -> bytes:
@@ -26,7 +27,7 @@ def encode_table(style: str, header: Sequence[str], columns: Iterable[pl.Series]
         if not lines.isascii() or "\x7f" in lines:
             lines = re.sub(r"[^\x00-\x7e]", lambda each: json.dumps(each[0])[1:-1], lines)
         return (f"[\n{lines}\n]\n" if lines else "[\n]\n").encode()
-    frame, content = _for_csv(frame), io.BytesIO()
+    frame, content = _without_comments(_for_csv(frame)), io.BytesIO()
     names = pl.DataFrame({"name": header}, {"name": pl.String})
     frame.columns = distinct(_for_csv(names)["name"].to_list())
     frame.write_csv(content)
@@ -61,7 +62,7 @@ def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
     """Defuses the cells that a terminal or a spreadsheet would act on."""
     suspects = cs.string().filter(cs.string().str.contains(_UNSAFE_IN_CSV))
     for found in frame.select(suspects.implode()):
-        if unsafe := found[0].filter(~found[0].str.contains(f"^({_NUMBER})$")).unique().to_list():
+        if unsafe := found[0].filter(~found[0].str.contains(f"^({NUMBER})$")).unique().to_list():
             spelt = (re.sub(_CONTROLS, lambda each: printable(each[0]), text) for text in unsafe)
             safe = frame[found.name].replace(unsafe, list(map(_for_spreadsheet, spelt)))
             frame = frame.with_columns(safe)
@@ -69,7 +70,16 @@ def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _for_spreadsheet(text: str) -> str:
-    """Puts an apostrophe before text that would be run as a formula."""
-    bare = text.strip()
-    is_formula = bare.startswith(("=", "+", "-", "@")) and not re.fullmatch(_NUMBER, bare)
-    return f"'{text}" if is_formula else text
+    """Puts an apostrophe before text that would be run as a formula, or lose its own apostrophe."""
+    needs_one = re.match(_NEEDS_APOSTROPHE, text) and not re.fullmatch(NUMBER, text.strip())
+    return f"'{text}" if needs_one else text
+
+
+def _without_comments(frame: pl.DataFrame) -> pl.DataFrame:
+    """Puts an apostrophe before each first cell that the reader could take for a comment."""
+    if not frame.width or frame.dtypes[0] != pl.String:
+        return frame
+    is_marked = frame[:, 0].str.contains(rf"^\s*({COMMENT_MARK})").fill_null(False)
+    if is_marked.all() or not is_marked.any():
+        return frame
+    return frame.with_columns(frame[:, 0].zip_with(~is_marked, "'" + frame[:, 0]))

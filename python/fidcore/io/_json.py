@@ -12,13 +12,14 @@ type _Records = Iterable[tuple[int, Any]]
 
 def read_json(text: str, wanted: Sequence[str]) -> CellGrid:
     """An object can hold a table in several ways, and the one with the `wanted` names is taken."""
+    if not text.strip():
+        raise ValueError("it is empty")
     line = 1
     try:
         start = len(text) - len(text.lstrip())
         document, end = json.JSONDecoder().raw_decode(text, start)
         if not text[end:].strip():
-            tables = (_as_grid(enumerate(each, start=1)) for each in _layouts(document))
-            return max(tables, key=lambda table: count_found(wanted, table.header))
+            return _best_layout(document, wanted)
         records = []
         for line, record in enumerate(text.split("\n"), start=1):
             if record.strip():
@@ -31,6 +32,15 @@ def read_json(text: str, wanted: Sequence[str]) -> CellGrid:
         ) from None
     except RecursionError:
         raise ValueError(f"line {line} is nested too deeply") from None
+
+
+def _best_layout(document: Any, wanted: Sequence[str]) -> CellGrid:
+    tables = []
+    for rows in _layouts(document):
+        tables.append(table := _as_grid(enumerate(rows, start=1)))
+        if count_found(wanted, table.header) == len(set(wanted)):
+            return table
+    return max(tables, key=lambda table: count_found(wanted, table.header))
 
 
 def _layouts(document: Any) -> Iterator[list[Any]]:

@@ -28,33 +28,35 @@ class Form:
     is_aligned: bool = False
     """Whether an empty cell leaves no trace, so that the cells of a short row cannot be placed."""
 
-    def is_marked(self, text: pl.Expr) -> pl.Expr:
-        """Whether a line or a first cell starts as a comment does."""
-        if self.comment == "none":
-            return pl.lit(False)
-        mark = COMMENT_MARK if self.comment is None else pl.escape_regex(self.comment)
-        return text.str.contains(rf'^\s*"?\s*({mark})')
+    def starts_oddly(self, cell: pl.Expr, heading: str) -> pl.Expr:
+        """Whether a first cell could start a comment, a rule between rows, or the header again."""
+        return cell.str.contains(
+            rf"^\s*({self._mark}|\ufeff?{pl.escape_regex(heading)}\s*$|[^\pL\pN]*$)"
+        )
 
     def is_comment(self) -> pl.Expr:
         """A marked line that could be a design is no comment, unless the user named the mark."""
-        is_marked = self._is_marked_line()
+        is_marked = self._is_marked()
         if self.comment is not None:
             return is_marked
         return is_marked & ((self._cells() != self.width) | self._is_prose())
 
     def skipped(self, lines: pl.LazyFrame, header: str, count: int) -> pl.Series:
-        """Returns the numbers of those of the `count` lines that are not designs, or raises."""
+        """Returns the numbers of the lines to skip, or raises.
+
+        Of the table's `count` lines, `lines` must have all that could be anything but designs.
+        """
         is_empty = ~_TEXT.str.contains(r"[\pL\pN]")
         # Files that were joined repeat their header, and their byte order mark too.
         is_header = _TEXT.str.strip_chars("\ufeff \t") == header.strip("\ufeff \t")
         is_note = (self._cells() == 1) & (self.width > 1) & self._is_prose()
-        is_odd = (self._cells() < self.width) | self.is_marked(_TEXT) | is_header | is_empty
+        is_odd = (self._cells() < self.width) | self._is_marked() | is_header | is_empty
         odd = (
             lines.filter(is_odd)
             .select(
                 ROW,
                 cells=self._cells(),
-                is_marked=self._is_marked_line(),
+                is_marked=self._is_marked(),
                 is_skipped=is_empty | is_header | is_note | self.is_comment(),
             )
             .collect(engine="streaming")
@@ -89,8 +91,14 @@ class Form:
         unquoted = _TEXT.str.replace_all('"[^"]*"', "")
         return unquoted.str.count_matches(self.separator, literal=True) + 1
 
-    def _is_marked_line(self) -> pl.Expr:
-        return self.is_marked(_TEXT) & ~_TEXT.str.contains(f"^{self._cell(SHEET_ERROR)}")
+    def _is_marked(self) -> pl.Expr:
+        is_marked = _TEXT.str.contains(rf'^\s*"?\s*({self._mark})')
+        return is_marked & ~_TEXT.str.contains(f"^{self._cell(SHEET_ERROR)}")
+
+    @property
+    def _mark(self) -> str:
+        patterns = {None: COMMENT_MARK, "none": r"[^\s\S]"}
+        return patterns.get(self.comment) or pl.escape_regex(str(self.comment))
 
     def _is_prose(self) -> pl.Expr:
         has_number = _TEXT.str.contains(f"(^|[{self.separator}]){self._cell(NUMBER)}")

@@ -23,7 +23,8 @@ def split_top(lines: Sequence[str]) -> list[Row]:
     filled = [at for at, line in enumerate(lines) if line.strip()]
     in_use = [each for each in SEPARATORS if each == "," or any(each in line for line in lines)]
     rows = [row for each in in_use for row in _delimited(lines, filled, each)]
-    aligned = max((_aligned(lines, filled, gap) for gap in ALIGNED_CELLS), key=len)
+    spaced = [at for at in filled if " " in lines[at] or "\t" in lines[at]]
+    aligned = max((_aligned(lines, spaced, gap) for gap in ALIGNED_CELLS), key=len)
     return sorted([*rows, *aligned], key=lambda row: row.line)
 
 
@@ -50,7 +51,10 @@ def _aligned(lines: Sequence[str], filled: list[int], gap: str) -> list[Row]:
     widths = Counter(len(row.cells) for row in rows if any(map(is_number, row.cells[:1000])))
     width = max(widths, key=widths.__getitem__, default=0)
     rows = [row for row in _with_row_names(rows, lines) if len(row.cells) == width > 1]
-    has_header = any(not all(map(is_number, row.cells)) for row in rows)
+    # If the header has another width, the first design must not stand in for it.
+    has_header = rows and (
+        not "".join(lines[: rows[0].line - 1]).strip() or not any(map(is_number, rows[0].cells))
+    )
     # A file with tabs between all its cells is better read as such, since its cells may be empty.
     has_tabs = all(lines[row.line - 1].count("\t") == width - 1 for row in rows)
     return rows if has_header and not has_tabs else []
@@ -59,7 +63,9 @@ def _aligned(lines: Sequence[str], filled: list[int], gap: str) -> list[Row]:
 def _with_row_names(rows: list[Row], lines: Sequence[str]) -> Iterator[Row]:
     """R and pandas give the column of row names no heading, so this adds an empty one."""
     for at, row in enumerate(rows):
-        below = rows[at + 1 : at + 11]
+        # Only a row that is shorter than the next needs a look at more.
+        is_short = any(len(each.cells) > len(row.cells) for each in rows[at + 1 : at + 2])
+        below = rows[at + 1 : at + 11 * is_short]
         names = [each.cells[0] for each in below if len(each.cells) == len(row.cells) + 1]
         if below and len(set(names)) == len(below) and any(each.cells[-1] for each in below):
             are_quoted = all(lines[each.line - 1].startswith('"') for each in (row, *below))

@@ -59,12 +59,14 @@ def refuse_statistics(rows: pl.Series, columns: list[pl.Series], ends: Mapping[i
     """`columns` are the numbers in these `rows`, and `ends` has the text of the outer ones."""
     arrays = [each.to_numpy() for each in columns[:_MOST_COLUMNS]]
     at_bottom = max(len(rows) <= _SPREADSHEET_ROWS, _MOST_SORTED_VALUES // (1 + len(rows)))
-    for step, quick_tests in ((1, at_bottom), (-1, min(at_bottom - 1, 1))):
+    last_lines = [ends.get(row, "") for row in rows.tail(END_ROWS)]
+    # Text does not count at the top, where a name of its own more often marks a baseline.
+    for step, lines, quick_tests in (
+        (1, last_lines, at_bottom),
+        (-1, [""] * 2 * _LONGEST_FOOTER, at_bottom > 1),
+    ):
         numbers = rows.to_numpy()[::step]
-        lines = [ends.get(row, "") for row in numbers[-END_ROWS:].tolist()]
         for footer in _footers(lines, len(rows), quick_tests):
-            # A first row with a name of its own is more often a baseline than a summary.
-            footer = footer if step > 0 else footer._replace(is_unlike=False)
             is_summary = _are_statistics([each[::step] for each in arrays], footer)
             for row in numbers[-footer.size :][is_summary]:
                 raise ValueError(

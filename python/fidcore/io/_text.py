@@ -70,7 +70,9 @@ class DelimitedText(Source):
         if rows[_IS_ODD].any():
             # A header of numbers alone could equal a design.
             header = "" if all(map(is_number, self.header)) else self._top[self._header_line - 1]
-            skipped = self._form.skipped(self._lines(len(rows)), header, len(rows))
+            skipped = self._form.skipped(
+                self._lines(len(rows)).filter(rows[_IS_ODD]), header, len(rows)
+            )
             rows = rows.remove(pl.col(ROW).is_in(skipped.implode())) if len(skipped) else rows
         last = len(self.header) - 1
         if (
@@ -145,17 +147,11 @@ class DelimitedText(Source):
         return None if rows["fault"].any() else rows.drop("fault")
 
     def _is_odd(self, typed: Collection[str]) -> pl.Expr:
-        """Holds for every row that is not a design, so that most files need no closer look."""
+        """Holds for every row that is not a design, so that the others need no closer look."""
         first, last = pl.col("0"), pl.col(str(self._form.width - 1))
-        is_odd = last.is_null() | first.is_null()
-        if "0" not in typed:
-            is_odd |= self._form.is_marked(first) | (first == self.header[0])
-        if typed:
-            return is_odd | pl.all_horizontal(pl.col(*typed).is_null())
-        return is_odd | ~last.str.contains(r"[\pL\pN]") | last.str.contains(self._last_name())
-
-    def _last_name(self) -> str:
-        return rf"^\s*{pl.escape_regex(self.header[self._form.width - 1])}\s*$"
+        is_odd = first.is_null() | last.is_null()
+        # A column that is parsed as numbers has nothing else in it.
+        return is_odd if "0" in typed else is_odd | self._form.starts_oddly(first, self.header[0])
 
     def _lines(self, records: int) -> pl.LazyFrame:
         """Returns the text of each of the `records` rows under the header."""

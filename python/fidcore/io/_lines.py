@@ -28,12 +28,6 @@ class Form:
     is_aligned: bool = False
     """Whether an empty cell leaves no trace, so that the cells of a short row cannot be placed."""
 
-    def starts_oddly(self, cell: pl.Expr, heading: str) -> pl.Expr:
-        """Whether a first cell could start a comment, a rule between rows, or the header again."""
-        return cell.str.contains(
-            rf"^\s*({self._mark}|\ufeff?{pl.escape_regex(heading)}\s*$|[^\pL\pN]*$)"
-        )
-
     def is_comment(self) -> pl.Expr:
         """A marked line that could be a design is no comment, unless the user named the mark."""
         is_marked = self._is_marked()
@@ -92,13 +86,11 @@ class Form:
         return unquoted.str.count_matches(self.separator, literal=True) + 1
 
     def _is_marked(self) -> pl.Expr:
-        is_marked = _TEXT.str.contains(rf'^\s*"?\s*({self._mark})')
+        if self.comment == "none":
+            return pl.lit(False)
+        mark = COMMENT_MARK if self.comment is None else pl.escape_regex(self.comment)
+        is_marked = _TEXT.str.contains(rf'^\s*"?\s*({mark})')
         return is_marked & ~_TEXT.str.contains(f"^{self._cell(SHEET_ERROR)}")
-
-    @property
-    def _mark(self) -> str:
-        patterns = {None: COMMENT_MARK, "none": r"[^\s\S]"}
-        return patterns.get(self.comment) or pl.escape_regex(str(self.comment))
 
     def _is_prose(self) -> pl.Expr:
         has_number = _TEXT.str.contains(f"(^|[{self.separator}]){self._cell(NUMBER)}")

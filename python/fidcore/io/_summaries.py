@@ -5,7 +5,7 @@ closely for chance. Less is needed if its text is unlike theirs.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -57,7 +57,6 @@ def refuse_totals(rows: pl.Series, ends: Mapping[int, str]) -> None:
 
 def refuse_statistics(rows: pl.Series, columns: list[pl.Series], ends: Mapping[int, str]) -> None:
     """`columns` are the numbers in these `rows`, and `ends` has the text of the outer ones."""
-    arrays = [each.to_numpy() for each in columns[:_MOST_COLUMNS]]
     at_bottom = max(len(rows) <= _SPREADSHEET_ROWS, _MOST_SORTED_VALUES // (1 + len(rows)))
     last_lines = [ends.get(row, "") for row in rows.tail(END_ROWS)]
     # Text does not count at the top, where a name of its own more often marks a baseline.
@@ -65,10 +64,11 @@ def refuse_statistics(rows: pl.Series, columns: list[pl.Series], ends: Mapping[i
         (1, last_lines, at_bottom),
         (-1, [""] * 2 * _LONGEST_FOOTER, at_bottom > 1),
     ):
-        numbers = rows.to_numpy()[::step]
         for footer in _footers(lines, len(rows), quick_tests):
-            is_summary = _are_statistics([each[::step] for each in arrays], footer)
-            for row in numbers[-footer.size :][is_summary]:
+            arrays = (each.to_numpy()[::step] for each in columns[:_MOST_COLUMNS])
+            is_summary = _are_statistics(arrays, footer)
+            outer = rows.tail(footer.size) if step > 0 else rows.head(footer.size).reverse()
+            for row in outer.filter(is_summary):
                 raise ValueError(
                     f"row {row} holds totals or statistics of the other rows; remove it, or move "
                     "it among them if it is a design"
@@ -110,7 +110,7 @@ def _is_new(form: str, others: list[str]) -> bool:
     return form not in others and _ROWS_PER_FORM * len(set(others)) <= len(others)
 
 
-def _are_statistics(columns: Sequence[Floats], footer: _Footer) -> NDArray[np.bool_]:
+def _are_statistics(columns: Iterable[Floats], footer: _Footer) -> NDArray[np.bool_]:
     """Tests each row of the footer."""
     size, above, is_unlike = footer
     same, mixed, copies = np.ones((size, 1)), np.ones(size), np.ones((size, 1), bool)

@@ -70,9 +70,9 @@ class DelimitedText(Source):
         if rows[_IS_ODD].any():
             # A header of numbers alone could equal a design.
             header = "" if all(map(is_number, self.header)) else self._top[self._header_line - 1]
-            skipped = self._form.skipped(
-                self._lines(len(rows)).filter(rows[_IS_ODD]), header, len(rows)
-            )
+            # Without `head`, polars would merge this filter with slower ones that follow.
+            odd = self._lines(len(rows)).filter(rows[_IS_ODD]).head(len(rows))
+            skipped = self._form.skipped(odd, header, len(rows))
             rows = rows.remove(pl.col(ROW).is_in(skipped.implode())) if len(skipped) else rows
         last = len(self.header) - 1
         if (
@@ -150,8 +150,14 @@ class DelimitedText(Source):
         """Holds for every row that is not a design, so that the others need no closer look."""
         first, last = pl.col("0"), pl.col(str(self._form.width - 1))
         is_odd = first.is_null() | last.is_null()
-        # A column that is parsed as numbers has nothing else in it.
-        return is_odd if "0" in typed else is_odd | self._form.starts_oddly(first, self.header[0])
+        if "0" in typed:
+            return is_odd
+        # The usual marks of comments sort before the digits, and that is quicker to test.
+        is_odd |= (first < "0") | first.str.ends_with(self.header[0] or "\ufeff")
+        if self._form.comment:
+            is_odd |= first.str.starts_with(self._form.comment)
+        # A rule between rows would have failed to parse as numbers.
+        return is_odd if typed else is_odd | ~first.str.contains(r"\w")
 
     def _lines(self, records: int) -> pl.LazyFrame:
         """Returns the text of each of the `records` rows under the header."""

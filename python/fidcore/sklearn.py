@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core, _packaging
+from fidcore._input.alignment import check_alignment, row_indexes
 from fidcore._input.columns import as_column
 from fidcore._input.errors import TooFewRowsError
 from fidcore._input.options import as_alpha
@@ -32,6 +33,18 @@ def _as_weights(sample_weight: Values, y: Values) -> NDArray[np.float64] | None:
     if weights.shape != y.shape or not weights.any():
         raise ValueError(f"sample_weight must be {len(y):,} numbers that are not all zero")
     return np.asarray(weights)
+
+
+def _check_labels(X: Values, **others: Values) -> None:
+    indexes = [index for name, each in others.items() for index in row_indexes(each, name)]
+    for index in row_indexes(X, "X"):
+        # A step of a pipeline may number the rows of a fold afresh, and that is no mismatch.
+        is_count = np.array_equal(index.labels, np.arange(len(index.labels)))
+        if not is_count or all(
+            each.labels.isin(index.labels).all() for each in indexes if each.labels.nlevels == 1
+        ):
+            indexes.insert(0, index)
+    check_alignment(also=indexes)
 
 
 def _array_if_list(values: Values) -> Values:
@@ -68,6 +81,7 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
         self, fitter: Fitter, X: Values, y: Values, sample_weight: Values, groups: Values = None
     ) -> Self:
         name = name_of(y)
+        _check_labels(X, y=y, sample_weight=sample_weight, groups=groups)
         validate_data(self, X, y, skip_check_array=True)
         X, y = _array_if_list(X), _array_if_list(y)
         X, y = check_X_y(X, y, y_numeric=True, ensure_min_samples=2, estimator=self)
@@ -263,6 +277,11 @@ class ODMRegressor(_LinearRegressor):
             self.__dict__.pop(name, None)
         if self.estimator is None:
             return self._fit(Fitter("odm", alpha), X, y, sample_weight)
+        if get_tags(self.estimator).input_tags.pairwise:
+            raise ValueError(
+                "estimator takes a precomputed kernel, but ODMRegressor needs features"
+            )
+        _check_labels(X, y=y, sample_weight=sample_weight)
         X, y = validate_data(self, X, y, skip_check_array=True)
         X, y = indexable(X, column_or_1d(y, dtype=np.float64, warn=True))
         weights = _as_weights(sample_weight, y)
@@ -311,5 +330,6 @@ class ODMRegressor(_LinearRegressor):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         if self.estimator is not None:
-            tags.input_tags = get_tags(self.estimator).input_tags
+            # Removing rows would leave a precomputed kernel with too many columns.
+            tags.input_tags = replace(get_tags(self.estimator).input_tags, pairwise=False)
         return tags

@@ -128,9 +128,14 @@ pub fn jackknife_on_shared_rows(
     estimates: &[Estimate],
     options: (&[MetricKind], Ties),
 ) -> Result<Vec<Jackknifed>> {
-    let Some(shared) = space.drop_missing(cx, estimates)? else {
+    // An estimate without any value would leave no rows for the others.
+    let present: Vec<_> = estimates.iter().copied().filter(Estimate::has_values).collect();
+    let Some(shared) = space.drop_missing(cx, &present)? else {
         return jackknife_each(cx, space, objective, estimates, options);
     };
-    let estimates: Vec<_> = estimates.iter().map(Estimate::assumed_complete).collect();
+    let estimates: Vec<_> = estimates
+        .iter()
+        .map(|each| if each.has_values() { each.assumed_complete() } else { *each })
+        .collect();
     jackknife_each(cx, &shared, &Objective::new(&objective.column, None), &estimates, options)
 }

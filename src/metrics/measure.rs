@@ -31,12 +31,19 @@ pub fn measure(
     sample.compare(cx, (actual, None), &estimates, |ranked| {
         let Ranked { sample: Sample { rows, weights }, actual: x, estimated: y, estimate } = ranked;
         if rows.count() < 2 {
+            // One estimate without values must not cost the caller the others.
+            if estimates.len() > 1 && sample.rows.count() >= 2 {
+                return Ok((f64::NAN, Some(Caveat::TooFewRows)));
+            }
             let column = if sample.rows.count() < 2 { actual.id } else { estimate.id };
             return Err(Error::TooFewRows { column, rows: rows.count() });
         }
         if let Metric::WeightedRho(column) | Metric::WeightedTau(column) = metric
             && let count @ ..2 = weights.count_positive(2)
         {
+            if estimates.len() > 1 && sample.weights.count_positive(2) >= 2 {
+                return Ok((f64::NAN, Some(Caveat::TooFewRows)));
+            }
             return Err(Error::TooFewWeights { column: column.id, count });
         }
         let value = match metric {

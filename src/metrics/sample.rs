@@ -30,6 +30,10 @@ impl<'a> Estimate<'a> {
         })
     }
 
+    pub fn has_values(&self) -> bool {
+        (0..self.column.len()).any(|row| !self.column.is_missing(row))
+    }
+
     /// Marks the estimate as complete, for a sample that already omits its missing rows.
     pub fn assumed_complete(&self) -> Self {
         Self { has_missing: false, ..*self }

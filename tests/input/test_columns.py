@@ -130,27 +130,6 @@ def test_inputs_are_not_changed(tmp_path, rng):
     assert np.array_equal(points, before)
 
 
-def test_pandas_rows_in_another_order_are_refused():
-    actual, shuffled = pd.Series(X), pd.Series(Y)[::-1]
-    attempts = [
-        lambda: fm_tau(actual, shuffled),
-        lambda: fm_tau(actual, shuffled.to_frame()),
-        lambda: fidcore.wfm_tau(actual, Y, shuffled),
-        lambda: score(actual, Y, shuffled),
-        lambda: DesignSpace(actual.to_frame()).score(shuffled, 0),
-        lambda: fidcore.pareto_front({"a": actual, "b": shuffled}),
-        lambda: fidcore.score_table({"a": actual, "b": shuffled}, actual="a", estimated="b"),
-        lambda: fidcore.score_table(
-            {"a": actual, "b": shuffled}, actual="a", estimated="a", by="b"
-        ),
-    ]
-    for attempt in attempts:
-        with pytest.raises(ValueError, match="same index labels in a different order"):
-            attempt()
-    for other_labels in (range(5, 13), pd.MultiIndex.from_arrays([X, Y])):
-        assert fm_tau(pd.Series(X, index=other_labels), pd.Series(Y)) == EXPECTED.fm_tau
-
-
 @pytest.mark.parametrize(
     ("estimated", "message"),
     [

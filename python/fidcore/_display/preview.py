@@ -12,6 +12,8 @@ from fidcore._display.words import brief, printable
 
 _ROWS_IN_TEXT = 20
 _ROWS_IN_NOTEBOOKS = 60
+# A result must print on any stream, and Windows' default encoding has no Greek.
+_WITHOUT_GREEK = str.maketrans({"τ": "tau", "ρ": "rho", "α": "alpha"})
 
 
 class Preview(NamedTuple):
@@ -43,7 +45,7 @@ class Previewed(ABC):
         columns = map(padded, zip(*preview.cells(_ROWS_IN_TEXT), strict=True))
         table = map("  ".join, zip(*columns, strict=True))
         lines = [printable(preview.caption), *table, *preview.footer(_ROWS_IN_TEXT)]
-        return "\n".join(filter(None, lines))
+        return "\n".join(filter(None, lines)).translate(_WITHOUT_GREEK)
 
     def _repr_html_(self) -> str:
         from html import escape  # noqa: PLC0415 (keeps `import fidcore` quick)

@@ -189,7 +189,8 @@ class Comparison(ArrayTable):
             [name, *(self._cell(at, metric) for metric in METRIC_NAMES), percent(score.mean_error)]
             for at, (name, score) in enumerate(self.scores.items())
         )
-        first = self._scores[0]
+        # All models have the same rows, except one that has no values.
+        first = max(self._scores, key=lambda score: score.n)
         reasons = {each: None for caveats in self._no_interval for each in caveats if each}
         caption = (
             f"Fidelity to {self.objective} on {counted(first.n, 'row')} ({first.effective_n:,.1f} "

@@ -127,7 +127,9 @@ def problem_of_front(
     if not objectives:
         raise ValueError("objectives names no column")
     by, finder = as_distinct_names(by, option("by")), ColumnFinder(table)
-    points = find_columns(finder, objectives, "objectives", failures.words)
+    points = find_columns(
+        finder, objectives, "objectives", failures.words, by_order=not failures.are_set
+    )
     descending = maximized(maximize, check_objectives(points.width), objectives)
     groups = groups_of_table(finder, by, nan_policy, points)
     problem = Problem(

@@ -212,7 +212,10 @@ def _measure(
     ties: Ties,
     nan_policy: NanPolicy,
 ) -> float | Floats:
-    truth, estimates = as_column(actual, "actual"), as_columns(estimated, "estimated")
+    truth, estimates = (
+        as_column(actual, "actual", by_order=True),
+        as_columns(estimated, "estimated", by_order=True),
+    )
     if estimates.indexes or (weights and weights.indexes):
         check_alignment(truth, estimates, weights)
     results = _core.measure(metric, truth, estimates, weights, ties, nan_policy)

@@ -43,7 +43,9 @@ def pareto_front(
         >>> fidcore.pareto_front([[1, 5], [5, 1], [6, 6], [1, 5]]).tolist()
         [True, True, False, True]
     """
-    space = as_points(points, maximize, nan_policy, as_failure_rules(failed, constraints))
+    space = as_points(
+        points, maximize, nan_policy, as_failure_rules(failed, constraints), by_order=True
+    )
     return _core.front(*space)
 
 
@@ -80,7 +82,9 @@ def pareto_rank(
         >>> fidcore.pareto_rank([[1, 5], [5, 1], [6, 6], [7, 6]]).tolist()
         [0, 0, 1, 2]
     """
-    space = as_points(points, maximize, nan_policy, as_failure_rules(failed, constraints))
+    space = as_points(
+        points, maximize, nan_policy, as_failure_rules(failed, constraints), by_order=True
+    )
     return _core.layers(*space)
 
 

@@ -91,7 +91,7 @@ def top_k(
     """
     failures, outcomes = as_failure_rules(failed, None), None
     truth = as_column(actual, "actual", failures.words)
-    estimate = as_column(estimated, "estimated", failures.words)
+    estimate = as_column(estimated, "estimated", failures.words, by_order=True)
     check_alignment(truth, estimate)
     rule = "count must be a whole number from 1 to the number of usable rows"
     count = as_whole(count, 1, 2**63, rule)

@@ -124,7 +124,7 @@ def problem_of_table(
         raise ValueError(
             f"{option('others')} names {both[0]!r}, which is the scored objective already"
         )
-    estimates = find_columns(finder, names, "estimated", failures.words)
+    estimates = find_columns(finder, names, "estimated", failures.words, by_order=True)
     count = check_objectives(len(scored) + len(others))
     descending = scored_directions(maximize, count, (*scored, *others))
     for name in expand_globs(reverse, distinct := [*dict.fromkeys(names)], "reverse"):

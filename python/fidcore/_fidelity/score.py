@@ -122,7 +122,7 @@ def score(
     """
     failures = as_failure_rules(failed, constraints)
     truth = as_column(actual, "actual", words := failures.words)
-    estimates = as_columns(estimated, "estimated", None, words)
+    estimates = as_columns(estimated, "estimated", None, words, by_order=True)
     if others is None or getattr(others, "shape", ())[1:] == (0,):
         beside = Columns([], "others")
     else:
@@ -137,10 +137,9 @@ def score(
 
 
 def checked_scores(found: _core._Scores, actual: str, estimates: Columns) -> tuple[Fidelity, ...]:
-    """Raises if an estimate has under two usable rows, and warns of any undefined metric."""
+    """Raises if no estimate has two usable rows, and warns of any undefined metric."""
     if any(found["caveat"]):
-        for rows, label in zip(found["n"], estimates.labels, strict=True):
-            if rows < 2:
-                raise fault("too_few_rows", column=label, rows=rows)
+        if max(found["n"]) < 2:
+            raise fault("too_few_rows", column=estimates.labels[0], rows=found["n"][0])
         warn_of_caveats(found["caveat"], actual, estimates.labels)
     return Fidelity._from_lists(found)

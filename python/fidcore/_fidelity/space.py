@@ -1,6 +1,6 @@
 """A design space that is prepared once, for any number of questions about estimates on it."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, overload
@@ -20,7 +20,7 @@ from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_column, as_columns
 from fidcore._input.errors import check_limit, fault, warn_of_caveats
 from fidcore._input.failures import FAILED, FailureRules, as_failure_rules
-from fidcore._input.frames import column_names
+from fidcore._input.frames import as_known, column_names
 from fidcore._input.names import position_of
 from fidcore._input.objectives import as_points, check_objectives
 from fidcore._input.options import as_confidence, as_seed
@@ -161,9 +161,7 @@ class DesignSpace(Tabular):
             >>> space.score([1, 2, 3], "cycles").wfm_tau
             1.0
         """
-        given = self._given(
-            objective, as_columns(estimated, "estimated", None, self._failures.words), ties
-        )
+        given = self._given(objective, self._estimates(estimated, "estimated", None), ties)
         found = self._prepared.score(given)
         scores = checked_scores(found, given.actual.labels[0], given.estimated)
         return scores[0] if given.estimated.is_single else list(scores)
@@ -202,11 +200,9 @@ class DesignSpace(Tabular):
             True
         """
         confidence = as_confidence(confidence)
-        given = self._given(
-            objective, as_columns(models, "models", _check_models, self._failures.words), ties
-        )
+        given = self._given(objective, self._estimates(models, "models", _check_models), ties)
         found = self._prepared.compare(given)
-        if (rows := found["scores"]["n"][0]) < 2:
+        if (rows := max(found["scores"]["n"])) < 2:
             raise ValueError(f"at least two rows must have all of models, not {rows}")
         return Comparison(
             self.objectives[given.objective],
@@ -240,7 +236,7 @@ class DesignSpace(Tabular):
             array([ nan, 1.  , 1.  , 0.67])
         """
         given = self._given(
-            objective, as_column(estimated, "estimated", self._failures.words), ties
+            objective, as_column(estimated, "estimated", self._failures.words, by_order=True), ties
         )
         _check(found := self._prepared.profile(given), given)
         name = self.objectives[given.objective]
@@ -279,7 +275,7 @@ class DesignSpace(Tabular):
             [[0.67], [0.78]]
         """
         given = self._given(
-            objective, as_column(estimated, "estimated", self._failures.words), ties
+            objective, as_column(estimated, "estimated", self._failures.words, by_order=True), ties
         )
         s, k = _settings(s, "s"), _settings(k, "k")
         # The core is fastest when the settings that share a `k` are next to each other.
@@ -410,6 +406,11 @@ class DesignSpace(Tabular):
             return int(objective) % count
         return position_of(objective, names, argument, "objective")
 
+    def _estimates(
+        self, values: Values, argument: str, check_width: Callable[[int], object] | None
+    ) -> Columns:
+        return as_columns(values, argument, check_width, self._failures.words, by_order=True)
+
     def _given(self, objective: Hashable, estimated: Columns, ties: Ties) -> Estimates:
         estimated, position = self._beside(estimated), self._position_of(objective)
         return Estimates(position, self._each_objective[position], estimated, ties)
@@ -423,9 +424,9 @@ class DesignSpace(Tabular):
         return self._failures.unmarked(estimated, self._outcomes, self._nan_policy)
 
     def _guide(self, estimated: Table) -> Guide:
-        names, columns = column_names(estimated), Columns([], "estimated")
+        names, columns = column_names(estimated := as_known(estimated)), Columns([], "estimated")
         if names != []:
-            columns = as_columns(estimated, "estimated", check_objectives, self._failures.words)
+            columns = self._estimates(estimated, "estimated", check_objectives)
         positions = [self._position_of(name, "estimated") for name in names or ()]
         if names is None:
             positions = list(range(self._points.width))

@@ -1,6 +1,6 @@
-"""Guards against pandas objects whose rows are in different orders.
+"""Guards against labelled inputs whose rows do not match.
 
-Rows pair up by position, whereas pandas users expect them to pair up by index label.
+Rows pair up by position, whereas users of pandas and xarray expect them to pair up by label.
 """
 
 from collections.abc import Sequence
@@ -20,32 +20,34 @@ class RowIndex(NamedTuple):
 
 
 def row_indexes(values: Values, owner: str) -> list[RowIndex]:
-    """Returns the index of a pandas Series or frame, and nothing for other values."""
-    is_pandas = kind_of(values) in ("pandas series", "pandas frame")
-    return [RowIndex(owner, values.index)] if is_pandas else []
+    """Returns the labels of the rows as a pandas index, or nothing if they have none."""
+    match kind_of(values):
+        case "pandas series" | "pandas frame":
+            return [RowIndex(owner, values.index)]
+        case "xarray" if values.dims and values.dims[0] in values.indexes:
+            return [RowIndex(owner, values.indexes[values.dims[0]])]
+    return []
 
 
 def check_alignment(*arguments: Columns | None, also: Sequence[RowIndex] = ()) -> None:
-    """Raises if two pandas indexes hold the same labels in different orders."""
+    """Raises if two inputs of one length label their rows differently."""
     indexes: list[RowIndex] = []
     for columns in arguments:
         if columns is not None and columns.indexes:
             indexes += columns.indexes
     if not indexes and not also:
         return
-    distinct: list[RowIndex] = []
-    for index in (*indexes, *also):
-        if any(index.labels.equals(other.labels) for other in distinct):
-            continue
-        for other in distinct:
-            if _same_labels(index.labels, other.labels):
-                raise ValueError(
-                    f"{other.owner} and {index.owner} have the same index labels in a different "
-                    "order; align them with .reindex(), or pass .to_numpy() to pair by position"
-                )
-        distinct.append(index)
+    first, *others = *indexes, *also
+    for index in others:
+        # Unequal lengths get their own message later.
+        if len(index.labels) == len(first.labels) and not index.labels.equals(first.labels):
+            raise ValueError(
+                f"{first.owner} and {index.owner} have {_difference(first.labels, index.labels)}; "
+                "align them with .align() or .reindex(), or pass .to_numpy() to pair by position"
+            )
 
 
-def _same_labels(index: Any, other: Any) -> bool:
-    alike = len(index) == len(other) and index.nlevels == other.nlevels
-    return bool(alike and index.isin(other).all() and other.isin(index).all())
+def _difference(index: Any, other: Any) -> str:
+    if index.nlevels == other.nlevels and index.isin(other).all() and other.isin(index).all():
+        return "the same index labels in a different order"
+    return "different index labels"

@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 
 from fidcore._input.alignment import RowIndex, check_alignment, row_indexes
 from fidcore._input.errors import check_limit, fault
-from fidcore._input.frames import ColumnFinder, column_names, kind_of, small_frame_as_floats
+from fidcore._input.frames import (
+    ColumnFinder,
+    as_known,
+    column_names,
+    kind_of,
+    small_frame_as_floats,
+)
 from fidcore._input.numbers import native_ndim, to_array, to_numbers
 from fidcore._types import Table, Values
 
@@ -88,31 +94,34 @@ def as_columns(
     argument: str,
     check_width: Callable[[int], object] | None = None,
     words: Collection[str] = (),
+    *,
+    by_order: bool = False,
 ) -> Columns:
     """Converts one column, a 2-D array or a table.
 
     `check_width` is called with the number of columns before any is copied, and may raise.
-    `words` are those that mark a failure, as in `to_numbers`.
+    `words` are those that mark a failure, as in `to_numbers`. `by_order` is as in `to_array`.
     """
     if (ndim := native_ndim(values)) == 1:
         return Columns([values], argument, True)
     if ndim == 2:
         _check_width(values.shape[1], argument, check_width)
         return Columns(values.T, argument)
-    if (names := column_names(values)) is not None:
+    if (names := column_names(values := as_known(values))) is not None:
         _check_width(len(names), argument, check_width)
         if (floats := small_frame_as_floats(values)) is not None:
             return Columns(floats.T, argument, False, names, row_indexes(values, argument))
-        return _find(ColumnFinder(values, names), names, argument, f"{argument} column", words)
-    array = to_array(values, argument)
+        return _find(
+            ColumnFinder(values, names), names, argument, f"{argument} column", words, by_order
+        )
+    array, indexes = to_array(values, argument, by_order), row_indexes(values, argument)
     if array.ndim == 1:
-        indexes = row_indexes(values, argument)
         return Columns([to_numbers(array, argument, words)], argument, True, (), indexes)
     if array.ndim != 2:
         found = f"{array.ndim}-dimensional" if array.ndim else f"a single {type(values).__name__}"
         raise ValueError(f"{argument} must be a column or a table of numbers, not {found}")
     _check_width(array.shape[1], argument, check_width)
-    columns = Columns(array.T, argument)
+    columns = Columns(array.T, argument, indexes=indexes)
     if not native_ndim(array):
         columns.arrays = list(
             map(partial(to_numbers, words=words), array.T, columns.labels, strict=True)
@@ -120,10 +129,12 @@ def as_columns(
     return columns
 
 
-def as_column(values: Values, argument: str, words: Collection[str] = ()) -> Columns:
+def as_column(
+    values: Values, argument: str, words: Collection[str] = (), *, by_order: bool = False
+) -> Columns:
     if native_ndim(values) == 1:
         return Columns([values], argument, True)
-    return as_columns(values, argument, partial(_check_single, argument), words)
+    return as_columns(values, argument, partial(_check_single, argument), words, by_order=by_order)
 
 
 def _check_single(argument: str, count: int) -> None:
@@ -148,18 +159,25 @@ def find_columns(
     names: Iterable[Hashable],
     argument: str,
     words: Collection[str] = (),
+    *,
+    by_order: bool = False,
 ) -> Columns:
     """Converts the columns of a table that have these names, which the user gave as `argument`."""
     finder = table if isinstance(table, ColumnFinder) else ColumnFinder(table)
-    return _find(finder, list(names), argument, "column", words)
+    return _find(finder, list(names), argument, "column", words, by_order)
 
 
 def _find(
-    finder: ColumnFinder, names: list[Hashable], argument: str, prefix: str, words: Collection[str]
+    finder: ColumnFinder,
+    names: list[Hashable],
+    argument: str,
+    prefix: str,
+    words: Collection[str],
+    by_order: bool,
 ) -> Columns:
     arrays, indexes, labels = [], [], [f"{prefix} {name!r}" for name in names]
     for name, label in zip(names, labels, strict=True):
-        array = to_array(column := finder.column(name, argument), label)
+        array = to_array(column := finder.column(name, argument), label, by_order)
         if array.ndim != 1:
             raise ValueError(f"{label} must be one column, not of shape {array.shape}")
         arrays.append(to_numbers(array, label, words))

@@ -13,7 +13,7 @@ from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_mask
 from fidcore._input.constraints import Constraint, as_constraints
 from fidcore._input.errors import fault
-from fidcore._input.frames import ColumnFinder
+from fidcore._input.frames import ColumnFinder, as_known, kind_of
 from fidcore._input.names import as_names, position_of
 from fidcore._input.numbers import parse_number, to_array
 from fidcore._input.options import as_choice, is_number, option
@@ -138,7 +138,7 @@ def as_failure_rules(failed: Failed, constraints: Constraints) -> FailureRules:
         return NO_FAILURES
     rules = FailureRules(constraints=as_constraints(constraints))
     if _is_mask(failed):
-        return rules._replace(mask=failed)
+        return rules._replace(mask=as_known(failed))
     marks = list(map(_as_mark, as_names(failed)))
     words = frozenset(each for each in marks if isinstance(each, str)) - {"blank", "none"}
     values = [each for each in marks if not isinstance(each, str)] + [math.inf] * bool(words)
@@ -162,7 +162,8 @@ def _is_mask(failed: Any) -> bool:
         is_flag = [isinstance(each, numbers.Real | np.bool_) and each in (0, 1) for each in failed]
         has_bool = any(isinstance(each, bool | np.bool_) for each in failed)
         return has_bool or (len(failed) > 2 and all(is_flag))
-    return np.iterable(failed) and hasattr(failed, "__array__") and not isinstance(failed, str)
+    is_array = np.iterable(failed) and hasattr(failed, "__array__") and not isinstance(failed, str)
+    return is_array or kind_of(failed) == "arrow source"
 
 
 def _as_mark(value: Any) -> float | str:

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -23,13 +25,14 @@ _KINDS = {
     "pandas frame": [("pandas", "DataFrame")],
     "polars frame": [("polars", "DataFrame")],
     "arrow table": [("pyarrow", "Table"), ("pyarrow", "RecordBatch")],
+    "xarray": [("xarray", "DataArray")],
     "lazy frame": [("polars", "LazyFrame")],
     "decimal": [("decimal", "Decimal")],
 }
 
 
 def kind_of(value: object) -> str:
-    """Returns a key of `_KINDS`, or "". It looks only in libraries that are already imported."""
+    """Returns a key of `_KINDS`, "arrow source" or "". It imports no library."""
     value_type: type = type(value)
     return _kind_of_type(value_type)
 
@@ -40,7 +43,39 @@ def _kind_of_type(value_type: type) -> str:
         loaded = tuple(getattr(sys.modules.get(module), name, ()) for module, name in classes)
         if issubclass(value_type, loaded):
             return kind
-    return ""
+    exports_arrow = any(hasattr(value_type, f"__arrow_c_{each}__") for each in ("stream", "array"))
+    return "arrow source" if exports_arrow else ""
+
+
+def as_known(values: Any) -> Any:
+    """Converts another library's table or column to a kind that fidcore reads directly.
+
+    An Arrow stream can be read only once, so a function that looks at an input twice calls this
+    first.
+    """
+    match kind_of(values):
+        case "xarray" if values.ndim == 2 and values.dims[1] in values.indexes:
+            names = values.indexes[values.dims[1]]
+            if not names.is_unique:
+                raise ValueError(
+                    f"the labels of {values.dims[1]!r} must differ, as they name columns"
+                )
+            return {name: values[:, at] for at, name in enumerate(names.tolist())}
+        case "arrow source" if find_spec("pyarrow"):
+            arrow = import_module("pyarrow")
+            is_stream = hasattr(values, "__arrow_c_stream__")
+            array = arrow.chunked_array(values) if is_stream else arrow.array(values)
+            return (
+                arrow.Table.from_struct_array(array) if arrow.types.is_struct(array.type) else array
+            )
+        case "arrow source" if find_spec("polars"):
+            series = (polars := import_module("polars")).Series(values)
+            return series.struct.unnest() if series.dtype == polars.Struct else series
+        case "arrow source" if not hasattr(values, "__array__"):
+            raise ValueError(
+                f"reading a {type(values).__name__} needs pyarrow or polars; install one"
+            )
+    return values
 
 
 def column_names(table: Table) -> list[Hashable] | None:
@@ -70,7 +105,12 @@ def small_frame_as_floats(table: Table) -> NDArray[np.float64] | None:
         return None
     array = table.to_numpy()
     is_exact = array.dtype == np.float64 and np.abs(array).max(initial=0) < EXACT_INTEGERS
-    return array if is_exact and table.columns.is_unique else None
+    # Categories may have an order that their values do not show.
+    return (
+        array
+        if is_exact and table.columns.is_unique and "category" not in [*table.dtypes]
+        else None
+    )
 
 
 class NumberedTable(dict[str, Any]):
@@ -86,6 +126,7 @@ class ColumnFinder:
 
     def __init__(self, table: Table, names: list[Hashable] | None = None) -> None:
         """`names` are the table's `column_names`, if the caller already has them."""
+        table = as_known(table)
         if (names := names or column_names(table)) is None:
             kind = type(table).__name__
             raise ValueError(f"table must be a data frame or a mapping of columns, not {kind}")
@@ -97,4 +138,4 @@ class ColumnFinder:
         """Raises if no column or several have this name, which the user gave as `argument`."""
         if not isinstance(name, Hashable) or name not in self._unique:
             name = self.names[position_of(name, self.names, argument)]
-        return self._table[name]
+        return as_known(self._table[name])

@@ -10,8 +10,8 @@ from fidcore import _core
 from fidcore._input.alignment import check_alignment, row_indexes
 from fidcore._input.columns import Columns, as_column
 from fidcore._input.errors import fault
-from fidcore._input.frames import kind_of
-from fidcore._input.numbers import is_missing, to_array
+from fidcore._input.frames import as_known, kind_of
+from fidcore._input.numbers import is_missing, plain_arrow, to_array
 from fidcore._types import NanPolicy, Values
 
 
@@ -47,6 +47,7 @@ def combine(groupings: Sequence[Groups]) -> Groups:
 def number_labels(column: Values, label: str) -> Groups:
     if isinstance(column, str):
         raise ValueError(f"{label} must be a label for each row, not the text {column!r}")
+    column = column.to_numpy() if kind_of(column) == "xarray" else as_known(column)
     if (plain := _plain_numbers(column)) is not None:
         found = _core.number_values(as_column(plain, label))
         if type(column) is list:
@@ -90,13 +91,28 @@ def _factorize(column: Values) -> tuple[NDArray[Any], list[Any]]:
             column = column.alias("")  # polars would read some names as patterns.
             labels = column.unique()
             codes = column.replace_strict(labels, range(len(labels)))
-            return codes.to_numpy().astype(np.int64), labels.to_list()
+            return codes.to_numpy().astype(np.int64), _kept_apart(labels.to_list(), labels)
         case "arrow array":
             import pyarrow.compute  # noqa: PLC0415 (the user's table has loaded pyarrow already)
 
-            plain = column.cast(getattr(column.type, "value_type", column.type))
+            plain = plain_arrow(column)
             labels = plain.unique()
-            return np.asarray(pyarrow.compute.index_in(plain, labels)), labels.to_pylist()
+            return np.asarray(pyarrow.compute.index_in(plain, labels)), _kept_apart(
+                labels.to_pylist(), labels
+            )
     seen: dict[Any, int] = {}
     items = column.tolist() if isinstance(column, np.ndarray) else column
     return np.array([seen.setdefault(item, len(seen)) for item in items], np.int64), list(seen)
+
+
+def _kept_apart(labels: list[Any], source: Any) -> list[Any]:
+    """Python's times stop at microseconds, so finer ones become NumPy's if they would merge."""
+    if len(set(labels)) == len(labels) or not any(hasattr(each, "resolution") for each in labels):
+        return labels
+    whole = (
+        source.cast("int64").to_pylist()
+        if kind_of(source) == "arrow array"
+        else source.to_physical()
+    )
+    unit = np.datetime64 if any(hasattr(each, "year") for each in labels) else np.timedelta64
+    return [None if each is None else unit(each, "ns") for each in whole]

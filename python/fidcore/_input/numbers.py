@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fidcore._core import MAX_ROWS, floats_of_list
 from fidcore._input.errors import check_limit
-from fidcore._input.frames import EXACT_INTEGERS, kind_of
+from fidcore._input.frames import EXACT_INTEGERS, as_known, kind_of
 
 _WIDE = {"f": np.float64, "i": np.int64, "b": np.int64, "u": np.uint64}
 _NATIVE: frozenset[np.dtype[Any]] = frozenset(map(np.dtype, _WIDE.values()))
@@ -24,9 +24,15 @@ def native_ndim(values: Any) -> int:
     return values.ndim if is_native and values.size <= MAX_ROWS else 0
 
 
-def to_array(values: Any, label: str) -> NDArray[Any]:
-    """Returns an array, masked if need be, with no value rounded or turned into text."""
-    check_limit(label, length_hint(values), "rows", MAX_ROWS)
+def to_array(values: Any, label: str, by_order: bool = False) -> NDArray[Any]:
+    """Returns an array, masked if need be, with no value rounded or turned into text.
+
+    Ordered categories that are not rising numbers become their positions if the caller goes
+    `by_order` alone.
+    """
+    check_limit(label, length_hint(values := as_known(values)), "rows", MAX_ROWS)
+    if (positions := _positions_in_order(values, label, by_order)) is not None:
+        return positions
     match kind_of(values):
         case "numpy":
             is_plain = type(values) is np.ndarray or not isinstance(values, np.ma.MaskedArray)
@@ -89,6 +95,38 @@ def _from_text(item: object, words: Collection[str]) -> object:
     return item if (number := parse_number(item)) is None else number
 
 
+def _positions_in_order(values: Any, label: str, by_order: bool) -> NDArray[Any] | None:
+    """Returns None unless the values are categories that have an order of their own."""
+    match kind_of(values):
+        case "pandas series" | "pandas array" if getattr(values.dtype, "ordered", False):
+            categories, codes = (
+                values.dtype.categories.tolist(),
+                getattr(values, "cat", values).codes,
+            )
+        case "arrow array" if getattr(values.type, "ordered", False):
+            whole = values.combine_chunks() if hasattr(values, "chunks") else values
+            categories, codes = (
+                whole.dictionary.to_pylist(),
+                whole.indices.cast("int64").fill_null(-1),
+            )
+        case "polars series" if type(values.dtype).__name__ == "Enum":
+            categories, codes = (
+                values.dtype.categories.to_list(),
+                values.to_physical().cast(int).fill_null(-1),
+            )
+        case _:
+            return None
+    are_numbers = all(isinstance(each, numbers.Real) for each in categories)
+    if are_numbers and categories == sorted(categories):
+        return None
+    if are_numbers and not by_order:
+        raise ValueError(
+            f"{label} has categories whose order is not that of their values, and needs "
+            "quantities; pass either the categories' codes or their values"
+        )
+    return np.ma.masked_less(np.asarray(codes, np.int64), 0) if by_order else None
+
+
 def _from_pandas(values: Any) -> NDArray[Any]:
     dtype = values.dtype
     if isinstance(dtype, np.dtype):
@@ -110,11 +148,26 @@ def _from_polars(values: Any) -> NDArray[Any]:
 
 
 def _from_arrow(values: Any) -> NDArray[Any]:
+    values = plain_arrow(values)
     if values.null_count and str(values.type).startswith(("int", "uint")):
         return _with_nulls_masked(values)
-    if values.null_count and str(values.type).startswith("dictionary"):
-        return np.array(values.to_pylist(), dtype=object)
     return np.asarray(values.to_numpy(zero_copy_only=False))
+
+
+def plain_arrow(values: Any) -> Any:
+    """Decodes an Arrow array into a type that all of Arrow's functions take."""
+    import pyarrow.compute  # noqa: PLC0415 (the user's array has loaded pyarrow already)
+
+    if pyarrow.types.is_run_end_encoded(values.type):
+        values = pyarrow.compute.run_end_decode(values)
+    is_encoded = pyarrow.types.is_dictionary(values.type)
+    plain = values.type.value_type if is_encoded else values.type
+    if str(plain) in ("string_view", "binary_view"):
+        plain = pyarrow.type_for_alias(f"large_{str(plain).removesuffix('_view')}")
+        values = (
+            values.cast(pyarrow.dictionary(values.type.index_type, plain)) if is_encoded else values
+        )
+    return values.cast(plain)
 
 
 def _with_nulls_masked(values: Any) -> NDArray[Any]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fidcore import _core
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_column, as_columns
+from fidcore._input.frames import as_known
 from fidcore._input.labels import Groups, as_groups
 from fidcore._input.options import as_seed
 from fidcore._regression.term_syntax import terms_of
@@ -50,7 +51,9 @@ def as_data(
     if terms is None:
         features = as_columns(X, "X", check_width)
     else:
-        made = terms_of(terms, X, hidden=[name_of(each) for each in (y, sample_weight, groups)])
+        made = terms_of(
+            terms, X := as_known(X), hidden=[name_of(each) for each in (y, sample_weight, groups)]
+        )
         if check_width:
             check_width(len(made))
         features = evaluate(made, X, "X")

@@ -13,7 +13,7 @@ from fidcore._display.frames import ArrayTable
 from fidcore._display.words import brief
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_columns, find_columns
-from fidcore._input.frames import ColumnFinder, column_names
+from fidcore._input.frames import ColumnFinder, as_known, column_names
 from fidcore._regression.terms import Term, columns_of, evaluate
 from fidcore._types import Method, NanPolicy, Values
 
@@ -164,6 +164,7 @@ def matching_columns(
     argument: str,
 ) -> Columns:
     """Finds a model's `count` features in `X`: by its `terms`, by its `names`, or by position."""
+    X = as_known(X)
     if terms:
         return evaluate(terms, X, argument)
     if names and (header := column_names(X)) not in (None, list(names)):

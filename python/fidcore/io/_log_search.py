@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from fidcore import _core
@@ -80,9 +81,11 @@ def _tool_of(entry: os.DirEntry[str], wanted: Tool) -> Tool | None:
         is_stats = _STATS.fullmatch(entry.name)
         return "gem5" if is_stats else "mcpat" if "mcpat" in entry.name.lower() else None
     file, table = File(entry.path, Path(entry.path)), _core.LogTable(wanted)
-    for size in _SIGNATURE_BYTES:
-        if table.recognises(start := file.start(size)):
-            return wanted
-        if b"Begin Simulation Statistics" in start:
-            return "gem5"
+    # A file that cannot be unpacked, such as an archive of many, is named among those passed over.
+    with suppress(ValueError):
+        for size in _SIGNATURE_BYTES:
+            if table.recognises(start := file.start(size)):
+                return wanted
+            if b"Begin Simulation Statistics" in start:
+                return "gem5"
     return None

@@ -105,12 +105,11 @@ def small_frame_as_floats(table: Table) -> NDArray[np.float64] | None:
         return None
     array = table.to_numpy()
     is_exact = array.dtype == np.float64 and np.abs(array).max(initial=0) < EXACT_INTEGERS
-    # Categories may have an order that their values do not show.
-    return (
-        array
-        if is_exact and table.columns.is_unique and "category" not in [*table.dtypes]
-        else None
+    # Categories may have an order of their own. Asking is slow, and a read-only view has none.
+    is_plain = not array.flags.writeable or all(
+        isinstance(each, np.dtype) for each in table.dtypes.tolist()
     )
+    return array if is_exact and is_plain and table.columns.is_unique else None
 
 
 class NumberedTable(dict[str, Any]):

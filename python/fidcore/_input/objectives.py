@@ -60,7 +60,7 @@ def maximized(maximize: Maximize, count: int, names: Sequence[Hashable]) -> list
     choices = as_names(np.asarray(maximize).tolist() if kind_of(maximize) == "xarray" else maximize)
     if not choices or not all(isinstance(choice, _BOOLS) for choice in choices):
         could_be_flags = len(choices) == count > 1 and all(
-            isinstance(choice, Integral) and choice in (0, 1) for choice in choices
+            isinstance(choice, Integral) and choice in {0, 1} & {*names} for choice in choices
         )
         if choices and (could_be_flags or not names):
             raise ValueError(f"maximize must be a bool for each objective, not {maximize!r}")

@@ -4,7 +4,9 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 
+import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from fidcore._input.options import option
 
@@ -80,8 +82,10 @@ def as_flags(cells: pl.Series) -> pl.Series:
     return cells
 
 
-def without_apostrophes(cells: pl.Series) -> pl.Series:
-    return cells.str.replace(f"^'({ESCAPED})", "$1") if cells.str.starts_with("'").any() else cells
+def without_apostrophes(cells: pl.DataFrame) -> pl.DataFrame:
+    found = cells.select(cs.string().str.starts_with("'").any())
+    escaped = pl.col([each.name for each in found if each.item()])
+    return cells.with_columns(escaped.str.replace(f"^'({ESCAPED})", "$1"))
 
 
 def as_plain_numbers(columns: Sequence[pl.Series]) -> list[pl.Series] | None:
@@ -140,13 +144,16 @@ def _as_numbers_or_text(cells: pl.Series) -> pl.Series:
 
 def _parse(cells: pl.Series) -> pl.Series:
     """Parses plain numbers, with null for other cells. A column of integers stays exact."""
-    frame = cells.to_frame().lazy()
-    floats = frame.cast(pl.Float64, strict=False).collect(engine="streaming").to_series()
-    top = floats.head(_SAMPLE_ROWS).drop_nans()
-    if (top == top.floor()).all():
+    floats = cells.head(_SAMPLE_ROWS).cast(pl.Float64, strict=False)
+    top = floats.to_numpy()
+    if len(cells) > _SAMPLE_ROWS:
+        # A query takes long to start, but then uses every core.
+        frame = cells.to_frame().lazy()
+        floats = frame.cast(pl.Float64, strict=False).collect(engine="streaming").to_series()
+    if not (top > np.floor(top)).any():
         for dtype in (pl.Int64, pl.UInt64):
             whole = cells.cast(dtype, strict=False)
-            if whole.count() == floats.drop_nans().count() > 0:
+            if whole.count() == np.count_nonzero(~np.isnan(floats.to_numpy())) > 0:
                 return whole
     return floats
 

@@ -12,7 +12,6 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import count, islice
 
 import polars as pl
-import polars.selectors as cs
 
 from fidcore.io._cells import MISSING, as_plain_numbers, holds_labels_or_ids, without_apostrophes
 from fidcore.io._encoding import decode, for_polars
@@ -81,8 +80,7 @@ class DelimitedText(Source):
             and last_row in rows[ROW][-1:]
         ):
             refuse_cut_number(rows[str(last)], last_row)
-        rows = rows.drop(_IS_ODD)
-        return rows.with_columns(map(without_apostrophes, rows.select(cs.string())))
+        return without_apostrophes(rows.drop(_IS_ODD))
 
     def _typed_cells(self, kinds: Mapping[int, Kind]) -> pl.DataFrame | None:
         """Parses numbers as it reads. Returns None unless they are all plain.

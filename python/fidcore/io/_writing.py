@@ -61,12 +61,14 @@ def _plain(column: pl.Series) -> pl.Series:
 def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
     """Defuses the cells that a terminal or a spreadsheet would act on."""
     suspects = cs.string().filter(cs.string().str.contains(_UNSAFE_IN_CSV))
+    defused = []
     for found in frame.select(suspects.implode()):
-        if unsafe := found[0].filter(~found[0].str.contains(f"^({NUMBER})$")).unique().to_list():
+        if len(cells := found[0]) and len(
+            unsafe := cells.filter(~cells.str.contains(f"^({NUMBER})$")).unique()
+        ):
             spelt = (re.sub(_CONTROLS, lambda each: printable(each[0]), text) for text in unsafe)
-            safe = frame[found.name].replace(unsafe, list(map(_for_spreadsheet, spelt)))
-            frame = frame.with_columns(safe)
-    return frame
+            defused.append(frame[found.name].replace(unsafe, list(map(_for_spreadsheet, spelt))))
+    return frame.with_columns(defused)
 
 
 def _for_spreadsheet(text: str) -> str:

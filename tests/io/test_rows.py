@@ -83,6 +83,8 @@ def test_a_line_that_cannot_be_a_design_is_skipped(line, at):
         ('"%x","1.0","1","1.0"', "may be a design or a comment"),
         ("g,8,2", "has 3 of the header's 4 cells"),
         ('"g,h",8,', "has 3 of the header's 4 cells"),
+        ("big core;8;2;1", "has 1 of the header's 4 cells"),
+        ("#x,1.0,1,1.0,", "may be a design or a comment"),
         ("g", "has 1 of the header's 4 cells"),
         (",s,mm2,s", "'s' is not a number"),
         ("design,area,time,model", "'area' is not a number"),

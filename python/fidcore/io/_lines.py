@@ -33,7 +33,8 @@ class Form:
         is_marked = self._is_marked()
         if self.comment is not None:
             return is_marked
-        return is_marked & ((self._cells() != self.width) | self._is_prose())
+        is_long = self._cells(_TEXT.str.strip_chars_end(f"{self.separator} ")) > self.width
+        return is_marked & (is_long | (self._cells() < self.width) | self._is_prose())
 
     def skipped(self, lines: pl.LazyFrame, header: str, count: int) -> pl.Series:
         """Returns the numbers of the lines to skip, or raises.
@@ -81,8 +82,8 @@ class Form:
                 f"remove it if it was cut short or is a note, or else {advice}"
             )
 
-    def _cells(self) -> pl.Expr:
-        unquoted = _TEXT.str.replace_all('"[^"]*"', "")
+    def _cells(self, text: pl.Expr = _TEXT) -> pl.Expr:
+        unquoted = text.str.replace_all('"[^"]*"', "")
         return unquoted.str.count_matches(self.separator, literal=True) + 1
 
     def _is_marked(self) -> pl.Expr:
@@ -94,7 +95,9 @@ class Form:
 
     def _is_prose(self) -> pl.Expr:
         has_number = _TEXT.str.contains(f"(^|[{self.separator}]){self._cell(NUMBER)}")
-        return _TEXT.str.contains(r"\S \S*\pL") & ~has_number
+        # A design may have been added with another separator.
+        has_numbers = _TEXT.str.contains(rf"[\s;|]{NUMBER}[\s;|]+{NUMBER}([\s;|]|$)")
+        return _TEXT.str.contains(r"\S \S*\pL") & ~(has_number | has_numbers)
 
     def _cell(self, pattern: str) -> str:
         return rf'[ "]*({pattern})[ "]*([{self.separator}]|$)'

@@ -153,9 +153,8 @@ def _chances(cells: Floats, body: Floats) -> Floats:
     noise = 1e-6 * np.abs(column)
     matches = misses <= 0.51 * units + slack + noise
     reach = np.maximum(ordered[-1] - column, column - ordered[0])
-    chances = np.maximum(2 * (misses + noise), np.minimum(units, body_unit)) / np.minimum(
-        abs(column), reach
-    )
+    window = np.maximum(2 * (misses + noise), np.minimum(units, body_unit))
+    chances = window / np.minimum(abs(column), reach)
     # Few designs lie far beyond all the others, as a sum does, but many tie where others do.
     chances /= np.where(reach > 3 * (ordered[-1] - ordered[0]), len(body), 1)
     ties = ordered.searchsorted(column + noise, "right") - ordered.searchsorted(column - noise)

@@ -9,7 +9,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Mapping, Sequence
-from itertools import count, islice
+from itertools import islice
 
 import polars as pl
 
@@ -61,26 +61,21 @@ class DelimitedText(Source):
             self._tidy()
             if (rows := self._collect(self._content, kinds)) is None:
                 raise ValueError(self._describe_malformed_row())
-        tail, last_row = self._tail(), self._header_line + len(rows)
-        bottom = tail.removesuffix("\n").split("\n")[1:][-END_ROWS:]
-        self.ends = dict(zip(count(last_row, -1), reversed(bottom), strict=False))
-        self.ends |= enumerate(self._top[: self._header_line + END_ROWS], start=1)
-        self.ends = {row: line for row, line in self.ends.items() if row > self._header_line}
-        if rows[_IS_ODD].any():
-            # A header of numbers alone could equal a design.
-            header = "" if all(map(is_number, self.header)) else self._top[self._header_line - 1]
-            # Without `head`, polars would merge this filter with slower ones that follow.
-            odd = self._lines(len(rows)).filter(rows[_IS_ODD]).head(len(rows))
-            skipped = self._form.skipped(odd, header, len(rows))
-            rows = rows.remove(pl.col(ROW).is_in(skipped.implode())) if len(skipped) else rows
+        self._find_ends(self._header_line + len(rows))
         last = len(self.header) - 1
-        if (
-            kinds.get(last) in NUMERIC_KINDS
-            and not tail.endswith("\n")
-            and last_row in rows[ROW][-1:]
-        ):
-            refuse_cut_number(rows[str(last)], last_row)
-        return without_apostrophes(rows.drop(_IS_ODD))
+        if kinds.get(last) in NUMERIC_KINDS and self._tail(1) != "\n":
+            refuse_cut_number(rows[str(last)], self._header_line + len(rows))
+        return without_apostrophes(self._designs(rows).drop(_IS_ODD))
+
+    def _designs(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if not rows[_IS_ODD].any():
+            return rows
+        # A header of numbers alone could equal a design.
+        header = "" if all(map(is_number, self.header)) else self._top[self._header_line - 1]
+        # Without `head`, polars would merge this filter with slower ones that follow.
+        odd = self._lines(len(rows)).filter(rows[_IS_ODD]).head(len(rows))
+        skipped = self._form.skipped(odd, header, len(rows))
+        return rows.remove(pl.col(ROW).is_in(skipped.implode())) if len(skipped) else rows
 
     def _typed_cells(self, kinds: Mapping[int, Kind]) -> pl.DataFrame | None:
         """Parses numbers as it reads. Returns None unless they are all plain.
@@ -183,9 +178,14 @@ class DelimitedText(Source):
         self._top = tidied.head(_TOP_ROWS).to_list()
         self._content = for_polars(tidied.str.join("\n").item())
 
-    def _tail(self) -> str:
+    def _find_ends(self, last_row: int) -> None:
+        first_row = self._header_line + 1
+        tail = self._tail(2 * END_ROWS * max(map(len, self._top))).removesuffix("\n").split("\n")
+        self.ends = dict(enumerate(self._top[first_row - 1 :][:END_ROWS], start=first_row))
+        self.ends |= zip(range(last_row, first_row, -1), tail[:0:-1][:END_ROWS], strict=False)
+
+    def _tail(self, size: int) -> str:
         with open_content(self._content) as file:
-            size = 2 * END_ROWS * max(map(len, self._top))
             file.seek(max(0, file.seek(0, io.SEEK_END) - size))
             return file.read().decode(errors="replace")
 

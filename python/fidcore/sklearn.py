@@ -77,6 +77,28 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.model_.predict(validate_data(self, X, reset=False))
 
+    def score(self, X: Values, y: Values, sample_weight: Values = None) -> float:
+        """Return R², the share of the variance of `y` that the predictions for `X` explain.
+
+        Args:
+            X: The features, with a row for each sample.
+            y: The true target.
+            sample_weight: How much each sample counts.
+
+        Returns:
+            R², which is 1 for perfect predictions.
+
+        Raises:
+            ValueError: If the arguments are invalid, or label their rows differently.
+
+        Examples:
+            >>> X, y = [[0], [1], [2], [3], [4]], [1, 3, 5, 7, 9]
+            >>> round(RobustRegressor().fit(X, y).score(X, y), 6)
+            1.0
+        """
+        _check_labels(X, y=y, sample_weight=sample_weight)
+        return float(super().score(X, y, sample_weight))
+
     def _fit(
         self, fitter: Fitter, X: Values, y: Values, sample_weight: Values, groups: Values = None
     ) -> Self:

@@ -427,7 +427,7 @@ class DesignSpace(Tabular):
         names, columns = column_names(estimated := as_known(estimated)), Columns([], "estimated")
         if names != []:
             columns = self._estimates(estimated, "estimated", check_objectives)
-        positions = [self._position_of(name, "estimated") for name in names or ()]
+        positions = [self._position_of(name, "estimated") for name in columns.names]
         if names is None:
             positions = list(range(self._points.width))
             if columns.width != len(positions):

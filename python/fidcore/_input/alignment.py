@@ -40,11 +40,19 @@ def check_alignment(*arguments: Columns | None, also: Sequence[RowIndex] = ()) -
     first, *others = *indexes, *also
     for index in others:
         # Unequal lengths get their own message later.
-        if len(index.labels) == len(first.labels) and not index.labels.equals(first.labels):
+        if len(index.labels) == len(first.labels) and not _are_equal(index.labels, first.labels):
             raise ValueError(
                 f"{first.owner} and {index.owner} have {_difference(first.labels, index.labels)}; "
                 "align them with .align() or .reindex(), or pass .to_numpy() to pair by position"
             )
+
+
+def _are_equal(index: Any, other: Any) -> bool:
+    """pandas ignores the names of levels, so it would miss a grid that was transposed."""
+    is_swapped = (
+        index.nlevels > 1 and index.names != other.names and {*index.names} == {*other.names}
+    )
+    return bool(index.equals(other.reorder_levels(index.names) if is_swapped else other))
 
 
 def _difference(index: Any, other: Any) -> str:

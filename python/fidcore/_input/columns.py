@@ -16,6 +16,7 @@ from fidcore._input.frames import (
     column_names,
     kind_of,
     small_frame_as_floats,
+    without_stored_index,
 )
 from fidcore._input.numbers import native_ndim, to_array, to_numbers
 from fidcore._types import Table, Values
@@ -108,6 +109,7 @@ def as_columns(
         _check_width(values.shape[1], argument, check_width)
         return Columns(values.T, argument)
     if (names := column_names(values := as_known(values))) is not None:
+        names = without_stored_index(values, names)
         _check_width(len(names), argument, check_width)
         if (floats := small_frame_as_floats(values)) is not None:
             return Columns(floats.T, argument, False, names, row_indexes(values, argument))

@@ -96,6 +96,12 @@ def column_names(table: Table) -> list[Hashable] | None:
     return None
 
 
+def without_stored_index(table: Table, names: list[Hashable]) -> list[Hashable]:
+    """An Arrow table that came from pandas keeps the index in columns, which are not data."""
+    stored = table.schema.pandas_metadata if kind_of(table) == "arrow table" else None
+    return [name for name in names if name not in stored["index_columns"]] if stored else names
+
+
 def small_frame_as_floats(table: Table) -> NDArray[np.float64] | None:
     """Returns a small pandas frame as one array, unless that could round an integer.
 

@@ -38,10 +38,10 @@ def _columns(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]
     if array.dtype.names:
         for field in array.dtype.names:
             yield from _columns(prefix + field, array[field])
-    elif array.ndim == 2:
+    elif array.ndim == 2 and array.shape[1] != 1:
         yield from ((f"{prefix}{at}", column) for at, column in enumerate(array.T))
-    elif array.ndim == 1:
-        yield name or "0", array
+    elif array.ndim in (1, 2):
+        yield name or "0", array.ravel()
 
 
 def _as_series(array: NDArray[Any]) -> pl.Series:

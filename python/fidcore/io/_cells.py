@@ -14,7 +14,7 @@ NUMBER = r"[+-]?([0-9]+([.,][0-9]*)*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
 # Spreadsheets spell their errors in the user's language, as in #N/A, #NV, #DIV/0! and #WERT!.
 SHEET_ERROR = r"(?i:#([\w/¡¿]+[!?]|n/?[abdv]|i/t|yok)|#{3,})"
 MISSING = rf"(?i)^(|-+|–|—|\?|n\.?/?a\.?|<na>|nan|null|nil|none|missing|{SHEET_ERROR}|\\N)$"
-COMMENT_MARK = "#|//|%"
+COMMENT_MARK = "#|//|%|-- "
 # The apostrophe that is written before what a spreadsheet or this reader would not take for text.
 ESCAPED = rf"'*\s*([=+@-]|{COMMENT_MARK})"
 _LEADING_ZEROS = r"^\s*0[0-9]+\s*$"

@@ -36,14 +36,14 @@ def read_json(text: str, wanted: Sequence[str]) -> CellGrid:
 
 def _best_layout(document: Any, wanted: Sequence[str]) -> CellGrid:
     tables = []
-    for rows in _layouts(document):
+    for rows in _layouts(document, wanted):
         tables.append(table := _as_grid(enumerate(rows, start=1)))
         if count_found(wanted, table.header) == len(set(wanted)):
             return table
     return max(tables, key=lambda table: count_found(wanted, table.header))
 
 
-def _layouts(document: Any) -> Iterator[list[Any]]:
+def _layouts(document: Any, wanted: Sequence[str]) -> Iterator[list[Any]]:
     """Yields the rows under each way to read a document, the likeliest first."""
     if not isinstance(document, dict):
         yield document if isinstance(document, list) else [document]
@@ -52,9 +52,6 @@ def _layouts(document: Any) -> Iterator[list[Any]]:
     match document:
         case {"columns": [*names], "data": [*rows]} if _all_like(list, [names, *rows]):
             yield [dict(zip(map(str, names), row, strict=True)) for row in rows]
-        case _ if _all_like(list, values):
-            yield from (each for each in values if _are_objects(each))
-            yield [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
         case _ if _are_objects(values):
             by_row = _with_index(document)
             keys = dict.fromkeys(key for column in values for key in column)
@@ -68,6 +65,12 @@ def _layouts(document: Any) -> Iterator[list[Any]]:
             yield from (by_column, by_row)
         case _:
             yield from filter(_are_objects, values)
+            lists = {name: each for name, each in document.items() if type(each) is list}
+            # Beside single values, a list may be just one cell of the only row.
+            are_columns = len(lists) == len(document) or count_found(wanted, [*lists, ""])
+            if are_columns and _all_like(list, [*lists.values()]):
+                cells = zip(*lists.values(), strict=True)
+                yield [dict(zip(lists, row, strict=True)) for row in cells]
     yield [document]
 
 

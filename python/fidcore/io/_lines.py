@@ -4,6 +4,7 @@ A design has the form of the other rows. A line of another form is skipped if it
 and refused if it could be one.
 """
 
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -61,6 +62,25 @@ class Form:
         self._refuse_short(kept.filter(pl.col("cells") < self.width), count - len(skipped))
         return skipped
 
+    def refuse_cut_number(self, tail: str, cells: pl.Series, row: int) -> None:
+        """Raises if the file's `tail` stops at a number that has lost digits or its exponent.
+
+        `cells` is the last column, in which such a number is far below all the others.
+        """
+        last = tail.rpartition(self.separator)[2]
+        if not re.fullmatch(r"-?\d+\.?" + r"\d*" * bool(re.search(r"\d[eE]\+", tail)), last):
+            return
+        sizes = cells.head(-1).cast(pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
+        others, size = sizes.drop_nans().drop_nulls().abs(), abs(float(last))
+        if (
+            len(others) >= _LEAST_OTHER_ROWS
+            and (others >= max(2 * size, 10 ** len(f"{size // 1:.0f}"))).all()
+        ):
+            raise ValueError(
+                f"row {row} seems to stop in the middle of its last number; remove it if it was "
+                "cut short, or else end the file with a line break"
+            )
+
     def _refuse_marked(self, marked: pl.DataFrame, designs: int) -> None:
         # If every row has the mark, it is part of a label, as in #1 and #2.
         if 0 < len(marked) < designs:
@@ -101,14 +121,3 @@ class Form:
 
     def _cell(self, pattern: str) -> str:
         return rf'[ "]*({pattern})[ "]*([{self.separator}]|$)'
-
-
-def refuse_cut_number(cells: pl.Series, row: int) -> None:
-    """`cells` is the last column of a file without a final line break. A cut number is small."""
-    sizes = cells.cast(pl.String).str.replace(",", ".").cast(pl.Float64, strict=False).abs()
-    others = sizes.head(-1).drop_nans().drop_nulls()
-    if len(others) >= _LEAST_OTHER_ROWS and (others > 2 * sizes.tail(1)).fill_null(False).all():
-        raise ValueError(
-            f"row {row} seems to stop in the middle of its last number; remove it if it was cut "
-            "short, or else end the file with a line break"
-        )

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
 
 from fidcore.io._cells import ESCAPED
 from fidcore.io._header import Row, is_marked, is_number
@@ -23,7 +22,7 @@ def split_top(lines: Sequence[str]) -> list[Row]:
     filled = [at for at, line in enumerate(lines) if line.strip()]
     in_use = [each for each in SEPARATORS if each == "," or any(each in line for line in lines)]
     rows = [row for each in in_use for row in _delimited(lines, filled, each)]
-    spaced = [at for at in filled if " " in lines[at] or "\t" in lines[at]]
+    spaced = [at for at in filled if len(lines[at].split(maxsplit=1)) > 1]
     aligned = max((_aligned(lines, spaced, gap) for gap in ALIGNED_CELLS), key=len)
     return sorted([*rows, *aligned], key=lambda row: row.line)
 
@@ -44,38 +43,60 @@ def _aligned(lines: Sequence[str], filled: list[int], gap: str) -> list[Row]:
     """Prose has spaces too, so this takes only rows of one width, and some must have numbers."""
     rows = []
     for at in filled:
-        found = re.findall(ALIGNED_CELLS[gap], re.sub(r"^\s*[#%]+ ", "", lines[at]))
+        # `numpy.savetxt` writes the header as a comment, with whatever commas the user typed.
+        bare, marks = re.subn(r"^\s*[#%]+ ", "", lines[at])
+        found = re.findall(ALIGNED_CELLS[gap], re.sub(r",\s*", gap, bare) if marks else bare)
         if not any(cell.endswith((",", ";", "|")) for cell in found):
             cells = [cell[1:-1] if re.fullmatch(QUOTED, cell) else cell for cell in found]
             rows.append(Row(cells, gap, at + 1, bool(is_marked(lines[at]))))
     widths = Counter(len(row.cells) for row in rows if any(map(is_number, row.cells[:1000])))
     width = max(widths, key=widths.__getitem__, default=0)
-    rows = [row for row in _with_row_names(rows, lines) if len(row.cells) == width > 1]
+    every = list(_with_row_names(rows, lines))
+    rows = [row for row in every if len(row.cells) == width > 1]
     # If the header has another width, the first design must not stand in for it.
     has_header = rows and (
         not "".join(lines[: rows[0].line - 1]).strip() or not any(map(is_number, rows[0].cells))
     )
     # A file with tabs between all its cells is better read as such, since its cells may be empty.
     has_tabs = all(lines[row.line - 1].count("\t") == width - 1 for row in rows)
-    return rows if has_header and not has_tabs else []
+    if has_tabs:
+        return []
+    # Such a header may still be found by its names, and then a message shows the rows that differ.
+    return rows if has_header else [row for row in every if row.line < rows[0].line][-1:]
 
 
 def _with_row_names(rows: list[Row], lines: Sequence[str]) -> Iterator[Row]:
     """R and pandas give the column of row names no heading, so this adds an empty one."""
     for at, row in enumerate(rows):
-        # Only a row that is shorter than the next needs a look at more.
-        is_short = any(len(each.cells) > len(row.cells) for each in rows[at + 1 : at + 2])
-        below = rows[at + 1 : at + 11 * is_short]
-        names = [each.cells[0] for each in below if len(each.cells) == len(row.cells) + 1]
-        if below and len(set(names)) == len(below) and any(each.cells[-1] for each in below):
-            are_quoted = all(lines[each.line - 1].startswith('"') for each in (row, *below))
-            # A decimal comma could look like row numbers.
-            count_up = row.separator != "," and any(
-                all(map(str.__eq__, names, map(str, count(first)), strict=False))
-                for first in (0, 1)
-            )
-            is_indented = row.separator in ALIGNED_CELLS and lines[row.line - 1].startswith(" ")
-            is_header = not all(map(is_number, row.cells)) and any(map(is_number, below[0].cells))
-            if is_header and (are_quoted or count_up or is_indented):
+        if any(len(each.cells) == len(row.cells) + 1 for each in rows[at + 1 : at + 2]):
+            below = [each for each in rows[at + 1 : at + 11] if each.cells != row.cells]
+            if not any(map(is_number, row.cells)) and _have_names(row, below, lines):
                 row = row._replace(cells=["", *row.cells])
         yield row
+
+
+def _have_names(header: Row, rows: list[Row], lines: Sequence[str]) -> bool:
+    """Whether a name explains each row's extra cell, and not a label with a space or a comma."""
+    texts = [lines[row.line - 1] for row in (header, *rows)]
+    if header.separator not in ("\t", *ALIGNED_CELLS) or not all(row.cells[-1] for row in rows):
+        return False
+    if any(len(row.cells) != len(header.cells) + 1 for row in rows):
+        return False
+    indent = len(texts[0]) - len(texts[0].lstrip(" "))
+    if indent:
+        return all(row.cells[0] in text[:indent] for text, row in zip(texts[1:], rows, strict=True))
+    names = [row.cells[0] for row in rows]
+    count_up = names == [str(at + 1) for at in range(len(names))]
+    if all(text.startswith('"') for text in texts):
+        return len(set(names)) == len(names)
+    # Between single spaces, a word after the row's name could be half of a label.
+    words = (
+        cell
+        for row in rows
+        for cell in row.cells[1 + count_up :]
+        if not is_number(cell) and cell != "NA"
+    )
+    are_apart = header.separator == "\t" or not any(words)
+    return are_apart and (
+        count_up or (len(set(names)) == len(names) and not all(map(is_number, names)))
+    )

@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
 
 import polars as pl
+import polars.selectors as cs
 
 from fidcore.io._cells import holds_labels
 
 # The column of row numbers. The other columns are named by their positions in the header, because
 # polars would take some users' names for regular expressions.
 ROW = "row"
-# Rows of totals are looked for among this many rows at each end of a table.
+# Summaries are looked for by the text in a table's first columns. In a table with more rows than
+# this, only the text of the rows at each end is read.
+LABEL_COLUMNS = 8
+MOST_LABELLED_ROWS = 100_000
 END_ROWS = 200
 
 # A file's bytes, or its path if it can be read from disk as often as needed.
@@ -49,8 +53,6 @@ class Source(ABC):
     expects_decimal_comma = False
     may_be_hand_edited = True
     """Whether to allow for stray spaces around labels, and to trust a label such as Total."""
-    ends: Mapping[int, str] = {}
-    """The text of the rows near each end, by row number, once `cells` has been called."""
 
     @abstractmethod
     def cells(self, kinds: Mapping[int, Kind], *, needs_text: bool) -> pl.DataFrame:
@@ -58,6 +60,10 @@ class Source(ABC):
 
         The caller must accept numbers as text, and with `needs_text` it prefers them so.
         """
+
+    @abstractmethod
+    def labels(self, rows: pl.Series) -> pl.DataFrame:
+        """Returns `ROW` and the text of the first columns, for the `rows` that `cells` gave."""
 
 
 class Columnar(Source):
@@ -78,6 +84,15 @@ class Columnar(Source):
         chosen = self._scan.select(pl.nth(at).alias(str(at)) for at in kinds)
         return chosen.with_row_index(ROW, offset=self._first_row).collect()
 
+    def labels(self, rows: pl.Series) -> pl.DataFrame:
+        if len(rows) > MOST_LABELLED_ROWS:
+            return rows.clear().to_frame()
+        text = self._scan.select(cs.string()).select(
+            cs.by_index(range(LABEL_COLUMNS), require_all=False)
+        )
+        found = (each.alias(str(at)) for at, each in enumerate(text.collect()))
+        return pl.DataFrame([rows, *found])
+
 
 class CellGrid(Source):
     """Rows of Python values, keyed by row number. A column may mix numbers and text."""
@@ -87,8 +102,6 @@ class CellGrid(Source):
     ) -> None:
         self.header, self.may_be_hand_edited = header, editable
         self._rows = {at: row for at, row in rows.items() if any(map(as_text, row))}
-        numbers = list(self._rows)
-        self.ends = {at: as_line(rows[at]) for at in numbers[:END_ROWS] + numbers[-END_ROWS:]}
 
     def cells(self, kinds: Mapping[int, Kind], *, needs_text: bool) -> pl.DataFrame:
         columns = [pl.Series(ROW, list(self._rows), pl.UInt32)]
@@ -100,17 +113,16 @@ class CellGrid(Source):
             columns.append(cells)
         return pl.DataFrame(columns)
 
+    def labels(self, rows: pl.Series) -> pl.DataFrame:
+        first = range(min(LABEL_COLUMNS, len(self.header)))
+        return self.cells(dict.fromkeys(first, "label"), needs_text=True)
+
 
 def as_text(value: object) -> str | None:
     """Returns a cell's value as text, or None if the cell is empty."""
     if type(value) is float and value.is_integer() and abs(value) <= 2**53:
         value = int(value)
     return None if value is None else str(value).strip() or None
-
-
-def as_line(row: Sequence[Any]) -> str:
-    """Spells a row as a line with tabs between its cells, so that rules for lines apply to it."""
-    return "\t".join((as_text(cell) or "").replace("\t", " ").replace('"', "") for cell in row)
 
 
 def _without_point(value: object) -> str | None:

@@ -1,191 +1,149 @@
 """Detects rows of totals or statistics, which would otherwise be taken for designs.
 
-A row near either end of a table is a summary if its numbers match statistics of the other rows too
-closely for chance. Less is needed if its text is unlike theirs.
+A row is a summary if its numbers are statistics of other rows, too closely for chance. The labels
+say which rows to test against which, and how close is enough.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from decimal import Decimal
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fidcore._types import Floats
-from fidcore.io._source import END_ROWS
+from fidcore._input.options import option
+from fidcore.io._cells import NUMBER
+from fidcore.io._source import ROW
+from fidcore.io._statistics import LEAST_ROWS, chance_of_matching
+
+type _Flags = NDArray[np.bool_]
 
 # A total may be out of date or weighted, and then only its label gives it away.
-_TOTAL = re.compile(r"(?i)\s*((.+ )?(sub)?totals?|sum|average|avg|mean|geomean)\s*:?\s*")
-_QUANTILES = np.array([25, 75, 50, 0, 100, 1, 5, 10, 90, 95, 99]) / 100
-_LONGEST_FOOTER = 12
-_LEAST_ROWS = 3
-_MOST_COLUMNS = 8
+_TOTAL = r"(?i)^((.+ )?(sub)?totals?|sum|average|avg|mean|geomean)\s*:?$"
 # A row is refused if a design would match statistics so closely with less than this chance.
-_CHANCE_IF_ALIKE = 1e-6
-_CHANCE_IF_UNLIKE = 0.02
-# A new form of text is unlike the rest if the other rows have this many for each of their forms.
-_ROWS_PER_FORM = 4
-# A cell that equals another is weak evidence, however many digits it has.
-_LEAST_TIE_CHANCE = 0.003
-# About this many statistics lie in the range where a design could match one by chance.
-_CHOICES = 30
-# Each test sorts a column, so rows that look like designs are tested only while that is quick.
-_MOST_SORTED_VALUES = 100_000
+_CHANCE_IF_PLAIN = 1e-6
+_CHANCE_IF_ODD = 1e-4
+_CHANCE_IF_ODD_AND_LAST = 0.02
+_LEAST_ROWS_IF_PLAIN = 5
+_LONGEST_BLOCK = 24
+# Each test sorts a column, so they stop once they have sorted this many values, or the table's own.
+_MOST_SORTED_VALUES = 200_000
 _SPREADSHEET_ROWS = 1 << 20
 
 
-class _Footer(NamedTuple):
-    """Some last rows, which may sum up the rows just above them."""
+class _Test(NamedTuple):
+    """Rows that may sum up the `others`, by their positions in the table."""
 
-    size: int
-    above: int
-    is_unlike: bool
+    suspects: NDArray[np.intp]
+    others: slice | _Flags
+    limit: float
 
 
-def refuse_totals(rows: pl.Series, ends: Mapping[int, str]) -> None:
+def refuse_totals(labels: pl.DataFrame) -> None:
     """Raises if the first row or one of the last three has a label such as Total or Mean."""
-    outer = dict.fromkeys([*rows.head(1), *rows.tail(3)])
-    for row in outer:
-        for label in filter(_TOTAL.fullmatch, _labels(ends.get(row, ""))):
+    outer = pl.concat([labels.head(1), labels.tail(3)])
+    for row, *cells in outer.rows():
+        for name, label in zip(labels.columns[1:], cells, strict=True):
             # A benchmark may be called "sum", but then its name also appears in other rows.
-            others = (_labels(line) for at, line in ends.items() if at not in outer)
-            if "total" in label.casefold() or not any(label in each for each in others):
-                raise ValueError(f"row {row} is labelled {label!r} like a summary; remove it")
+            if re.match(_TOTAL, label) and (
+                "total" in label.lower() or label not in labels[1:-3, name]
+            ):
+                raise ValueError(f"row {row} is labelled {label!r} like a summary; {_advice()}")
 
 
-def refuse_statistics(rows: pl.Series, columns: list[pl.Series], ends: Mapping[int, str]) -> None:
-    """`columns` are the numbers in these `rows`, and `ends` has the text of the outer ones."""
-    at_bottom = max(len(rows) <= _SPREADSHEET_ROWS, _MOST_SORTED_VALUES // (1 + len(rows)))
-    last_lines = [ends.get(row, "") for row in rows.tail(END_ROWS)]
-    # Text does not count at the top, where a name of its own more often marks a baseline.
-    for step, lines, quick_tests in (
-        (1, last_lines, at_bottom),
-        (-1, [""] * 2 * _LONGEST_FOOTER, at_bottom > 1),
-    ):
-        for footer in _footers(lines, len(rows), quick_tests):
-            arrays = (each.to_numpy()[::step] for each in columns[:_MOST_COLUMNS])
-            is_summary = _are_statistics(arrays, footer)
-            outer = rows.tail(footer.size) if step > 0 else rows.head(footer.size).reverse()
-            for row in outer.filter(is_summary):
-                raise ValueError(
-                    f"row {row} holds totals or statistics of the other rows; remove it, or move "
-                    "it among them if it is a design"
+def refuse_statistics(rows: pl.Series, columns: list[pl.Series], labels: pl.DataFrame) -> None:
+    """`columns` are the numbers in these `rows`, and `labels` has the text of all or some."""
+    budget = _MOST_SORTED_VALUES + len(rows)
+    for suspects, others, limit in _tests(len(rows), _forms(rows, labels)) if columns else ():
+        count = len(range(len(rows))[others]) if isinstance(others, slice) else int(others.sum())
+        is_plain, is_last = limit <= _CHANCE_IF_PLAIN, limit > _CHANCE_IF_ODD
+        if count < (_LEAST_ROWS_IF_PLAIN if is_plain else LEAST_ROWS) or count > budget:
+            continue
+        if is_last or count <= _SPREADSHEET_ROWS:
+            budget -= count
+            pairs = ((array[suspects], array[others]) for array in map(pl.Series.to_numpy, columns))
+            chances = chance_of_matching(pairs, may_be_copy=is_last)
+            for row in rows.gather(suspects[chances * len(suspects) < limit]):
+                raise ValueError(f"row {row} holds totals or statistics of other rows; {_advice()}")
+
+
+def _advice() -> str:
+    return f"remove it, or pass {option('comment', 'none')} if it is a design"
+
+
+class _Forms(NamedTuple):
+    """One column of labels, as a number for each row's form, or -1 where the text is unknown."""
+
+    words: NDArray[np.int64]
+    """Labels that differ only in their digits have one form."""
+    outlines: NDArray[np.int64]
+    """So do labels that differ only in which letters they have."""
+
+
+def _forms(rows: pl.Series, labels: pl.DataFrame) -> list[_Forms]:
+    known, found = rows.search_sorted(labels[ROW]).to_numpy(), []
+    for column in labels.drop(ROW):
+        if column.cast(pl.Float64, strict=False).has_nulls():
+            words = column.str.replace_all(rf"^{NUMBER}$|\d+", "0")
+            forms = np.full((2, len(rows)), -1, np.int32)
+            for numbers, text in zip(
+                forms, (words, words.str.replace_all(r"\pL", "a")), strict=True
+            ):
+                numbers[known] = text.rank("dense").to_numpy()
+            found.append(_Forms(*forms))
+    return found
+
+
+def _tests(rows: int, columns: list[_Forms]) -> Iterator[_Test]:
+    """Yields the likeliest first."""
+    for is_odd in (each for forms in columns for each in _odd_rows(forms)):
+        yield from _tests_of_odd_rows(is_odd, columns)
+    for size in range(1, min(_LONGEST_BLOCK, rows)):
+        for suspects, others, edge in (
+            (np.arange(rows - size, rows), slice(rows - size), -size),
+            (np.arange(size), slice(size, rows), size - 1),
+        ):
+            # Each row of a longer block would name its statistic.
+            if size <= 3 or any((words == words[edge]).sum() == 1 for words, _ in columns):
+                yield _Test(suspects, others, _CHANCE_IF_PLAIN / size)
+    for words, _ in columns:
+        if len(group := np.flatnonzero(words == words[-1])) < rows:
+            for size in range(1, min(4, len(group))):
+                yield _Test(
+                    group[-size:], np.isin(np.arange(rows), group[:-size]), _CHANCE_IF_PLAIN
                 )
 
 
-def _labels(line: str) -> list[str]:
-    return [cell.strip() for cell in re.split('[,;\t|"]', line)]
+def _odd_rows(forms: _Forms) -> Iterator[_Flags]:
+    """A label is odd if it has not the commonest outline, or has no twin where most labels do."""
+    known = np.flatnonzero(forms.words >= 0)
+    words, outlines = forms.words[known], forms.outlines[known]
+    counts = np.bincount(outlines)
+    is_lone = np.bincount(words)[words] == 1
+    by_outline = (outlines != counts.argmax()) & (counts[outlines] < counts.max())
+    for is_odd in (by_outline, is_lone)[
+        : 1 + (is_lone.mean() < 0.5 and (is_lone != by_outline).any())
+    ]:
+        if is_odd.any():
+            yield np.isin(np.arange(len(forms.words)), known[is_odd])
 
 
-def _footers(lines: list[str], rows: int, quick_tests: int) -> Iterator[_Footer]:
-    """`lines` are the last of the `rows`. Only `quick_tests` footers may look like the rest."""
-    texts = [
-        re.sub(r"[-+]?\d[\d.]*(e[-+]?\d+)?(,\d+(?=[;\t|]))?", "0", each[:1000]) for each in lines
-    ]
-    outlines = [re.sub(r"[^\W\d]", "a", text) for text in texts]
-    for size in range(1, min(_LONGEST_FOOTER, rows - _LEAST_ROWS) + 1):
-        if size > 3 and texts.count(texts[-size]) > 1:
-            continue
-        bodies = [rows - size, *(_runs(texts[:-size]) if size <= 3 else ())]
-        for above in dict.fromkeys(bodies):
-            span = slice(-size - above, -size)
-            is_unlike = texts[-size:].count(texts[-size]) == 1 and any(
-                _is_new(each[-size], each[span]) for each in (texts, outlines)
-            )
-            if is_unlike or above < END_ROWS or (quick_tests := quick_tests - 1) >= 0:
-                yield _Footer(size, above, is_unlike)
-
-
-def _runs(texts: list[str]) -> Iterator[int]:
-    """Yields the size of each last group of rows with one label, since it may have a subtotal."""
-    for label in filter(re.compile(r"[^\W\d]").search, _labels(texts[-1])):
-        size = next((at for at, text in enumerate(reversed(texts)) if label not in text), 0)
-        if size >= _LEAST_ROWS:
-            yield size
-
-
-def _is_new(form: str, others: list[str]) -> bool:
-    return form not in others and _ROWS_PER_FORM * len(set(others)) <= len(others)
-
-
-def _are_statistics(columns: Iterable[Floats], footer: _Footer) -> NDArray[np.bool_]:
-    """Tests each row of the footer."""
-    size, above, is_unlike = footer
-    same, mixed, copies = np.ones((size, 1)), np.ones(size), np.ones((size, 1), bool)
-    witnesses = np.zeros(size, int)
-    for column in columns:
-        body, cells = column[-size - above : -size].astype(float), column[-size:].astype(float)
-        chances = _chances(cells, body[np.isfinite(body)])
-        # One statistic may serve every column, or each column may have its own.
-        best = chances.min(axis=1)
-        same, mixed = same * chances, mixed * np.maximum(best, np.minimum(1, _CHOICES * best))
-        witnesses += best < 1
-        if np.isinf(mixed).all():
-            return np.zeros(size, bool)
-        copies = copies & ((cells[:, None] == body) | np.isnan(cells)[:, None])
-    chance = size**2 * np.minimum(same.min(axis=1), mixed)
-    if is_unlike:
-        # One column alone may match any of the statistics, but a second must match the same one.
-        unlike_chance = same.min(axis=1) * np.where(witnesses > 1, 1, _CHOICES)
-        return np.asarray((unlike_chance < _CHANCE_IF_UNLIKE) | (chance < _CHANCE_IF_ALIKE))
-    # Designs often repeat another's results, even the best or the worst.
-    return np.asarray((chance < _CHANCE_IF_ALIKE) & ~copies.any(axis=1))
-
-
-@np.errstate(all="ignore")
-def _chances(cells: Floats, body: Floats) -> Floats:
-    """For each cell and statistic, estimates how likely a design would be to come as close.
-
-    It is 1 for a cell that is no evidence either way, and infinite for one that does not match.
-    """
-    # The next step of a sweep, such as 1, 2, 4, 8, may well be the count or the sum of the others.
-    if len(body) < _LEAST_ROWS or _goes_on(np.append(body[-4:], cells[0])):
-        return np.ones((len(cells), 1))
-    ordered, column = np.sort(body), cells[:, None]
-    misses = np.abs(column - _statistics(ordered))
-    # The rows may have been rounded after the statistics were taken, and that adds up in the sum.
-    body_unit = min(map(_last_digit, body[-8:]))
-    slack = np.full(misses.shape[1], body_unit * (body_unit < 1) / 2)
-    slack[0] *= np.sqrt(len(body))
-    units = np.array([[_last_digit(cell)] for cell in cells])
-    noise = 1e-6 * np.abs(column)
-    matches = misses <= 0.51 * units + slack + noise
-    reach = np.maximum(ordered[-1] - column, column - ordered[0])
-    window = np.maximum(2 * (misses + noise), np.minimum(units, body_unit))
-    chances = window / np.minimum(abs(column), reach)
-    # Few designs lie far beyond all the others, as a sum does, but many tie where others do.
-    chances /= np.where(reach > 3 * (ordered[-1] - ordered[0]), len(body), 1)
-    ties = ordered.searchsorted(column + noise, "right") - ordered.searchsorted(column - noise)
-    tie_rate = np.mean(ordered[1:] == ordered[:-1])
-    tie_chance = np.maximum((ties - 1) / len(body), max(_LEAST_TIE_CHANCE, tie_rate / 3))
-    chances = np.clip(chances, np.where(ties, tie_chance, 0), 1)
-    return np.select([~np.isfinite(column), matches], [1, chances], np.inf)
-
-
-def _goes_on(values: Floats) -> bool:
-    steps = np.diff(values)
-    growth = steps[1:] / steps[:-1]
-    return len(growth) > 1 and bool(np.allclose(growth, growth[0], rtol=0.05) and growth[0] > 0)
-
-
-def _last_digit(value: float) -> float:
-    """Returns the place value of the last digit that is not a zero."""
-    exponent = Decimal(f"{value:.12g}").normalize().as_tuple().exponent
-    return 10.0**exponent if isinstance(exponent, int) else 1
-
-
-def _statistics(ordered: Floats) -> Floats:
-    """Returns all that a footer is likely to hold, with the sum first."""
-    count, total = len(ordered), ordered.sum()
-    means = total / count, np.exp(np.log(ordered).mean()), 1 / (1 / ordered).mean()
-    variances = ordered.var() * np.array([1, count / (count - 1)])
-    deviations = np.sqrt(variances)
-    scaled = np.outer([1, count**-0.5, 1 / means[0], 100 / means[0]], deviations).ravel()
-    low, remainder = np.divmod(_QUANTILES * (count - 1), 1)
-    below, beyond = ordered[low.astype(int)], ordered[np.ceil(low + remainder).astype(int)]
-    quantiles = below + remainder * (beyond - below)
-    widths = quantiles[1] - quantiles[0], ordered[-1] - ordered[0]
-    absolute = np.median(np.abs(ordered - quantiles[2])), np.abs(ordered - means[0]).mean()
-    return np.array([total, count, *means, *variances, *scaled, *quantiles, *widths, *absolute])
+def _tests_of_odd_rows(is_odd: _Flags, columns: list[_Forms]) -> Iterator[_Test]:
+    odd, plain = np.flatnonzero(is_odd), np.flatnonzero(~is_odd)
+    # Odd rows at the top are more often baselines, and odd rows all over are just other names.
+    are_last = odd[0] == len(plain) > LEAST_ROWS
+    limit = _CHANCE_IF_ODD if len(plain) >= 2 * len(odd) else _CHANCE_IF_PLAIN
+    limit = _CHANCE_IF_ODD_AND_LAST if are_last else limit
+    yield _Test(odd, ~is_odd, limit)
+    for words, _ in columns:
+        if not (is_in_group := (words == words[plain[-1]]) & ~is_odd)[plain].all():
+            yield _Test(odd, is_in_group, limit)
+    # A block of summaries may belong to the run of designs just above it, or just below.
+    blocks = np.split(odd, np.flatnonzero(np.diff(odd) > 1) + 1)
+    for at in dict.fromkeys([0, min(1, len(blocks) - 1), len(blocks) - 1]):
+        start = blocks[at - 1][-1] + 1 if at else 0
+        stop = blocks[at + 1][0] if at + 1 < len(blocks) else len(is_odd)
+        for others in (slice(start, blocks[at][0]), slice(blocks[at][-1] + 1, stop)):
+            if others.stop - others.start < len(plain):
+                yield _Test(blocks[at], others, min(limit, _CHANCE_IF_ODD))

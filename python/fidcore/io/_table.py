@@ -23,7 +23,7 @@ from fidcore.io._cells import (
 )
 from fidcore.io._files import Files, find_files, naming_file
 from fidcore.io._labels import as_groups, as_labels
-from fidcore.io._source import NUMERIC_KINDS, ROW, Columnar, Hints, Kind, Source
+from fidcore.io._source import MOST_LABELLED_ROWS, NUMERIC_KINDS, ROW, Columnar, Hints, Kind, Source
 from fidcore.io._summaries import refuse_statistics, refuse_totals
 
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
@@ -49,12 +49,16 @@ class FileTable:
         named = [f"{name}:" + rows.cast(pl.String) for name, rows in self.row_numbers]
         return pl.concat(named).alias(ROW)
 
-    def with_tidy_labels(self, kinds: Mapping[int, Kind]) -> FileTable:
+    def with_tidy_labels(self, kinds: Mapping[int, Kind], blanks_fail: bool) -> FileTable:
         tidied, numbers = [], [self.cells[str(at)] for at in kinds if kinds[at] == "number"]
         for at in (at for at, kind in kinds.items() if kind in ("label", "group")):
             labels = as_labels(self.cells[str(at)])
             try:
-                tidied.append(as_groups(labels, numbers) if kinds[at] == "group" else labels)
+                tidied.append(
+                    as_groups(labels, [] if blanks_fail else numbers)
+                    if kinds[at] == "group"
+                    else labels
+                )
             except CellError as error:
                 file = f"{self.row_numbers[0][0]}: " * (len(self.row_numbers) == 1)
                 place = f"{file}row {self.rows[error.index]}, column {self.header[at]!r}"
@@ -120,11 +124,10 @@ class TableReader:
                 )
                 cells = source.cells(own_kinds, needs_text=needs_text)
                 cells.columns = [ROW, *map(str, kinds)]
-                if source.may_be_hand_edited:
-                    refuse_totals(cells[ROW], source.ends)
+                labels = None if self._hints.comment == "none" else _labels_of(source, cells[ROW])
             cells = _with_words_as_values(cells, kinds, words)
             flags = source.expects_decimal_comma, source.may_be_hand_edited
-            parts.append(_FileCells(file.name, cells, source.ends, *flags))
+            parts.append(_FileCells(file.name, cells, labels, *flags))
         if not any(len(part.cells) for part in parts):
             raise NoRowsError(f"{parts[0].name}: {NoRowsError()}")
         resolved = {at: _resolve_guess(kind, at, parts) for at, kind in kinds.items()}
@@ -135,7 +138,11 @@ class TableReader:
             cells = pl.concat([part.cells.drop(ROW) for part in parts], how="vertical_relaxed")
         table = FileTable(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
         is_typed = not any(part.may_be_hand_edited for part in parts)
-        return table if is_typed else table.with_tidy_labels(resolved)
+        return (
+            table
+            if is_typed
+            else table.with_tidy_labels(resolved, bool(failures and failures.blank))
+        )
 
     def _positions_in(self, source: Source, kinds: Mapping[int, Kind]) -> list[int]:
         if source.header == self.header:
@@ -163,6 +170,14 @@ def refuse_after_fork() -> None:
             "a process that was forked after reading a table cannot read one, as polars would "
             "hang; read in the parent alone, or use multiprocessing.get_context('spawn')"
         )
+
+
+def _labels_of(source: Source, rows: pl.Series) -> pl.DataFrame:
+    labels = source.labels(rows).filter(pl.col(ROW).is_in(rows.tail(MOST_LABELLED_ROWS).implode()))
+    labels = labels.with_columns(pl.exclude(ROW).str.strip_chars().fill_null(""))
+    if source.may_be_hand_edited:
+        refuse_totals(labels)
+    return labels
 
 
 def _with_words_as_values(
@@ -193,7 +208,8 @@ class _FileCells:
 
     name: str
     cells: pl.DataFrame
-    ends: Mapping[int, str]
+    labels: pl.DataFrame | None
+    """The text by which to look for summaries, unless the user keeps every row."""
     expects_comma: bool
     may_be_hand_edited: bool
 
@@ -223,5 +239,5 @@ class _FileCells:
                 f"{place}: {error}" + advice * bool(failures and error.may_be_mark)
             ) from None
         self.cells = self.cells.with_columns(*numbers, *texts)
-        if self.ends:
-            refuse_statistics(self.cells[ROW], numbers, self.ends)
+        if self.labels is not None:
+            refuse_statistics(self.cells[ROW], numbers, self.labels)

@@ -16,10 +16,12 @@ import polars as pl
 from fidcore.io._cells import MISSING, as_plain_numbers, holds_labels_or_ids, without_apostrophes
 from fidcore.io._encoding import decode, for_polars
 from fidcore.io._header import HEADER_ROWS, find_header, is_number
-from fidcore.io._lines import LINE, Form, refuse_cut_number
+from fidcore.io._lines import LINE, Form
 from fidcore.io._separators import ALIGNED_CELLS, QUOTED, split_top
 from fidcore.io._source import (
     END_ROWS,
+    LABEL_COLUMNS,
+    MOST_LABELLED_ROWS,
     NUMERIC_KINDS,
     ROW,
     Content,
@@ -61,11 +63,28 @@ class DelimitedText(Source):
             self._tidy()
             if (rows := self._collect(self._content, kinds)) is None:
                 raise ValueError(self._describe_malformed_row())
-        self._find_ends(self._header_line + len(rows))
-        last = len(self.header) - 1
-        if kinds.get(last) in NUMERIC_KINDS and self._tail(1) != "\n":
-            refuse_cut_number(rows[str(last)], self._header_line + len(rows))
+        self._last_row, last = self._header_line + len(rows), len(self.header) - 1
+        if kinds.get(last) in NUMERIC_KINDS:
+            self._form.refuse_cut_number(self._tail(), rows[str(last)], self._last_row)
         return without_apostrophes(self._designs(rows).drop(_IS_ODD))
+
+    def labels(self, rows: pl.Series) -> pl.DataFrame:
+        first = range(min(LABEL_COLUMNS, len(self.header)))
+        if len(rows) <= MOST_LABELLED_ROWS:
+            cells = self._collect(self._content, first)
+        else:
+            bottom = self._tail().removesuffix("\n").split("\n")[1:][-END_ROWS:]
+            cells = self._collect(
+                for_polars("\n".join([*self._top[: self._header_line], *bottom, ""])), first
+            )
+            cells = (
+                cells
+                if cells is None
+                else cells.with_columns(
+                    pl.col(ROW) + self._last_row - self._header_line - len(cells)
+                )
+            )
+        return rows.clear().to_frame() if cells is None else cells.drop(_IS_ODD)
 
     def _designs(self, rows: pl.DataFrame) -> pl.DataFrame:
         if not rows[_IS_ODD].any():
@@ -178,14 +197,9 @@ class DelimitedText(Source):
         self._top = tidied.head(_TOP_ROWS).to_list()
         self._content = for_polars(tidied.str.join("\n").item())
 
-    def _find_ends(self, last_row: int) -> None:
-        first_row = self._header_line + 1
-        tail = self._tail(2 * END_ROWS * max(map(len, self._top))).removesuffix("\n").split("\n")
-        self.ends = dict(enumerate(self._top[first_row - 1 :][:END_ROWS], start=first_row))
-        self.ends |= zip(range(last_row, first_row, -1), tail[:0:-1][:END_ROWS], strict=False)
-
-    def _tail(self, size: int) -> str:
+    def _tail(self) -> str:
         with open_content(self._content) as file:
+            size = 2 * END_ROWS * max(map(len, self._top))
             file.seek(max(0, file.seek(0, io.SEEK_END) - size))
             return file.read().decode(errors="replace")
 

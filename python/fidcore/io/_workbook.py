@@ -13,7 +13,7 @@ from fidcore._input.names import position_of
 from fidcore._input.options import option
 from fidcore.io._header import HEADER_ROWS, Row, count_found, find_header, is_marked
 from fidcore.io._lines import LINE, Form
-from fidcore.io._source import ROW, CellGrid, Hints, as_line, as_text
+from fidcore.io._source import ROW, CellGrid, Hints, as_text
 
 
 class _Sheet(NamedTuple):
@@ -40,9 +40,9 @@ def read_workbook(content: bytes, hints: Hints) -> CellGrid:
         raise ValueError("it is empty")
     _, header, rows = _choose(sheets, wanted)
     numbered: dict[int, Sequence[Any]] = dict(enumerate(rows[header.line :], start=header.line + 1))
-    lines = pl.LazyFrame({LINE: pl.Series(map(as_line, numbered.values()), dtype=pl.String)})
+    lines = pl.LazyFrame({LINE: pl.Series(map(_as_line, numbered.values()), dtype=pl.String)})
     form = Form("\t", len(header.cells), hints.comment)
-    heading = as_line(header.cells)
+    heading = _as_line(header.cells)
     for row in form.skipped(lines.with_row_index(ROW, header.line + 1), heading, len(numbered)):
         del numbered[row]
     return CellGrid(header.cells, numbered, editable=True)
@@ -82,3 +82,8 @@ def _choose(sheets: list[_Sheet], wanted: Sequence[str]) -> _Sheet:
             f"the sheets {names} are equally good matches; choose one with {option('sheet')}"
         )
     return best[0]
+
+
+def _as_line(row: Sequence[Any]) -> str:
+    """Spells a row as a line with tabs between its cells, so that rules for lines apply to it."""
+    return "\t".join((as_text(cell) or "").replace("\t", " ").replace('"', "") for cell in row)

@@ -20,6 +20,8 @@ use crate::runtime::buffer;
 const TRUNCATED: &str = "the log stops in the middle of its counts, so it was cut short";
 const NO_COUNT: &str =
     "found no count of perf stat on a line of its own; with --metric-only, perf writes none";
+const NO_WHOLE_COUNT: &str =
+    "found no whole count of perf stat, and the last line is unfinished, as if it was cut short";
 const MALFORMED: &str = "expected a whole count of perf stat; record without --metric-only, and \
                          with -o to keep the program's output apart";
 const MIXED: &str = "this line has another format, separator or decimal mark than the log's first \
@@ -35,7 +37,9 @@ pub fn recognises(line: &str) -> bool {
 
 pub fn read(lines: &mut Lines, table: &mut Table) -> Result<()> {
     let mut ahead = lines.clone();
-    let Some(format) = ahead.find_map(Format::of)? else { return ahead.error(NO_COUNT) };
+    let Some(format) = ahead.find_map(Format::of)? else {
+        return ahead.error(if ahead.is_terminated { NO_COUNT } else { NO_WHOLE_COUNT });
+    };
     let (mut log, mut batch) = (Log { rows: Rows::new(table), place: Place::Outside }, Vec::new());
     while !lines.is_at_end() {
         batch.clear();
@@ -49,7 +53,11 @@ pub fn read(lines: &mut Lines, table: &mut Table) -> Result<()> {
         for (line, &(number, text)) in parsed.iter().flatten().zip(&batch) {
             if number == lines.number && lines.is_unfinished() {
                 let lacks_footer = log.place == Place::Counts && !matches!(line, Line::Seconds(..));
-                if lacks_footer || format.is_fragment(line, text) {
+                // No earlier interval shows whether the name of this event is whole.
+                let may_lack_name = format == Format::Aligned
+                    && matches!(line, Line::Count(count) if log.rows.is_first_interval(count))
+                    && !text.contains('#');
+                if lacks_footer || may_lack_name || format.is_fragment(line, text) {
                     return lines.error(TRUNCATED);
                 }
             }

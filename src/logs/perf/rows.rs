@@ -63,6 +63,10 @@ impl<'a, 't> Rows<'a, 't> {
         if count.scope.has_no_cpus { Ok(()) } else { buffer::push(&mut self.block, *count) }
     }
 
+    pub fn is_first_interval(&self, count: &Count) -> bool {
+        self.run.time.is_none() && self.block.iter().all(|earlier| earlier.time == count.time)
+    }
+
     pub fn add_seconds(&mut self, name: &'static str, seconds: f64) -> Result<()> {
         buffer::push(&mut self.footer, (name, seconds))
     }

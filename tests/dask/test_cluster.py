@@ -210,6 +210,15 @@ def test_failed_and_unsimulated_designs(client, cli, tmp_path, rng):
     assert (code, notes.splitlines()[1:]) == (1, expected[2].splitlines()[2:])
 
 
+def test_workers_follow_the_readers_rules(client, cli, tmp_path):
+    (tmp_path / "a.csv").write_text("g,x\n64,2\n#64,1\n64,3\n")
+    front = "front", tmp_path / "*.csv", "--objective x --by g --comment #"
+    there = "--scheduler", client.scheduler.address
+    assert cli(*front, *there) == cli(*front)
+    (tmp_path / "b.csv").write_text("g,x\n64.0,4\n")
+    assert "as in 64 and 64.0" in cli(*front, *there)[2]
+
+
 def test_a_command_checks_the_cluster_once(client, files, cli):
     check = mock.patch.object(Client, "run", autospec=True, side_effect=Client.run)
     with check as run:

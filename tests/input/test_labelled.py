@@ -48,7 +48,10 @@ def test_each_call_refuses_a_column_with_other_labels(call, library, rng):
 
 def test_labels_in_another_order_are_refused_wherever_they_come():
     first, other = pd.Series([1.0, 2, 4, 3]), pd.Series([1.0, 2, 4, 3])[::-1]
-    table = {"a": first, "b": other}
+    table, grid = (
+        {"a": first, "b": other},
+        xr.DataArray([[1, 2], [3, 4]], {"l1": [1, 2], "l2": [1, 2]}),
+    )
     for attempt in (
         lambda: fm_tau(first, other.to_frame()),
         lambda: fm_tau(first, other.to_xarray()),
@@ -57,6 +60,8 @@ def test_labels_in_another_order_are_refused_wherever_they_come():
         lambda: pareto_front(table),
         lambda: fidcore.score_table(table, actual="a", estimated="a", by="b"),
         lambda: RobustRegressor().fit(first.to_frame(), other),
+        lambda: RobustRegressor().fit(first.to_frame(), first).score(first.to_frame(), other),
+        lambda: fm_tau(grid.to_series(), grid.T.to_series()),
         lambda: ODMRegressor(KernelRidge()).fit(first.to_frame(), first, sample_weight=other),
     ):
         with pytest.raises(ValueError, match="same index labels in a different order"):
@@ -81,6 +86,11 @@ def test_maximize_follows_its_labels():
         pareto_front(pd.DataFrame(points.to_numpy()), maximize=[0, 1])
 
 
+def test_the_index_that_arrow_stores_is_no_objective():
+    points = pd.DataFrame({"time": [1, 2, 3], "area": [1, 2, 3]}, [9, 5, 2])
+    assert pareto_front(pa.Table.from_pandas(points)).tolist() == [True, False, False]
+
+
 def test_an_xarray_names_its_columns():
     model = fidcore.fit_ols({"a": [1, 2, 3, 4], "b": [0, 1, 0, 2]}, [1, 12, 3, 24])
     swapped = xr.DataArray([[1, 5]], {"counter": ["b", "a"]}, ["row", "counter"])
@@ -90,7 +100,8 @@ def test_an_xarray_names_its_columns():
 @pytest.mark.parametrize("categories", [[30.0, 20.0, 10.0], ["low", "mid", "high"]])
 def test_ordered_categories_rank_by_their_order(categories):
     column = pd.Series(pd.Categorical.from_codes([0, 1, -1, 2], categories, ordered=True))
-    forms = [column, column.array, column.to_frame(), pa.array(column)]
+    forms = [column, column.array, column.to_frame(), column.to_xarray(), pa.array(column)]
+    forms.append(pd.Series(pd.arrays.ArrowExtensionArray(forms[-1])))
     if isinstance(categories[0], str):
         forms.append(
             pl.Series(column.array.tolist(), strict=False).cast(pl.Enum(categories), strict=False)

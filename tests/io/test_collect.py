@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import lzma
 import shutil
 from pathlib import Path
 
@@ -123,7 +124,7 @@ def test_labels_come_from_the_names_of_runs(write):
 def test_other_ways_to_store_a_run(write, tmp_path):
     text = write("runs/a/stats.txt", 7).read_text()
     write("runs/b/stats.txt.gz").write_bytes(gzip.compress(text.encode()))
-    write("runs/c/stats.txt").write_text(text, "utf-16")
+    write("runs/c/stats.txt.xz").write_bytes(lzma.compress(text.encode("utf-16")))
     write("elsewhere/d/stats.txt", 7)
     (tmp_path / "runs/a/loop").symlink_to(tmp_path / "runs")
     assert read_gem5(["runs", "./runs/a"]).rows() == [(run, 1, 7) for run in "abc"]

@@ -49,6 +49,12 @@ FORMS = {
     "aligned commas": "app time area\na 12,5 9\nb 15,0 6\nc -18,25 700\n",
     "R": '"app" "time" "area"\n"3" "a" 12.5 9\n"1" "b" 15 6\n"2" "c" -18.25 700\n',
     "R with tabs": "app\ttime\tarea\n1\ta\t12.5\t9\n2\tb\t15\t6\n3\tc\t-18.25\t700\n",
+    "R appended": '"app" "time" "area"\n"1" "a" 12.5 9\n'
+    '"app" "time" "area"\n"2" "b" 15 6\n"3" "c" -18.25 700\n',
+    "R with names": "app\ttime\tarea\nx\ta\t12.5\t9\ny\tb\t15\t6\nz\tc\t-18.25\t700\n",
+    "R unquoted": "app time area\n1 a 12.5 9\n2 b 15 6\n3 c -18.25 700\n",
+    "commas in a comment": "# app,time, area\na 12.5 9\nb 15 6\nc -18.25 700\n",
+    "repeated index": FRAME.set_axis([0, 1, 0]).to_string(),
     "printed by pandas": FRAME.to_string(),
     "gnuplot": "# made by hand\n# app time area\na 12.5 9\n\n# a later run\nb 15 6\nc -18.25 700\n",
     "Markdown": "```\n|app|time|area|\n|:--|--:|--:|\n|a|12.5|9|\n|b|15|6|\n|c|-18.25|700|\n```\n",
@@ -95,9 +101,25 @@ def test_wide_gaps_allow_spaces_in_cells():
     assert read("name\nbig core\nsmall core\n") == {"name": ["big core", "small core"]}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        " id  time       core\n  1   9.5   big core\n  2   5.5   mid core\n  3   3.0 small core\n",
+        " id  time    l2\n  1   9.5 16 KB\n  2   5.5 32 KB\n  4   3.0 64 KB\n",
+        '"id","time"\n"x",1,2\n"y",3,4\n',
+        "id time core\n1 9.5 big core\n2 5.5 mid core\n",
+    ],
+)
+def test_a_space_in_a_label_never_shifts_the_columns(text):
+    with pytest.raises(ValueError, match=r"row \d has \d"):
+        read(text, ["id", "time"])
+
+
 def test_one_object_of_objects_may_be_a_single_row():
     assert read('{"real": {"t": 1}, "model": {"t": 2}}', ["real.t"]) == {"real.t": [1]}
     assert read('{"real": {"t": 1}, "model": {"u": 2}}') == {"real.t": [1], "model.u": [2]}
+    assert read('{"t": [1, 2], "seed": 3}', ["t"]) == {"t": [1, 2]}
+    assert read('{"t": 1, "tiles": [4, 4]}', ["t"]) == {"t": [1]}
     assert read('{"t": {"a": 1, "b": 2}}') == {"index": ["a", "b"], "t": [1, 2]}
 
 

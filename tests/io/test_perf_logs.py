@@ -316,6 +316,10 @@ def test_a_perf_log_without_its_start_has_no_first_duration():
         (" time,GHz,insn per cycle,\n     1.000000000,3.1,0.5,\n", "--metric-only"),
         (" Performance counter stats for 'a':\n     3.1     0.5\n", "--metric-only"),
         ("5,,a,9,100.00\n12.50,msec,task-cl", "cut short"),
+        (
+            "     0.100133990     5      faults\n     0.100133990     94.73 msec task-cl",
+            "cut short",
+        ),
         (f"{as_json(5)}\n{as_json(5)[:9]}", "cut short"),
     ],
 )
@@ -337,3 +341,8 @@ def test_real_perf(data):
             [first, 0],
             11,
         )
+
+
+def test_perf_cut_in_its_first_count_is_cut_short():
+    with pytest.raises(ValueError, match=r"line 1: .*cut short"):
+        rows(read_perf, "137,,page-fau")

@@ -130,6 +130,8 @@ def test_rows_may_stop_short_if_most_do():
 def test_a_file_cut_in_its_last_number_is_refused():
     whole = text(HEADER, *ROWS)
     assert read(whole.rstrip()) == read(whole)
+    for last in ("g,40,2,1.5", "g,40,2,9"):
+        assert len(read(whole + last)) == 7
     with pytest.raises(ValueError, match="row 7 seems to stop in the middle"):
         read(whole.removesuffix("8.0\n"))
 
@@ -187,10 +189,43 @@ def test_statistics_are_found_in_any_form_and_place(rng):
             read(content, NUMBERS)
 
 
+@pytest.mark.parametrize("size", [6, 500])
+def test_summaries_are_found_above_between_and_for_each_group(rng, size):
+    frame = pd.DataFrame(rng.lognormal(3, 1, (3 * size, 3)).round(3), columns=NUMBERS)
+    frame.index = [f"run{at}" for at in range(len(frame))]
+    deciles = frame.describe(np.arange(1, 10) / 10)
+    grouped = frame.assign(app=np.repeat(["fft", "lu", "stencil"], size))
+    spreads = grouped.groupby("app").std().reset_index().set_axis(["spread"] * 3)
+    parts = [grouped[at * size : (at + 1) * size] for at in range(3)]
+    for table in (
+        pd.concat([deciles, frame]),
+        pd.concat([frame, deciles]),
+        pd.concat([frame[:size], frame[:size].agg(["std", "skew"]), frame[size:]]),
+        pd.concat([frame, frame.agg(["kurt"])]),
+        pd.concat([grouped, spreads]),
+        pd.concat([each for at in range(3) for each in (parts[at], spreads[at : at + 1])]),
+    ):
+        for content in (table.to_csv(), table.to_parquet()):
+            with pytest.raises(ValueError, match=r"row \d+ holds totals or statistics"):
+                read(content, [], numbers=NUMBERS)
+            assert len(read(content, [], numbers=NUMBERS, comment="none")) == len(table)
+
+
+def test_the_footer_of_a_long_file_is_found(rng):
+    values = rng.random(120_000).round(4)
+    rows = [f"run{at},{value},{2 - value**2}" for at, value in enumerate(values)]
+    for last, message in [(f"std,{values.std()},", "holds totals"), ("Total,1,2", "is labelled")]:
+        with pytest.raises(ValueError, match=f"row 120002 {message}"):
+            read(text("id,a,b", *rows, last, ""), ["a", "b"])
+
+
 def test_designs_that_resemble_statistics_are_read():
     grid = [f"{a},{b},{c}" for a in (1, 2, 4) for b in (16, 32, 64) for c in (0.5, 1.5)]
     counting = [f"{at},{at},{0.1 * 2**at}" for at in range(60)]
-    for rows in (grid, counting, [*grid, "2,32,1.5"]):
+    centred = [
+        f"{kb},{0.025 + kb / 20:.3f},{0.012 + kb / 80:.3f}" for kb in (32, 16, 48, 8, 56, 24, 40)
+    ]
+    for rows in (grid, counting, centred, [*grid, "2,32,1.5"]):
         assert len(read(text("a,b,c", *rows))) == len(rows)
     for line in ("median,19.5,8,21.5", "max,14.0,8,13.5", "g,31.0,3,33.0"):
         assert len(read(with_line(line, 6))) == 7
@@ -202,6 +237,9 @@ def test_a_note_makes_no_group(cli, tmp_path, line):
     code, _, error = cli("score", file, "--actual time --estimate model --by design")
     assert code == 2
     assert "row 2, column 'design'" in error
+    assert (
+        cli("front", file, "--objective time --objective area --by design --failed blank")[0] == 0
+    )
 
 
 def test_a_label_has_one_spelling_in_all_files(cli, tmp_path):

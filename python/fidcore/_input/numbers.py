@@ -98,8 +98,8 @@ def _from_text(item: object, words: Collection[str]) -> object:
 def _positions_in_order(values: Any, label: str, by_order: bool) -> NDArray[Any] | None:
     """Returns None unless the values are categories that have an order of their own."""
     match kind_of(values):
-        case "xarray" if getattr(values.dtype, "ordered", False):
-            return _positions_in_order(values.to_series(), label, by_order)
+        case "xarray":
+            return _positions_in_order(values.data, label, by_order)
         case "pandas series" | "pandas array" if hasattr(values.dtype, "pyarrow_dtype"):
             return _positions_in_order(
                 getattr(values, "array", values).__arrow_array__(), label, by_order

@@ -194,7 +194,7 @@ def test_summaries_are_found_above_between_and_for_each_group(rng, size):
     frame = pd.DataFrame(rng.lognormal(3, 1, (3 * size, 3)).round(3), columns=NUMBERS)
     frame.index = [f"run{at}" for at in range(len(frame))]
     deciles = frame.describe(np.arange(1, 10) / 10)
-    grouped = frame.assign(app=np.repeat(["fft", "lu", "stencil"], size))
+    grouped = frame.assign(app=np.repeat(["w1", "w2", "w3"], size))
     spreads = grouped.groupby("app").std().reset_index().set_axis(["spread"] * 3)
     parts = [grouped[at * size : (at + 1) * size] for at in range(3)]
     for table in (
@@ -212,11 +212,15 @@ def test_summaries_are_found_above_between_and_for_each_group(rng, size):
 
 
 def test_the_footer_of_a_long_file_is_found(rng):
-    values = rng.random(120_000).round(4)
+    values = rng.random(40_000).round(4)
     rows = [f"run{at},{value},{2 - value**2}" for at, value in enumerate(values)]
     for last, message in [(f"std,{values.std()},", "holds totals"), ("Total,1,2", "is labelled")]:
-        with pytest.raises(ValueError, match=f"row 120002 {message}"):
+        with pytest.raises(ValueError, match=f"row 40002 {message}"):
             read(text("id,a,b", *rows, last, ""), ["a", "b"])
+    with pytest.raises(ValueError, match="row 2 is labelled"):
+        read(text("id,a,b", "Total,1,2", *rows), ["a", "b"])
+    with pytest.raises(ValueError, match="row 40002 holds totals"):
+        read(text("id,a,b", *rows, f"run0,{values.sum()},{(2 - values**2).sum()}"), ["a", "b"])
 
 
 def test_designs_that_resemble_statistics_are_read():

@@ -191,7 +191,11 @@ def _add_file_flags(command: _Command, *, on_clusters: bool) -> None:
     command.flag("files", "FILE", meaning, nargs="+")
     command.flag("--sheet", "NAME", "the worksheet to read, if several have the columns")
     command.flag("--decimal", "MARK", "'.' or ',', if the numbers do not show it", choices=[*".,"])
-    command.flag("--comment", "MARK", "what the rows to skip start with, such as '#', or 'none'")
+    command.flag(
+        "--comment",
+        "MARK",
+        "what the rows to skip start with, such as '#', or 'none' to keep comments and summaries",
+    )
     command.choice("--format", _FORMATS, "the output's format", default="table")
     if on_clusters:
         meaning = "for data larger than memory, work on this Dask cluster, or 'local' for a new one"

@@ -46,8 +46,8 @@ def read_table(
             ambiguous, as `1,234` is.
         sheet: The name of the worksheet to read from an Excel workbook. By default, it is the one
             visible sheet that has the columns.
-        comment: What the rows to skip start with, such as `"#"`, or `"none"` to keep every row. It
-            is needed only if a row that starts with `#`, `//` or `%` could be a design.
+        comment: What the rows to skip start with, such as `"#"`, or `"none"` to keep rows that
+            look like comments or summaries. It is needed only if an error asks for it.
 
     Returns:
         A data frame with a row for each design in the files.

@@ -17,7 +17,7 @@ ROW = "row"
 # Summaries are looked for by the text in a table's first columns. In a table with more rows than
 # this, only the text of the rows at each end is read.
 LABEL_COLUMNS = 8
-MOST_LABELLED_ROWS = 100_000
+MOST_LABELLED_ROWS = 30_000
 END_ROWS = 200
 
 # A file's bytes, or its path if it can be read from disk as often as needed.

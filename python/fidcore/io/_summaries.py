@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fidcore._input.options import option
 from fidcore.io._cells import NUMBER
-from fidcore.io._source import ROW
+from fidcore.io._source import MOST_LABELLED_ROWS, ROW
 from fidcore.io._statistics import LEAST_ROWS, chance_of_matching
 
 type _Flags = NDArray[np.bool_]
@@ -27,16 +27,16 @@ _CHANCE_IF_ODD = 1e-4
 _CHANCE_IF_ODD_AND_LAST = 0.02
 _LEAST_ROWS_IF_PLAIN = 5
 _LONGEST_BLOCK = 24
-# Each test sorts a column, so they stop once they have sorted this many values, or the table's own.
+# Each test sorts a column, so they stop once they have sorted this many values.
 _MOST_SORTED_VALUES = 200_000
-_SPREADSHEET_ROWS = 1 << 20
 
 
 class _Test(NamedTuple):
     """Rows that may sum up the `others`, by their positions in the table."""
 
     suspects: NDArray[np.intp]
-    others: slice | _Flags
+    others: NDArray[np.intp] | None
+    """None stands for all the other rows."""
     limit: float
 
 
@@ -53,16 +53,22 @@ def refuse_totals(labels: pl.DataFrame) -> None:
 
 
 def refuse_statistics(rows: pl.Series, columns: list[pl.Series], labels: pl.DataFrame) -> None:
-    """`columns` are the numbers in these `rows`, and `labels` has the text of all or some."""
-    budget = _MOST_SORTED_VALUES + len(rows)
-    for suspects, others, limit in _tests(len(rows), _forms(rows, labels)) if columns else ():
-        count = len(range(len(rows))[others]) if isinstance(others, slice) else int(others.sum())
+    """`columns` are the numbers in these `rows`, and `labels` has the text of some or all."""
+    budget = _MOST_SORTED_VALUES
+    for suspects, others, limit in _Labels(rows, labels).tests() if columns else ():
+        count = len(rows) - len(suspects) if others is None else len(others)
         is_plain, is_last = limit <= _CHANCE_IF_PLAIN, limit > _CHANCE_IF_ODD
-        if count < (_LEAST_ROWS_IF_PLAIN if is_plain else LEAST_ROWS) or count > budget:
-            continue
-        if is_last or count <= _SPREADSHEET_ROWS:
+        # However long the table is, there is time for one likely footer, such as a sum.
+        is_likely = is_last or (
+            count > MOST_LABELLED_ROWS and columns[0].arg_max() == suspects[0] == count
+        )
+        most = len(rows) if is_likely and budget > 0 else min(budget, MOST_LABELLED_ROWS)
+        if (_LEAST_ROWS_IF_PLAIN if is_plain else LEAST_ROWS) <= count <= most:
             budget -= count
-            pairs = ((array[suspects], array[others]) for array in map(pl.Series.to_numpy, columns))
+            pairs = (
+                (array[suspects], np.delete(array, suspects) if others is None else array[others])
+                for array in map(pl.Series.to_numpy, columns)
+            )
             chances = chance_of_matching(pairs, may_be_copy=is_last)
             for row in rows.gather(suspects[chances * len(suspects) < limit]):
                 raise ValueError(f"row {row} holds totals or statistics of other rows; {_advice()}")
@@ -72,78 +78,65 @@ def _advice() -> str:
     return f"remove it, or pass {option('comment', 'none')} if it is a design"
 
 
-class _Forms(NamedTuple):
-    """One column of labels, as a number for each row's form, or -1 where the text is unknown."""
+class _Labels:
+    """Chooses the rows to test by the text of their labels."""
 
-    words: NDArray[np.int64]
-    """Labels that differ only in their digits have one form."""
-    outlines: NDArray[np.int64]
-    """So do labels that differ only in which letters they have."""
+    def __init__(self, rows: pl.Series, labels: pl.DataFrame) -> None:
+        self._rows, self._columns = len(rows), labels.drop(ROW).get_columns()
+        self._known = rows.search_sorted(labels[ROW]).to_numpy().astype(np.intp)
+        # Labels that differ only in their digits count as one word.
+        self._words = [
+            each.str.replace_all(rf"^{NUMBER}$|\d+", "0")
+            for each in self._columns
+            if each.cast(pl.Float64, strict=False).has_nulls()
+        ]
 
+    def tests(self) -> Iterator[_Test]:
+        """Yields the likeliest first."""
+        for is_odd in (each for words in self._words for each in _odd_labels(words)):
+            yield from self._tests_of_odd_rows(is_odd)
+        lone = [words.is_unique().to_numpy() for words in self._words]
+        for size in range(1, min(_LONGEST_BLOCK, self._rows)):
+            for first, inner in ((self._rows - size, -size), (0, size - 1)):
+                # Each row of a longer block would name its statistic.
+                if size <= 3 or any(each[inner] for each in lone):
+                    yield _Test(np.arange(first, first + size), None, _CHANCE_IF_PLAIN / size)
+        for group in self._groups_of(-1) if self._words else ():
+            if (members := self._known[group]).size < self._rows:
+                for size in range(1, min(3, len(members))):
+                    yield _Test(members[-size:], members[:-size], _CHANCE_IF_PLAIN)
 
-def _forms(rows: pl.Series, labels: pl.DataFrame) -> list[_Forms]:
-    known, found = rows.search_sorted(labels[ROW]).to_numpy(), []
-    for column in labels.drop(ROW):
-        if column.cast(pl.Float64, strict=False).has_nulls():
-            words = column.str.replace_all(rf"^{NUMBER}$|\d+", "0")
-            forms = np.full((2, len(rows)), -1, np.int32)
-            for numbers, text in zip(
-                forms, (words, words.str.replace_all(r"\pL", "a")), strict=True
-            ):
-                numbers[known] = text.rank("dense").to_numpy()
-            found.append(_Forms(*forms))
-    return found
+    def _tests_of_odd_rows(self, is_odd: _Flags) -> Iterator[_Test]:
+        odd, plain = self._known[is_odd], self._known[~is_odd]
+        limit = _CHANCE_IF_ODD if len(plain) >= 2 * len(odd) else _CHANCE_IF_PLAIN
+        # Odd rows at the top are more often baselines, and odd rows all over are just other names.
+        if odd[0] > plain[-1] and len(plain) > LEAST_ROWS:
+            limit = _CHANCE_IF_ODD_AND_LAST
+        yield _Test(odd, None, limit)
+        for group in self._groups_of(int(np.flatnonzero(~is_odd)[-1])):
+            if (members := self._known[group & ~is_odd]).size < len(plain):
+                yield _Test(odd, members, limit)
+        # A block of summaries may belong to the run of designs just above it, or just below.
+        breaks = np.flatnonzero(np.diff(odd) > 1) + 1
+        starts, stops = odd[np.append(0, breaks)], odd[np.append(breaks - 1, -1)] + 1
+        runs = list(map(range, [0, *stops], [*starts, self._rows], strict=True))
+        for at in {0, min(1, len(breaks)), len(breaks)}:
+            for run in runs[at : at + 2]:
+                if len(run) < len(plain):
+                    block = np.arange(starts[at], stops[at])
+                    yield _Test(block, np.array(run, np.intp), min(limit, _CHANCE_IF_ODD))
 
-
-def _tests(rows: int, columns: list[_Forms]) -> Iterator[_Test]:
-    """Yields the likeliest first."""
-    for is_odd in (each for forms in columns for each in _odd_rows(forms)):
-        yield from _tests_of_odd_rows(is_odd, columns)
-    for size in range(1, min(_LONGEST_BLOCK, rows)):
-        for suspects, others, edge in (
-            (np.arange(rows - size, rows), slice(rows - size), -size),
-            (np.arange(size), slice(size, rows), size - 1),
-        ):
-            # Each row of a longer block would name its statistic.
-            if size <= 3 or any((words == words[edge]).sum() == 1 for words, _ in columns):
-                yield _Test(suspects, others, _CHANCE_IF_PLAIN / size)
-    for words, _ in columns:
-        if len(group := np.flatnonzero(words == words[-1])) < rows:
-            for size in range(1, min(4, len(group))):
-                yield _Test(
-                    group[-size:], np.isin(np.arange(rows), group[:-size]), _CHANCE_IF_PLAIN
-                )
-
-
-def _odd_rows(forms: _Forms) -> Iterator[_Flags]:
-    """A label is odd if it has not the commonest outline, or has no twin where most labels do."""
-    known = np.flatnonzero(forms.words >= 0)
-    words, outlines = forms.words[known], forms.outlines[known]
-    counts = np.bincount(outlines)
-    is_lone = np.bincount(words)[words] == 1
-    by_outline = (outlines != counts.argmax()) & (counts[outlines] < counts.max())
-    for is_odd in (by_outline, is_lone)[
-        : 1 + (is_lone.mean() < 0.5 and (is_lone != by_outline).any())
-    ]:
-        if is_odd.any():
-            yield np.isin(np.arange(len(forms.words)), known[is_odd])
+    def _groups_of(self, at: int) -> Iterator[_Flags]:
+        """For each column, marks the rows that share a label with one."""
+        return ((each == each[at]).to_numpy() for each in self._columns)
 
 
-def _tests_of_odd_rows(is_odd: _Flags, columns: list[_Forms]) -> Iterator[_Test]:
-    odd, plain = np.flatnonzero(is_odd), np.flatnonzero(~is_odd)
-    # Odd rows at the top are more often baselines, and odd rows all over are just other names.
-    are_last = odd[0] == len(plain) > LEAST_ROWS
-    limit = _CHANCE_IF_ODD if len(plain) >= 2 * len(odd) else _CHANCE_IF_PLAIN
-    limit = _CHANCE_IF_ODD_AND_LAST if are_last else limit
-    yield _Test(odd, ~is_odd, limit)
-    for words, _ in columns:
-        if not (is_in_group := (words == words[plain[-1]]) & ~is_odd)[plain].all():
-            yield _Test(odd, is_in_group, limit)
-    # A block of summaries may belong to the run of designs just above it, or just below.
-    blocks = np.split(odd, np.flatnonzero(np.diff(odd) > 1) + 1)
-    for at in dict.fromkeys([0, min(1, len(blocks) - 1), len(blocks) - 1]):
-        start = blocks[at - 1][-1] + 1 if at else 0
-        stop = blocks[at + 1][0] if at + 1 < len(blocks) else len(is_odd)
-        for others in (slice(start, blocks[at][0]), slice(blocks[at][-1] + 1, stop)):
-            if others.stop - others.start < len(plain):
-                yield _Test(blocks[at], others, min(limit, _CHANCE_IF_ODD))
+def _odd_labels(words: pl.Series) -> Iterator[_Flags]:
+    """A word is odd if its length and marks are not the commonest, or if most others have twins."""
+    outlines = words.str.replace_all(r"\pL", "a")
+    by_outline = ~outlines.is_in(outlines.mode().implode()).to_numpy()
+    if by_outline.any():
+        yield by_outline
+    is_lone = words.is_unique().to_numpy()
+    if 0 < is_lone.mean() < 0.5 and (is_lone != by_outline).any():
+        yield is_lone

@@ -23,7 +23,7 @@ from fidcore.io._cells import (
 )
 from fidcore.io._files import Files, find_files, naming_file
 from fidcore.io._labels import as_groups, as_labels
-from fidcore.io._source import MOST_LABELLED_ROWS, NUMERIC_KINDS, ROW, Columnar, Hints, Kind, Source
+from fidcore.io._source import NUMERIC_KINDS, ROW, Columnar, Hints, Kind, Source
 from fidcore.io._summaries import refuse_statistics, refuse_totals
 
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
@@ -124,7 +124,8 @@ class TableReader:
                 )
                 cells = source.cells(own_kinds, needs_text=needs_text)
                 cells.columns = [ROW, *map(str, kinds)]
-                labels = None if self._hints.comment == "none" else _labels_of(source, cells[ROW])
+                keeps_all = self._hints.comment == "none" or cells.is_empty()
+                labels = None if keeps_all else _labels_of(source, cells[ROW])
             cells = _with_words_as_values(cells, kinds, words)
             flags = source.expects_decimal_comma, source.may_be_hand_edited
             parts.append(_FileCells(file.name, cells, labels, *flags))
@@ -173,7 +174,9 @@ def refuse_after_fork() -> None:
 
 
 def _labels_of(source: Source, rows: pl.Series) -> pl.DataFrame:
-    labels = source.labels(rows).filter(pl.col(ROW).is_in(rows.tail(MOST_LABELLED_ROWS).implode()))
+    labels = source.labels(rows)
+    places = rows.search_sorted(labels[ROW]).clip(upper_bound=len(rows) - 1)
+    labels = labels.filter(rows.gather(places) == labels[ROW])
     labels = labels.with_columns(pl.exclude(ROW).str.strip_chars().fill_null(""))
     if source.may_be_hand_edited:
         refuse_totals(labels)

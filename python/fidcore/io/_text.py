@@ -69,22 +69,16 @@ class DelimitedText(Source):
         return without_apostrophes(self._designs(rows).drop(_IS_ODD))
 
     def labels(self, rows: pl.Series) -> pl.DataFrame:
-        first = range(min(LABEL_COLUMNS, len(self.header)))
-        if len(rows) <= MOST_LABELLED_ROWS:
-            cells = self._collect(self._content, first)
-        else:
+        content, top = self._content, self._top[:-1][: self._header_line + END_ROWS]
+        if len(rows) > MOST_LABELLED_ROWS:
             bottom = self._tail().removesuffix("\n").split("\n")[1:][-END_ROWS:]
-            cells = self._collect(
-                for_polars("\n".join([*self._top[: self._header_line], *bottom, ""])), first
-            )
-            cells = (
-                cells
-                if cells is None
-                else cells.with_columns(
-                    pl.col(ROW) + self._last_row - self._header_line - len(cells)
-                )
-            )
-        return rows.clear().to_frame() if cells is None else cells.drop(_IS_ODD)
+            content = for_polars("\n".join([*top, *bottom, ""]))
+        cells = self._collect(content, range(min(LABEL_COLUMNS, len(self.header))))
+        if cells is None:
+            return rows.clear().to_frame()
+        # The rows below the top are numbered back from the last.
+        left_out = (self._last_row - pl.col(ROW).last()) * (pl.col(ROW) > len(top))
+        return cells.with_columns(pl.col(ROW) + left_out).drop(_IS_ODD)
 
     def _designs(self, rows: pl.DataFrame) -> pl.DataFrame:
         if not rows[_IS_ODD].any():

@@ -13,16 +13,16 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from fidcore._display.words import listed
-from fidcore.io._source import Content, open_content, read_content
+from fidcore.io._source import Content, open_content
 
 ZIP_MAGIC = b"PK\x03\x04"
 ERRORS = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
 _MAX_UNPACKED_GIB = 8
-_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9]1AY&SY": bz2.open,
-    rb"\xfd7zXZ\0": lzma.open,
-    rb"\(\xb5/\xfd|[P-_]\*M\x18": zstd.open,
+_OPENERS: dict[re.Pattern[bytes], Callable[[IO[bytes]], Any]] = {
+    re.compile(rb"\x1f\x8b"): gzip.open,
+    re.compile(rb"BZh[1-9]1AY&SY"): bz2.open,
+    re.compile(rb"\xfd7zXZ\0"): lzma.open,
+    re.compile(rb"\(\xb5/\xfd|[P-_]\*M\x18"): zstd.open,
 }
 # Excel's and OpenDocument's workbooks are zip files too.
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
@@ -41,13 +41,14 @@ def unpacked(content: Content) -> Content:
 
 @contextmanager
 def open_unpacked(content: Content) -> Iterator[IO[bytes]]:
-    start = read_content(content, 10)
-    opener = next((each for magic, each in _OPENERS.items() if re.match(magic, start)), None)
     with open_content(content) as file:
+        start = file.read(10)
+        file.seek(0)
         if start.startswith(ZIP_MAGIC):
             opened = _open_only_member(file)
         else:
-            opened = opener(file) if opener else file
+            openers = (each for magic, each in _OPENERS.items() if magic.match(start))
+            opened = next((opener(file) for opener in openers), file)
         with opened:
             yield opened
 

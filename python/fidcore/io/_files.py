@@ -56,7 +56,7 @@ class File(NamedTuple):
         return DelimitedText(content, top, hints)
 
     def read_utf8(self) -> bytes:
-        content = read_content(self._content())
+        content = read_content(self._content(whole=True))
         return content if content.isascii() and b"\n" in content else decode(content).encode()
 
     def start(self, size: int) -> bytes:
@@ -81,8 +81,8 @@ class File(NamedTuple):
             return origin.stat() if isinstance(origin, Path) else os.fstat(origin.fileno())
         return None
 
-    def _content(self) -> Content:
-        """Streams, pipes and compressed files are read into memory. Other files stay on disk."""
+    def _content(self, *, whole: bool = False) -> Content:
+        """A plain file stays on disk, unless it is wanted `whole`. Any other is read."""
         content: Content
         if not isinstance(self.origin, Path):
             data = self.origin.read()
@@ -90,7 +90,8 @@ class File(NamedTuple):
         elif self.origin.is_dir():
             raise ValueError(f"it is a folder; name its files, as in '{self.origin}/**/*.parquet'")
         else:
-            content = self.origin.absolute() if self.origin.is_file() else self.origin.read_bytes()
+            stays = not whole and self.origin.is_file()
+            content = self.origin.absolute() if stays else self.origin.read_bytes()
         return _compression.unpacked(content)
 
 

@@ -29,7 +29,12 @@ class Form:
     is_aligned: bool = False
     """Whether an empty cell leaves no trace, so that the cells of a short row cannot be placed."""
 
-    def is_comment(self) -> pl.Expr:
+    def comments(self, lines: pl.Series) -> pl.Series:
+        """Returns the positions of the lines that are comments."""
+        marked = lines.to_frame(LINE).with_row_index(ROW).filter(self._is_marked())
+        return marked.filter(self._is_comment())[ROW]
+
+    def _is_comment(self) -> pl.Expr:
         """A marked line that could be a design is no comment, unless the user named the mark."""
         is_marked = self._is_marked()
         if self.comment is not None:
@@ -53,7 +58,7 @@ class Form:
                 ROW,
                 cells=self._cells(),
                 is_marked=self._is_marked(),
-                is_skipped=is_empty | is_header | is_note | self.is_comment(),
+                is_skipped=is_empty | is_header | is_note | self._is_comment(),
             )
             .collect(engine="streaming")
         )

@@ -77,9 +77,11 @@ def _tool_of(entry: os.DirEntry[str], wanted: Tool) -> Tool | None:
     """Returns `wanted` for its logs, and another tool for a file that is plainly that one's."""
     if entry.name.startswith(".") or not entry.is_file():
         return None
+    # perf's logs have the names that users give them, and that may be stats.txt too.
+    if wanted != "perf" and _STATS.fullmatch(entry.name):
+        return "gem5"
     if wanted == "gem5":
-        is_stats = _STATS.fullmatch(entry.name)
-        return "gem5" if is_stats else "mcpat" if "mcpat" in entry.name.lower() else None
+        return "mcpat" if "mcpat" in entry.name.lower() else None
     file, table = File(entry.path, Path(entry.path)), _core.LogTable(wanted)
     # A file that cannot be unpacked, such as an archive of many, is named among those passed over.
     with suppress(ValueError):

@@ -114,8 +114,11 @@ class CellGrid(Source):
         return pl.DataFrame(columns)
 
     def labels(self, rows: pl.Series) -> pl.DataFrame:
+        if len(rows) > MOST_LABELLED_ROWS:
+            rows = pl.concat([rows.head(END_ROWS), rows.tail(END_ROWS)])
         first = range(min(LABEL_COLUMNS, len(self.header)))
-        return self.cells(dict.fromkeys(first, "label"), needs_text=True)
+        grid = CellGrid(self.header, {at: self._rows[at] for at in rows}, editable=False)
+        return grid.cells(dict.fromkeys(first, "label"), needs_text=True)
 
 
 def as_text(value: object) -> str | None:

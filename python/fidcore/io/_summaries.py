@@ -24,7 +24,7 @@ _TOTAL = r"(?i)^((.+ )?(sub)?totals?|sum|average|avg|mean|geomean)\s*:?$"
 # A row is refused if a design would match statistics so closely with less than this chance.
 _CHANCE_IF_PLAIN = 1e-6
 _CHANCE_IF_ODD = 1e-4
-_CHANCE_IF_ODD_AND_LAST = 0.02
+_CHANCE_IF_ODD_AND_LAST = 0.01
 _LEAST_ROWS_IF_PLAIN = 5
 _LONGEST_BLOCK = 24
 # Each test sorts a column, so they stop once they have sorted this many values.

@@ -143,7 +143,7 @@ class DelimitedText(Source):
             glob=False,
         ).with_row_index(ROW, offset=self._header_line + 1)
         fault = pl.any_horizontal(pl.col(names[-extra:]).str.strip_chars() != "", *faults)
-        chosen = scan.with_columns(*casts, fault=fault, is_odd=self._is_odd(types)).select(
+        chosen = scan.with_columns(*casts, fault=fault, is_odd=self._is_odd(types, casts)).select(
             ROW, *map(str, positions), "fault", _IS_ODD
         )
         try:
@@ -152,7 +152,7 @@ class DelimitedText(Source):
             return None
         return None if rows["fault"].any() else rows.drop("fault")
 
-    def _is_odd(self, typed: Collection[str]) -> pl.Expr:
+    def _is_odd(self, typed: Collection[str], casts: Sequence[pl.Expr]) -> pl.Expr:
         """Holds for every row that is not a design, so that the others need no closer look."""
         first, last = pl.col("0"), pl.col(str(self._form.width - 1))
         is_odd = first.is_null() | last.is_null()
@@ -162,8 +162,9 @@ class DelimitedText(Source):
         is_odd |= (first < "0") | first.str.ends_with(self.header[0] or "\ufeff")
         if self._form.comment:
             is_odd |= first.str.starts_with(self._form.comment)
-        # A rule between rows would have failed to parse as numbers.
-        return is_odd if typed else is_odd | ~first.str.contains(r"\w")
+        # A rule between rows has no number, so it would have failed to parse as a type.
+        lacks_number = casts[0].is_null() if casts else ~first.str.contains(r"\w")
+        return is_odd if typed else is_odd | lacks_number
 
     def _lines(self, records: int) -> pl.LazyFrame:
         """Returns the text of each of the `records` rows under the header."""
@@ -185,9 +186,9 @@ class DelimitedText(Source):
         else:
             unpadded = line.str.replace_all(f"(^|[{separator}]) *({QUOTED}) *", "$1$2")
         lines = pl.LazyFrame({LINE: decode(read_content(self._content)).split("\n")})
+        tidied = lines.select(unpadded).collect(engine="streaming")[LINE]
         # A comment may have any number of quotes and separators.
-        blanked = pl.when(self._form.is_comment()).then(pl.lit("")).otherwise(line).alias(LINE)
-        tidied = lines.select(unpadded).select(blanked).collect(engine="streaming")[LINE]
+        tidied = tidied.scatter(self._form.comments(tidied), "")
         self._top = tidied.head(_TOP_ROWS).to_list()
         self._content = for_polars(tidied.str.join("\n").item())
 

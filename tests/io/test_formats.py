@@ -136,6 +136,7 @@ def test_text_may_start_like_another_format(start, tmp_path):
         ("a b\n1 2\n3 4\n5 6 7\n", "row 4 has 3 cells"),
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "several files, a.csv and b.csv"),
         (written(np.save, np.array([{}]), allow_pickle=True), "Object arrays cannot be loaded"),
+        (FORMS["npy"].replace(b"'app'", b"'app "), "it is damaged"),
         (written(np.save, np.zeros((2, 2, 2))), "no array of one or two dimensions"),
         (FRAME.to_json(orient="values"), "row 1 is not a JSON object"),
         *((FORMS[form][:-12], "the stream: ") for form in ("xz", "zstd", "zip", "npy", "Feather")),

@@ -130,6 +130,8 @@ def test_rows_may_stop_short_if_most_do():
 def test_a_file_cut_in_its_last_number_is_refused():
     whole = text(HEADER, *ROWS)
     assert read(whole.rstrip()) == read(whole)
+    with pytest.raises(ValueError, match="row 8 has 3 of"):
+        read(whole + "g,8,2")
     for last in ("g,40,2,1.5", "g,40,2,9"):
         assert len(read(whole + last)) == 7
     with pytest.raises(ValueError, match="row 7 seems to stop in the middle"):

@@ -16,7 +16,14 @@ from fidcore._display.words import listed
 from fidcore.io._source import Content, open_content
 
 ZIP_MAGIC = b"PK\x03\x04"
-ERRORS = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
+ERRORS = (
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    zipfile.BadZipFile,
+    NotImplementedError,
+)
 _MAX_UNPACKED_GIB = 8
 _OPENERS: dict[re.Pattern[bytes], Callable[[IO[bytes]], Any]] = {
     re.compile(rb"\x1f\x8b"): gzip.open,

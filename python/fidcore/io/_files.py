@@ -9,6 +9,7 @@ import sys
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any, NamedTuple
 
 import polars as pl
@@ -125,9 +126,12 @@ def naming_file(name: object) -> Iterator[None]:
         yield
     except OSError as error:
         raise ValueError(f"{name}: {error.strerror or error}") from None
-    except (ValueError, csv.Error, pl.exceptions.PolarsError, *_compression.ERRORS) as error:
+    except _compression.ERRORS as error:
+        raise ValueError(f"{name}: it cannot be unpacked ({error})") from None
+    except (ValueError, csv.Error, pl.exceptions.PolarsError) as error:
         raise ValueError(f"{name}: {str(error).partition('\n')[0] or 'it is damaged'}") from None
-    except pl.exceptions.PanicException:
+    # NumPy reads an array's header as Python code, and trusts the code points of its text.
+    except pl.exceptions.PanicException, TokenError, SyntaxError, SystemError:
         raise ValueError(f"{name}: it is damaged") from None
 
 

@@ -43,7 +43,7 @@ def chance_of_matching(
     same = np.prod(np.broadcast_arrays(*found), axis=0).min(axis=1)
     own = np.maximum(best, np.minimum(1, _CHOICES * best)).prod(axis=0)
     chance: Floats = np.where((best < 1).sum(axis=0) > 1, np.minimum(same, own), own)
-    for row in () if may_be_copy else np.flatnonzero(chance < 1):
+    for row in () if may_be_copy else np.flatnonzero(chance < _LEAST_TIE_CHANCE):
         is_copy = np.all(
             [(each == cells[row]) | np.isnan(cells[row]) for cells, each in read], axis=0
         )

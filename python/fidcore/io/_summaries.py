@@ -27,6 +27,8 @@ _CHANCE_IF_ODD = 1e-4
 _CHANCE_IF_ODD_AND_LAST = 0.01
 _LEAST_ROWS_IF_PLAIN = 5
 _LONGEST_BLOCK = 24
+# One summary is enough to refuse a table, so only this many at each end of a long list are tested.
+_MOST_SUSPECTS = 64
 # Each test sorts a column, so they stop once they have sorted this many values.
 _MOST_SORTED_VALUES = 200_000
 
@@ -65,12 +67,13 @@ def refuse_statistics(rows: pl.Series, columns: list[pl.Series], labels: pl.Data
         most = len(rows) if is_likely and budget > 0 else min(budget, MOST_LABELLED_ROWS)
         if (_LEAST_ROWS_IF_PLAIN if is_plain else LEAST_ROWS) <= count <= most:
             budget -= count
+            tested = np.union1d(suspects[:_MOST_SUSPECTS], suspects[-_MOST_SUSPECTS:])
             pairs = (
-                (array[suspects], np.delete(array, suspects) if others is None else array[others])
+                (array[tested], np.delete(array, suspects) if others is None else array[others])
                 for array in map(pl.Series.to_numpy, columns)
             )
             chances = chance_of_matching(pairs, may_be_copy=is_last)
-            for row in rows.gather(suspects[chances * len(suspects) < limit]):
+            for row in rows.gather(tested[chances * len(tested) < limit]):
                 raise ValueError(f"row {row} holds totals or statistics of other rows; {_advice()}")
 
 

@@ -49,16 +49,14 @@ class FileTable:
         named = [f"{name}:" + rows.cast(pl.String) for name, rows in self.row_numbers]
         return pl.concat(named).alias(ROW)
 
-    def with_tidy_labels(self, kinds: Mapping[int, Kind], blanks_fail: bool) -> FileTable:
-        tidied, numbers = [], [self.cells[str(at)] for at in kinds if kinds[at] == "number"]
+    def with_tidy_labels(self, kinds: Mapping[int, Kind], *, blanks_fail: bool) -> FileTable:
+        """If `blanks_fail`, a row without numbers is a design, and may be a group by itself."""
+        numbers = [self.cells[str(at)] for at in kinds if kinds[at] == "number" and not blanks_fail]
+        tidied = []
         for at in (at for at, kind in kinds.items() if kind in ("label", "group")):
             labels = as_labels(self.cells[str(at)])
             try:
-                tidied.append(
-                    as_groups(labels, [] if blanks_fail else numbers)
-                    if kinds[at] == "group"
-                    else labels
-                )
+                tidied.append(as_groups(labels, numbers) if kinds[at] == "group" else labels)
             except CellError as error:
                 file = f"{self.row_numbers[0][0]}: " * (len(self.row_numbers) == 1)
                 place = f"{file}row {self.rows[error.index]}, column {self.header[at]!r}"
@@ -138,12 +136,9 @@ class TableReader:
         with self.naming_file():
             cells = pl.concat([part.cells.drop(ROW) for part in parts], how="vertical_relaxed")
         table = FileTable(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
-        is_typed = not any(part.may_be_hand_edited for part in parts)
-        return (
-            table
-            if is_typed
-            else table.with_tidy_labels(resolved, bool(failures and failures.blank))
-        )
+        if not any(part.may_be_hand_edited for part in parts):
+            return table
+        return table.with_tidy_labels(resolved, blanks_fail=bool(failures and failures.blank))
 
     def _positions_in(self, source: Source, kinds: Mapping[int, Kind]) -> list[int]:
         if source.header == self.header:
@@ -152,10 +147,9 @@ class TableReader:
         if len(set(found)) < len(found):
             raise ValueError("it has one column where the first file has two with similar names")
         if len(kinds) == len(self.header) and {"guess_id", "passed_on"} & set(kinds.values()):
-            for name in filter(
-                None, (source.header[at] for at in sorted({*range(len(source.header))} - {*found}))
-            ):
-                raise ValueError(f"it has a column {name!r}, which the first file lacks")
+            others = sorted({*range(len(source.header))} - {*found})
+            if more := next(filter(None, (source.header[at] for at in others)), None):
+                raise ValueError(f"it has a column {more!r}, which the first file lacks")
         return found
 
 
@@ -174,6 +168,7 @@ def refuse_after_fork() -> None:
 
 
 def _labels_of(source: Source, rows: pl.Series) -> pl.DataFrame:
+    """Returns the trimmed text of those `rows` that the source gives it for."""
     labels = source.labels(rows)
     places = rows.search_sorted(labels[ROW]).clip(upper_bound=len(rows) - 1)
     labels = labels.filter(rows.gather(places) == labels[ROW])

@@ -64,9 +64,10 @@ class DelimitedText(Source):
             if (rows := self._collect(self._content, kinds)) is None:
                 raise ValueError(self._describe_malformed_row())
         self._last_row, last = self._header_line + len(rows), len(self.header) - 1
-        if kinds.get(last) in NUMERIC_KINDS:
-            self._form.refuse_cut_number(self._tail(), rows[str(last)], self._last_row)
-        return without_apostrophes(self._designs(rows).drop(_IS_ODD))
+        designs = self._designs(rows)
+        if kinds.get(last) in NUMERIC_KINDS and designs[str(last)].tail(1).count():
+            self._form.refuse_cut_number(self._tail(), designs[str(last)], self._last_row)
+        return without_apostrophes(designs.drop(_IS_ODD))
 
     def labels(self, rows: pl.Series) -> pl.DataFrame:
         content, top = self._content, self._top[:-1][: self._header_line + END_ROWS]

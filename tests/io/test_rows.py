@@ -167,6 +167,15 @@ def test_a_footer_of_statistics_is_refused(label):
             read(with_line(",".join(map(str, footer)), 6), columns)
 
 
+@pytest.mark.parametrize("label", ["min", "max", "median", "count"])
+def test_a_footer_is_found_among_designs_with_names(label):
+    names = ["base", "big_l2", "fft", "wide issue", "stencil", "lu"]
+    rows = [name + row[1:] for name, row in zip(names, ROWS, strict=True)]
+    footer = [label, *(str(STATISTICS[label](each)) for each in VALUES.T)]
+    with pytest.raises(ValueError, match="row 8 holds totals or statistics"):
+        read(text(HEADER, *rows, ",".join(footer)), NUMBERS[:2])
+
+
 def test_statistics_are_found_in_any_form_and_place(rng):
     frame = pd.DataFrame(rng.lognormal(3, 1, (300, 3)).round(3), columns=NUMBERS)
     frame.index = [f"run{at}" for at in range(300)]

@@ -21,6 +21,8 @@ type _Flags = NDArray[np.bool_]
 
 # A total may be out of date or weighted, and then only its label gives it away.
 _TOTAL = r"(?i)^((.+ )?(sub)?totals?|sum|average|avg|mean|geomean)\s*:?$"
+# Among designs with names of their own, these are the only labels that stand out.
+_STATISTIC = r"(?i)\b(min(imum)?|max(imum)?|median|g?mean|av(era)?ge?|sum|count|st?d(\W?d?ev)?)\b"
 # A row is refused if a design would match statistics so closely with less than this chance.
 _CHANCE_IF_PLAIN = 1e-6
 _CHANCE_IF_ODD = 1e-4
@@ -135,11 +137,11 @@ class _Labels:
 
 
 def _odd_labels(words: pl.Series) -> Iterator[_Flags]:
-    """A word is odd if its length and marks are not the commonest, or if most others have twins."""
+    """Marks the words that name a statistic, have a rare length, or occur once if few do."""
     outlines = words.str.replace_all(r"\pL", "a")
-    by_outline = ~outlines.is_in(outlines.mode().implode()).to_numpy()
-    if by_outline.any():
-        yield by_outline
-    is_lone = words.is_unique().to_numpy()
-    if 0 < is_lone.mean() < 0.5 and (is_lone != by_outline).any():
-        yield is_lone
+    marks = [words.str.contains(_STATISTIC), ~outlines.is_in(outlines.mode().implode())]
+    if 2 * words.is_unique().sum() < len(words):
+        marks.append(words.is_unique())
+    for at, is_odd in enumerate(marks):
+        if is_odd.any() and not (is_odd.all() or any(map(is_odd.equals, marks[:at]))):
+            yield is_odd.to_numpy()

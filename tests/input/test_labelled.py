@@ -197,6 +197,12 @@ def test_each_result_prints_in_windows_1252(rng):
         assert (text := str(call(given))) == text.encode("cp1252").decode("cp1252")
 
 
+def test_a_printed_table_stays_aligned_without_greek(rng):
+    header, *rows = str(CALLS["compare"](arguments(rng, ROWS))).splitlines()[1:]
+    assert "WFM_tau" in header
+    assert {len(row) for row in rows} == {len(header)}
+
+
 def test_a_precomputed_kernel_is_refused_and_not_claimed():
     regressor = ODMRegressor(KernelRidge(kernel="precomputed"))
     assert not get_tags(regressor).input_tags.pairwise

@@ -42,7 +42,10 @@ class Previewed(ABC):
 
     def __repr__(self) -> str:
         preview = self._preview()
-        columns = map(padded, zip(*preview.cells(_ROWS_IN_TEXT), strict=True))
+        # A spelt-out letter is wider, so the cells are translated before they are padded.
+        cells = preview.cells(_ROWS_IN_TEXT)
+        rows = ([cell.translate(_WITHOUT_GREEK) for cell in row] for row in cells)
+        columns = map(padded, zip(*rows, strict=True))
         table = map("  ".join, zip(*columns, strict=True))
         lines = [printable(preview.caption), *table, *preview.footer(_ROWS_IN_TEXT)]
         return "\n".join(filter(None, lines)).translate(_WITHOUT_GREEK)

@@ -235,9 +235,7 @@ class DesignSpace(Tabular):
             >>> fidcore.DesignSpace([1, 2, 3, 4]).profile([1, 2, 4, 3], 0).fm_tau.round(2)
             array([ nan, 1.  , 1.  , 0.67])
         """
-        given = self._given(
-            objective, as_column(estimated, "estimated", self._failures.words, by_order=True), ties
-        )
+        given = self._given(objective, self._estimate(estimated), ties)
         _check(found := self._prepared.profile(given), given)
         name = self.objectives[given.objective]
         return Profile(name, found["distance"], found["count"], found["fm_tau"])
@@ -274,9 +272,7 @@ class DesignSpace(Tabular):
             >>> space.sweep([1, 2, 4, 3], 0, s=[0, 1000], k=1).wfm_tau.round(2).tolist()
             [[0.67], [0.78]]
         """
-        given = self._given(
-            objective, as_column(estimated, "estimated", self._failures.words, by_order=True), ties
-        )
+        given = self._given(objective, self._estimate(estimated), ties)
         s, k = _settings(s, "s"), _settings(k, "k")
         # The core is fastest when the settings that share a `k` are next to each other.
         falloffs = [(each_s, each_k) for each_k in k for each_s in s]
@@ -405,6 +401,9 @@ class DesignSpace(Tabular):
                 raise ValueError(f"objective {objective} is out of range for {count} objectives")
             return int(objective) % count
         return position_of(objective, names, argument, "objective")
+
+    def _estimate(self, values: Values) -> Columns:
+        return as_column(values, "estimated", self._failures.words, by_order=True)
 
     def _estimates(
         self, values: Values, argument: str, check_width: Callable[[int], object] | None

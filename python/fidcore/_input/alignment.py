@@ -48,7 +48,7 @@ def check_alignment(*arguments: Columns | None, also: Sequence[RowIndex] = ()) -
 
 
 def _are_equal(index: Any, other: Any) -> bool:
-    """pandas ignores the names of levels, so it would miss a grid that was transposed."""
+    """Compares two indexes level by named level. pandas alone would miss a transposed grid."""
     is_swapped = (
         index.nlevels > 1 and index.names != other.names and {*index.names} == {*other.names}
     )

@@ -111,7 +111,8 @@ def small_frame_as_floats(table: Table) -> NDArray[np.float64] | None:
         return None
     array = table.to_numpy()
     is_exact = array.dtype == np.float64 and np.abs(array).max(initial=0) < EXACT_INTEGERS
-    # Categories may have an order of their own. Asking is slow, and a read-only view has none.
+    # The array would lose the order of ordered categories. Listing the dtypes is slow, and is not
+    # needed if pandas gave a read-only view, since it does that only for plain columns.
     is_plain = not array.flags.writeable or all(
         isinstance(each, np.dtype) for each in table.dtypes.tolist()
     )

@@ -27,8 +27,8 @@ def native_ndim(values: Any) -> int:
 def to_array(values: Any, label: str, by_order: bool = False) -> NDArray[Any]:
     """Returns an array, masked if need be, with no value rounded or turned into text.
 
-    Ordered categories that are not rising numbers become their positions if the caller goes
-    `by_order` alone.
+    A caller that needs only the order of the values sets `by_order`. Ordered categories then become
+    their positions, unless they are rising numbers.
     """
     check_limit(label, length_hint(values := as_known(values)), "rows", MAX_ROWS)
     if (positions := _positions_in_order(values, label, by_order)) is not None:

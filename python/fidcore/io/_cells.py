@@ -15,7 +15,7 @@ NUMBER = r"[+-]?([0-9]+([.,][0-9]*)*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
 SHEET_ERROR = r"(?i:#([\w/¡¿]+[!?]|n/?[abdv]|i/t|yok)|#{3,})"
 MISSING = rf"(?i)^(|-+|–|—|\?|n\.?/?a\.?|<na>|nan|null|nil|none|missing|{SHEET_ERROR}|\\N)$"
 COMMENT_MARK = "#|//|%|-- "
-# The apostrophe that is written before what a spreadsheet or this reader would not take for text.
+# The CSV writer puts an apostrophe before text that starts like this, and the reader removes it.
 ESCAPED = rf"'*\s*([=+@-]|{COMMENT_MARK})"
 _LEADING_ZEROS = r"^\s*0[0-9]+\s*$"
 _DIGIT_SPACER = r"[ '\u2019_\u00a0\u2009\u202f]"
@@ -58,7 +58,11 @@ def as_numbers(
 
 
 def _with_points(columns: Sequence[pl.Series], in_file: set[str]) -> Iterator[pl.Series]:
-    """Where no other column shows the mark, 4,4 may be a label, and reads back the same anyway."""
+    """Yields the columns that have decimal commas, rewritten with points.
+
+    `in_file` has the marks that the converted columns show. If they show none, a cell such as 4,4
+    may be a label, so its column is left as it is.
+    """
     marked = (each for each in columns if each.dtype == pl.String and _any_match(each, "[.,]"))
     numeric = [each for each in marked if _is_number(_missing_to_null(each), _COMMA).all()]
     marks = [_evident_marks(_missing_to_null(cells)) for cells in numeric]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fidcore._input.failures import NO_FAILURES, FailureRules
 from fidcore._input.frames import NumberedTable
-from fidcore._input.names import find_name, find_names, is_name, positions_matching
+from fidcore._input.names import find_names, is_name, positions_matching
 from fidcore._regression.sources import ColumnSource, Loaded, Role
 from fidcore.io._cells import holds_labels
 from fidcore.io._files import Files
@@ -50,7 +50,7 @@ class TableFiles:
         header = reader.header
         with reader.naming_file():
             numbers = [*objectives, *(each for each in patterns if is_name(each, header))]
-            taken = {find_name(name, header) for name in (*numbers, *by, *failures.labelled)}
+            taken = set(find_names([*numbers, *by, *failures.labelled], header))
             matches = (at for each in patterns for at in positions_matching(each, header))
             numbers += [header[at] for at in matches if at not in taken]
             kinds, finite = _kinds(header, numbers, by, failures), find_names(objectives, header)

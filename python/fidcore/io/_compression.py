@@ -22,7 +22,7 @@ ERRORS = (
     lzma.LZMAError,
     zstd.ZstdError,
     zipfile.BadZipFile,
-    NotImplementedError,
+    NotImplementedError,  # zipfile raises this for a version or a method that it does not know.
 )
 _MAX_UNPACKED_GIB = 8
 _OPENERS: dict[re.Pattern[bytes], Callable[[IO[bytes]], Any]] = {
@@ -63,7 +63,11 @@ def open_unpacked(content: Content) -> Iterator[IO[bytes]]:
 def holds_arrays(content: Content) -> bool:
     """Whether a zip file is NumPy's `.npz`."""
     with open_content(content) as file:
-        return all(name.endswith(".npy") for name in zipfile.ZipFile(file).namelist())
+        return _are_arrays(zipfile.ZipFile(file).namelist())
+
+
+def _are_arrays(names: list[str]) -> bool:
+    return all(name.endswith(".npy") for name in names)
 
 
 def _open_only_member(file: IO[bytes]) -> IO[bytes]:
@@ -74,7 +78,7 @@ def _open_only_member(file: IO[bytes]) -> IO[bytes]:
     _check_size(sum(each.file_size for each in archive.infolist()))
     # Folders, and the hidden files that macOS adds, do not count.
     names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.[^./]", name)]
-    if _WORKBOOK_PARTS & set(names) or all(name.endswith(".npy") for name in names):
+    if _WORKBOOK_PARTS & set(names) or _are_arrays(names):
         file.seek(0)
         return file
     if len(names) > 1:

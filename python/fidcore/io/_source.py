@@ -24,7 +24,8 @@ END_ROWS = 200
 type Content = Path | bytes
 
 # How to convert a column. A "group" is a label that splits the table. "guess" gives numbers unless
-# the column is mostly text. "guess_id" also keeps a column as text if it has leading zeros.
+# the column is mostly text. "guess_id" also keeps a column as text if it has leading zeros. A
+# "passed_on" column goes to the output unconverted.
 type Kind = Literal["number", "label", "group", "guess", "guess_id", "passed_on"]
 NUMERIC_KINDS = ("number", "guess", "guess_id")
 

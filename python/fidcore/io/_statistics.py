@@ -1,4 +1,4 @@
-"""Estimates the chance that a design would match statistics of other rows as closely as a row."""
+"""Measures how unlikely it is that a row matches statistics of other rows by chance."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -23,9 +23,10 @@ _RECENT_ROWS = 50
 def chance_of_matching(
     columns: Iterable[tuple[NDArray[Any], NDArray[Any]]], *, may_be_copy: bool
 ) -> Floats:
-    """Takes each column's cells in the suspect rows and in the others, and gives each a chance.
+    """Returns, for each suspect row, the chance that a design would match as closely as it does.
 
-    Designs often repeat another's results, so a copy matches only if it `may_be_copy`.
+    Each of `columns` is a pair: its cells in the suspect rows, and those in the other rows. Designs
+    often repeat another's results, so a copy of another row gets 1 unless `may_be_copy` is set.
     """
     found, read = list[Floats](), list[tuple[Floats, Floats]]()
     for pair in islice(columns, _MOST_COLUMNS):

@@ -40,6 +40,9 @@ _IS_ODD = "is_odd"
 
 
 class DelimitedText(Source):
+    _last_row: int
+    """The number of the file's last row, which is known once `cells` has parsed it."""
+
     def __init__(self, content: Content, top: str, hints: Hints) -> None:
         """`top` is the text of the first lines of `content`, which is UTF-8."""
         lines = [line + "\n" for line in top.split("\n", HEADER_ROWS)[:HEADER_ROWS]]
@@ -65,7 +68,8 @@ class DelimitedText(Source):
                 raise ValueError(self._describe_malformed_row())
         self._last_row, last = self._header_line + len(rows), len(self.header) - 1
         designs = self._designs(rows)
-        if kinds.get(last) in NUMERIC_KINDS and designs[str(last)].tail(1).count():
+        ends_in_number = kinds.get(last) in NUMERIC_KINDS and designs[str(last)].tail(1).count()
+        if ends_in_number and self._last_bytes(1) != b"\n":
             self._form.refuse_cut_number(self._tail(), designs[str(last)], self._last_row)
         return without_apostrophes(designs.drop(_IS_ODD))
 
@@ -154,7 +158,7 @@ class DelimitedText(Source):
         return None if rows["fault"].any() else rows.drop("fault")
 
     def _is_odd(self, typed: Collection[str], casts: Sequence[pl.Expr]) -> pl.Expr:
-        """Holds for every row that is not a design, so that the others need no closer look."""
+        """Marks each row that might not be a design. Only those rows are read again as lines."""
         first, last = pl.col("0"), pl.col(str(self._form.width - 1))
         is_odd = first.is_null() | last.is_null()
         if "0" in typed:
@@ -194,10 +198,13 @@ class DelimitedText(Source):
         self._content = for_polars(tidied.str.join("\n").item())
 
     def _tail(self) -> str:
+        """Returns the end of the file, with room for `END_ROWS` lines of twice the longest seen."""
+        return self._last_bytes(2 * END_ROWS * max(map(len, self._top))).decode(errors="replace")
+
+    def _last_bytes(self, size: int) -> bytes:
         with open_content(self._content) as file:
-            size = 2 * END_ROWS * max(map(len, self._top))
             file.seek(max(0, file.seek(0, io.SEEK_END) - size))
-            return file.read().decode(errors="replace")
+            return file.read()
 
     def _describe_malformed_row(self) -> str:
         """Finds the row with Python's parser, because polars does not say where it failed."""

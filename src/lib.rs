@@ -1,6 +1,7 @@
 //! The arithmetic of fidcore. `docs/architecture.md` shows how the modules fit together.
 
 pub mod decisions;
+pub mod diagnosis;
 pub mod distributed;
 mod error;
 pub mod linalg;

@@ -1,6 +1,10 @@
 """Does an estimation model put designs in the right order, above all near the Pareto front?"""
 
 from fidcore._core import VERSION as __version__  # noqa: N811
+from fidcore._diagnosis.by_parameter import by_parameter
+from fidcore._diagnosis.diagnosis import Diagnosis
+from fidcore._diagnosis.parameter_tables import InversionTable, ParameterTable, StepTable
+from fidcore._diagnosis.resolution import Resolution, resolution
 from fidcore._display.report import Note
 from fidcore._fidelity.compare import Comparison, Difference
 from fidcore._fidelity.comparison_table import ComparisonTable
@@ -38,27 +42,33 @@ __all__ = [
     "ComparisonTable",
     "CrossValidation",
     "DesignSpace",
+    "Diagnosis",
     "Difference",
     "FeatureSelection",
     "Fidelity",
     "FidelityTable",
     "FitEvaluation",
     "GroupSummary",
+    "InversionTable",
     "LinearModel",
     "Note",
     "Overall",
     "OverallTable",
+    "ParameterTable",
     "Profile",
+    "Resolution",
     "Search",
     "Selection",
     "SelectionCurve",
     "Standing",
+    "StepTable",
     "Sweep",
     "Term",
     "TopK",
     "UndefinedMetricWarning",
     "__version__",
     "alpha_sweep",
+    "by_parameter",
     "coefficient_intervals",
     "compare_table",
     "cross_validate",
@@ -78,6 +88,7 @@ __all__ = [
     "pareto_rank",
     "pareto_weights",
     "rank_table",
+    "resolution",
     "score",
     "score_table",
     "select_features",

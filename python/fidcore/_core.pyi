@@ -69,6 +69,12 @@ class _Profile(_Checked):
 class _Sweep(_Checked):
     figures: _Lists
 
+class _ByParameter(TypedDict):
+    rows: NDArray[np.int64]
+    parameters: dict[str, NDArray[Any]]
+    steps: dict[str, NDArray[Any]]
+    inversions: dict[str, NDArray[Any]]
+
 class _Selection(TypedDict):
     picked: _Flags
     n_picked: int
@@ -109,6 +115,8 @@ def distances(
     falloff: _Falloff | None,
 ) -> Floats: ...
 def score(problem: Problem) -> _Scores: ...
+def resolution(problem: Problem, edges: Sequence[float]) -> dict[str, NDArray[np.int64]]: ...
+def by_parameter(problem: Problem, parameters: Columns, confidence: float) -> _ByParameter: ...
 def standings(
     problem: Problem, metric: str, confidence: float, adrs: float, recall: float, seed: int
 ) -> tuple[_Scores, _Lists]: ...

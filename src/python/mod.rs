@@ -31,6 +31,7 @@ mod _core {
             exact_band, fit_reduced, merge_reduced, odm_band, reduce_rows, subset_sums,
         },
         fidelity::compare::{difference, interval, standings, top_k},
+        fidelity::diagnosis::{by_parameter, resolution},
         fidelity::metrics::{measure, percent_errors},
         fidelity::pareto::{distances, front, layers},
         fidelity::score::score,

@@ -17,6 +17,10 @@ def brief(value: object) -> str:
     return f"{value:.4g}" if isinstance(value, float) else printable(str(value))
 
 
+def figure(value: float, digits: int = 3) -> str:
+    return "-" if math.isnan(value) else f"{value:z.{digits}f}"
+
+
 def percent(error: float) -> str:
     if math.isnan(error):
         return "-"

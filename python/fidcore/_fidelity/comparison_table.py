@@ -7,6 +7,7 @@ from itertools import chain, product
 from operator import attrgetter
 from typing import Any
 
+from fidcore._diagnosis.diagnosis import Diagnosis
 from fidcore._display.preview import Preview
 from fidcore._display.report import Note, Report
 from fidcore._display.text import Block
@@ -21,6 +22,7 @@ from fidcore._fidelity.sentinels import Marks
 from fidcore._fidelity.standing import Entry, Standing
 from fidcore._fidelity.summary import OverallTable, summarize
 from fidcore._fidelity.units import in_other_units
+from fidcore._input.parameters import Parameters
 from fidcore._types import GroupKey, Metric
 
 # With more groups than this, only the verdict on the whole table is printed.
@@ -127,7 +129,9 @@ class ComparisonTable(ScoreReport):
 
     As a table it has a row for each group and estimate, with the fields of `Fidelity` and of
     `Standing`. If several objectives are estimated, the columns `actual` and `model` say what each
-    row belongs to. It keeps a copy of the scored columns, for its notes and plots.
+    row belongs to. With `parameters`, it also has `resolution`, `weakest_parameter`, and columns
+    such as `pairs[ways]`, `fm_tau[ways]` and `finding[ways]`. It keeps a copy of the scored
+    columns, for its notes and plots.
     """
 
     confidence: float
@@ -140,6 +144,12 @@ class ComparisonTable(ScoreReport):
     """The share of the front that `to_recall` counts the simulations to."""
     _coverage: float = field(kw_only=True)
     _seed: int = field(kw_only=True)
+    _parameters: Parameters | None = field(kw_only=True, compare=False)
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        """Where each estimate is wrong: by design parameter, and by the gap between designs."""
+        return Diagnosis(self._problem, self._parameters, self.confidence)
 
     @cached_property
     def summary(self) -> OverallTable | None:
@@ -197,13 +207,15 @@ class ComparisonTable(ScoreReport):
         # Fields that scripts may read by position keep their places, so `failed` follows them all.
         *scores, failed = Fidelity.__match_args__
         several = ("actual", "model") * (self._problem.actual.width > 1)
-        return *scores, *Standing.__match_args__, failed, *several
+        return *scores, *Standing.__match_args__, failed, *several, *self.diagnosis._columns
 
     def _column(self, field: str) -> list[Any]:
         if field in Standing.__match_args__:
             return list(map(attrgetter(field), self.standings))
         if field in Fidelity.__match_args__:
             return super()._column(field)
+        if field in self.diagnosis._columns:
+            return list(self.diagnosis._columns[field])
         pairs = product(self.groups, self._problem.models, self._problem.actual.names)
         return [model if field == "model" else actual for _, model, actual in pairs]
 
@@ -231,7 +243,7 @@ class ComparisonTable(ScoreReport):
         return [f"{group_name(group)}: {verdict.on_group(self, at)[0]}" for at, group in groups]
 
     def _summary(self) -> list[str]:
-        return [self._title, self.verdict(), *self._verdicts_by_group()]
+        return [self._title, self.verdict(), *self._verdicts_by_group(), *self.diagnosis._summary()]
 
     def _notes(self) -> Iterator[Note]:
         return notes.on_scores(self, self.standings)
@@ -247,6 +259,7 @@ class ComparisonTable(ScoreReport):
             standings,
             self._verdicts_by_group(),
             *details,
+            *self.diagnosis._blocks(),
         ]
 
     def _preview(self) -> Preview:

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fidcore._input.alignment import check_alignment
-from fidcore._input.columns import Columns, find_columns
+from fidcore._input.columns import Columns, as_column, as_columns, find_columns
 from fidcore._input.failures import NO_FAILURES, FailureRules, Outcomes
 from fidcore._input.frames import ColumnFinder
 from fidcore._input.labels import Groups, as_groups, combine
 from fidcore._input.names import as_distinct_names, as_names, expand_globs, position_of
 from fidcore._input.objectives import check_objectives, maximized
 from fidcore._input.options import option
-from fidcore._types import Maximize, Names, NanPolicy, Table, Ties
+from fidcore._input.parameters import Parameters, find_parameters
+from fidcore._types import Maximize, Names, NanPolicy, Table, Ties, Values
 
 NO_COLUMNS = Columns([], "constraints")
 
@@ -96,6 +97,36 @@ class Problem(NamedTuple):
         return self._replace(**copies, row_name=int)
 
 
+def problem_of_columns(
+    actual: Values,
+    estimated: Values,
+    failures: FailureRules,
+    nan_policy: NanPolicy,
+    others: Values = None,
+    maximize: Maximize = False,
+    falloff: tuple[float, float] = (1000, 1),
+    ties: Ties = "adjusted",
+    *,
+    is_single: bool = False,
+) -> Problem:
+    """Converts the arguments of `score`. If `is_single`, there may be only one estimate."""
+    truth = as_column(actual, "actual", words := failures.words)
+    if is_single:
+        estimates = as_column(estimated, "estimated", words, by_order=True)
+    else:
+        estimates = as_columns(estimated, "estimated", None, words, by_order=True)
+    if others is None or getattr(others, "shape", ())[1:] == (0,):
+        beside = Columns([], "others")
+    else:
+        beside = as_columns(others, "others", lambda count: check_objectives(1 + count), words)
+    check_alignment(truth, beside, estimates)
+    descending = scored_directions(maximize, 1 + beside.width, ())
+    problem = Problem(truth, beside, estimates, descending, falloff, ties, nan_policy)
+    if failures.are_set:
+        return problem.without_failures(failures, failures.constrained_among(truth, beside))
+    return problem
+
+
 def problem_of_table(
     table: Table,
     actual: Any,
@@ -162,6 +193,22 @@ def _model_columns(
             f"{argument} must give each objective one estimate, or one for each model, not {counts}"
         )
     return [own[model % len(own)] for model in range(models) for own in each]
+
+
+def parameters_of_table(
+    table: Table, patterns: Names, problem: Problem, nan_policy: NanPolicy
+) -> Parameters | None:
+    """Finds the design parameters. Globs pass over the columns that `problem` has a use for."""
+    if not (patterns := as_distinct_names(patterns, option("parameters"))):
+        return None
+    finder, scored = ColumnFinder(table), {*problem.actual.names, *problem.estimates.names}
+    taken = {*scored, *problem.others.names, *problem.by}
+    names = expand_globs(patterns, finder.names, "parameters", taken)
+    if both := [name for name in names if name in scored]:
+        raise ValueError(
+            f"{option('parameters')} names {both[0]!r}, which is an actual value or an estimate"
+        )
+    return find_parameters(finder, names).checked(problem.actual, problem.outcomes, nan_policy)
 
 
 def groups_of_table(

@@ -6,12 +6,10 @@ from typing import TypedDict, Unpack, overload
 from fidcore import _core
 from fidcore._display.preview import Summary
 from fidcore._display.records import ScalarRecord
-from fidcore._fidelity.problem import Problem, scored_directions
-from fidcore._input.alignment import check_alignment
-from fidcore._input.columns import Columns, as_column, as_columns
+from fidcore._fidelity.problem import problem_of_columns
+from fidcore._input.columns import Columns
 from fidcore._input.errors import fault, warn_of_caveats
 from fidcore._input.failures import as_failure_rules
-from fidcore._input.objectives import check_objectives
 from fidcore._types import (
     Constraints,
     Failed,
@@ -121,18 +119,10 @@ def score(
         (3, 0.667, 0.998)
     """
     failures = as_failure_rules(failed, constraints)
-    truth = as_column(actual, "actual", words := failures.words)
-    estimates = as_columns(estimated, "estimated", None, words, by_order=True)
-    if others is None or getattr(others, "shape", ())[1:] == (0,):
-        beside = Columns([], "others")
-    else:
-        beside = as_columns(others, "others", lambda count: check_objectives(1 + count), words)
-    check_alignment(truth, beside, estimates)
-    descending = scored_directions(maximize, 1 + beside.width, ())
-    problem = Problem(truth, beside, estimates, descending, (s, k), ties, nan_policy)
-    if failures.are_set:
-        problem = problem.without_failures(failures, failures.constrained_among(truth, beside))
-    scores = checked_scores(_core.score(problem), "actual", estimates)
+    problem = problem_of_columns(
+        actual, estimated, failures, nan_policy, others, maximize, (s, k), ties
+    )
+    scores = checked_scores(_core.score(problem), "actual", estimates := problem.estimates)
     return scores[0] if estimates.is_single else list(scores)
 
 

@@ -7,12 +7,13 @@ from fidcore._fidelity.census import Census
 from fidcore._fidelity.comparison_table import ComparisonTable
 from fidcore._fidelity.fidelity_table import FidelityTable, fidelity_table
 from fidcore._fidelity.gate import as_gate, baseline_model
-from fidcore._fidelity.problem import problem_of_table
+from fidcore._fidelity.problem import parameters_of_table, problem_of_table
 from fidcore._fidelity.search import DEFAULT_ADRS, DEFAULT_RECALL
 from fidcore._fidelity.sentinels import check_sentinels
 from fidcore._fidelity.standing import Standing
 from fidcore._input.errors import WHY_NO_INTERVAL
 from fidcore._input.failures import as_failure_rules
+from fidcore._input.frames import as_known
 from fidcore._input.names import as_names
 from fidcore._input.options import (
     METRICS,
@@ -95,6 +96,7 @@ def compare_table(
     by: Names = None,
     maximize: Maximize = (),
     reverse: Names = (),
+    parameters: Names = (),
     metric: Metric = "wfm_tau",
     confidence: float = 0.95,
     to_adrs: float = DEFAULT_ADRS,
@@ -134,6 +136,8 @@ def compare_table(
         maximize: The names of the objectives that are better when higher.
         reverse: The names or globs of estimates that fall as `actual` rises, such as throughput
             for time.
+        parameters: The names or globs of the design parameters. The result's `diagnosis` and its
+            reports then say which of them each estimate gets backwards or ignores.
         metric: The metric of the ranking, the intervals, the verdict and the gate.
         confidence: The confidence level of the intervals and the tests.
         to_adrs: The ADRS to count the simulations to, so 0.01 means 1%.
@@ -159,7 +163,7 @@ def compare_table(
             command does.
 
     Returns:
-        The table of scores and standings, with `verdict()`, `notes` and `to_html()`.
+        The table of scores and standings, with `verdict()`, `notes`, `diagnosis` and `to_html()`.
 
     Raises:
         ValueError: If a name matches no column, a column holds something other than numbers, an
@@ -180,7 +184,7 @@ def compare_table(
     coverage, seed = as_share(coverage, option("coverage")), as_seed(seed)
     if baseline is not None and not isinstance(actual, list) and not isinstance(estimated, Mapping):
         estimated = names if baseline in (names := as_names(estimated)) else [*names, baseline]
-    failures = as_failure_rules(failed, constraints)
+    failures, table = as_failure_rules(failed, constraints), as_known(table)
     problem = problem_of_table(
         table, actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy, failures
     )
@@ -188,6 +192,7 @@ def compare_table(
         min_fidelity, max_omitted, max_to_adrs, max_to_recall, baseline_model(problem, baseline)
     )
     problem.actual.check_lengths(problem.others, problem.estimates)
+    settings = parameters_of_table(table, parameters, problem, nan_policy)
     marks = check_sentinels(problem)
     found, standings = _core.standings(problem, metric, confidence, *targets, seed)
     standings["no_interval"] = [why and WHY_NO_INTERVAL[why] for why in standings["no_interval"]]
@@ -202,6 +207,7 @@ def compare_table(
         _coverage=coverage,
         _seed=seed,
         _problem=problem.copy(),
+        _parameters=settings and settings.copy(),
         _census=Census.of(problem),
         _marks=marks,
         _gate=gate,

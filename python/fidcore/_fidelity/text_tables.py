@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from fidcore._display.text import TextTable
-from fidcore._display.words import METRIC_NAMES, amount, group_name, percent, share
+from fidcore._display.words import METRIC_NAMES, amount, figure, group_name, percent, share
 from fidcore._fidelity.score import Fidelity
 from fidcore._fidelity.standing import Standing
 from fidcore._fidelity.summary import Overall, OverallTable
@@ -26,7 +26,7 @@ def standings(result: ComparisonTable, title: str = "") -> TextTable:
         costs = [standing.to_recall, standing.to_adrs]
         costs += [standing.no_model_to_recall, standing.perfect_to_recall] * bool(result.by)
         interval = "-" if standing.no_interval else _span(standing.low, standing.high)
-        tests = [interval, *[_p(standing.p_value)] * tested, _number(standing.near_front_tau, 2)]
+        tests = [interval, *[_p(standing.p_value)] * tested, figure(standing.near_front_tau, 2)]
         return [_metric(score, result.metric), *map(_count, costs), *tests]
 
     header = [
@@ -40,7 +40,7 @@ def standings(result: ComparisonTable, title: str = "") -> TextTable:
     ]
     if not result.by:
         blank, width = [""] * (2 + tested), result._problem.actual.width
-        metrics = " / ".join(_number(each.no_model_metric) for each in result.standings[:width])
+        metrics = " / ".join(figure(each.no_model_metric) for each in result.standings[:width])
         no_model = map(_count, (first.no_model_to_recall, first.no_model_to_adrs))
         perfect = map(_count, (first.perfect_to_recall, first.perfect_to_adrs))
         rows.append(((), "no model", [metrics, *no_model, *blank]))
@@ -63,12 +63,12 @@ def overall(result: ComparisonTable, summary: OverallTable, title: str = "") -> 
         costs = f"{row.to_recall_low:,.0f} to {min(row.to_recall_high, 1e11):,.0f}"
         order = [_span(row.low, row.high), *[_p(row.p_value)] * tested]
         counts = map(_count, (row.to_recall, row.to_adrs, row.shortlist))
-        return [_number(row.mean), *counts, *order, costs, *[_p(row.to_recall_p_value)] * tested]
+        return [figure(row.mean), *counts, *order, costs, *[_p(row.to_recall_p_value)] * tested]
 
     best_first = sorted(enumerate(summary.rows), key=lambda each: (each[0] % width, each[1].rank))
     rows: list[_Row] = [((), at, cells(row)) for at, row in best_first]
     blank = [""] * (2 + 2 * tested)
-    metrics = " / ".join(_number(each.mean) for each in summary.no_model)
+    metrics = " / ".join(figure(each.mean) for each in summary.no_model)
     rows.append(((), "no model", [metrics, *cells(summary.no_model[0])[1:4], *blank]))
     rows.append(((), "perfect", [*cells(summary.perfect)[:4], *blank]))
     metric, level = METRIC_NAMES[result.metric], f"{100 * result.confidence:g}%"
@@ -187,11 +187,7 @@ def _heading(metric: str) -> str:
 def _metric(score: Fidelity, metric: str) -> str:
     value = getattr(score, metric)
     has_chance = metric == "wfm_rho" and not math.isnan(value)
-    return _number(value) + f" ({score.wfm_rho_chance:+z.2f})" * has_chance
-
-
-def _number(value: float, digits: int = 3) -> str:
-    return "-" if math.isnan(value) else f"{value:z.{digits}f}"
+    return figure(value) + f" ({score.wfm_rho_chance:+z.2f})" * has_chance
 
 
 def _span(low: float, high: float) -> str:
@@ -203,4 +199,4 @@ def _count(count: float | None) -> str:
 
 
 def _p(p_value: float) -> str:
-    return "<0.001" if p_value < 0.001 else _number(p_value)
+    return "<0.001" if p_value < 0.001 else figure(p_value)

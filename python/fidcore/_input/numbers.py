@@ -31,7 +31,7 @@ def to_array(values: Any, label: str, by_order: bool = False) -> NDArray[Any]:
     their positions, unless they are rising numbers.
     """
     check_limit(label, length_hint(values := as_known(values)), "rows", MAX_ROWS)
-    if (positions := _positions_in_order(values, label, by_order)) is not None:
+    if (positions := positions_in_order(values, label, by_order)) is not None:
         return positions
     match kind_of(values):
         case "numpy":
@@ -95,13 +95,13 @@ def _from_text(item: object, words: Collection[str]) -> object:
     return item if (number := parse_number(item)) is None else number
 
 
-def _positions_in_order(values: Any, label: str, by_order: bool) -> NDArray[Any] | None:
+def positions_in_order(values: Any, label: str, by_order: bool) -> NDArray[Any] | None:
     """Returns None unless the values are categories that have an order of their own."""
     match kind_of(values):
         case "xarray":
-            return _positions_in_order(values.data, label, by_order)
+            return positions_in_order(values.data, label, by_order)
         case "pandas series" | "pandas array" if hasattr(values.dtype, "pyarrow_dtype"):
-            return _positions_in_order(
+            return positions_in_order(
                 getattr(values, "array", values).__arrow_array__(), label, by_order
             )
         case "pandas series" | "pandas array" if getattr(values.dtype, "ordered", False):

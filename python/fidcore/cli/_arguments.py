@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fidcore import __version__
+from fidcore._diagnosis.diagnosis import DETAILS
 from fidcore._display.words import METRIC_NAMES
 from fidcore._input.options import METHODS
 
@@ -13,6 +14,7 @@ IRREGULAR_FLAGS = {
     "estimated": "--estimate",
     "others": "--other",
     "objectives": "--objective",
+    "parameters": "--parameter",
     "constraints": "--constraint",
     "features": "--feature",
     "terms": "--term",
@@ -87,6 +89,9 @@ def _score(command: _Command) -> None:
     command.repeated("--estimate", "GLOB", meaning, required=True)
     command.repeated("--other", "COL", "another objective, which is known without simulating")
     command.repeated("--reverse", "GLOB", "an estimate that falls as the actual values rise")
+    meaning = "a design parameter, to learn which one a model gets backwards or ignores"
+    command.repeated("--parameter", "GLOB", meaning)
+    command.choice("--detail", DETAILS, "give only this table, in full, of where models are wrong")
     _add_space_flags(command)
     command.flag("--s", "S", "weights are 1 / (1 + s * distance^k)", default=1000, type=float)
     command.flag("--k", "K", "see --s", default=1, type=float)

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from fidcore._display.text import STYLES, render
+from fidcore._diagnosis.text_tables import in_full
+from fidcore._display.text import STYLES, Block, render
 from fidcore._fidelity import text_tables
 from fidcore._fidelity.comparison_table import ComparisonTable, ScoreReport
 from fidcore._regression.evaluation import FitReport
@@ -35,13 +36,21 @@ def show_report(report: ScoreReport | FitReport, style: Any) -> Outcome:
 def show_summary(result: ComparisonTable, style: Any) -> Outcome:
     if result.summary is None:
         raise ValueError("--summary needs --by, and at least two groups that can be scored")
+    lines = [result._title, result.verdict(), *result.diagnosis._summary()]
     if style in STYLES:
-        blocks = result._title, result.verdict(), text_tables.overall(result, result.summary)
+        blocks: list[Block] = [*lines, text_tables.overall(result, result.summary)]
         return Outcome(render(blocks, style), [*result.notes])
-    return Outcome(
-        _encoded(result.summary.to_dict(), style), [result._title, result.verdict(), *result.notes]
-    )
+    return Outcome(_encoded(result.summary.to_dict(), style), [*lines, *result.notes])
+
+
+def show_detail(result: ComparisonTable, kind: str, style: Any) -> Outcome:
+    table, lines = result.diagnosis._detail(kind), [result._title, result.diagnosis.verdict()]
+    if style in STYLES:
+        return Outcome(render([*lines, in_full(table)], style), [*result.notes])
+    return Outcome(_encoded(table, style), [*lines, *result.notes])
 
 
 def _encoded(table: Mapping[Any, list[Any]], style: str) -> bytes:
-    return encode_table(style, list(map(str, table)), map(pl.Series, table.values()))
+    # The values of several parameters share a column, which is text if any of them is.
+    columns = (pl.Series(values, strict=False) for values in table.values())
+    return encode_table(style, list(map(str, table)), columns)

@@ -8,7 +8,7 @@ from typing import Any
 from fidcore import compare_table
 from fidcore._input.failures import as_failure_rules
 from fidcore.cli._files import check_outputs, in_memory, on_cluster, save_page
-from fidcore.cli._output import Outcome, show_report, show_summary
+from fidcore.cli._output import Outcome, show_detail, show_report, show_summary
 from fidcore.io._columns import ScoredColumns
 from fidcore.io._files import find_files
 
@@ -20,6 +20,10 @@ def run(options: Namespace) -> Outcome:
     check_outputs(find_files(options.files), {"--html": options.html})
     if "coverage" in options.given and not options.by:
         raise ValueError("--coverage is for the shortlist over groups, and needs --by")
+    if options.detail and options.summary:
+        raise ValueError("--detail and --summary each choose the table to give, so pass only one")
+    if options.detail not in (None, "resolution") and not options.parameter:
+        raise ValueError(f"--detail {options.detail} needs --parameter")
     arguments = {name: getattr(options, name) for name in _PASSED_ON.split()}
     arguments |= {"others": options.other, **_models(options)}
     columns = ScoredColumns(
@@ -27,19 +31,23 @@ def run(options: Namespace) -> Outcome:
         estimates=[*options.estimate, *filter(None, [options.baseline])],
         by=options.by,
         failures=as_failure_rules(options.failed, options.constraint),
+        parameters=options.parameter,
     )
     if options.scheduler:
-        with on_cluster(options, "scoring", "html", "summary", *_ONLY_IN_MEMORY.split()) as files:
+        refused = "html", "summary", "parameter", "detail", *_ONLY_IN_MEMORY.split()
+        with on_cluster(options, "scoring", *refused) as files:
             result = files.score(columns, **arguments)
         outcome = show_report(result, options.format)
     else:
         for name in (*_ONLY_IN_MEMORY.split(), "confidence", "seed", "failed"):
             arguments[name] = getattr(options, name)
         table = in_memory(options).read_scored(columns)
-        result = compare_table(
-            table, **arguments, constraints=options.constraint, nan_policy="omit"
-        )
-        outcome = (show_summary if options.summary else show_report)(result, options.format)
+        arguments |= {"constraints": options.constraint, "parameters": options.parameter}
+        result = compare_table(table, **arguments, nan_policy="omit")
+        if options.detail:
+            outcome = show_detail(result, options.detail, options.format)
+        else:
+            outcome = (show_summary if options.summary else show_report)(result, options.format)
     return Outcome(outcome.output, [*outcome.notes, *save_page(result, options)], result.failures)
 
 

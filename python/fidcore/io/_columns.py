@@ -21,6 +21,8 @@ class ScoredColumns(NamedTuple):
     """Names or globs."""
     by: Sequence[str]
     failures: FailureRules
+    parameters: Sequence[str] = ()
+    """Names or globs."""
 
 
 @dataclass
@@ -45,8 +47,8 @@ class TableFiles:
 
     def read_scored(self, columns: ScoredColumns) -> NumberedTable:
         """Columns keep the spelling that they were asked for by, unless a glob found them."""
-        objectives, patterns, by, failures = columns
-        reader = self.open([*objectives, *patterns, *by, *failures.constrained])
+        objectives, patterns, by, failures, parameters = columns
+        reader = self.open([*objectives, *patterns, *by, *failures.constrained, *parameters])
         header = reader.header
         with reader.naming_file():
             numbers = [*objectives, *(each for each in patterns if is_name(each, header))]
@@ -54,12 +56,23 @@ class TableFiles:
             matches = (at for each in patterns for at in positions_matching(each, header))
             numbers += [header[at] for at in matches if at not in taken]
             kinds, finite = _kinds(header, numbers, by, failures), find_names(objectives, header)
+            settings = _settings(header, parameters, find_names([*numbers, *by], header))
+            for at in find_names(settings, header):
+                kinds.setdefault(at, "guess")
         table = reader.read(kinds, finite=finite, failures=failures)
         # Globs are matched again by name, and must find the columns in the file's order.
-        names = [*numbers, *by, *failures.constrained]
+        names = [*numbers, *by, *failures.constrained, *settings]
         return table.named(
             *(name for _, name in sorted(zip(find_names(names, header), names, strict=True)))
         )
+
+
+def _settings(header: list[str], parameters: Sequence[str], taken: Sequence[int]) -> list[str]:
+    """Lists the design parameters. Globs pass over the columns at `taken`."""
+    named = [each for each in parameters if is_name(each, header)]
+    passed_over = {*taken, *find_names(named, header)}
+    matches = (at for each in parameters for at in positions_matching(each, header))
+    return [*named, *(header[at] for at in matches if at not in passed_over)]
 
 
 def _kinds(

@@ -10,11 +10,13 @@ with _packaging.needs_extra("plot"):
     from fidcore.plot._comparison import comparison
     from fidcore.plot._curves import alpha_sweep, profile, selection_curve, sweep
     from fidcore.plot._designs import design_space, ranks
+    from fidcore.plot._diagnosis import by_parameter, resolution
     from fidcore.plot._fits import fit, groups, inclusion
     from fidcore.plot._search import search
 
 __all__ = [
     "alpha_sweep",
+    "by_parameter",
     "comparison",
     "design_space",
     "fit",
@@ -22,6 +24,7 @@ __all__ = [
     "inclusion",
     "profile",
     "ranks",
+    "resolution",
     "search",
     "selection_curve",
     "sweep",

@@ -48,6 +48,15 @@ def check_type(value: object, argument: str, *kinds: type) -> None:
         raise ValueError(f"{argument} must be of type {wanted}, not {type(value).__name__}")
 
 
+def numbered_series[T](given: Any, argument: str, kind: type[T]) -> list[tuple[int, Any, T]]:
+    """Gives the number and name of each result in a mapping, where None only takes up a number."""
+    named = enumerate(given.items() if isinstance(given, Mapping) else [("", given)])
+    series = [(number, name, each) for number, (name, each) in named if each is not None]
+    for value in [each for _, _, each in series] or [None]:
+        check_type(value, argument, kind)
+    return series
+
+
 def series_style(number: int) -> dict[str, Any]:
     """Returns the colour, marker and dashes for the series with this number."""
     choices = {"color": _PALETTE, "marker": _MARKERS, "linestyle": _DASHES}

@@ -44,12 +44,9 @@ def profile(profiles: Profile | Mapping[Any, Profile | None], *, ax: Axes | None
         >>> fidcore.plot.profile(profiles, ax=Figure().subplots()).get_ylabel()
         'FM_τ on time, within that distance'
     """
-    given = profiles if isinstance(profiles, Mapping) else {"": profiles}
-    named = {name: each for name, each in given.items() if each is not None}
-    for value in named.values() or [None]:
-        _axes.check_type(value, "profiles", Profile)
+    series = _axes.numbered_series(profiles, "profiles", Profile)
     ax, lines = _axes.prepare(ax), {}
-    for name, each in named.items():
+    for number, name, each in series:
         # A long profile is subsampled, most densely at its start, where it changes fastest.
         steps = [spaced(1, len(each.count), _STEPS) for spaced in (np.geomspace, np.linspace)]
         shown = np.unique(np.round(steps).astype(int)) - 1
@@ -60,15 +57,15 @@ def profile(profiles: Profile | Mapping[Any, Profile | None], *, ax: Axes | None
             drawstyle="steps-post",
             markevery=slice(0, 1),
             clip_on=False,
-            **series_style(list(given).index(name)),
+            **series_style(number),
         )
     ax.set_xscale("symlog", linthresh=_LINEAR_DISTANCE, linscale=0.5)
     ax.xaxis.set_major_formatter(lambda value, _: f"{value:g}" if value else "front")
-    ax.set_xlim(0, max(_LINEAR_DISTANCE, *(each.distance[-1] for each in named.values())))
+    ax.set_xlim(0, max(_LINEAR_DISTANCE, *(each.distance[-1] for _, _, each in series)))
     ax.axhline(0, color=GREY, linewidth=0.8, linestyle=":")
     ax.set_ylim(top=1.03)
     ax.grid(alpha=0.25)
-    objective = shorten(next(iter(named.values())).objective, 22)
+    objective = shorten(series[0][2].objective, 22)
     _axes.set_labels(ax, "distance from the front", f"FM_τ on {objective}, within that distance")
     if isinstance(profiles, Mapping):
         _axes.legend(ax, lines)

@@ -12,6 +12,7 @@ from fidcore._fidelity.group_space import GroupSpace
 from fidcore._input.errors import without_warnings
 from fidcore.plot._comparison import MAX_ROWS, height_for
 from fidcore.plot._search import MOST_COLOURED, TableSearches, featured
+from fidcore.report import _diagnosis
 from fidcore.report._page import Page, Picture, Section
 
 _MOST_GROUPS = 12
@@ -36,6 +37,7 @@ def page(result: ComparisonTable) -> Page:
     standings = text_tables.standings(result)
     title = "Group by group" if is_grouped else "Order and cost"
     sections.append(Section(title, table=standings, is_folded=bool(result.summary)))
+    sections += _diagnosis.sections(result.diagnosis, featured(result))
     with without_warnings():
         sections += _groups(result) if is_grouped else _mistakes(result, searches)
     (s, k), picks = problem.falloff, text_tables.picks(result)

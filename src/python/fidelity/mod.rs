@@ -1,6 +1,7 @@
 //! The bindings for metrics, fronts and comparisons.
 
 pub mod compare;
+pub mod diagnosis;
 pub mod metrics;
 pub mod pareto;
 pub mod score;

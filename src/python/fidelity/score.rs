@@ -27,7 +27,16 @@ from_attributes! {
 impl<'py> Problem<'py> {
     /// Returns a call on all the columns, and how many of them are objectives.
     pub fn call(&self) -> PyResult<(Call<'_, 'py>, usize)> {
-        let call = Call::new([&self.actual, &self.others, &self.estimates])?;
+        self.call_with(None)
+    }
+
+    /// Like [`Self::call`], with the columns of one more argument after the estimates.
+    pub fn call_with<'a>(
+        &'a self,
+        more: Option<&'a Columns<'py>>,
+    ) -> PyResult<(Call<'a, 'py>, usize)> {
+        let call =
+            Call::new([&self.actual, &self.others, &self.estimates].into_iter().chain(more))?;
         Ok((call.descending(&self.descending), self.actual.width + self.others.width))
     }
 }

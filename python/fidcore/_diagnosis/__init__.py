@@ -1,0 +1,1 @@
+"""Says where a model is wrong: by design parameter, and by the gap between designs."""

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import decisions
+import diagnosis
 import fits
 import numpy as np
 import plots
@@ -96,7 +97,8 @@ def main():
 
     print(describe_machine())
     faults = time_metrics(options)
-    faults += time_rows([*decisions.cases(), *plots.cases()], decisions.measure, "points", options)
+    by_rows = [*decisions.cases(), *diagnosis.cases(), *plots.cases()]
+    faults += time_rows(by_rows, decisions.measure, "points", options)
     faults += time_rows(fits.cases(), fits.measure, "rows × features", options)
     print("", *faults or ["All answers agree, and all targets are met."], sep="\n")
     return any("disagrees" in fault for fault in faults)

@@ -51,6 +51,15 @@ CALLS = {
         a, objectives=["x", "y"], by="groups", constraints="w < 0.9", nan_policy=a["nan_policy"]
     ),
     "top_k": lambda a: fidcore.top_k(a["x"], a["y"], 2, nan_policy=a["nan_policy"]),
+    "by_parameter": lambda a: fidcore.by_parameter(
+        a["x"],
+        a["y"],
+        {"group": a["groups"], "flag": a["flags"]},
+        others=a["w"],
+        nan_policy=a["nan_policy"],
+    ),
+    "parameters": _plain(fidcore.by_parameter, "x", "y", "points"),
+    "resolution": _plain(fidcore.resolution, "x", "y"),
     "score_table": lambda a: _table(fidcore.score_table, a),
     "compare_table": lambda a: _table(fidcore.compare_table, a),
     "front_table": lambda a: fidcore.front_table(

@@ -316,3 +316,57 @@ def search(points, layers, failed=None):
         recalls = [(front[:, None] == each).all(axis=2).any(axis=1).mean() for each in found]
         curves.append([np.mean(shortfalls) if any(map(len, found)) else np.inf, np.mean(recalls)])
     return np.transpose(curves)
+
+
+def neighbours(parameters, column):
+    """Whether each pair of rows differs in this column and no other."""
+    differs = parameters[:, None] != parameters
+    return differs[:, :, column] & (differs.sum(axis=2) == 1)
+
+
+def on_pairs(actual, estimated, chosen):
+    """The figures of `by_parameter` over the pairs of a symmetric matrix of bools."""
+    a, b = (signs(each)[np.triu(chosen)].astype(int) for each in (actual, estimated))
+    return {
+        "pairs": len(a),
+        "fm_tau": ratio((a * b).sum(), np.sqrt((a * a).sum() * (b * b).sum())),
+        "accuracy": ratio(((a * b + 1) / 2)[a != 0].sum(), (a != 0).sum()),
+        "tied": ratio((b == 0).sum(), len(b)),
+    }
+
+
+def steps(actual, estimated, parameters):
+    for column, own in enumerate(parameters.T):
+        for low, high in itertools.pairwise(np.unique(own)):
+            at_ends = np.isin(own, [low, high])
+            chosen = neighbours(parameters, column) & np.outer(at_ends, at_ends)
+            if chosen.any():
+                step = {"parameter": column, "from_value": low, "to_value": high}
+                yield step | on_pairs(actual, estimated, chosen)
+
+
+def inversion_costs(actual, estimated, parameters, weights):
+    """Each design's costliest inversion in each parameter, for minimised values."""
+    is_inverted = (signs(actual) < 0) & (signs(estimated) > 0)
+    with np.errstate(all="ignore"):
+        costs = (actual - actual[:, None]) / np.abs(actual[:, None]) * weights[:, None]
+    found = {}
+    for column in range(parameters.shape[1]):
+        for i, j in np.argwhere(is_inverted & neighbours(parameters, column)):
+            design = column, *parameters[i]
+            found[design] = max(found.get(design, 0), costs[i, j])
+    return sorted(found.values(), reverse=True)
+
+
+def resolution(actual, estimated, edges):
+    """Each band's pairs and accuracy, and the gap."""
+    i, j = np.triu_indices(len(actual), 1)
+    x, right = np.asarray(actual, float), ((signs(actual) * signs(estimated))[i, j] + 1) / 2
+    with np.errstate(all="ignore"):
+        gaps = np.abs(x[i] - x[j]) / np.minimum(np.abs(x[i]), np.abs(x[j]))
+    bands = [right[(low < gaps) & (gaps <= high)] for low, high in itertools.pairwise(edges)]
+    pairs, accuracy = [len(each) for each in bands], [ratio(sum(each), len(each)) for each in bands]
+    gap = min(
+        edge for at, edge in enumerate(edges) if not any(each < 0.9 for each in accuracy[at:])
+    )
+    return pairs, accuracy, gap if any(pairs) else np.nan

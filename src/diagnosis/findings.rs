@@ -1,19 +1,18 @@
 //! The tests behind "backwards" and "ignored". `docs/diagnosis.md` gives their measured errors.
-//!
-//! Pairs share designs, so they are not independent, but lines share none. Each test therefore
-//! compares a sum over the lines with its variance when the designs of each line are shuffled.
 
 use std::f64::consts::SQRT_2;
-use std::ops::AddAssign;
 
-use statrs::function::erf::{erfc, erfc_inv};
+use statrs::function::erf::erfc_inv;
 
+use super::evidence::{Evidence, two_sided, upper_tail};
 use super::tally::Tally;
 use crate::metrics::{PairSums, Ties};
 
 /// An estimate follows a parameter if they agree by this many standard errors, which chance
 /// reaches once in 200 times.
 const FOLLOWED: f64 = 2.576;
+/// Under this p-value, an estimate responds to a parameter in some way.
+const RESPONDS: f64 = 0.002;
 /// An estimate with at least this τ is not ignoring a parameter, however few the pairs.
 const FAIR_TAU: f64 = 0.5;
 /// Pairs are too few unless the most extreme outcome would pass its test by this margin.
@@ -24,52 +23,6 @@ const LEAST_STEP_PAIRS: f64 = 6.0;
 /// the normal approximation.
 const SHARES: [f64; 2] = [0.5, 0.25];
 
-/// A statistic with a mean of 0 under its null hypothesis, and its variance there.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Evidence {
-    pub sum: f64,
-    pub variance: f64,
-}
-
-impl Evidence {
-    /// Measures how two quantities vary together along a line of at least two designs.
-    #[inline(always)]
-    pub fn of(designs: usize, quantities: impl Fn(usize) -> [f64; 2]) -> Self {
-        // Measuring from the first design makes a constant quantity exactly zero.
-        let ([x0, y0], mut sums) = (quantities(0), [0.0; 5]);
-        for [x, y] in (1..designs).map(quantities).map(|[x, y]| [x - x0, y - y0]) {
-            sums.iter_mut().zip([x, y, x * x, x * y, y * y]).for_each(|(sum, term)| *sum += term);
-        }
-        let ([x, y, xx, xy, yy], count) = (sums, designs as f64);
-        let variance = (xx - x * x / count) * (yy - y * y / count) / (count - 1.0);
-        Self { sum: xy - x * y / count, variance }
-    }
-
-    /// Returns [`Self::of`] for doubled ranks that agree fully and have no ties.
-    #[inline(always)]
-    pub fn of_equal_orders(designs: f64) -> Self {
-        let sum = (designs * designs - 1.0) * designs / 3.0;
-        Self { sum, variance: sum * sum / (designs - 1.0) }
-    }
-
-    /// Takes a term whose sign is a coin toss under the null hypothesis.
-    #[inline(always)]
-    fn of_term(term: f64) -> Self {
-        Self { sum: term, variance: term * term }
-    }
-
-    pub fn z(self) -> f64 {
-        if self.variance > 0.0 { self.sum / self.variance.sqrt() } else { 0.0 }
-    }
-}
-
-impl AddAssign for Evidence {
-    #[inline(always)]
-    fn add_assign(&mut self, other: Self) {
-        (self.sum, self.variance) = (self.sum + other.sum, self.variance + other.variance);
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tests {
     /// Whether the estimates order the lines as the actual values do.
@@ -78,8 +31,8 @@ pub struct Tests {
     pub best_case: Evidence,
     /// Whether the estimates move by more than their due share of the actual change.
     pub surplus: Evidence,
-    /// For a parameter, the p-value of its having no effect on the actual values.
-    pub no_effect: Option<f64>,
+    /// For a parameter, the p-values of the actual values and the estimates not responding to it.
+    pub no_response: Option<[f64; 2]>,
     /// For a step, whether it raises the actual values, and whether it raises the estimates.
     rises: [Evidence; 2],
 }
@@ -101,15 +54,23 @@ impl Tests {
         self.rises.map(|rises| rises.sum / self.best_case.sum)
     }
 
-    pub fn is_followed(&self) -> bool {
+    /// An estimate that moves with the parameter, rightly or not, does not ignore it.
+    pub fn may_be_ignored(&self) -> bool {
+        !self.is_followed() && self.no_response()[1] >= RESPONDS
+    }
+
+    fn is_followed(&self) -> bool {
         self.agreement.z() > FOLLOWED
     }
 
-    /// Returns the p-values of there being no effect, and of the estimate showing its due share.
-    fn effect_and_surplus(&self) -> [f64; 2] {
-        let direction = if self.no_effect.is_some() { 1.0 } else { self.rises[0].sum.signum() };
-        let no_effect = self.no_effect.unwrap_or_else(|| two_sided(self.rises[0].z()));
-        [no_effect, upper_tail(-direction * self.surplus.z())]
+    fn no_response(&self) -> [f64; 2] {
+        self.no_response.unwrap_or_else(|| self.rises.map(|rises| two_sided(rises.z())))
+    }
+
+    /// Returns the p-value of the estimate showing its due share of the effect.
+    fn no_shortfall(&self) -> f64 {
+        let direction = if self.no_response.is_some() { 1.0 } else { self.rises[0].sum.signum() };
+        upper_tail(-direction * self.surplus.z())
     }
 }
 
@@ -187,15 +148,15 @@ impl Family {
             return untested;
         }
         let corrected = |p_value: f64| (p_value * self.correction).min(1.0);
-        let [no_effect, shown] = tests.effect_and_surplus();
+        let [no_effect, _] = tests.no_response();
         let backwards = match pairs.concordance < 0 {
             true => corrected(upper_tail(-tests.agreement.z())),
             false => 1.0,
         };
         let ignored = match pairs.untied_estimate {
             0 => corrected(no_effect),
-            _ if tests.is_followed() || untested.tau() >= FAIR_TAU => 1.0,
-            _ => corrected(no_effect.max(shown)),
+            _ if !tests.may_be_ignored() || untested.tau() >= FAIR_TAU => 1.0,
+            _ => corrected(no_effect.max(tests.no_shortfall())),
         };
         let finding = match () {
             _ if backwards < self.alpha => Finding::Backwards,
@@ -207,12 +168,4 @@ impl Family {
         };
         Judged { finding, p_value: backwards.min(ignored), ..untested }
     }
-}
-
-fn upper_tail(z: f64) -> f64 {
-    erfc(z / SQRT_2) / 2.0
-}
-
-pub fn two_sided(z: f64) -> f64 {
-    2.0 * upper_tail(z.abs())
 }

@@ -1,5 +1,6 @@
 //! Where a model is wrong: by design parameter, and by the size of the difference between designs.
 
+mod evidence;
 mod findings;
 mod inversions;
 mod lines;

@@ -4,17 +4,19 @@
 //! above the words has 16 children and holds their prefix sums. A change then adds one vector at
 //! each of a few levels, and a count reads one number from each.
 
+use fearless_simd::{i32x16, prelude::*};
+
 use crate::Result;
 use crate::runtime::buffer;
 
 const WORD: usize = u64::BITS as usize;
 const CHILDREN: usize = 16;
 
-/// `LATER[child]` is 1 for the children after `child`, and 0 for the others.
+/// `LATER[child]` has all bits set for the children after `child`, and none for the others.
 static LATER: [[i32; CHILDREN]; CHILDREN] = {
     let (mut masks, mut at) = ([[0; CHILDREN]; CHILDREN], 0);
     while at < CHILDREN * CHILDREN {
-        masks[at / CHILDREN][at % CHILDREN] = (at % CHILDREN > at / CHILDREN) as i32;
+        masks[at / CHILDREN][at % CHILDREN] = -((at % CHILDREN > at / CHILDREN) as i32);
         at += 1;
     }
     masks
@@ -40,13 +42,14 @@ impl RankSet {
 
     /// Adds `position` if it is absent, and removes it otherwise.
     #[inline(always)]
-    pub fn toggle(&mut self, position: u32) {
+    pub fn toggle<S: Simd>(&mut self, simd: S, position: u32) {
         let (mut child, bit) = (position as usize / WORD, 1_u64.wrapping_shl(position));
         self.words[child] ^= bit;
-        let change = if self.words[child] & bit == 0 { -1 } else { 1 };
+        let change = i32x16::splat(simd, if self.words[child] & bit == 0 { -1 } else { 1 });
         for level in &mut self.levels {
             let (node, later) = (&mut level[child / CHILDREN], &LATER[child % CHILDREN]);
-            *node = std::array::from_fn(|at| node[at] + later[at] * change);
+            let changes = i32x16::load_array_ref(simd, later) & change;
+            (i32x16::load_array_ref(simd, node) + changes).store_array(node);
             child /= CHILDREN;
         }
     }
@@ -65,7 +68,10 @@ impl RankSet {
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::dispatch;
+
     use super::*;
+    use crate::runtime::chosen_level;
 
     #[test]
     fn matches_a_list_of_members() {
@@ -74,7 +80,7 @@ mod tests {
             let (mut set, mut members) = (RankSet::new(last).unwrap(), vec![false; last + 1]);
             for _ in 0..2000 {
                 let (changed, asked) = (rng.usize(..=last), rng.usize(..=last));
-                set.toggle(changed as u32);
+                dispatch!(chosen_level().1, simd => set.toggle(simd, changed as u32));
                 members[changed] ^= true;
                 let expected = members[..asked].iter().filter(|&&member| member).count();
                 assert_eq!(set.count_below(asked as u32), expected as u64, "{last}");

@@ -11,7 +11,7 @@ use fearless_simd::dispatch;
 use super::rank_set::RankSet;
 use crate::Result;
 use crate::metrics::{Estimate, Ranked, Sample, Weights};
-use crate::order::{Column, check_lengths};
+use crate::order::{Column, Ranking, check_lengths};
 use crate::runtime::{CHUNK, Context, buffer};
 use crate::scoring::{Admission, Groups, Objective};
 
@@ -27,8 +27,8 @@ struct Design {
     magnitude: f64,
     /// The design's place in the order of the estimates, with ties broken.
     position: u32,
-    /// The first place that is tied with it, and the place after the last.
-    ties: [u32; 2],
+    /// The doubled rank of its estimate.
+    rank: u32,
 }
 
 /// The designs whose actual values have one sign, by rising magnitude. Zero counts as positive.
@@ -64,12 +64,15 @@ pub fn resolution_by_group(
 fn bands(cx: &Context, actual: &Column, ranked: &Ranked, edges: &[f64]) -> Result<Vec<Band>> {
     let (order, rows) = (&ranked.actual.sorted.order, ranked.actual.rows());
     let value = |index: usize| actual.value(ranked.sample.rows.row(index));
-    let positions =
-        buffer::scatter(&ranked.estimated.sorted.order, &buffer::collect(0..rows as u32)?)?;
+    let Ranking { sorted, doubled } = ranked.estimated;
+    let mut positions = buffer::zeroed(sorted.starts.len())?;
+    (0..)
+        .zip(&sorted.order)
+        .take(positions.len())
+        .for_each(|(at, &index)| positions[index as usize] = at);
     let mut designs = cx.gather(order, |index| {
-        let ties = ranked.estimated.run_of(index);
-        let ties = [ties.start as u32, ties.end as u32];
-        Design { magnitude: value(index).abs(), position: positions[index], ties }
+        let position = positions.get(index).copied().unwrap_or(doubled[index] / 2);
+        Design { magnitude: value(index).abs(), position, rank: doubled[index] }
     })?;
     let (negative, positive) =
         designs.split_at_mut(order.partition_point(|&index| value(index as usize) < 0.0));
@@ -79,7 +82,7 @@ fn bands(cx: &Context, actual: &Column, ranked: &Ranked, edges: &[f64]) -> Resul
     let beyond = cx.map(edges.len(), edges.len() * rows, |at| {
         let mut total = Band::default();
         for (small, large) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            sweep(cx, [sides[small], sides[large]], edges[at], rows, &mut total)?;
+            sweep(cx, [sides[small], sides[large]], edges[at], ranked.estimated, &mut total)?;
         }
         Ok(total)
     })?;
@@ -94,7 +97,7 @@ fn sweep(
     cx: &Context,
     [small, large]: [Side; 2],
     edge: f64,
-    rows: usize,
+    estimated: &Ranking,
     total: &mut Band,
 ) -> Result<()> {
     if small.designs.is_empty() || large.designs.is_empty() || edge == f64::INFINITY {
@@ -107,21 +110,26 @@ fn sweep(
         (partner > own || partner == own && large.is_negative)
             && (partner - sign * own) / own > edge
     };
-    let (mut partners, mut start) = (RankSet::new(rows)?, large.designs.len());
+    let (mut partners, mut start) = (RankSet::new(estimated.rows())?, large.designs.len());
     for chunk in small.designs.rchunks(CHUNK) {
         cx.poll()?;
-        dispatch!(cx.level(), _ => for own in chunk.iter().rev() {
+        dispatch!(cx.level(), simd => for own in chunk.iter().rev() {
             while start > 0 && is_beyond(own, &large.designs[start - 1]) {
                 start -= 1;
-                partners.toggle(large.designs[start].position);
+                partners.toggle(simd, large.designs[start].position);
             }
             // Across zero, rounding can make a gap shrink as the smaller magnitude does.
             while sign < 0.0 && large.designs.get(start).is_some_and(|each| !is_beyond(own, each)) {
-                partners.toggle(large.designs[start].position);
+                partners.toggle(simd, large.designs[start].position);
                 start += 1;
             }
             let pairs = (large.designs.len() - start) as u64;
-            let lower = partners.count_below(own.ties[0]) + partners.count_below(own.ties[1]);
+            let lower = if estimated.sorted.has_ties() {
+                let ties = estimated.run_with(own.rank);
+                partners.count_below(ties.start as u32) + partners.count_below(ties.end as u32)
+            } else {
+                2 * partners.count_below(own.position)
+            };
             total.pairs += pairs;
             total.doubled_right += if large.is_negative { lower } else { 2 * pairs - lower };
         });

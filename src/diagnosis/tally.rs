@@ -4,7 +4,8 @@
 //! with the mean ranks of its rows, so that repeating a row adds no evidence. Short lines compare
 //! all their pairs, and long ones go to the kernels that serve whole columns.
 
-use super::findings::{Evidence, Tests, two_sided};
+use super::evidence::{Evidence, Response};
+use super::findings::Tests;
 use crate::Result;
 use crate::metrics::PairSums;
 use crate::order::{Column, Ranking};
@@ -47,10 +48,8 @@ pub struct Tallies<'a> {
     whole: Tally,
     /// The step from each value to the next.
     pub steps: Vec<Tally>,
-    /// For each value, whether its designs rank high in their lines.
-    by_value: Vec<Evidence>,
-    /// Whether the actual values rise with the parameter.
-    trend: Evidence,
+    /// How the actual values respond to the parameter, and how the estimates do.
+    responses: [Response; 2],
     /// The current line, and the centred ranks that its actual values and estimates have within it.
     designs: Vec<Design>,
     centred: [Vec<f64>; 2],
@@ -63,8 +62,7 @@ impl<'a> Tallies<'a> {
             due_share,
             whole: Tally::default(),
             steps: buffer::collect(std::iter::repeat_n(Tally::default(), values))?,
-            by_value: buffer::collect(std::iter::repeat_n(Evidence::default(), values))?,
-            trend: Evidence::default(),
+            responses: [Response::new(values)?, Response::new(values)?],
             designs: Vec::new(),
             centred: Default::default(),
         })
@@ -81,35 +79,22 @@ impl<'a> Tallies<'a> {
         let (count, tests) = (designs.len() as f64, &mut self.whole.tests);
         tests.agreement += Evidence::of(designs.len(), |at| [actual[at], estimated[at]]);
         tests.best_case += Evidence::of_equal_orders(count);
-        self.trend += Evidence::of(designs.len(), |at| [designs[at].value as f64, actual[at]]);
-        let variance = actual.iter().map(|rank| rank * rank).sum::<f64>() / count;
-        for (design, &sum) in designs.iter().zip(actual) {
-            self.by_value[design.value] += Evidence { sum, variance };
+        for (response, ranks) in self.responses.iter_mut().zip(&self.centred) {
+            response.add(|at| designs[at].value, ranks);
         }
         Ok(pairs)
     }
 
     /// Completes the tests of the parameter as a whole. `lines` must be those that were added.
     pub fn finish<'b>(&mut self, lines: impl Iterator<Item = &'b [Point]>) -> Result<Tally> {
-        // An effect that is not monotonic shows as a value whose designs rank high or low.
-        let seen = self.by_value.iter().filter(|each| each.variance > 0.0);
-        let strongest = seen.clone().map(|each| each.z().abs()).fold(0.0, f64::max);
-        let by_value = two_sided(strongest) * seen.count() as f64;
-        let by_trend = two_sided(self.trend.z());
-        // With two values, both tests are the same.
-        let tries = if self.by_value.len() > 2 { 2.0 } else { 1.0 };
-        let is_trend = by_trend <= by_value || self.trend.variance == 0.0;
-        let mut whole = self.whole;
-        whole.tests.no_effect = Some(tries * if is_trend { by_trend } else { by_value });
-        if whole.tests.is_followed() {
+        let (mut whole, shapes) = (self.whole, self.responses.each_ref().map(Response::test));
+        whole.tests.no_response = Some(shapes.map(|(p_value, _)| p_value));
+        if !whole.tests.may_be_ignored() {
             return Ok(whole);
         }
         for line in lines {
             self.load(line)?;
-            let effect = |value: usize| match self.by_value[value] {
-                _ if is_trend => self.trend.sum.signum() * value as f64,
-                Evidence { sum, variance } => sum / variance.max(1.0),
-            };
+            let effect = |value: usize| self.responses[0].at(value, shapes[0].1);
             whole.tests.surplus += Evidence::of(self.designs.len(), |at| {
                 [effect(self.designs[at].value), self.surplus(self.designs[at].ranks)]
             });

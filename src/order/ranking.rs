@@ -86,7 +86,13 @@ impl Ranking {
     /// Returns the sorted positions of all rows that are tied with `row`, including itself.
     #[inline(always)]
     pub fn run_of(&self, row: usize) -> Range<usize> {
-        let doubled = self.doubled[row] as usize;
+        self.run_with(self.doubled[row])
+    }
+
+    /// Returns the sorted positions of all rows that have this doubled rank.
+    #[inline(always)]
+    pub fn run_with(&self, doubled: u32) -> Range<usize> {
+        let doubled = doubled as usize;
         let start =
             self.sorted.starts.get(doubled / 2).map_or(doubled / 2, |&start| start as usize);
         start..doubled - start + 1

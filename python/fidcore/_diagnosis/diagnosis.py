@@ -170,7 +170,7 @@ class Diagnosis(Tabular):
     def _blocks(self) -> list[Block]:
         if self._parameters:
             tables = text_tables.all_of(self)
-            return ["Where the order goes wrong", *map(Paragraph, self._summary()), *tables]
+            return ["Which parameter is wrong", *map(Paragraph, self._summary()), *tables]
         estimates = self._problem.estimates
         is_quick = estimates.rows * estimates.width <= _MOST_VALUES_IN_TEXT
         return [*map(Paragraph, self._on_resolution())] if is_quick else []

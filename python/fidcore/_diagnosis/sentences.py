@@ -97,7 +97,7 @@ def _without_faults(
 ) -> str:
     is_judged = any(found - {TOO_FEW} for found in findings)
     clause = (
-        f"{subject} gets no parameter clearly backwards, and clearly ignores none"
+        f"{subject} has no parameter that is clearly backwards or ignored"
         if is_judged
         else f"{subject} cannot be judged by parameter"
     )

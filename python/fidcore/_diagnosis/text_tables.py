@@ -11,7 +11,7 @@ from fidcore._diagnosis.findings import FAULTS, FINDINGS, TOO_FEW, mean_taus
 from fidcore._diagnosis.parameter_tables import ParameterTable, StepTable
 from fidcore._diagnosis.sentences import value_name
 from fidcore._display.text import TextTable
-from fidcore._display.words import brief, figure, group_name, share
+from fidcore._display.words import brief, counted, figure, group_name, share
 from fidcore._input.parameters import Parameters
 
 if TYPE_CHECKING:
@@ -46,8 +46,18 @@ def parameters(diagnosis: Diagnosis) -> TextTable:
 
 def _of(groups: Sequence[ParameterTable]) -> Iterator[list[str]]:
     for table in groups:
+        steps = Counter(zip(table.steps.parameter, table.steps.finding, strict=True))
         for at, name in enumerate(table.parameter):
-            yield [str(name), *_figures(table, at), table.finding[at] or ""]
+            counts = {word: steps[name, word] for word in FAULTS if steps[name, word]}
+            in_steps = ", ".join(
+                f"{counted(count, 'step')} {word}" for word, count in counts.items()
+            )
+            finding = table.finding[at]
+            yield [
+                str(name),
+                *_figures(table, at),
+                finding if finding in FAULTS else in_steps or finding or "",
+            ]
 
 
 def _over(groups: Sequence[ParameterTable]) -> Iterator[list[str]]:

@@ -72,7 +72,7 @@ def draw_parameters(
         rows = np.arange(len(shown)) + 0.7 * ((place + 0.5) / len(models) - 0.5)
         for row, at in zip(rows, shown, strict=True):
             taus, is_faulty = _in_groups(groups, at) if is_grouped else _in_steps(groups[0], at)
-            ax.plot(taus, np.full(len(taus), row), "|", color=style["color"], alpha=0.7)
+            ax.plot(taus, np.full(len(taus), row), "|", color=style["color"], mew=1.5)
             rings = [(tau, 8) for tau in taus[is_faulty]]
             rings += [(means[place, at], 13)] * (not is_grouped and groups[0].finding[at] in FAULTS)
             for tau, size in rings:

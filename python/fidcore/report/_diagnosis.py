@@ -30,7 +30,7 @@ def sections(diagnosis: Diagnosis, models: Sequence[int] = ()) -> Iterator[Secti
             size = 4.6, parameters_height(diagnosis._parameters.columns.width, len(series))
             advice = "1 is always right, and -1 always backwards."
             draw = partial(draw_parameters, series)
-            pictures.append(Picture(f"Each parameter's effect on {actual}", advice, draw, size))
+            pictures.append(Picture(f"Fidelity to {actual}, by parameter", advice, draw, size))
         table, *details = text_tables.all_of(diagnosis)
         yield Section("Which parameter is wrong", diagnosis._on_parameters(), table, pictures)
         yield from (

@@ -84,19 +84,21 @@ def spaces(is_tuning):
             yield f"4⁵ grid, {share:.0%}", simulated((4,) * 5, share, 0.05)
             yield f"6 × 4 × 3 × 4 grid, {share:.0%}", simulated((6, 4, 3, 4), share, 0.1)
             yield f"convolution on A4000, {share:.0%}", real(gpu[:, :7], gpu["A4000"], share)
+        yield "30 × 20 × 3 × 3 grid, 5%", simulated((30, 20, 3, 3), 0.05, 0.07)
+        yield "convolution on W7800, 10%", real(gpu[:, :7], gpu["W7800"], 0.1)
         return
     for levels, shares in {
         (5, 4, 3, 3, 2): (1, 0.5, 0.2),
         (8, 6, 5, 4, 3, 2): (1, 0.1, 0.02),
         (2,) * 12: (1, 0.1),
-        (30, 20, 3, 3): (1, 0.05),
+        (25, 12, 4, 4): (1, 0.05),
     }.items():
         name = " × ".join(map(str, levels)) if len(levels) < 12 else "2¹²"
         for share in shares:
             yield f"{name} grid, {share:.0%}", simulated(levels, share, 0.07)
     nas, macro = pl.read_csv(DATA / "nasbench-201/data.csv"), read_macro()
     for share in (1, 0.1):
-        yield f"convolution on W7800, {share:.0%}", real(gpu[:, :7], gpu["W7800"], share)
+        yield f"convolution on A6000, {share:.0%}", real(gpu[:, :7], gpu["A6000"], share)
         yield f"NAS-Bench-201 latency, {share:.0%}", real(nas[:, :6], nas["edgegpu_latency"], share)
         yield f"NAS-Bench-Macro, {share:.0%}", real(macro[0], macro[1]["mean_acc"], share)
 
@@ -173,7 +175,7 @@ if __name__ == "__main__":
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--trials", type=int, default=1000)
     options = parser.parse_args()
-    generator = np.random.default_rng(0 if options.tuning else 1)
+    generator = np.random.default_rng(0 if options.tuning else 2)
     planted_faults(options.tuning, options.trials, generator)
     if not options.tuning:
         noise_alone(options.trials, generator)

@@ -58,7 +58,6 @@ CALLS = {
         others=a["w"],
         nan_policy=a["nan_policy"],
     ),
-    "parameters": _plain(fidcore.by_parameter, "x", "y", "points"),
     "resolution": _plain(fidcore.resolution, "x", "y"),
     "score_table": lambda a: _table(fidcore.score_table, a),
     "compare_table": lambda a: _table(fidcore.compare_table, a),

@@ -11,6 +11,11 @@ use statrs::function::erf::erfc;
 use crate::Result;
 use crate::runtime::buffer;
 
+/// Variation counts as more than noise only if it is this many times another parameter's, and both
+/// have this many lines.
+const NOISE_RATIO: f64 = 2.0;
+const LEAST_LINES: f64 = 10.0;
+
 /// A statistic with a mean of 0 under its null hypothesis, and its variance there.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Evidence {
@@ -107,6 +112,42 @@ impl Response {
             Shape::Trend => self.trend.sum.signum() * value as f64,
             Shape::ByValue => self.by_value[value].sum / self.by_value[value].variance.max(1.0),
         }
+    }
+}
+
+/// How much the actual ranks vary along a parameter's lines: the moments of the lines' variances.
+#[derive(Clone, Copy, Default)]
+pub struct Variation {
+    lines: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Variation {
+    #[inline(always)]
+    pub fn add(&mut self, designs: usize, rank: impl Fn(usize) -> f64) {
+        let variance = Evidence::of(designs, |at| [rank(at); 2]).sum / (designs - 1) as f64;
+        self.lines += 1.0;
+        self.sum += variance;
+        self.squares += variance * variance;
+    }
+
+    /// Returns the p-value of this variation being noise. Noise would vary as much along the lines
+    /// of every parameter in `all`, so this finds effects whose direction depends on the design.
+    pub fn test(&self, all: &[Self]) -> f64 {
+        let mean = |each: &Self| each.sum / each.lines;
+        let scatter = |each: &Self| (each.squares / each.lines - mean(each).powi(2)).max(0.0);
+        let against = |quiet: &Self| {
+            if self.lines.min(quiet.lines) < LEAST_LINES || mean(self) <= NOISE_RATIO * mean(quiet)
+            {
+                return 1.0;
+            }
+            // Variances are skewed, so a sample with a low mean understates its own scatter.
+            let variance =
+                scatter(self).max(scatter(quiet)) * (1.0 / self.lines + 1.0 / quiet.lines);
+            upper_tail((mean(self) - mean(quiet)) / variance.sqrt())
+        };
+        all.iter().map(against).fold(1.0, f64::min) * all.len() as f64
     }
 }
 

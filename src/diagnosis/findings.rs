@@ -22,6 +22,8 @@ const LEAST_STEP_PAIRS: f64 = 6.0;
 /// The share of false alarms that is spent on parameters, and on steps. The rest is a reserve for
 /// the normal approximation.
 const SHARES: [f64; 2] = [0.5, 0.25];
+/// Of the two tests for an effect, the one against noise gets this share.
+const NOISE_SHARE: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tests {
@@ -33,6 +35,8 @@ pub struct Tests {
     pub surplus: Evidence,
     /// For a parameter, the p-values of the actual values and the estimates not responding to it.
     pub no_response: Option<[f64; 2]>,
+    /// For a parameter, the p-value of the actual values varying along it only by noise.
+    pub only_noise: Option<f64>,
     /// For a step, whether it raises the actual values, and whether it raises the estimates.
     rises: [Evidence; 2],
 }
@@ -148,7 +152,10 @@ impl Family {
             return untested;
         }
         let corrected = |p_value: f64| (p_value * self.correction).min(1.0);
-        let [no_effect, _] = tests.no_response();
+        let [no_direction, _] = tests.no_response();
+        let no_effect = tests.only_noise.map_or(no_direction, |only_noise| {
+            (no_direction / (1.0 - NOISE_SHARE)).min(only_noise / NOISE_SHARE)
+        });
         let backwards = match pairs.concordance < 0 {
             true => corrected(upper_tail(-tests.agreement.z())),
             false => 1.0,
@@ -156,7 +163,7 @@ impl Family {
         let ignored = match pairs.untied_estimate {
             0 => corrected(no_effect),
             _ if !tests.may_be_ignored() || untested.tau() >= FAIR_TAU => 1.0,
-            _ => corrected(no_effect.max(tests.no_shortfall())),
+            _ => corrected(no_direction.max(tests.no_shortfall())),
         };
         let finding = match () {
             _ if backwards < self.alpha => Finding::Backwards,

@@ -141,9 +141,16 @@ fn tally(
                 buffer::push(&mut steps, Step { examples, trends, outcome })?;
             }
         }
-        Ok((Parameter { values: examples.len(), outcome, steps }, costliest.found))
+        Ok((
+            Parameter { values: examples.len(), outcome, steps },
+            tallies.variation,
+            costliest.found,
+        ))
     })?;
-    let (parameters, inversions): (_, Vec<_>) = found.into_iter().unzip();
+    let (mut parameters, variations, inversions): (Vec<_>, Vec<_>, _) = found.into_iter().collect();
+    for (parameter, own) in parameters.iter_mut().zip(&variations) {
+        parameter.outcome.tests.only_noise = Some(own.test(&variations));
+    }
     let mut inversions = buffer::flatten(inversions, |mut each: Inversion| {
         (each.better, each.preferred) = (in_table(each.better), in_table(each.preferred));
         each

@@ -4,7 +4,7 @@
 //! with the mean ranks of its rows, so that repeating a row adds no evidence. Short lines compare
 //! all their pairs, and long ones go to the kernels that serve whole columns.
 
-use super::evidence::{Evidence, Response};
+use super::evidence::{Evidence, Response, Variation};
 use super::findings::Tests;
 use crate::Result;
 use crate::metrics::PairSums;
@@ -50,6 +50,7 @@ pub struct Tallies<'a> {
     pub steps: Vec<Tally>,
     /// How the actual values respond to the parameter, and how the estimates do.
     responses: [Response; 2],
+    pub variation: Variation,
     /// The current line, and the centred ranks that its actual values and estimates have within it.
     designs: Vec<Design>,
     centred: [Vec<f64>; 2],
@@ -63,6 +64,7 @@ impl<'a> Tallies<'a> {
             whole: Tally::default(),
             steps: buffer::collect(std::iter::repeat_n(Tally::default(), values))?,
             responses: [Response::new(values)?, Response::new(values)?],
+            variation: Variation::default(),
             designs: Vec::new(),
             centred: Default::default(),
         })
@@ -79,6 +81,7 @@ impl<'a> Tallies<'a> {
         let (count, tests) = (designs.len() as f64, &mut self.whole.tests);
         tests.agreement += Evidence::of(designs.len(), |at| [actual[at], estimated[at]]);
         tests.best_case += Evidence::of_equal_orders(count);
+        self.variation.add(designs.len(), |at| designs[at].ranks[0]);
         for (response, ranks) in self.responses.iter_mut().zip(&self.centred) {
             response.add(|at| designs[at].value, ranks);
         }

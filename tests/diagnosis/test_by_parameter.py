@@ -85,6 +85,16 @@ def test_an_ignored_effect_need_not_be_monotonic(rng):
     assert by_parameter(actual, GRID[:, 1] + rng.normal(0, 0.3, len(GRID)), GRID).ignored == (0,)
 
 
+def test_an_effect_without_one_direction_is_told_from_noise(rng):
+    actual = GRID[:, 0] + rng.normal(0, 0.01, len(GRID))
+    actual += rng.normal(size=(5, 4, 3))[*GRID[:, :3].T]
+    found = by_parameter(actual, GRID[:, 0], GRID)
+    assert found.finding[1:] == ("ignored", "ignored", "no clear effect")
+    assert found.verdict().endswith(
+        "never changes with parameter 3, whose effect may be mere noise."
+    )
+
+
 def test_a_sound_model_has_its_weakest_parameter_named(rng):
     actual = GRID @ [3, 2, 0.3, 0] + rng.normal(0, 0.01, len(GRID))
     found = by_parameter(actual, actual + rng.normal(0, 0.3, len(GRID)), GRID)

@@ -47,12 +47,21 @@ def on_parameters(subject: str, groups: Sequence[ParameterTable]) -> str:
     if not any(findings):
         return f"{subject} cannot be judged by parameter, since every parameter is constant."
     clauses = [_faults(subject, groups) or _without_faults(subject, groups, findings)]
+    if flat := [names[at] for at, found in enumerate(findings) if _is_flat(groups, at, found)]:
+        clauses.append(f"it never changes with {listed(flat)}, whose effect may be mere noise")
     if unjudged:
         few = listed((names[at] for at in unjudged), _MOST_NAMED + 2)
         clauses.append(f"there are too few pairs of neighbouring designs to judge {few}")
     if any(not any(each.pairs[at] for each in groups) for at in unjudged):
         clauses[-1] += " (the table is sparse, or one parameter follows from others and must go)"
     return "; ".join(clauses) + "."
+
+
+def _is_flat(groups: Sequence[ParameterTable], at: int, found: set[Finding]) -> bool:
+    """Whether the actual values vary along a parameter without a finding, but no estimate does."""
+    varied = [each for each in groups if not math.isnan(each.accuracy[at])]
+    is_unclear = found.isdisjoint(FAULTS) and found != {TOO_FEW}
+    return is_unclear and {each.tied[at] for each in varied} == {1}
 
 
 def _faults(subject: str, groups: Sequence[ParameterTable]) -> str:

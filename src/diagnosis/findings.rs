@@ -152,7 +152,7 @@ impl Family {
             return untested;
         }
         let corrected = |p_value: f64| (p_value * self.correction).min(1.0);
-        let [no_direction, _] = tests.no_response();
+        let [no_direction, no_estimated_effect] = tests.no_response();
         let no_effect = tests.only_noise.map_or(no_direction, |only_noise| {
             (no_direction / (1.0 - NOISE_SHARE)).min(only_noise / NOISE_SHARE)
         });
@@ -170,7 +170,7 @@ impl Family {
             _ if ignored < self.alpha => Finding::Ignored,
             _ if tests.is_followed() => Finding::Nothing,
             _ if tests.best_case.z() < self.enough => Finding::TooFewPairs,
-            _ if no_effect < self.alpha => Finding::Nothing,
+            _ if no_effect < self.alpha || no_estimated_effect < RESPONDS => Finding::Nothing,
             _ => Finding::NoClearEffect,
         };
         Judged { finding, p_value: backwards.min(ignored), ..untested }

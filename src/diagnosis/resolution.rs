@@ -79,9 +79,11 @@ fn bands(cx: &Context, actual: &Column, ranked: &Ranked, edges: &[f64]) -> Resul
     negative.reverse();
     let sides = [(&*negative, true), (&*positive, false)]
         .map(|(designs, is_negative)| Side { designs, is_negative });
+    // A gap across zero is at least 2, so below that such pairs would cancel out of every band.
+    let kinds = if edges.last() < Some(&2.0) { 2 } else { 4 };
     let beyond = cx.map(edges.len(), edges.len() * rows, |at| {
         let mut total = Band::default();
-        for (small, large) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        for &(small, large) in &[(0, 0), (1, 1), (0, 1), (1, 0)][..kinds] {
             sweep(cx, [sides[small], sides[large]], edges[at], ranked.estimated, &mut total)?;
         }
         Ok(total)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from fidcore._diagnosis.findings import (
@@ -65,10 +66,11 @@ def _is_flat(groups: Sequence[ParameterTable], at: int, found: set[Finding]) -> 
 
 
 def _faults(subject: str, groups: Sequence[ParameterTable]) -> str:
-    found = [fault for each in groups for fault in _faults_in(each)]
-    evidence = {(finding, what): why for finding, what, why in found}
+    kinds = [[fault for each in groups for fault in find(each)] for find in (_whole, _in_steps)]
+    evidence = {(finding, what): why for found in kinds for finding, what, why in found}
+    counts = (Counter(fault[:2] for fault in found).most_common() for found in kinds)
     clauses = []
-    for (finding, what), count in Counter(fault[:2] for fault in found).most_common():
+    for (finding, what), count in chain.from_iterable(counts):
         clause = f"gets {what} backwards" if finding == BACKWARDS else f"ignores {what}"
         where = f"in {count:,} of {len(groups):,} groups"
         clauses.append(f"{clause} {where if len(groups) > 1 else f'({evidence[finding, what]})'}")
@@ -77,11 +79,14 @@ def _faults(subject: str, groups: Sequence[ParameterTable]) -> str:
     return f"{subject} {listed(clauses)}" if clauses else ""
 
 
-def _faults_in(table: ParameterTable) -> Iterator[tuple[Finding, str, str]]:
-    """Yields the faulty parameters, and then the faulty steps of the others, worst first."""
-    steps, faulty = table.steps, {*table.backwards, *table.ignored}
+def _whole(table: ParameterTable) -> Iterator[tuple[Finding, str, str]]:
     for at in worst_faults(table):
         yield table.finding[at], parameter_name(table.parameter[at]), _evidence(table, at)
+
+
+def _in_steps(table: ParameterTable) -> Iterator[tuple[Finding, str, str]]:
+    """Yields the faulty steps of the parameters that are not faulty as a whole."""
+    steps, faulty = table.steps, {*table.backwards, *table.ignored}
     for at in worst_faults(steps):
         if steps.parameter[at] not in faulty:
             ends = f"from {value_name(steps.from_value[at])} to {value_name(steps.to_value[at])}"

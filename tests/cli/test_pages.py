@@ -52,7 +52,7 @@ def test_the_score_page_opens_with_the_verdict_and_explains_each_picture(report)
         for each in ("short_run is the best", "Failed", "front is found", "to 90% of front")
     ]
     assert places == sorted(places)
-    assert len(page.pictures()) == page.tags.count("figcaption") == 6
+    assert len(page.pictures()) == page.tags.count("figcaption") == 7
     assert "area_kbit (lower is better)" in page.pictures()[2]
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 
 import fidcore
+from fidcore import plot
 
 CACHES = Path(__file__).parents[2] / "examples/caches/caches.csv"
 MODELS = "--actual cycles --estimate power_law --estimate short_run --other area_kbit"
@@ -103,3 +105,16 @@ def test_a_large_text_report_leaves_the_resolution_out(rng):
 def test_bad_flags_are_refused(cli, flags, message):
     code, _, error = cli("score", CACHES, MODELS, flags)
     assert (code, message in error) == (2, True), error
+
+
+def test_the_plots_draw_the_figures(runs):
+    sort = runs.filter(app="sort")
+    found = fidcore.by_parameter(sort["time"], -sort["rate"], sort[:, 1:4])
+    ax = plot.by_parameter({"rate": found}, ax=Figure().subplots())
+    assert found.fm_tau.tolist() in [np.asarray(line.get_xdata()).tolist() for line in ax.lines]
+    assert "backwards or ignored" in [each.get_text() for each in ax.get_legend().get_texts()]
+    bands = fidcore.resolution(sort["time"], -sort["rate"])
+    line = plot.resolution(bands, ax=Figure().subplots()).lines[0]
+    assert line.get_ydata() == pytest.approx(100 * bands.accuracy[bands.pairs > 0])
+    with pytest.raises(ValueError, match="found must be of type Resolution"):
+        plot.resolution(found)

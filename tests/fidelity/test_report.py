@@ -72,4 +72,4 @@ def test_the_page_survives_pickling_and_changes_to_the_input():
     table["time"][:] = 0
     assert pickle.loads(pickle.dumps(result)).to_html() == page
     assert "<b>Failed:</b> rate is missing on 1 row" in page
-    assert page.count("<img") == 6
+    assert page.count("<img") == 7

@@ -21,7 +21,7 @@ TOO_FEW: Final = "too few pairs"
 CONSTANT: Final = "constant"
 # The core gives a finding as its position here.
 FINDINGS: tuple[Finding, ...] = None, BACKWARDS, IGNORED, NO_EFFECT, TOO_FEW, CONSTANT
-FAULTS = BACKWARDS, IGNORED
+FAULTS: tuple[Literal["backwards", "ignored"], ...] = BACKWARDS, IGNORED
 
 
 def taus_or_zero(table: ParameterTable | StepTable) -> Floats:

@@ -53,7 +53,7 @@ def test_the_score_page_opens_with_the_verdict_and_explains_each_picture(report)
     ]
     assert places == sorted(places)
     assert len(page.pictures()) == page.tags.count("figcaption") == 7
-    assert "area_kbit (lower is better)" in page.pictures()[2]
+    assert "area_kbit (lower is better)" in page.pictures()[3]
 
 
 def test_the_fit_page(report):

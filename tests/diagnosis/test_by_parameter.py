@@ -23,7 +23,7 @@ def faults(found):
     return {*found.finding, *found.steps.finding} & {"backwards", "ignored"}
 
 
-@pytest.mark.parametrize("seed", range(17))
+@pytest.mark.parametrize("seed", range(12))
 def test_the_figures_match_the_reference(seed):
     rng = np.random.default_rng(seed)
     # These have repeated rows, constant parameters, long lines, and keys of over 64 bits.

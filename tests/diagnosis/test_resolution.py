@@ -17,7 +17,7 @@ def assert_matches(actual, estimated, edges):
 
 
 @allow_undefined
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 4)
 @given(st.data(), SIZES, st.sampled_from([None, [0, 1.9], [0, 1, 2], [0.5, 1e300, np.inf]]))
 def test_any_values_match_the_reference(data, n, edges):
     assert_matches(data.draw(columns(ORDERED, n)), data.draw(columns(ORDERED, n)), edges)

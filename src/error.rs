@@ -9,6 +9,7 @@ pub enum Error {
     Missing { column: usize, row: usize, count: usize },
     TooFewRows { column: usize, rows: usize },
     TooManyPicks { count: usize, rows: usize },
+    SmallBudget { least: usize, spent: usize },
     InfiniteObjective { column: usize, row: usize },
     BadWeight { column: usize, row: usize },
     TooFewWeights { column: usize, count: usize },

@@ -9,6 +9,7 @@ pub mod logs;
 pub mod metrics;
 pub mod order;
 pub mod pareto;
+pub mod planning;
 #[cfg(feature = "python")]
 mod python;
 pub mod regression;

@@ -20,6 +20,11 @@ def _plain(function, *names):
     return lambda a: function(*(a[name] for name in names), nan_policy=a["nan_policy"])
 
 
+def _planned(a):
+    first = fidcore.plan(a["y"], a["w"], budget=20, nan_policy=a["nan_policy"])
+    return first.score(a["x"]), first.extend(budget=30).score(a["x"], failed=a["flags"])
+
+
 def _fitted(a):
     model = fidcore.fit_ols(a["points"], a["y"], nan_policy=a["nan_policy"])
     return model.predict(a["points"], nan_policy=a["nan_policy"])
@@ -58,6 +63,7 @@ CALLS = {
         others=a["w"],
         nan_policy=a["nan_policy"],
     ),
+    "plan": _planned,
     "resolution": _plain(fidcore.resolution, "x", "y"),
     "score_table": lambda a: _table(fidcore.score_table, a),
     "compare_table": lambda a: _table(fidcore.compare_table, a),

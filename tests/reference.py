@@ -370,3 +370,21 @@ def resolution(actual, estimated, edges):
         edge for at, edge in enumerate(edges) if not any(each < 0.9 for each in accuracy[at:])
     )
     return pairs, accuracy, gap if any(pairs) else np.nan
+
+
+def planned_metrics(actual, estimated, strata, is_drawn):
+    """Horvitz-Thompson τ-b and ρ from a stratified sample. A NaN marks a design that failed."""
+    size = np.bincount(strata)[strata][is_drawn]
+    draws = np.bincount(strata, is_drawn)[strata][is_drawn]
+    chance, own = draws / size, strata[is_drawn]
+    together = np.outer(chance, chance)
+    within = chance * (draws - 1) / np.maximum(size - 1, 1)
+    together = np.where((own[:, None] == own) & (draws > 1), within, together)
+    works = ~np.isnan(actual[is_drawn])
+    a, b = signs(actual[is_drawn][works]), signs(estimated[is_drawn][works])
+    pairs, rows = 1 / together[works][:, works], 1 / chance[works]
+    u, v = a @ rows, b @ rows
+    return (
+        ratio((pairs * a * b).sum(), np.sqrt((pairs * a * a).sum() * (pairs * b * b).sum())),
+        ratio(rows @ (u * v), np.sqrt((rows @ u**2) * (rows @ v**2))),
+    )

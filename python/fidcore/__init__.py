@@ -22,6 +22,10 @@ from fidcore._fidelity.summary import Overall, OverallTable
 from fidcore._fidelity.tables import compare_table, score_table
 from fidcore._input.errors import UndefinedMetricWarning
 from fidcore._packaging import publish as _publish
+from fidcore._planning.comparison import PlannedComparison
+from fidcore._planning.plan import Plan, plan
+from fidcore._planning.score import PlannedScore
+from fidcore._planning.tables import plan_table
 from fidcore._regression.alpha_sweep import AlphaSweep, alpha_sweep
 from fidcore._regression.bootstrap import CoefficientIntervals, coefficient_intervals
 from fidcore._regression.cross_validation import CrossValidation, cross_validate
@@ -55,6 +59,9 @@ __all__ = [
     "Overall",
     "OverallTable",
     "ParameterTable",
+    "Plan",
+    "PlannedComparison",
+    "PlannedScore",
     "Profile",
     "Resolution",
     "Search",
@@ -87,6 +94,8 @@ __all__ = [
     "pareto_front",
     "pareto_rank",
     "pareto_weights",
+    "plan",
+    "plan_table",
     "rank_table",
     "resolution",
     "score",

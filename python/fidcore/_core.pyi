@@ -11,6 +11,7 @@ from fidcore._fidelity.space import Estimates
 from fidcore._input.columns import Columns
 from fidcore._input.failures import Outcomes
 from fidcore._input.labels import Groups
+from fidcore._planning.allocation import Allocation
 from fidcore._regression.bootstrap import Bootstrap
 from fidcore._regression.data import TrainingData
 from fidcore._regression.fitter import Recipe, Sampling
@@ -25,6 +26,7 @@ type _Flags = NDArray[np.bool_]
 type _Lists = dict[str, list[Any]]
 type _Scores = _Lists
 
+CERTAIN: int
 MAX_ROWS: int
 MAX_THREADS: int
 VERSION: str
@@ -75,6 +77,18 @@ class _ByParameter(TypedDict):
     steps: dict[str, NDArray[Any]]
     inversions: dict[str, NDArray[Any]]
 
+class _PlanScores(TypedDict):
+    scores: _Scores
+    fm_rho: _Lists
+    wfm_rho: _Lists
+    fm_tau: _Lists
+    wfm_tau: _Lists
+    places: _Lists
+    designs: list[int]
+    fronts: list[list[int]]
+    rounds: list[int]
+    unplanned: int | None
+
 class _Selection(TypedDict):
     picked: _Flags
     n_picked: int
@@ -115,6 +129,12 @@ def distances(
     falloff: _Falloff | None,
 ) -> Floats: ...
 def score(problem: Problem) -> _Scores: ...
+def plan(
+    problem: Problem, earlier: Allocation, budget: int, seed: int
+) -> dict[str, NDArray[Any]]: ...
+def score_plan(
+    problem: Problem, plan: Allocation, compared_by: str | None, seed: int
+) -> _PlanScores: ...
 def resolution(problem: Problem, edges: Sequence[float]) -> dict[str, NDArray[np.int64]]: ...
 def by_parameter(problem: Problem, parameters: Columns, confidence: float) -> _ByParameter: ...
 def standings(

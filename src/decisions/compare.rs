@@ -9,8 +9,6 @@ use crate::runtime::sum::sums;
 use crate::runtime::{Context, buffer};
 use crate::scoring::{Fidelity, Objective, Space};
 
-/// Below this effective sample size, intervals cover less often than their confidence level.
-const MIN_SIZE: f64 = 10.0;
 /// This many estimates are compared with each rival in turn, while the rival is in the cache.
 const TILE: usize = 8;
 
@@ -61,7 +59,7 @@ pub fn jackknife_each(
                 ..2 => Some(Caveat::TooFewRows),
                 _ => Caveat::of(ranked.actual, ranked.estimated, &[value]),
             };
-            let caveat = caveat.or((size < MIN_SIZE).then_some(Caveat::FewPoints));
+            let caveat = caveat.or((size < Spread::MIN_SIZE).then_some(Caveat::FewPoints));
             if caveat.is_some() {
                 return Ok(MetricJackknife { value, caveat, influences: Vec::new(), size });
             }

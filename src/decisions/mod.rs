@@ -18,7 +18,7 @@ pub use designs::{Designs, Model};
 pub use picks::Selection;
 pub use profile::{Profile, profile};
 pub use search::{Search, Shuffling};
-pub use standings::{Standing, StandingOptions, standings_by_group};
+pub use standings::{Standing, StandingOptions, place_among, standings_by_group};
 pub use sweep::{Sweep, SweepFigures, sweep};
 pub use top_k::{TopK, top_k};
 pub use uncertainty::{Confidence, Difference, Spread};

@@ -123,13 +123,10 @@ fn places(
 ) -> Result<Vec<Place>> {
     let jackknifed = jackknife_each(cx, space, objective, estimates, (&[rules.kind], rules.ties))?;
     let value = |index: usize| jackknifed[index].metrics[0].value;
-    let defined = (0..estimates.len()).filter(|&index| !value(index).is_nan());
-    let leader = defined.reduce(|best, next| if value(next) > value(best) { next } else { best });
     cx.map(estimates.len(), estimates.len() * space.rows(), |index| {
         let Jackknifed { fidelity, metrics, near_front_tau } = &jackknifed[index];
-        let better = (0..estimates.len()).filter(|&other| value(other) > value(index));
-        let rank = (!value(index).is_nan()).then(|| better.count() + 1);
-        let lag = match leader.filter(|&leader| leader != index && rank.is_some()) {
+        let (rank, leader) = place_among(0..estimates.len(), value, index);
+        let lag = match leader {
             Some(leader) => {
                 let pair = [leader, index];
                 let compared = (space, objective, pair.map(|index| estimates[index]));
@@ -156,6 +153,22 @@ fn places(
             no_model: best_stand_in.unwrap_or(chance),
         })
     })
+}
+
+/// Returns the rank of `own` among `rivals`, which include it, and the first of the best rivals
+/// unless that is `own`. An undefined value has neither.
+pub fn place_among(
+    rivals: impl Iterator<Item = usize> + Clone,
+    value: impl Fn(usize) -> f64,
+    own: usize,
+) -> (Option<usize>, Option<usize>) {
+    if value(own).is_nan() {
+        return (None, None);
+    }
+    let better = rivals.clone().filter(|&other| value(other) > value(own)).count();
+    let defined = rivals.filter(|&other| !value(other).is_nan());
+    let leader = defined.reduce(|best, next| if value(next) > value(best) { next } else { best });
+    (Some(better + 1), leader.filter(|&leader| leader != own))
 }
 
 /// Returns the best metric of a known objective that serves as the estimate, if there is one.

@@ -27,6 +27,8 @@ pub struct Spread {
 }
 
 impl Spread {
+    /// Below this effective sample size, intervals cover less often than their confidence level.
+    pub const MIN_SIZE: f64 = 10.0;
     pub const UNKNOWN: Self = Self { standard_error: f64::NAN, freedom: f64::NAN, size: f64::NAN };
 
     /// Takes centred jackknife influences. With `rival`, the result is for the paired difference.

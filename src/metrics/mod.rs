@@ -5,6 +5,7 @@ mod contingency;
 mod crossings;
 mod discordance;
 mod earlier;
+mod expanded;
 mod inversions;
 mod jackknife;
 mod kendall;
@@ -16,6 +17,7 @@ mod totals;
 mod weights;
 
 pub use earlier::EarlierPairs;
+pub use expanded::{Expanded, Linearised};
 pub use jackknife::Jackknife;
 pub use kendall::PairSums;
 pub use measure::{Metric, measure};
@@ -45,6 +47,8 @@ pub enum Caveat {
     FewPoints,
     /// Removing a single row makes the metric undefined, so the jackknife gives no interval.
     UndefinedWithoutOneRow,
+    /// Too many designs of a planned sample have no result for the rest to count as random.
+    BlankDesigns,
 }
 
 impl Caveat {
@@ -52,7 +56,7 @@ impl Caveat {
         Self::given([actual, estimated].map(|ranking| ranking.sorted.is_constant()), values)
     }
 
-    fn given([constant_actual, constant_estimate]: [bool; 2], values: &[f64]) -> Option<Self> {
+    pub fn given([constant_actual, constant_estimate]: [bool; 2], values: &[f64]) -> Option<Self> {
         if constant_actual {
             Some(Self::ConstantActual)
         } else if constant_estimate {

@@ -28,6 +28,8 @@ pub fn exception(error: Error, label: impl Fn(usize) -> PyResult<String>) -> PyE
                 ("too_few_rows", record! { column: label(column)?, rows })
             }
             TooManyPicks { count, rows } => ("too_many_picks", record! { count, rows }),
+            SmallBudget { least, spent: 0 } => ("small_budget", record! { least }),
+            SmallBudget { least, spent } => ("spent_budget", record! { least, spent }),
             InfiniteObjective { column, row } => {
                 ("infinite_objective", record! { column: label(column)?, row })
             }

@@ -34,6 +34,7 @@ mod _core {
         fidelity::diagnosis::{by_parameter, resolution},
         fidelity::metrics::{measure, percent_errors},
         fidelity::pareto::{distances, front, layers},
+        fidelity::plan::{plan, score_plan},
         fidelity::score::score,
         fidelity::search::PreparedSearch,
         fidelity::space::PreparedSpace,
@@ -46,6 +47,8 @@ mod _core {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pymodule_export]
+    const CERTAIN: u32 = crate::planning::CERTAIN;
     #[pymodule_export]
     const MAX_ROWS: usize = crate::order::MAX_ROWS;
 

@@ -48,5 +48,6 @@ pub fn caveat_name(caveat: Option<Caveat>) -> Option<&'static str> {
         Caveat::TooFewRows => "too_few_rows",
         Caveat::FewPoints => "few_points",
         Caveat::UndefinedWithoutOneRow => "undefined_without_one_row",
+        Caveat::BlankDesigns => "blank_designs",
     })
 }

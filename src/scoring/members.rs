@@ -39,6 +39,15 @@ pub struct Admission<'a> {
 }
 
 impl Admission<'_> {
+    pub fn has_failed(self, row: usize) -> bool {
+        self.outcomes.is_some_and(|outcomes| outcomes[row] == FAILED)
+    }
+
+    /// Whether the row is known to have run and to keep the constraints.
+    pub fn works(self, row: usize) -> bool {
+        self.outcomes.is_none_or(|outcomes| outcomes[row] == WORKING)
+    }
+
     /// Returns the members of the space that the whole table makes.
     pub fn members(self, cx: &Context, objectives: &[Column]) -> Result<Members> {
         let (rows, total) = (complete_rows(cx, objectives, self.policy)?, objectives[0].len());

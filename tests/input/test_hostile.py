@@ -74,6 +74,20 @@ def test_hostile_shapes_and_types(name, data, n, nan_policy):
     survives(CALLS[name], given | {key: data.draw(anything() | ODD_VALUES) for key in keys})
 
 
+@allow_undefined
+@briefly
+@given(st.data(), st.sampled_from([21, 40, 300]))
+def test_hostile_results_of_a_plan(data, n):
+    actual, estimated, other = (data.draw(numbers(n)) for _ in range(3))
+
+    def two_rounds():
+        plan = fidcore.plan(estimated, other, budget=20, nan_policy="omit")
+        plan = plan.extend(np.ma.array(actual, mask=~plan.selected), budget=35)
+        return plan.score(np.ma.array(actual, mask=~plan.selected))
+
+    survives(two_rounds)
+
+
 def calls_with_options():
     a = arguments(np.random.default_rng(0), 30)
     x, y, X, space = a["x"], a["y"], a["points"], fidcore.DesignSpace(a["points"])
@@ -88,6 +102,9 @@ def calls_with_options():
         (space.selection, {"estimated": X}, "seed"),
         (fidcore.resolution, {"actual": x, "estimated": y}, "edges"),
         (fidcore.by_parameter, {"actual": x, "estimated": y, "parameters": X}, "confidence"),
+        (fidcore.plan, {"estimated": y, "budget": 20}, "others maximize seed"),
+        (fidcore.plan(y, budget=20).score, {"actual": x}, "confidence s failed"),
+        (fidcore.plan_table, table | {"budget": 30}, "width"),
         (fidcore.top_k, {"actual": x, "estimated": y, "count": 1}, "maximize"),
         (
             fidcore.compare_table,

@@ -40,6 +40,8 @@ class Diagnosis(Tabular):
     """The columns, which nothing else may change."""
     _parameters: Parameters | None
     _confidence: float
+    _is_partial: bool
+    """Whether many designs were not simulated."""
 
     def by_parameter(self, estimate: Hashable = None, group: int = 0) -> ParameterTable:
         """Get one estimate's findings in one group, as `fidcore.by_parameter` gives them.
@@ -161,7 +163,8 @@ class Diagnosis(Tabular):
     def _on_resolution(self) -> list[str]:
         objectives = enumerate(self._problem.actual.keys)
         found = (sentences.on_resolution(name, self._resolutions(at)) for at, name in objectives)
-        return [*filter(None, found)]
+        said = [*filter(None, found)]
+        return said + ["That holds among the simulated designs."] * bool(said and self._is_partial)
 
     def _summary(self) -> list[str]:
         """Returns the lines that go with a table that is written for a program."""

@@ -93,6 +93,11 @@ class ScoreReport(FidelityTable, Report):
         }
 
     @property
+    def _vouched(self) -> tuple[str, list[float]]:
+        """The figure of each row that a gate holds to `min_fidelity`, after the words for it."""
+        return "it is", [getattr(score, self.metric) for score in self.scores]
+
+    @property
     def _blank_objectives(self) -> tuple[Hashable, ...]:
         names = dict.fromkeys([*self._problem.objectives, *self._problem.constrained.names])
         return tuple(name for name in names if self._census.blanks[name])
@@ -149,7 +154,7 @@ class ComparisonTable(ScoreReport):
     @cached_property
     def diagnosis(self) -> Diagnosis:
         """Where each estimate is wrong: by design parameter, and by the gap between designs."""
-        return Diagnosis(self._problem, self._parameters, self.confidence)
+        return Diagnosis(self._problem, self._parameters, self.confidence, self._is_partial)
 
     @cached_property
     def summary(self) -> OverallTable | None:
@@ -237,9 +242,16 @@ class ComparisonTable(ScoreReport):
     def _failures(self) -> Iterator[Note]:
         return chain(super()._failures(), self._gate.on_standings(self))
 
+    @property
+    def _is_partial(self) -> bool:
+        return bool(self._partial_groups)
+
+    @property
+    def _has_verdicts_by_group(self) -> bool:
+        return len(self.estimates) > 1 and 1 < len(self.groups) <= _MOST_VERDICTS
+
     def _verdicts_by_group(self) -> list[str]:
-        is_worthwhile = len(self.estimates) > 1 and 1 < len(self.groups) <= _MOST_VERDICTS
-        groups = enumerate(self.groups if is_worthwhile else ())
+        groups = enumerate(self.groups if self._has_verdicts_by_group else ())
         return [f"{group_name(group)}: {verdict.on_group(self, at)[0]}" for at, group in groups]
 
     def _summary(self) -> list[str]:

@@ -93,8 +93,8 @@ def is_useless(cost: float | None, no_model: float | None, perfect: float | None
     return bool(cost and no_model and perfect and cost >= no_model and cost > perfect)
 
 
-def in_group(result: ComparisonTable, group: int) -> list[Contender]:
-    """Lists the models that have enough estimates to be scored."""
+def orders_in_group(result: ComparisonTable, group: int) -> list[list[Order]]:
+    """For each model, lists how well it orders each estimated objective."""
     width, span = result._problem.actual.width, result._rows_of(group)
     scores, standings = result.scores[span], result.standings[span]
     leaders = {
@@ -102,8 +102,19 @@ def in_group(result: ComparisonTable, group: int) -> list[Contender]:
         for at, (score, standing) in reversed([*enumerate(zip(scores, standings, strict=True))])
         if standing.rank == 1
     }
-    found = []
-    for model, name in enumerate(result._problem.models):
+    orders = [
+        _order(result, at, scores[at], standings[at], leaders.get(at % width))
+        for at in range(len(scores))
+    ]
+    return [orders[at : at + width] for at in range(0, len(orders), width)]
+
+
+def in_group(result: ComparisonTable, group: int) -> list[Contender]:
+    """Lists the models that have enough estimates to be scored."""
+    width, span = result._problem.actual.width, result._rows_of(group)
+    scores, standings, found = result.scores[span], result.standings[span], []
+    names = result._problem.models
+    for model, orders in enumerate(orders_in_group(result, group)):
         own = range(model * width, (model + 1) * width)
         first = standings[own[0]]
         if (
@@ -112,13 +123,10 @@ def in_group(result: ComparisonTable, group: int) -> list[Contender]:
             and first.perfect_to_recall
             and all(scores[at].n > 1 for at in own)
         ):
-            orders = [
-                _order(result, at, scores[at], standings[at], leaders.get(at % width)) for at in own
-            ]
             is_random = any(standings[at].near_front_tau < _CHANCE_NEAR_FRONT for at in own)
             costs = first.to_recall, first.no_model_to_recall, first.perfect_to_recall
             found.append(
-                Contender(name, orders, *costs, first.no_model_chance, math.nan, is_random)
+                Contender(names[model], orders, *costs, first.no_model_chance, math.nan, is_random)
             )
     return found
 

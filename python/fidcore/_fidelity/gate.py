@@ -37,14 +37,14 @@ class Gate(NamedTuple):
             text = f"{result._unsimulated(partial)}, so no gate can vouch for the whole space"
             yield Note("unsimulated", text, result._blank_objectives, tuple(filter(None, partial)))
         width, count = result._problem.actual.width, len(result.estimates)
+        lead, figures = result._vouched
         gated = {name for at, name in enumerate(result.estimates) if at // width != self.baseline}
         for estimate, at in {name: at for at, name in enumerate(result.estimates)}.items():
-            scores = zip(result.groups, result.scores[at::count], strict=True)
             if (least := self.min_fidelity) is not None and estimate in gated:
-                values = ((group, getattr(score, result.metric)) for group, score in scores)
+                values = zip(result.groups, figures[at::count], strict=True)
                 low = {group: _shown(value, least) for group, value in values if not value >= least}
                 need = f"{estimate} needs {METRIC_NAMES[result.metric]} of at least {least}"
-                yield from _failure("low_fidelity", f"{need}, and it is", low, estimate)
+                yield from _failure("low_fidelity", f"{need}, and {lead}", low, estimate)
             if (missing := result._census.blanks[estimate]) > self.max_omitted:
                 allowed = f"{option('max_omitted')} allows {self.max_omitted:,}"
                 text = f"{estimate} is missing on {counted(missing, 'row')}, and {allowed}"

@@ -3,22 +3,22 @@
 import math
 
 from fidcore._display.words import listed
-from fidcore._fidelity.contenders import Contender, Order
+from fidcore._fidelity.contenders import Order
 
 
-def describe_order(models: list[Contender], metric: str, confidence: float) -> str:
+def describe_order(models: list[list[Order]], metric: str, confidence: float) -> str:
     """Quotes each objective's lead over its runner-up, or else the only model's own metrics."""
     rankings = []
-    for orders in zip(*(each.orders for each in models), strict=True):
+    for orders in zip(*models, strict=True):
         distinct = {each.estimate: each for each in orders if each.rank}.values()
         rankings.append(sorted(distinct, key=lambda each: each.rank or 0))
     leads = [_lead(each, metric, confidence) for each in rankings if len(each) > 1]
     return ", and ".join(
-        leads or [_alone(each[0], metric, confidence) for each in rankings if each]
+        leads or [describe_alone(each[0], metric, confidence) for each in rankings if each]
     )
 
 
-def _alone(order: Order, metric: str, confidence: float) -> str:
+def describe_alone(order: Order, metric: str, confidence: float) -> str:
     interval = f"{100 * confidence:g}% interval {order.low:z.3f} to {order.high:z.3f}"
     if order.no_interval:
         interval = f"no interval, as {order.no_interval}"

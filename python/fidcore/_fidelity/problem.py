@@ -1,6 +1,6 @@
 """Gathers the columns and the options of one scoring call, in the form that the core takes."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_column, as_columns, find_columns
 from fidcore._input.failures import NO_FAILURES, FailureRules, Outcomes
-from fidcore._input.frames import ColumnFinder
+from fidcore._input.frames import ColumnFinder, plan_columns
 from fidcore._input.labels import Groups, as_groups, combine
 from fidcore._input.names import as_distinct_names, as_names, expand_globs, position_of
 from fidcore._input.objectives import check_objectives, maximized
@@ -87,7 +87,7 @@ class Problem(NamedTuple):
             estimates=failures.unmarked(self.estimates, outcomes, policy),
             nan_policy="omit",
             outcomes=outcomes,
-            failures=failures._replace(mask=None),
+            failures=failures._replace(mask=None, planned=None),
             constrained=constrained,
         )
 
@@ -115,10 +115,7 @@ def problem_of_columns(
         estimates = as_column(estimated, "estimated", words, by_order=True)
     else:
         estimates = as_columns(estimated, "estimated", None, words, by_order=True)
-    if others is None or getattr(others, "shape", ())[1:] == (0,):
-        beside = Columns([], "others")
-    else:
-        beside = as_columns(others, "others", lambda count: check_objectives(1 + count), words)
+    beside = as_others(others, words)
     check_alignment(truth, beside, estimates)
     descending = scored_directions(maximize, 1 + beside.width, ())
     problem = Problem(truth, beside, estimates, descending, falloff, ties, nan_policy)
@@ -127,8 +124,15 @@ def problem_of_columns(
     return problem
 
 
+def as_others(others: Values, words: Collection[str] = ()) -> Columns:
+    """Converts the objectives beside the scored one, of which there may be none."""
+    if others is None or getattr(others, "shape", ())[1:] == (0,):
+        return Columns([], "others")
+    return as_columns(others, "others", lambda count: check_objectives(1 + count), words)
+
+
 def problem_of_table(
-    table: Table,
+    table: Table | ColumnFinder,
     actual: Any,
     estimated: Names,
     others: Names,
@@ -145,10 +149,12 @@ def problem_of_table(
     # A tuple can be the name of one column, so only a list means several.
     scored = as_distinct_names(actual if isinstance(actual, list) else [actual], option("actual"))
     others = as_distinct_names(others, option("others"))
-    by, finder = as_distinct_names(by, option("by")), ColumnFinder(table)
+    by, finder = as_distinct_names(by, option("by")), ColumnFinder.of(table)
     if not scored:
         raise ValueError("actual names no column")
-    names = _model_columns(scored, estimated, finder.names, {*scored, *others, *by})
+    names = _model_columns(
+        scored, estimated, finder.names, {*scored, *others, *by, *plan_columns(finder.names)}
+    )
     truth = find_columns(finder, scored, "actual", failures.words)
     beside = find_columns(finder, others, "others", failures.words)
     if both := [name for name in scored if name in others]:
@@ -196,13 +202,13 @@ def _model_columns(
 
 
 def parameters_of_table(
-    table: Table, patterns: Names, problem: Problem, nan_policy: NanPolicy
+    finder: ColumnFinder, patterns: Names, problem: Problem, nan_policy: NanPolicy
 ) -> Parameters | None:
     """Finds the design parameters. Globs pass over the columns that `problem` has a use for."""
     if not (patterns := as_distinct_names(patterns, option("parameters"))):
         return None
-    finder, scored = ColumnFinder(table), {*problem.actual.names, *problem.estimates.names}
-    taken = {*scored, *problem.others.names, *problem.by}
+    scored = {*problem.actual.names, *problem.estimates.names}
+    taken = {*scored, *problem.others.names, *problem.by, *plan_columns(finder.names)}
     names = expand_globs(patterns, finder.names, "parameters", taken)
     if both := [name for name in names if name in scored]:
         raise ValueError(

@@ -1,6 +1,7 @@
 """Scores for whole tables, in which each group of rows is a design space."""
 
 from collections.abc import Hashable, Mapping
+from typing import Any
 
 from fidcore import _core
 from fidcore._fidelity.census import Census
@@ -13,7 +14,7 @@ from fidcore._fidelity.sentinels import check_sentinels
 from fidcore._fidelity.standing import Standing
 from fidcore._input.errors import WHY_NO_INTERVAL
 from fidcore._input.failures import as_failure_rules
-from fidcore._input.frames import as_known
+from fidcore._input.frames import ColumnFinder
 from fidcore._input.names import as_names
 from fidcore._input.options import (
     METRICS,
@@ -24,6 +25,9 @@ from fidcore._input.options import (
     as_share,
     option,
 )
+from fidcore._planning.allocation import StoredPlan
+from fidcore._planning.comparison import compare_planned
+from fidcore._planning.findings import unsimulated
 from fidcore._types import Constraints, Failed, Maximize, Metric, Names, NanPolicy, Table, Ties
 
 
@@ -124,6 +128,9 @@ def compare_table(
     Any of `min_fidelity`, `max_to_adrs`, `max_to_recall` and `baseline` sets a gate, which every
     model must pass in every group. The result's `passed` and `failures` tell the outcome.
 
+    If the table holds a plan from `plan_table`, most actual values may be missing. The result is
+    then a `PlannedComparison`, whose figures are those of the whole space.
+
     Args:
         table: A data frame, a record array or a mapping of columns, with a row for each design.
         actual: The name of the column with the true values of the scored objective, or a list of
@@ -184,7 +191,9 @@ def compare_table(
     coverage, seed = as_share(coverage, option("coverage")), as_seed(seed)
     if baseline is not None and not isinstance(actual, list) and not isinstance(estimated, Mapping):
         estimated = names if baseline in (names := as_names(estimated)) else [*names, baseline]
-    failures, table = as_failure_rules(failed, constraints), as_known(table)
+    failures, table = as_failure_rules(failed, constraints), ColumnFinder(table)
+    if stored := StoredPlan.find(table):
+        failures = failures._replace(planned=stored.allocation.selected > 0)
     problem = problem_of_table(
         table, actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy, failures
     )
@@ -194,21 +203,26 @@ def compare_table(
     problem.actual.check_lengths(problem.others, problem.estimates)
     settings = parameters_of_table(table, parameters, problem, nan_policy)
     marks = check_sentinels(problem)
+    shared: dict[str, Any] = {
+        "actual": tuple(actual) if isinstance(actual, list) else actual,
+        "metric": metric,
+        "confidence": confidence,
+        "adrs_target": targets[0],
+        "recall_target": targets[1],
+        "_coverage": coverage,
+        "_seed": seed,
+        "_parameters": settings and settings.copy(),
+        "_marks": marks,
+        "_gate": gate,
+    }
+    if stored and (allocation := stored.checked(problem)) and unsimulated(problem).any():
+        return compare_planned(problem, allocation, shared)
     found, standings = _core.standings(problem, metric, confidence, *targets, seed)
     standings["no_interval"] = [why and WHY_NO_INTERVAL[why] for why in standings["no_interval"]]
     return ComparisonTable(
         **vars(fidelity_table(problem, found)),
-        actual=tuple(actual) if isinstance(actual, list) else actual,
-        metric=metric,
-        confidence=confidence,
+        **shared,
         standings=Standing._from_lists(standings),
-        adrs_target=targets[0],
-        recall_target=targets[1],
-        _coverage=coverage,
-        _seed=seed,
         _problem=problem.copy(),
-        _parameters=settings and settings.copy(),
         _census=Census.of(problem),
-        _marks=marks,
-        _gate=gate,
     )

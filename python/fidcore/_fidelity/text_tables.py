@@ -15,18 +15,22 @@ if TYPE_CHECKING:
     from fidcore._fidelity.comparison_table import ComparisonTable, ScoreReport
 
 # A row's group, the position of its estimate or the name of a level, and its other cells.
-type _Row = tuple[GroupKey, int | str, list[str]]
+type Row = tuple[GroupKey, int | str, list[str]]
 
 
 def standings(result: ComparisonTable, title: str = "") -> TextTable:
     """Without groups, no model and a perfect one get rows. With groups, they get columns."""
-    tested, first = len(result._problem.models) > 1, result.standings[0]
+    tested = len(result._problem.models) > 1
 
     def cells(score: Fidelity, standing: Standing) -> list[str]:
         costs = [standing.to_recall, standing.to_adrs]
         costs += [standing.no_model_to_recall, standing.perfect_to_recall] * bool(result.by)
-        interval = "-" if standing.no_interval else _span(standing.low, standing.high)
-        tests = [interval, *[_p(standing.p_value)] * tested, figure(standing.near_front_tau, 2)]
+        interval = "-" if standing.no_interval else span(standing.low, standing.high)
+        tests = [
+            interval,
+            *[p_value(standing.p_value)] * tested,
+            figure(standing.near_front_tau, 2),
+        ]
         return [_metric(score, result.metric), *map(_count, costs), *tests]
 
     header = [
@@ -35,10 +39,11 @@ def standings(result: ComparisonTable, title: str = "") -> TextTable:
         *["no model", "perfect"] * bool(result.by),
     ]
     header += [f"{100 * result.confidence:g}% interval", *["p"] * tested, "τ near front"]
-    rows: list[_Row] = [
+    rows: list[Row] = [
         (group, at, cells(score, standing)) for group, at, score, standing in _ranked(result)
     ]
     if not result.by:
+        first = result.standings[0]
         blank, width = [""] * (2 + tested), result._problem.actual.width
         metrics = " / ".join(figure(each.no_model_metric) for each in result.standings[:width])
         no_model = map(_count, (first.no_model_to_recall, first.no_model_to_adrs))
@@ -53,7 +58,7 @@ def standings(result: ComparisonTable, title: str = "") -> TextTable:
         "With no model, the estimates are shuffled, and the metric is a known objective's at best.",
         "τ near front is Kendall's τ among the 50 designs nearest the front.",
     ]
-    return _with_labels(result, title, header, rows, legend, result.by, is_named=not result.by)
+    return with_labels(result, title, header, rows, legend, result.by, is_named=not result.by)
 
 
 def overall(result: ComparisonTable, summary: OverallTable, title: str = "") -> TextTable:
@@ -61,12 +66,18 @@ def overall(result: ComparisonTable, summary: OverallTable, title: str = "") -> 
 
     def cells(row: Overall) -> list[str]:
         costs = f"{row.to_recall_low:,.0f} to {min(row.to_recall_high, 1e11):,.0f}"
-        order = [_span(row.low, row.high), *[_p(row.p_value)] * tested]
+        order = [span(row.low, row.high), *[p_value(row.p_value)] * tested]
         counts = map(_count, (row.to_recall, row.to_adrs, row.shortlist))
-        return [figure(row.mean), *counts, *order, costs, *[_p(row.to_recall_p_value)] * tested]
+        return [
+            figure(row.mean),
+            *counts,
+            *order,
+            costs,
+            *[p_value(row.to_recall_p_value)] * tested,
+        ]
 
     best_first = sorted(enumerate(summary.rows), key=lambda each: (each[0] % width, each[1].rank))
-    rows: list[_Row] = [((), at, cells(row)) for at, row in best_first]
+    rows: list[Row] = [((), at, cells(row)) for at, row in best_first]
     blank = [""] * (2 + 2 * tested)
     metrics = " / ".join(figure(each.mean) for each in summary.no_model)
     rows.append(((), "no model", [metrics, *cells(summary.no_model[0])[1:4], *blank]))
@@ -81,7 +92,7 @@ def overall(result: ComparisonTable, summary: OverallTable, title: str = "") -> 
         + " There are too few groups for one." * (summary.perfect.shortlist is None),
         *["p tests the gap to the leader, corrected for the number of models."] * tested,
     ]
-    return _with_labels(result, title, header, rows, legend, (), is_named=True)
+    return with_labels(result, title, header, rows, legend, (), is_named=True)
 
 
 def picks(result: ComparisonTable) -> TextTable:
@@ -102,7 +113,7 @@ def picks(result: ComparisonTable) -> TextTable:
         "Regret is how far the best of the ten best estimates is from the true best.",
     ]
     rows = ((group, at, cells(standing)) for group, at, _, standing in _ranked(result))
-    return _with_labels(result, "Each model's own front", header, rows, legend, result.by)
+    return with_labels(result, "Each model's own front", header, rows, legend, result.by)
 
 
 def other_metrics(result: ComparisonTable) -> TextTable:
@@ -150,14 +161,14 @@ def _figures(
     header += ["n", *["failed"] * has_failures, "front", "eff. n"]
     legend = ["FM counts all designs alike. WFM counts those near the front more."]
     rows = ((group, at, cells(at, score)) for group, at, score in scores)
-    return _with_labels(result, title, header, rows, legend, result.by)
+    return with_labels(result, title, header, rows, legend, result.by)
 
 
-def _with_labels(
+def with_labels(
     result: ScoreReport,
     title: str,
     header: list[str],
-    rows: Iterable[_Row],
+    rows: Iterable[Row],
     legend: list[str],
     by: tuple[Hashable, ...],
     is_named: bool = False,
@@ -190,7 +201,7 @@ def _metric(score: Fidelity, metric: str) -> str:
     return figure(value) + f" ({score.wfm_rho_chance:+z.2f})" * has_chance
 
 
-def _span(low: float, high: float) -> str:
+def span(low: float, high: float) -> str:
     return f"{low:z.3f} to {high:z.3f}"
 
 
@@ -198,5 +209,5 @@ def _count(count: float | None) -> str:
     return "-" if count is None else amount(count)
 
 
-def _p(p_value: float) -> str:
-    return "<0.001" if p_value < 0.001 else figure(p_value)
+def p_value(chance: float) -> str:
+    return "<0.001" if chance < 0.001 else figure(chance)

@@ -50,7 +50,7 @@ class _Verdict:
         self._leaders = [each for each in self._by_cost if each.orders_best]
         self._is_defined = any(order.rank for each in models for order in each.orders)
         self._none_helps = not any(map(self._helps, models))
-        self._order = describe_order(models, metric, result.confidence)
+        self._order = describe_order([each.orders for each in models], metric, result.confidence)
 
     def sentences(self, scope: str, takes: str, warnings: list[str]) -> list[str]:
         if not self._is_defined:

@@ -165,8 +165,7 @@ def find_columns(
     by_order: bool = False,
 ) -> Columns:
     """Converts the columns of a table that have these names, which the user gave as `argument`."""
-    finder = table if isinstance(table, ColumnFinder) else ColumnFinder(table)
-    return _find(finder, list(names), argument, "column", words, by_order)
+    return _find(ColumnFinder.of(table), list(names), argument, "column", words, by_order)
 
 
 def _find(

@@ -20,6 +20,11 @@ _FAULTS = {
         "count must be a whole number from 1 to the number of usable rows, "
         "which is {rows:,}, not {count}"
     ),
+    "small_budget": "{budget} must be at least {least:,}, or the sample is too small to judge by",
+    "spent_budget": (
+        "{budget} counts the {spent:,} designs that are already planned or simulated, "
+        "so it must be at least {least:,}"
+    ),
     "infinite_objective": "{column} is infinite at row {row}, so it has no distance from the front",
     "bad_weight": "{column} must be finite and non-negative, and row {row} is not",
     "too_few_weights": "{column} must be positive on at least two usable rows, not on {count}",
@@ -56,6 +61,7 @@ WHY_NO_INTERVAL = {
     "too_few_rows": "there are under two usable rows",
     "few_points": "there are under 10 effective points",
     "undefined_without_one_row": "the metric would be undefined without one of the rows",
+    "blank_designs": "over a twentieth of the planned designs are blank, and may be the slow ones",
 }
 
 _is_quiet = ContextVar("fidcore.quiet", default=False)
@@ -74,7 +80,8 @@ class TooFewRowsError(ValueError):
 
 def fault(kind: str, **fields: object) -> ValueError:
     """Builds the exception for a kind of bad data. The core calls this too."""
-    text = _FAULTS[kind].format(**fields, alpha=option("alpha"), fit_robust=option("fit_robust"))
+    options = {name: option(name) for name in ("alpha", "budget", "fit_robust")}
+    text = _FAULTS[kind].format(**fields, **options)
     is_underdetermined = kind in ("underdetermined", "cut_too_deep", "too_few_resamples")
     return TooFewRowsError(text) if is_underdetermined else ValueError(text)
 

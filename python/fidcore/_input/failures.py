@@ -37,6 +37,9 @@ class FailureRules(NamedTuple):
     blank: bool = False
     others_are_real: bool = False
     constraints: tuple[Constraint, ...] = ()
+    planned: NDArray[np.bool_] | np.bool_ | None = None
+    """The rows that a plan selected. With it, any row may lack a result, and only these can fail
+    by being blank."""
 
     @property
     def are_set(self) -> bool:
@@ -97,13 +100,17 @@ class FailureRules(NamedTuple):
                 if columns is not constrained or self.constraints[at].word is None:
                     failed |= self._marks(array)
                 if self.blank:
-                    failed |= columns.missing(at)
+                    failed |= columns.missing(at) & (True if self.planned is None else self.planned)
         unknown = np.zeros(first.rows, bool)
         for at, constraint in enumerate(self.constraints):
             unknown |= (missing := constrained.missing(at))
             failed |= ~(constraint.is_kept(constrained.arrays[at]) | missing)
         outcomes = np.select([failed, unknown], [FAILED, UNKNOWN], WORKING).astype(np.uint8)
-        *sifted, _ = (self.unmarked(each, outcomes, nan_policy) for each in everything)
+        may_be_blank = () if self.planned is None else (first, constrained)
+        *sifted, _ = (
+            self.unmarked(each, outcomes, "omit" if each in may_be_blank else nan_policy)
+            for each in everything
+        )
         return sifted, outcomes
 
     def unmarked(self, columns: Columns, outcomes: NDArray[np.uint8], policy: NanPolicy) -> Columns:

@@ -1,7 +1,7 @@
 """Finds named columns in mappings, record arrays and pandas, polars and Arrow frames."""
 
 import sys
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -14,6 +14,8 @@ from fidcore._input.names import position_of
 from fidcore._types import Table
 
 EXACT_INTEGERS = 2.0**53
+PLAN_CODES = "fidcore_plan"
+PLAN_ROUNDS = "simulate"
 _SMALL_FRAME_CELLS = 1 << 16
 _KINDS = {
     "numpy": [("numpy", "ndarray")],
@@ -119,6 +121,13 @@ def small_frame_as_floats(table: Table) -> NDArray[np.float64] | None:
     return array if is_exact and is_plain and table.columns.is_unique else None
 
 
+def plan_columns(names: Sequence[Hashable]) -> list[Hashable]:
+    """Returns the columns that a plan added, with its codes first, or nothing if there is none."""
+    by_text = {name.strip().lower(): name for name in names if isinstance(name, str)}
+    own = (PLAN_CODES, PLAN_ROUNDS) if PLAN_CODES in by_text else ()
+    return [by_text[name] for name in own if name in by_text]
+
+
 class NumberedTable(dict[str, Any]):
     """Columns from a file, with the number that each row has there, for messages."""
 
@@ -139,6 +148,10 @@ class ColumnFinder:
         self.names, self._table, distinct = names, table, set(names)
         self.row_name = table.row_name if isinstance(table, NumberedTable) else int
         self._unique = distinct if len(distinct) == len(names) else set()
+
+    @classmethod
+    def of(cls, table: Table | ColumnFinder) -> ColumnFinder:
+        return table if isinstance(table, ColumnFinder) else cls(table)
 
     def column(self, name: Hashable, argument: str) -> Any:
         """Raises if no column or several have this name, which the user gave as `argument`."""

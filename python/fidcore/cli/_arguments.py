@@ -1,6 +1,8 @@
 """The commands and their flags."""
 
+import re
 from argparse import Action, ArgumentParser, Namespace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +74,7 @@ def build_parser() -> ArgumentParser:
     )
     for add_flags, summary in {
         _score: "say which model orders designs best, and which finds the front soonest",
+        _plan: "mark the designs to simulate, so as to find the front and judge the models",
         _front: "list the rows on the Pareto front",
         _fit: "fit a linear model, such as power from counters, that bad samples cannot skew",
         _predict: "add a saved model's prediction to each row",
@@ -82,17 +85,12 @@ def build_parser() -> ArgumentParser:
 
 
 def _score(command: _Command) -> None:
-    command.repeated(
-        "--actual", "COL", "the actual values of an estimated objective", required=True
-    )
-    meaning = "a column or a glob with estimates of the --actual before it"
-    command.repeated("--estimate", "GLOB", meaning, required=True)
-    command.repeated("--other", "COL", "another objective, which is known without simulating")
-    command.repeated("--reverse", "GLOB", "an estimate that falls as the actual values rise")
+    _add_model_flags(command, "the actual values of an estimated objective")
     meaning = "a design parameter, to learn which one a model gets backwards or ignores"
     command.repeated("--parameter", "GLOB", meaning)
     command.choice("--detail", DETAILS, "give only this table, in full, of where models are wrong")
     _add_space_flags(command)
+    _add_file_flags(command, on_clusters=True)
     command.flag("--s", "S", "weights are 1 / (1 + s * distance^k)", default=1000, type=float)
     command.flag("--k", "K", "see --s", default=1, type=float)
     meaning = "allow for tied values, or use the paper's equations"
@@ -121,11 +119,25 @@ def _score(command: _Command) -> None:
     _add_report_flags(command)
 
 
+def _plan(command: _Command) -> None:
+    _add_model_flags(command, "the column for an estimated objective's results, added if absent")
+    meaning = "the simulations in each design space, including those already planned or run"
+    command.flag("--budget", "N", meaning, type=int)
+    meaning = "say what budget an interval this wide needs, and without --budget plan that"
+    command.flag("--width", "W", meaning, type=float)
+    command.choice("--metric", METRIC_NAMES, "the metric of --width", default="wfm_tau")
+    _add_chance_flags(command)
+    _add_space_flags(command)
+    _add_file_flags(command, on_clusters=False, has_format=False)
+    _add_table_output_flags(command, "a .csv, .json or .parquet", ("csv", "json"))
+
+
 def _front(command: _Command) -> None:
     command.repeated("--objective", "COL", "an objective", required=True)
     meaning = "list this many Pareto layers, or 'all', with the front as layer 0"
     command.flag("--layers", "N", meaning, type=_number_or_word)
     _add_space_flags(command)
+    _add_file_flags(command, on_clusters=True)
 
 
 def _fit(command: _Command) -> None:
@@ -166,13 +178,29 @@ def _collect(command: _Command) -> None:
     command.choice("--cumulative", ("subtract", "keep"), meaning)
     command.switch("--absent-as-zero", "read an unlisted statistic as 0; gem5 omits many zeros")
     command.switch("--skip-damaged", "name a damaged file and go on without it")
-    command.flag("-o --output", "PATH", "a .csv, .json, .md or .parquet file to write", type=Path)
-    command.choice("--format", _FORMATS, "the output's format (default: by -o's suffix, or csv)")
+    _add_table_output_flags(command, "a .csv, .json, .md or .parquet", _FORMATS)
+
+
+def _add_model_flags(command: _Command, actual: str) -> None:
+    command.repeated("--actual", "COL", actual, required=True)
+    meaning = "a column or a glob with estimates of the --actual before it"
+    command.repeated("--estimate", "GLOB", meaning, required=True)
+    command.repeated("--other", "COL", "another objective, which is known without simulating")
+    command.repeated("--reverse", "GLOB", "an estimate that falls as the actual values rise")
+
+
+def _add_table_output_flags(command: _Command, kinds: str, formats: tuple[str, ...]) -> None:
+    command.flag("-o --output", "PATH", f"{kinds} file to write", type=Path)
+    command.choice("--format", formats, "the output's format (default: by -o's suffix, or csv)")
+
+
+def _add_chance_flags(command: _Command) -> None:
+    command.flag("--confidence", "C", "the confidence level of intervals", default=0.95)
+    command.flag("--seed", "N", "the seed of anything random", default=0)
 
 
 def _add_report_flags(command: _Command) -> None:
-    command.flag("--confidence", "C", "the confidence level of intervals", default=0.95)
-    command.flag("--seed", "N", "the seed of anything random", default=0)
+    _add_chance_flags(command)
     command.flag("--html", "PATH", "also write a report with plots, as one page", type=Path)
 
 
@@ -186,10 +214,9 @@ def _add_space_flags(command: _Command) -> None:
         "--constraint", "LIMIT", "a limit that a design must keep, as in 'lut <= 50000'"
     )
     command.repeated("--by", "COL", "labels that split the rows into design spaces")
-    _add_file_flags(command, on_clusters=True)
 
 
-def _add_file_flags(command: _Command, *, on_clusters: bool) -> None:
+def _add_file_flags(command: _Command, *, on_clusters: bool, has_format: bool = True) -> None:
     meaning = (
         "a text, Parquet, Feather, NumPy, JSON or Excel table, a glob, or - for standard input"
     )
@@ -201,10 +228,25 @@ def _add_file_flags(command: _Command, *, on_clusters: bool) -> None:
         "MARK",
         "what the rows to skip start with, such as '#', or 'none' to keep comments and summaries",
     )
-    command.choice("--format", _FORMATS, "the output's format", default="table")
+    if has_format:
+        command.choice("--format", _FORMATS, "the output's format", default="table")
     if on_clusters:
         meaning = "for data larger than memory, work on this Dask cluster, or 'local' for a new one"
         command.flag("--scheduler", "ADDRESS", meaning)
+
+
+def estimated_models(options: Namespace) -> dict[str, Any]:
+    """Gives each estimate to the `--actual` before it, or else pairs the two lists in order."""
+    actual, estimated = options.actual, options.estimate
+    if len(actual) == 1:
+        return {"actual": actual[0], "estimated": estimated}
+    flags = "".join(flag[0] for flag in options.given if flag in ("actual", "estimate"))
+    if re.fullmatch("(ae+)+", flags):
+        names = iter(estimated)
+        estimated = [[*islice(names, len(own))] for own in flags.split("a")[1:]]
+    elif len(actual) != len(estimated) or not re.fullmatch("a+e+|e+a+|(ea)+", flags):
+        raise ValueError("with several --actual, follow each one with its --estimate flags")
+    return {"actual": actual, "estimated": estimated}
 
 
 def _number_or_word(text: str) -> int | str:

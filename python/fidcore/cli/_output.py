@@ -9,6 +9,7 @@ from fidcore._diagnosis.text_tables import in_full
 from fidcore._display.text import STYLES, Block, render
 from fidcore._fidelity import text_tables
 from fidcore._fidelity.comparison_table import ComparisonTable, ScoreReport
+from fidcore._planning.comparison import PlannedComparison
 from fidcore._regression.evaluation import FitReport
 from fidcore.io._writing import encode_table
 
@@ -34,6 +35,8 @@ def show_report(report: ScoreReport | FitReport, style: Any) -> Outcome:
 
 
 def show_summary(result: ComparisonTable, style: Any) -> Outcome:
+    if isinstance(result, PlannedComparison):
+        raise ValueError("--summary needs search costs, which a planned sample does not give")
     if result.summary is None:
         raise ValueError("--summary needs --by, and at least two groups that can be scored")
     lines = [result._title, result.verdict(), *result.diagnosis._summary()]

@@ -1,5 +1,7 @@
 """Passes a file's own rows on to the output."""
 
+import io
+from argparse import Namespace
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -9,11 +11,22 @@ import polars.selectors as cs
 from numpy.typing import NDArray
 
 from fidcore._display.text import TextTable, render
+from fidcore._display.words import distinct
+from fidcore._files import replace_file
 from fidcore.cli._output import Outcome
+from fidcore.io._files import naming_file
 from fidcore.io._source import ROW
 from fidcore.io._table import FileTable
 from fidcore.io._writing import encode_table
 
+_STYLES = {
+    ".csv": "csv",
+    ".json": "json",
+    ".md": "markdown",
+    ".parquet": "parquet",
+    ".tex": "latex",
+}
+_UNWRITTEN = ".gz", ".jsonl", ".tsv", ".xls", ".xlsx"
 _WIDEST_TABLE = 10
 # This matches text that loses nothing as a number, which 007 and 1.10 would.
 _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9]|\.0)?$"
@@ -50,6 +63,33 @@ def show_rows(
     left = [number for number, dtype in enumerate(rows.dtypes) if not dtype.is_numeric()]
     table = TextTable(title, ["row", *(header[at] for at in shown)], cells, left)
     return Outcome(render([table], style), [*notes])
+
+
+def output_style(options: Namespace, suffixes: Sequence[str]) -> str:
+    """Returns the format of a table that `-o` may write, to a file with one of these suffixes."""
+    suffix = options.output.suffix.lower() if options.output else ""
+    if suffix in (*_STYLES, *_UNWRITTEN) and suffix not in suffixes:
+        *others, last = suffixes
+        raise ValueError(f"-o cannot write {suffix}; name a {', '.join(others)} or {last} file")
+    return str(options.format or _STYLES.get(suffix, "csv"))
+
+
+def deliver(
+    options: Namespace, style: str, title: str, header: Sequence[str], rows: pl.DataFrame
+) -> Outcome:
+    """Writes the rows to the file of `-o`, or else returns them to be printed."""
+    if style == "parquet":
+        frame = rows.drop(ROW)
+        frame.columns = distinct(header)
+        frame.write_parquet(buffer := io.BytesIO())
+        outcome = Outcome(buffer.getvalue(), [title])
+    else:
+        outcome = show_rows(style, title, header, rows, range(min(6, len(header))))
+    if not options.output:
+        return outcome
+    with naming_file(options.output):
+        replace_file(options.output, outcome.encoded())
+    return Outcome("", [*outcome.notes, f"wrote the table to {options.output}"])
 
 
 def _as_numbers(cells: pl.Series) -> pl.Series:

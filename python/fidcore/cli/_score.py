@@ -1,12 +1,10 @@
 """`fidcore score`."""
 
-import re
 from argparse import Namespace
-from itertools import islice
-from typing import Any
 
 from fidcore import compare_table
 from fidcore._input.failures import as_failure_rules
+from fidcore.cli._arguments import estimated_models
 from fidcore.cli._files import check_outputs, in_memory, on_cluster, save_page
 from fidcore.cli._output import Outcome, show_detail, show_report, show_summary
 from fidcore.io._columns import ScoredColumns
@@ -25,7 +23,7 @@ def run(options: Namespace) -> Outcome:
     if options.detail not in (None, "resolution") and not options.parameter:
         raise ValueError(f"--detail {options.detail} needs --parameter")
     arguments = {name: getattr(options, name) for name in _PASSED_ON.split()}
-    arguments |= {"others": options.other, **_models(options)}
+    arguments |= {"others": options.other, **estimated_models(options)}
     columns = ScoredColumns(
         objectives=[*options.actual, *options.other],
         estimates=[*options.estimate, *filter(None, [options.baseline])],
@@ -49,17 +47,3 @@ def run(options: Namespace) -> Outcome:
         else:
             outcome = (show_summary if options.summary else show_report)(result, options.format)
     return Outcome(outcome.output, [*outcome.notes, *save_page(result, options)], result.failures)
-
-
-def _models(options: Namespace) -> dict[str, Any]:
-    """Gives each estimate to the `--actual` before it, or else pairs the two lists in order."""
-    actual, estimated = options.actual, options.estimate
-    if len(actual) == 1:
-        return {"actual": actual[0], "estimated": estimated}
-    flags = "".join(flag[0] for flag in options.given if flag in ("actual", "estimate"))
-    if re.fullmatch("(ae+)+", flags):
-        names = iter(estimated)
-        estimated = [[*islice(names, len(own))] for own in flags.split("a")[1:]]
-    elif len(actual) != len(estimated) or not re.fullmatch("a+e+|e+a+|(ea)+", flags):
-        raise ValueError("with several --actual, follow each one with its --estimate flags")
-    return {"actual": actual, "estimated": estimated}

@@ -1,13 +1,13 @@
 """The files of a command, from which it reads just the columns that it needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from fidcore._input.failures import NO_FAILURES, FailureRules
-from fidcore._input.frames import NumberedTable
-from fidcore._input.names import find_names, is_name, positions_matching
+from fidcore._input.frames import NumberedTable, plan_columns
+from fidcore._input.names import find_names, fold, is_name, positions_matching
 from fidcore._regression.sources import ColumnSource, Loaded, Role
 from fidcore.io._cells import holds_labels
 from fidcore.io._files import Files
@@ -47,22 +47,43 @@ class TableFiles:
 
     def read_scored(self, columns: ScoredColumns) -> NumberedTable:
         """Columns keep the spelling that they were asked for by, unless a glob found them."""
+        return self._read(columns, None)[1]
+
+    def read_for_plan(
+        self, columns: ScoredColumns, results: Collection[str]
+    ) -> tuple[FileTable, NumberedTable]:
+        """Also passes on every other column. Without a plan, the file may lack the `results`."""
+        return self._read(columns, results)
+
+    def _read(
+        self, columns: ScoredColumns, results: Collection[str] | None
+    ) -> tuple[FileTable, NumberedTable]:
         objectives, patterns, by, failures, parameters = columns
         reader = self.open([*objectives, *patterns, *by, *failures.constrained, *parameters])
-        header = reader.header
+        header, rules = reader.header, failures
+        marks = [*map(str, plan_columns(header))]
+        if results and not marks:
+            absent = {name for name in results if fold(name) not in map(fold, header)}
+            objectives = [name for name in objectives if name not in absent]
+            kept = (each for each in failures.constraints if each.column not in absent)
+            rules = failures._replace(constraints=(*kept,))
         with reader.naming_file():
             numbers = [*objectives, *(each for each in patterns if is_name(each, header))]
-            taken = set(find_names([*numbers, *by, *failures.labelled], header))
+            taken = set(find_names([*numbers, *by, *rules.labelled, *marks], header))
             matches = (at for each in patterns for at in positions_matching(each, header))
             numbers += [header[at] for at in matches if at not in taken]
-            kinds, finite = _kinds(header, numbers, by, failures), find_names(objectives, header)
-            settings = _settings(header, parameters, find_names([*numbers, *by], header))
+            kinds, finite = _kinds(header, numbers, by, rules), find_names(objectives, header)
+            settings = _settings(header, parameters, find_names([*numbers, *by, *marks], header))
             for at in find_names(settings, header):
                 kinds.setdefault(at, "guess")
+            for at in find_names(marks[:1], header):
+                kinds.setdefault(at, "label")
+        if results is not None:
+            kinds = {at: kinds.get(at, "passed_on") for at in range(len(header))}
         table = reader.read(kinds, finite=finite, failures=failures)
         # Globs are matched again by name, and must find the columns in the file's order.
-        names = [*numbers, *by, *failures.constrained, *settings]
-        return table.named(
+        names = [*numbers, *by, *rules.constrained, *settings, *marks[:1]]
+        return table, table.named(
             *(name for _, name in sorted(zip(find_names(names, header), names, strict=True)))
         )
 

@@ -1,7 +1,7 @@
 """Reads one table from one or more files, for `read_table` and every command."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -36,6 +36,17 @@ class FileTable:
     """The columns that were read, named by their positions in `header`."""
     row_numbers: list[tuple[str, pl.Series]]
     """Each file's name, with the numbers that its rows have in that file."""
+    spellings: Sequence[pl.DataFrame] = ()
+    """For each file, the columns of numbers as they were before failures became infinities."""
+
+    def with_words(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Puts the words that mark failures back into `rows`, which are made from `cells`."""
+        for name in self.spellings[0].columns:
+            if rows[name].dtype.is_float() and (is_word := rows[name].is_infinite()).any():
+                words = pl.concat(each[name].cast(pl.String) for each in self.spellings)
+                numbers = rows[name].cast(pl.String).str.strip_suffix(".0")
+                rows = rows.with_columns(words.zip_with(is_word.fill_null(False), numbers))
+        return rows
 
     def named(self, *names: str) -> NumberedTable:
         columns = (self.cells[str(at)] for at in find_names(names, self.header))
@@ -113,6 +124,7 @@ class TableReader:
         words = failures.words if failures else ()
         # Another file may show that a column of digits holds IDs, whose text is then needed.
         may_have_ids = len(self._files) > 1 and "guess_id" in kinds.values()
+        spellings: list[pl.DataFrame] = []
         parts, needs_text = [], self._hints.decimal == "," or bool(words) or may_have_ids
         for number, file in enumerate(self._files):
             with naming_file(file.name):
@@ -124,6 +136,9 @@ class TableReader:
                 cells.columns = [ROW, *map(str, kinds)]
                 keeps_all = self._hints.comment == "none" or cells.is_empty()
                 labels = None if keeps_all else _labels_of(source, cells[ROW])
+            spellings.append(
+                cells.select(str(at) for at in kinds if words and kinds[at] == "number")
+            )
             cells = _with_words_as_values(cells, kinds, words)
             flags = source.expects_decimal_comma, source.may_be_hand_edited
             parts.append(_FileCells(file.name, cells, labels, *flags))
@@ -135,7 +150,8 @@ class TableReader:
                 part.convert(resolved, self.header, self._hints.decimal, finite, failures)
         with self.naming_file():
             cells = pl.concat([part.cells.drop(ROW) for part in parts], how="vertical_relaxed")
-        table = FileTable(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
+        row_numbers = [(part.name, part.cells[ROW]) for part in parts]
+        table = FileTable(self.header, cells, row_numbers, spellings)
         if not any(part.may_be_hand_edited for part in parts):
             return table
         return table.with_tidy_labels(resolved, blanks_fail=bool(failures and failures.blank))

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
-from fidcore import ComparisonTable, Search
+from fidcore import ComparisonTable, PlannedComparison, Search
 from fidcore._fidelity import contenders
 from fidcore._fidelity.group_space import GroupSpace
 from fidcore._input.options import as_choice
@@ -63,6 +63,8 @@ def search(
         ['coarse', 'no model', 'perfect']
     """
     as_choice(figure, ("recall", "adrs"), "figure")
+    if isinstance(result, PlannedComparison):
+        raise ValueError("result is from a planned sample, and a search needs the true front")
     if isinstance(result, ComparisonTable):
         return TableSearches(result).draw(figure, ax=ax)
     named = result if isinstance(result, Mapping) else {"model": result}

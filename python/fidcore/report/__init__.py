@@ -3,15 +3,21 @@
 import os
 from typing import Any
 
-from fidcore import FitEvaluation, _packaging
+from fidcore import FitEvaluation, PlannedComparison, _packaging
 from fidcore._files import replace_file
 
 with _packaging.needs_extra("report"):
-    from fidcore.report import _comparison, _fit
+    from fidcore.report import _comparison, _fit, _plan
 
 
 def to_html(result: Any, path: str | os.PathLike[str] | None, source: str) -> str | None:
-    page = _fit.page(result) if isinstance(result, FitEvaluation) else _comparison.page(result)
+    match result:
+        case FitEvaluation():
+            page = _fit.page(result)
+        case PlannedComparison():
+            page = _plan.page(result)
+        case _:
+            page = _comparison.page(result)
     html = page.html(source, result.notes)
     if path is not None:
         replace_file(path, html)

@@ -40,19 +40,19 @@ def page(result: ComparisonTable) -> Page:
     sections += _diagnosis.sections(result.diagnosis, featured(result))
     with without_warnings():
         sections += _groups(result) if is_grouped else _mistakes(result, searches)
-    (s, k), picks = problem.falloff, text_tables.picks(result)
-    settings = f"The weights have s = {s:g} and k = {k:g}, and ties are {problem.ties}."
+    picks = text_tables.picks(result)
     sections += [
         Section(picks.title, table=picks, is_folded=True),
-        Section(
-            "Other metrics",
-            [settings],
-            text_tables.other_metrics(result),
-            [_overview(result)],
-            is_folded=True,
-        ),
+        other_metrics(result, [overview(result)]),
     ]
     return Page(result._subject, about, result.verdict(), sections, result.failures)
+
+
+def other_metrics(result: ComparisonTable, pictures: list[Picture]) -> Section:
+    (s, k), ties = result._problem.falloff, result._problem.ties
+    settings = f"The weights have s = {s:g} and k = {k:g}, and ties are {ties}."
+    table = text_tables.other_metrics(result)
+    return Section(table.title, [settings], table, pictures, is_folded=True)
 
 
 def _curves(result: ComparisonTable, searches: TableSearches) -> Section:
@@ -71,7 +71,7 @@ def _curves(result: ComparisonTable, searches: TableSearches) -> Section:
     )
 
 
-def _overview(result: ComparisonTable) -> Picture:
+def overview(result: ComparisonTable) -> Picture:
     is_cut = max(len(result.groups), len(result.estimates)) > MAX_ROWS
     return Picture(
         f"{METRIC_NAMES[result.metric]} with its interval" + f", for {MAX_ROWS} rows" * is_cut,

@@ -14,8 +14,10 @@ use std::sync::OnceLock;
 
 use fearless_simd::dispatch;
 
-use self::pairs::{Pairing, Partners, RowPairs};
+use self::pairs::RowPairs;
+pub(super) use self::pairs::{Pairing, Partners};
 use self::ranks::RowRanks;
+pub(super) use self::ranks::signed_sums;
 use super::{MetricKind, Ranked, Ties, Totals};
 use crate::Result;
 use crate::runtime::{Context, cached};

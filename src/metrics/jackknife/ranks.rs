@@ -67,7 +67,7 @@ impl<'a, W: Fn(usize) -> f64 + Sync> RowRanks<'a, W> {
 }
 
 /// For each row, sums `terms` over the rows with greater values, minus those with smaller values.
-fn signed_sums(ranking: &Ranking, terms: impl Fn(usize) -> [f64; 2]) -> Result<Vec<[f64; 2]>> {
+pub fn signed_sums(ranking: &Ranking, terms: impl Fn(usize) -> [f64; 2]) -> Result<Vec<[f64; 2]>> {
     let add = |sum: [f64; 2], term: [f64; 2]| [sum[0] + term[0], sum[1] + term[1]];
     let subtract = |sum: [f64; 2], term: [f64; 2]| [sum[0] - term[0], sum[1] - term[1]];
     // Equal values share the slot at the middle of their run, and other slots stay 0.

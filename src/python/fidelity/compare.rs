@@ -1,4 +1,5 @@
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use super::score::{Problem, scores_record};
 use crate::Error;
@@ -20,6 +21,17 @@ impl FromPyObject<'_, '_> for Spread {
         let field = |name| value.get_item(name)?.extract::<f64>();
         let standard_error = field("standard_error")?;
         Ok(Self { standard_error, freedom: field("freedom")?, size: field("size")? })
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Spread {
+    type Target = PyDict;
+    type Output = Bound<'py, PyDict>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        let Self { standard_error, freedom, size } = self;
+        Ok(record! { standard_error, freedom, size }?.into_bound(py))
     }
 }
 

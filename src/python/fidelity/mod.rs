@@ -4,6 +4,7 @@ pub mod compare;
 pub mod diagnosis;
 pub mod metrics;
 pub mod pareto;
+pub mod plan;
 pub mod score;
 pub mod search;
 pub mod space;

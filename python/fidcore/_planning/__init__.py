@@ -1,0 +1,1 @@
+"""Planned samples: which designs to simulate, and what their results say of the whole space."""

@@ -111,11 +111,14 @@ impl<'a> Frame<'a> {
         tag: impl Fn(usize) -> u64 + Sync,
     ) -> Result<Vec<u32>> {
         let mut keys = self.believed(cx, rows)?;
-        for actual in self.actual {
-            keys.push(actual.take_or_worst(cx, rows)?);
+        // Most tables have no results yet, and sorting by blank columns would double the time.
+        if rows.iter().any(|&row| self.state(row) != State::Unsimulated || tag(row as usize) > 0) {
+            for actual in self.actual {
+                keys.push(actual.take_or_worst(cx, rows)?);
+            }
+            let tags = cx.gather(rows, |row| tag(row) << 2 | self.states[row] as u64)?;
+            keys.push(Column::strided(Kind::Unsigned, tags.into(), 1));
         }
-        let tags = cx.gather(rows, |row| tag(row) << 2 | self.states[row] as u64)?;
-        keys.push(Column::strided(Kind::Unsigned, tags.into(), 1));
         cx.gather(&lexicographic_order(cx, &keys)?, |index| rows[index])
     }
 }

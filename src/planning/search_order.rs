@@ -45,14 +45,14 @@ impl SearchOrder {
         for block in is_pooled.chunks_mut(stride) {
             block.get_mut(rng.usize(..stride)).into_iter().for_each(|chosen| *chosen = true);
         }
-        let mut is_listed = buffer::copy(&is_pooled)?;
+        let (mut is_listed, pool) = (buffer::copy(&is_pooled)?, Rows::Only(flagged(&is_pooled)?));
         for model in models.iter().filter(|_| stride > 1) {
-            likely_favourites(cx, model, budget)?.iter().for_each(|&at| is_listed[at] = true);
+            // A front that is wider than the budget is slow to find, and the pool's serves as well.
+            if Front::new(cx, &pool.of_each(cx, model)?)?.corners.len() < budget {
+                likely_favourites(cx, model, budget)?.iter().for_each(|&at| is_listed[at] = true);
+            }
         }
-        let mut listed = Vec::new();
-        for design in (0..rows.len()).filter(|&design| is_listed[design]) {
-            buffer::push(&mut listed, design as u32)?;
-        }
+        let mut listed = flagged(&is_listed)?;
         // The order within a layer is random.
         rng.shuffle(&mut listed);
         let listed = Rows::Only(listed);
@@ -88,6 +88,14 @@ fn likely_favourites(cx: &Context, points: &[Column], parts: usize) -> Result<Ve
         Ok(front)
     })?;
     buffer::flatten(fronts, |design| design as usize)
+}
+
+fn flagged(flags: &[bool]) -> Result<Vec<u32>> {
+    let mut designs = Vec::new();
+    for (design, _) in (0..).zip(flags).filter(|&(_, &is_flagged)| is_flagged) {
+        buffer::push(&mut designs, design)?;
+    }
+    Ok(designs)
 }
 
 fn best_design(cx: &Context, column: &Column) -> Result<u32> {

@@ -102,6 +102,10 @@ def top_k(actual, estimated):
     return found.precision, found.regret
 
 
+def plan(points, estimates):
+    return fidcore.plan(estimates[:, 0], points[:, 1:], budget=200)
+
+
 def two_arcs(rng, n):
     """The worst case for the trees: the estimates pick all of an arc that is far from the front."""
     points = patterns.all_front(rng, n, 2)
@@ -154,6 +158,9 @@ def cases():
                 {"`score`": (score, 0 if pattern == "all front" else 1 / 2)} if n == 10**6 else {}
             )
             yield Case("search", pattern, n, make, search, peers)
+    for pattern, objectives in (("continuous", 2), ("continuous", 3), ("all front", 2)):
+        make = with_estimates(patterns.SPACES[pattern], objectives, 0.2)
+        yield Case(f"plan, {objectives} obj.", pattern, 10**7, make, plan, {"`score`": (score, 1)})
     for n in (10**4, 10**5, 10**6):
         # Here scipy's tree takes quadratic time.
         peers = {"moocore and scipy": (numpy_selection, 2)} if n < 10**6 else {}

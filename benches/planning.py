@@ -74,7 +74,8 @@ def all_cases():
 
 def trials(case, runs, budgets):
     """Plans each of `budgets` in turn. Returns figures of the last beside a uniform sample's."""
-    warnings.simplefilter("ignore", fidcore.UndefinedMetricWarning)
+    # A small budget may give no interval in any run.
+    warnings.simplefilter("ignore", RuntimeWarning)
     _, actual, estimated, other, maximize = case
     points = np.column_stack([actual] if other is None else [actual, other])
     whole = fidcore.score(actual, estimated, other, maximize=maximize)
@@ -122,6 +123,7 @@ def trials(case, runs, budgets):
 def report(title, cases, runs, budgets, *, in_parts=False):
     with ProcessPoolExecutor() as pool:
         table = pl.DataFrame(pool.map(partial(trials, runs=runs, budgets=budgets), cases))
+    table = table.fill_nan(None)
     parts = {"all": table}
     for (objectives, is_good), part in table.group_by("objectives", "is_good") if in_parts else ():
         parts[f"{objectives} objectives, {'good' if is_good else 'poor'} models"] = part
@@ -147,7 +149,7 @@ if __name__ == "__main__":
     if "all" in wanted:
         report("cases that the constants were chosen on", tuned, int(count), [200])
     if "budgets" in wanted:
-        for each in (20, 50, 100, 600):
+        for each in (50, 100, 600):
             report("other cases", unseen, int(count), [each])
     if "rounds" in wanted:
         report("other cases", unseen, int(count), [100, 200])

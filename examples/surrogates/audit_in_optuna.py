@@ -1,7 +1,7 @@
-"""Scores the surrogate model that guides an Optuna search, on a random sample of designs.
+"""Scores the surrogate model that guides an Optuna search, on a planned sample of designs.
 
 The best designs of the search are a biased sample: they span a narrow range, and include those for
-which the surrogate is most optimistic. Designs drawn at random from the space have no such bias.
+which the surrogate is most optimistic. A plan over random candidates has no such bias.
 """
 
 import numpy as np
@@ -31,23 +31,26 @@ def objective(trial):
     return surrogate(**design), area(**design)
 
 
-def search(sampler, trials):
+def on_favourites():
+    sampler = optuna.samplers.NSGAIISampler(seed=0)
     study = optuna.create_study(directions=["minimize", "minimize"], sampler=sampler)
-    study.optimize(objective, n_trials=trials)
-    return study
-
-
-def audit(trials):
-    """Simulates these designs, and returns the surrogate's WFM_τ and its 95% interval."""
-    estimates, areas = np.transpose([trial.values for trial in trials])
-    cycles = [simulate(**trial.params) for trial in trials]
-    space = fidcore.DesignSpace({"cycles": cycles, "area": areas})
-    result = space.compare({"surrogate": estimates}, "cycles")
-    return result.scores["surrogate"].wfm_tau, *result.interval("surrogate")
+    study.optimize(objective, n_trials=500)
+    estimates, areas = np.transpose([trial.values for trial in study.best_trials])
+    cycles = [simulate(**trial.params) for trial in study.best_trials]
+    return fidcore.score(cycles, estimates, areas)
 
 
 optuna.logging.set_verbosity(optuna.logging.WARNING)
-favourites = search(optuna.samplers.NSGAIISampler(seed=0), 500).best_trials
-at_random = search(optuna.samplers.RandomSampler(seed=0), 200).trials
-for name, trials in (("its favourites", favourites), ("a random sample", at_random)):
-    print("WFM_τ on {}: {:.2f} ({:.2f} to {:.2f})".format(name, *audit(trials)))
+print(f"WFM_τ on the search's favourites: {on_favourites().wfm_tau:.2f}")
+
+rng = np.random.default_rng(0)
+candidates = np.exp([rng.uniform(*np.log(ends), 5000) for ends in RANGES.values()]).round()
+estimates, areas = surrogate(*candidates), area(*candidates)
+plan = fidcore.plan(estimates, areas, budget=200)
+cycles = np.full(len(estimates), np.nan)
+cycles[plan.selected] = simulate(*candidates[:, plan.selected])
+result = plan.score(cycles)
+print(
+    "WFM_τ by a plan of 200: {:.2f} ({:.2f} to {:.2f})".format(result.wfm_tau, *result.interval())
+)
+print(f"WFM_τ on all 5,000: {fidcore.score(simulate(*candidates), estimates, areas).wfm_tau:.2f}")

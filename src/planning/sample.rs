@@ -162,13 +162,13 @@ impl<'a> Sample<'a> {
         Ok(Uncertain { value, errors, size, caveat })
     }
 
-    /// Returns Kish's effective size of rows with these `shares` of a sum. A row that stands only
-    /// for itself adds no doubt.
+    /// Returns half of Kish's effective size of rows with these `shares` of a sum, as it takes two
+    /// draws to see a stratum's variance. A row that stands only for itself adds no doubt.
     fn effective_size(&self, shares: impl Iterator<Item = f64> + Clone) -> f64 {
         let total = shares.clone().sum::<f64>();
         let doubt =
             |(share, expansion): (f64, &f64)| (share / total).powi(2) * (1.0 - 1.0 / expansion);
-        1.0 / shares.zip(&self.survey.expansions).map(doubt).sum::<f64>()
+        0.5 / shares.zip(&self.survey.expansions).map(doubt).sum::<f64>()
     }
 }
 
@@ -193,8 +193,7 @@ impl Measured {
         if own.caveat.is_some() || rival.is_some_and(|rival| rival.caveat.is_some()) {
             return Ok(Spread::UNKNOWN);
         }
-        // It takes two draws from a stratum to see any of its variance.
-        Spread::new(cx, &own.errors, rival.map(|rival| &rival.errors[..]), own.size / 2.0)
+        Spread::new(cx, &own.errors, rival.map(|rival| &rival.errors[..]), own.size)
     }
 }
 

@@ -62,7 +62,7 @@ class PlannedComparison(ComparisonTable):
             group: A position in `groups`. Without it, the verdict is on the whole table.
 
         Returns:
-            Up to three sentences.
+            Up to four sentences.
 
         Raises:
             IndexError: If there is no such group.
@@ -101,6 +101,8 @@ class PlannedComparison(ComparisonTable):
         leaders = dict.fromkeys(describe_alone(each, metric, self.confidence) for each in best)
         if unsaid := [each for each in leaders if each not in order]:
             yield f"Over the whole space, {listed(unsaid, 3)}."
+        if doubted := [each.estimate for each in best if each.low <= each.no_model < each.value]:
+            yield f"{listed(doubted, 3)} may be no better than no model."
         if len(front) == 1:
             yield f"The best design found is in row {self._findings.row_names[int(front[0])]}."
         else:

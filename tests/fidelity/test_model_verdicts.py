@@ -129,7 +129,7 @@ def test_percent_errors_in_other_units_are_hidden_and_noted_once(runs):
     assert [(each.kind, each.columns) for each in result.notes] == [
         ("other_units", ("ms", "score", "flat"))
     ]
-    assert result.to_text().split("Other metrics")[1].count("%") == 2
+    assert result.to_text().split("Other metrics")[1].split("FM counts")[0].count("%") == 2
     assert "mean err" not in compared(runs, "ms").to_text()
     assert result.scores[1].mean_error > 1000
 

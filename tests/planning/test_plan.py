@@ -111,7 +111,7 @@ def test_nothing_depends_on_the_order_of_the_rows(n, rng):
         plan = fidcore.plan(np.round(estimated[rows], 1), area[rows], budget=60)
         plan = plan.extend(results(plan, actual[rows]), budget=90)
         result = plan.score(results(plan, actual[rows]))
-        found.append((sorted(rows[plan.selected]), result.wfm_tau, result.interval("wfm_rho")))
+        found.append((sorted(rows[plan.selected]), result.wfm_tau, result.interval()))
     assert found[0] == found[1]
 
 

@@ -63,6 +63,7 @@ def test_a_stored_plan_keeps_its_meaning():
         (lambda t: t.vstack(t[:1]), "is on 289; keep each row once"),
         (lambda t: t.with_columns(fidcore_plan=pl.col("fidcore_plan").first()), "was edited"),
         (lambda t: t.with_columns(pl.col("fidcore_plan").shift(fill_value="x")), "row 0, column"),
+        (lambda t: t.with_columns(pl.col("cycles").fill_null(0)), "value 0 for all 198 designs"),
         (lambda t: t.vstack(simulated(budget=50)), "a mix of 2 plans"),
         (
             lambda t: t.with_columns(area_kbit=pl.when(IS_PLANNED).then("area_kbit")),
@@ -128,7 +129,7 @@ def test_a_gate_goes_by_the_lower_end_of_the_interval():
     low, value = result.standings[0].low, result.scores[0].wfm_tau
     assert compared(table, estimated="short_run", min_fidelity=low).passed
     [failure] = compared(table, estimated="short_run", min_fidelity=value).failures
-    assert f"its interval starts at {low:.3f}" in failure.text
+    assert f"the lower end of its interval is {low:.3f}" in failure.text
     unfinished = table.with_columns(cycles=pl.when(pl.col("l1_ways") < 8).then("cycles"))
     assert [each.kind for each in compared(unfinished, baseline="power_law").failures] == [
         "blank_designs"
@@ -173,6 +174,36 @@ def test_the_commands_go_round_twice(cli, tmp_path):
     assert (table["cycles"] == "Timeout").sum() == 1
     assert table["area_kbit"].to_list() == CACHES["area_kbit"].reverse().to_list()
     assert json.loads(cli("score", second, flags, "--format json")[1])[0]["low"] == before[0]["low"]
+
+
+def test_another_round_keeps_every_cell_as_it_was_typed(cli, tmp_path):
+    table = (
+        simulated().cast(str).with_columns(pl.col("area_kbit").str.replace(".", ",", literal=True))
+    )
+    is_odd = IS_PLANNED & (pl.col("l1_ways") == "8")
+    table = table.with_columns(
+        cycles=pl.when(is_odd).then(pl.lit("n/a")).otherwise("cycles"),
+        simulate=pl.when(IS_PLANNED).then(pl.lit("done")),
+        version=pl.lit("1.100"),
+        slack=pl.lit("-1,50"),
+    )
+    table.write_csv(path := tmp_path / "filled.csv", separator=";")
+    output = cli("plan", path, FLAGS, "--budget 120")[1]
+    again = pl.read_csv(output.encode(), separator=";", infer_schema=False)
+    assert again.drop("simulate", "fidcore_plan").equals(table.drop("simulate", "fidcore_plan"))
+    odd = len(table.filter(is_odd))
+    assert dict(again["simulate"].drop_nulls().value_counts().rows()) == {
+        "done": 90 - odd,
+        "1": odd,
+        "2": 30,
+    }
+    rows = json.loads(cli("plan", path, FLAGS, "--budget 120 --format json")[1])
+    assert sum(row["cycles"] == "n/a" for row in rows) == odd
+
+    # A round that has not begun has no failures yet.
+    path.write_text(output, "utf-8")
+    rows = json.loads(cli("score", path, FLAGS, "--failed blank --format json")[1])
+    assert (rows[0]["failed"], rows[0]["blank"]) == (odd, 30)
 
 
 def test_the_command_keeps_a_column_of_the_users(cli, tmp_path):

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from fidcore._diagnosis.resolution import Resolution
 
 _MOST_NAMED = 4
-_MOST_MODELS = 6
 
 
 def parameter_name(name: Hashable) -> str:
@@ -131,20 +130,20 @@ def on_resolution(actual: Hashable, found: Sequence[tuple[Hashable, Resolution]]
     """Gives one sentence on the named estimates of one objective, the finest first."""
     if not (scored := [(name, each) for name, each in found if not math.isnan(each.gap)]):
         return ""
-    resolved = sorted(
-        ((name, each.gap) for name, each in scored if each._is_reached), key=lambda each: each[1]
-    )
+    by_gap: dict[float, list[Hashable]] = {}
+    for name, each in scored:
+        if each._is_reached:
+            by_gap.setdefault(each.gap, []).append(name)
     clauses: list[str] = []
     within = "" if actual is None else f" in {actual}"
-    for name, gap in resolved[:_MOST_MODELS]:
+    for gap, names in sorted(by_gap.items()):
+        subject, ending = listed(names, _MOST_NAMED), "s" * (len(names) == 1)
         if clauses:
-            clauses.append(f"{name} needs over {gap_name(gap)}" if gap else f"so does {name}")
+            clauses.append(f"{subject} need{ending} over {gap_name(gap)}")
         else:
             size = f"if they differ{within} by over {gap_name(gap)}"
             size = size if gap else f"however little they differ{within}"
-            clauses.append(f"Nine times in ten, {name} orders two designs rightly {size}")
-    if rest := len(resolved[_MOST_MODELS:]):
-        clauses.append(f"{counted(rest, 'more estimate')} can do no better")
+            clauses.append(f"Nine times in ten, {subject} order{ending} two designs rightly {size}")
     if never := [name for name, each in scored if not each._is_reached]:
         alone = f"No difference{within} is ordered rightly nine times in ten by {listed(never)}"
         clauses.append(f"no difference is enough for {listed(never)}" if clauses else alone)

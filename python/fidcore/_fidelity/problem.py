@@ -87,7 +87,7 @@ class Problem(NamedTuple):
             estimates=failures.unmarked(self.estimates, outcomes, policy),
             nan_policy="omit",
             outcomes=outcomes,
-            failures=failures._replace(mask=None, planned=None),
+            failures=failures._replace(mask=None, rounds=None),
             constrained=constrained,
         )
 

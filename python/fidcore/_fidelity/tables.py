@@ -193,7 +193,7 @@ def compare_table(
         estimated = names if baseline in (names := as_names(estimated)) else [*names, baseline]
     failures, table = as_failure_rules(failed, constraints), ColumnFinder(table)
     if stored := StoredPlan.find(table):
-        failures = failures._replace(planned=stored.allocation.selected > 0)
+        failures = failures._replace(rounds=stored.allocation.selected)
     problem = problem_of_table(
         table, actual, estimated, others, by, maximize, reverse, s, k, ties, nan_policy, failures
     )
@@ -202,6 +202,7 @@ def compare_table(
     )
     problem.actual.check_lengths(problem.others, problem.estimates)
     settings = parameters_of_table(table, parameters, problem, nan_policy)
+    allocation = stored and stored.checked(problem)
     marks = check_sentinels(problem)
     shared: dict[str, Any] = {
         "actual": tuple(actual) if isinstance(actual, list) else actual,
@@ -215,7 +216,7 @@ def compare_table(
         "_marks": marks,
         "_gate": gate,
     }
-    if stored and (allocation := stored.checked(problem)) and unsimulated(problem).any():
+    if allocation and unsimulated(problem).any():
         return compare_planned(problem, allocation, shared)
     found, standings = _core.standings(problem, metric, confidence, *targets, seed)
     standings["no_interval"] = [why and WHY_NO_INTERVAL[why] for why in standings["no_interval"]]

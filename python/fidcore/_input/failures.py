@@ -37,9 +37,8 @@ class FailureRules(NamedTuple):
     blank: bool = False
     others_are_real: bool = False
     constraints: tuple[Constraint, ...] = ()
-    planned: NDArray[np.bool_] | np.bool_ | None = None
-    """The rows that a plan selected. With it, any row may lack a result, and only these can fail
-    by being blank."""
+    rounds: NDArray[np.uint8] | np.uint8 | None = None
+    """The round of a plan that selected each row, or 0. With a plan, any row may lack a result."""
 
     @property
     def are_set(self) -> bool:
@@ -100,13 +99,13 @@ class FailureRules(NamedTuple):
                 if columns is not constrained or self.constraints[at].word is None:
                     failed |= self._marks(array)
                 if self.blank:
-                    failed |= columns.missing(at) & (True if self.planned is None else self.planned)
+                    failed |= columns.missing(at) & self._were_run(first)
         unknown = np.zeros(first.rows, bool)
         for at, constraint in enumerate(self.constraints):
             unknown |= (missing := constrained.missing(at))
             failed |= ~(constraint.is_kept(constrained.arrays[at]) | missing)
         outcomes = np.select([failed, unknown], [FAILED, UNKNOWN], WORKING).astype(np.uint8)
-        may_be_blank = () if self.planned is None else (first, constrained)
+        may_be_blank = () if self.rounds is None else (first, constrained)
         *sifted, _ = (
             self.unmarked(each, outcomes, "omit" if each in may_be_blank else nan_policy)
             for each in everything
@@ -121,6 +120,14 @@ class FailureRules(NamedTuple):
                     raise fault("missing", column=label, row=int(rows[0]), count=len(rows))
         return replace(
             columns, arrays=[blanked(each, self._marks(each)) for each in columns.arrays]
+        )
+
+    def _were_run(self, results: Columns) -> Any:
+        """Flags the rows in which a blank can mean a failure: those of the rounds with a result."""
+        if self.rounds is None:
+            return True
+        return (self.rounds > 0) & (
+            self.rounds <= (self.rounds * ~results.missing()).max(initial=0)
         )
 
     def _marks(self, array: NDArray[Any]) -> NDArray[np.bool_]:

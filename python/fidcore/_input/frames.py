@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore._input.names import position_of
+from fidcore._input.names import fold, position_of
 from fidcore._types import Table
 
 EXACT_INTEGERS = 2.0**53
@@ -123,9 +123,12 @@ def small_frame_as_floats(table: Table) -> NDArray[np.float64] | None:
 
 def plan_columns(names: Sequence[Hashable]) -> list[Hashable]:
     """Returns the columns that a plan added, with its codes first, or nothing if there is none."""
-    by_text = {name.strip().lower(): name for name in names if isinstance(name, str)}
-    own = (PLAN_CODES, PLAN_ROUNDS) if PLAN_CODES in by_text else ()
-    return [by_text[name] for name in own if name in by_text]
+    texts = [name for name in names if isinstance(name, str)]
+    if not any("plan" in name.lower() for name in texts):
+        return []
+    folded = {fold(name): name for name in texts}
+    own = (PLAN_CODES, PLAN_ROUNDS) if fold(PLAN_CODES) in folded else ()
+    return [folded[name] for name in map(fold, own) if name in folded]
 
 
 class NumberedTable(dict[str, Any]):

@@ -15,11 +15,14 @@ from numpy.typing import NDArray
 
 from fidcore._display.words import counted, group_name
 from fidcore._fidelity.problem import Problem
+from fidcore._input.failures import FAILED
 from fidcore._input.frames import PLAN_CODES, ColumnFinder, plan_columns
 from fidcore._input.labels import Groups, combine, number_labels
 from fidcore._input.options import option
 
 _CODE = re.compile(r"p([0-9a-f]{6})-([0-9]{1,10})-([0-9]{1,9})(?:-([0-9]{1,3})-([0-9]{1,3}))?")
+# So many equal results are no coincidence.
+_FEWEST_FILLED = 20
 
 # A design's stratum, selected round and drawn round.
 type _Entry = tuple[int, int, int]
@@ -35,6 +38,20 @@ class Allocation(NamedTuple):
     @classmethod
     def empty(cls, rows: int) -> Allocation:
         return cls(np.zeros(rows, np.uint32), np.zeros(rows, np.uint8), np.zeros(rows, np.uint8))
+
+    def check_unselected(self, problem: Problem) -> None:
+        """Raises if the rows outside the plan hold a filler, as a spreadsheet's lookup leaves."""
+        rows = np.flatnonzero((self.strata > 0) & (self.selected == 0))
+        if len(rows) < _FEWEST_FILLED:
+            return
+        values, first = problem.actual.floats(), rows[0]
+        is_filler = (values[rows] == values[first]).all() and np.nanmin(values) < np.nanmax(values)
+        if is_filler or (problem.outcomes is not None and (problem.outcomes[rows] == FAILED).all()):
+            what = f"has the value {values[first]:g}" if is_filler else "marks a failure"
+            raise ValueError(
+                f"{problem.actual.labels[0]} {what} for all {len(rows):,} designs that the plan "
+                "did not select; leave a design blank unless it was simulated"
+            )
 
     def codes(self, groups: Groups | None) -> Groups:
         """Returns the distinct codes, and each row's position among them."""
@@ -89,8 +106,11 @@ class StoredPlan(NamedTuple):
             found[group] += [(match, count)] if match else []
         for group, own in found.items():
             if own and (fault := _fault(own)):
-                where = f" for {group_name(problem.group_labels[group])}" * bool(problem.by)
+                where = f" for the group {group_name(problem.group_labels[group])}" * bool(
+                    problem.by
+                )
                 raise ValueError(f"the plan in column {PLAN_CODES!r}{where} {fault}")
+        self.allocation.check_unselected(problem)
         return self.allocation
 
 

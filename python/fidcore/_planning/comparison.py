@@ -122,7 +122,7 @@ class PlannedComparison(ComparisonTable):
 
     @property
     def _vouched(self) -> tuple[str, list[float]]:
-        return "its interval starts at", [each.low for each in self.standings]
+        return "the lower end of its interval is", [each.low for each in self.standings]
 
     @property
     def _fields(self) -> tuple[str, ...]:

@@ -59,9 +59,8 @@ class Findings(NamedTuple):
                 "again to take it in"
             )
         if max(found["scores"]["n"], default=0) < 2 and not any(found["rounds"]):
-            raise ValueError(
-                f"{listed(problem.actual.labels)} has no results yet for the planned designs"
-            )
+            columns = listed(problem.actual.labels)
+            raise ValueError(f"there are no results yet: no planned design has {columns} filled")
         rows = np.flatnonzero(allocation.selected)
         is_blank, count = unsimulated(problem)[rows], len(problem.group_labels)
         groups = (

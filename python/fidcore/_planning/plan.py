@@ -162,7 +162,10 @@ class Plan(Tabular):
         check_alignment(planned.estimates, planned.others, results)
         problem = planned._replace(actual=results, nan_policy="omit", outcomes=None)
         if rules.are_set:
-            problem = problem.without_failures(rules._replace(planned=self.selected), NO_COLUMNS)
+            problem = problem.without_failures(
+                rules._replace(rounds=self._allocation.selected), NO_COLUMNS
+            )
+        self._allocation.check_unselected(problem)
         if planned.outcomes is None:
             return problem
         # Designs that were known to fail when the plan was made still do.

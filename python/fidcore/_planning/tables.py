@@ -99,22 +99,22 @@ def plan_table(
     stored = StoredPlan.find(finder)
     if stored is None:
         finder = _WithResults(finder, actual if isinstance(actual, list) else [actual])
-    planned = stored.allocation.selected > 0 if stored else np.False_
-    rules = as_failure_rules(failed, constraints)._replace(planned=planned)
+    rounds = stored.allocation.selected if stored else np.uint8(0)
+    rules = as_failure_rules(failed, constraints)._replace(rounds=rounds)
     roles = actual, estimated, others, by, maximize, reverse
     problem = problem_of_table(finder, *roles, 1000, 1, "adjusted", nan_policy, rules)
     problem.actual.check_lengths(problem.others, problem.estimates)
-    check_sentinels(problem)
     earlier = stored.checked(problem) if stored else Allocation.empty(problem.actual.rows)
+    check_sentinels(problem)
 
     notes: tuple[Note, ...] = ()
     if forecast := _forecast(problem, earlier, width, metric, confidence):
         budget, notes = int(forecast.value or 0) if budget is None else budget, (forecast,)
     elif width is not None:
-        raise ValueError(
-            f"{option('width')} needs an interval to go by; simulate the designs of a plan with a "
-            f"{option('budget')} first"
-        )
+        blank = int(np.count_nonzero(unsimulated(problem) & (earlier.selected > 0)))
+        step = f"fill in the {counted(blank, 'blank design')} of the plan first"
+        advice = step if blank else f"start with a {option('budget')} of 50 or more"
+        raise ValueError(f"{option('width')} needs an interval to go by; {advice}")
     return replace(allocate(problem, earlier, budget, seed), notes=notes)
 
 
@@ -143,6 +143,9 @@ def _forecast(
         f"the {'widest ' * (len(rows) > 1)}interval of {METRIC_NAMES[metric]} is {widest:.2g} wide"
     )
     text += f", and a width of {width:.2g} takes "
-    more = f"about {counted(budget - so_far, 'more simulation')}, or {option('budget', budget)}"
+    more = (
+        f"about {counted(budget - so_far, 'more simulation')}{' in each group' * bool(problem.by)}"
+    )
+    more += f", or {option('budget', budget)}"
     text += more if budget > so_far else f"no more than the {so_far:,} simulations planned"
     return Note("budget_for_width", text, value=budget)

@@ -48,6 +48,22 @@ def typed(
     return whole_if_possible(pl.DataFrame([rows, *columns]))
 
 
+def as_written(
+    table: FileTable, written: pl.DataFrame, asked: Iterable[pl.Series], style: str
+) -> pl.DataFrame:
+    """Like `typed`, but keeps the cells that are no number, such as `n/a` or a word for failure."""
+    if style == "csv":
+        return pl.DataFrame([table.rows, *written])
+    rows = typed(table, asked, style)
+    for text in written.select(cs.string()):
+        if (column := rows[text.name]).dtype != pl.String:
+            is_word = ~column.cast(pl.Float64).is_finite().fill_null(False)
+            if (is_word := is_word & (text.str.strip_chars() != "").fill_null(False)).any():
+                numbers = column.cast(pl.String).str.strip_suffix(".0")
+                rows = rows.with_columns(text.zip_with(is_word, numbers))
+    return rows
+
+
 def show_rows(
     style: Any, title: str, header: Sequence[str], rows: pl.DataFrame, needed: Collection[int]
 ) -> Outcome:
@@ -75,7 +91,12 @@ def output_style(options: Namespace, suffixes: Sequence[str]) -> str:
 
 
 def deliver(
-    options: Namespace, style: str, title: str, header: Sequence[str], rows: pl.DataFrame
+    options: Namespace,
+    style: str,
+    title: str,
+    header: Sequence[str],
+    rows: pl.DataFrame,
+    separator: str = ",",
 ) -> Outcome:
     """Writes the rows to the file of `-o`, or else returns them to be printed."""
     if style == "parquet":
@@ -83,6 +104,8 @@ def deliver(
         frame.columns = distinct(header)
         frame.write_parquet(buffer := io.BytesIO())
         outcome = Outcome(buffer.getvalue(), [title])
+    elif style == "csv":
+        outcome = Outcome(encode_table(style, header, rows.drop(ROW), separator), [title])
     else:
         outcome = show_rows(style, title, header, rows, range(min(6, len(header))))
     if not options.output:

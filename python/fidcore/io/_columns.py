@@ -12,7 +12,7 @@ from fidcore._regression.sources import ColumnSource, Loaded, Role
 from fidcore.io._cells import holds_labels
 from fidcore.io._files import Files
 from fidcore.io._source import Hints, Kind
-from fidcore.io._table import FileTable, TableReader
+from fidcore.io._table import FileTable, TableReader, WrittenTable
 
 
 class ScoredColumns(NamedTuple):
@@ -47,19 +47,23 @@ class TableFiles:
 
     def read_scored(self, columns: ScoredColumns) -> NumberedTable:
         """Columns keep the spelling that they were asked for by, unless a glob found them."""
-        return self._read(columns, None)[1]
+        return self._read(self._open_for(columns), columns, None)[1]
 
     def read_for_plan(
         self, columns: ScoredColumns, results: Collection[str]
-    ) -> tuple[FileTable, NumberedTable]:
+    ) -> tuple[FileTable, NumberedTable, WrittenTable]:
         """Also passes on every other column. Without a plan, the file may lack the `results`."""
-        return self._read(columns, results)
+        reader = self._open_for(columns)
+        return *self._read(reader, columns, results), reader.read_as_written()
+
+    def _open_for(self, columns: ScoredColumns) -> TableReader:
+        objectives, patterns, by, failures, parameters = columns
+        return self.open([*objectives, *patterns, *by, *failures.constrained, *parameters])
 
     def _read(
-        self, columns: ScoredColumns, results: Collection[str] | None
+        self, reader: TableReader, columns: ScoredColumns, results: Collection[str] | None
     ) -> tuple[FileTable, NumberedTable]:
         objectives, patterns, by, failures, parameters = columns
-        reader = self.open([*objectives, *patterns, *by, *failures.constrained, *parameters])
         header, rules = reader.header, failures
         marks = [*map(str, plan_columns(header))]
         if results and not marks:

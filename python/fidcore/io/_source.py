@@ -52,6 +52,8 @@ def read_content(content: Content, size: int = -1) -> bytes:
 class Source(ABC):
     header: list[str]
     expects_decimal_comma = False
+    separator = ","
+    """The separator to write this table back with."""
     may_be_hand_edited = True
     """Whether to allow for stray spaces around labels, and to trust a label such as Total."""
 

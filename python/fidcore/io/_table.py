@@ -1,10 +1,11 @@
 """Reads one table from one or more files, for `read_table` and every command."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import polars as pl
 
@@ -36,17 +37,6 @@ class FileTable:
     """The columns that were read, named by their positions in `header`."""
     row_numbers: list[tuple[str, pl.Series]]
     """Each file's name, with the numbers that its rows have in that file."""
-    spellings: Sequence[pl.DataFrame] = ()
-    """For each file, the columns of numbers as they were before failures became infinities."""
-
-    def with_words(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Puts the words that mark failures back into `rows`, which are made from `cells`."""
-        for name in self.spellings[0].columns:
-            if rows[name].dtype.is_float() and (is_word := rows[name].is_infinite()).any():
-                words = pl.concat(each[name].cast(pl.String) for each in self.spellings)
-                numbers = rows[name].cast(pl.String).str.strip_suffix(".0")
-                rows = rows.with_columns(words.zip_with(is_word.fill_null(False), numbers))
-        return rows
 
     def named(self, *names: str) -> NumberedTable:
         columns = (self.cells[str(at)] for at in find_names(names, self.header))
@@ -73,6 +63,12 @@ class FileTable:
                 place = f"{file}row {self.rows[error.index]}, column {self.header[at]!r}"
                 raise ValueError(f"{place}: {error}") from None
         return replace(self, cells=self.cells.with_columns(tidied))
+
+
+class WrittenTable(NamedTuple):
+    cells: pl.DataFrame
+    separator: str
+    """The separator with which the cells read back the same."""
 
 
 class NoRowsError(ValueError):
@@ -124,7 +120,6 @@ class TableReader:
         words = failures.words if failures else ()
         # Another file may show that a column of digits holds IDs, whose text is then needed.
         may_have_ids = len(self._files) > 1 and "guess_id" in kinds.values()
-        spellings: list[pl.DataFrame] = []
         parts, needs_text = [], self._hints.decimal == "," or bool(words) or may_have_ids
         for number, file in enumerate(self._files):
             with naming_file(file.name):
@@ -136,9 +131,6 @@ class TableReader:
                 cells.columns = [ROW, *map(str, kinds)]
                 keeps_all = self._hints.comment == "none" or cells.is_empty()
                 labels = None if keeps_all else _labels_of(source, cells[ROW])
-            spellings.append(
-                cells.select(str(at) for at in kinds if words and kinds[at] == "number")
-            )
             cells = _with_words_as_values(cells, kinds, words)
             flags = source.expects_decimal_comma, source.may_be_hand_edited
             parts.append(_FileCells(file.name, cells, labels, *flags))
@@ -150,11 +142,24 @@ class TableReader:
                 part.convert(resolved, self.header, self._hints.decimal, finite, failures)
         with self.naming_file():
             cells = pl.concat([part.cells.drop(ROW) for part in parts], how="vertical_relaxed")
-        row_numbers = [(part.name, part.cells[ROW]) for part in parts]
-        table = FileTable(self.header, cells, row_numbers, spellings)
+        table = FileTable(self.header, cells, [(part.name, part.cells[ROW]) for part in parts])
         if not any(part.may_be_hand_edited for part in parts):
             return table
         return table.with_tidy_labels(resolved, blanks_fail=bool(failures and failures.blank))
+
+    def read_as_written(self) -> WrittenTable:
+        """Reads every column without converting it. Call `read` too, which checks the rows."""
+        kinds: dict[int, Kind] = dict.fromkeys(range(len(self.header)), "passed_on")
+        parts = []
+        for number, file in enumerate(self._files):
+            with naming_file(file.name):
+                source = file.open(self._hints) if number else self._first
+                if source.expects_decimal_comma != self._first.expects_decimal_comma:
+                    raise ValueError("its decimal mark differs from that of the first file")
+                own: dict[int, Kind] = dict.fromkeys(self._positions_in(source, kinds), "passed_on")
+                parts.append(cells := source.cells(own, needs_text=True).drop(ROW))
+                cells.columns = [*map(str, kinds)]
+        return WrittenTable(pl.concat(parts, how="vertical_relaxed"), self._first.separator)
 
     def _positions_in(self, source: Source, kinds: Mapping[int, Kind]) -> list[int]:
         if source.header == self.header:

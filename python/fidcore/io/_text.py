@@ -55,6 +55,7 @@ class DelimitedText(Source):
         width = max((at + 1 for at, name in enumerate(self.header) if name), default=1)
         separator = "\t" if self._gap == "  " else self._gap
         self._form = Form(separator, width, hints.comment, self._gap in ALIGNED_CELLS)
+        self.separator = "," if self._form.is_aligned else separator
         self._content, self._top = content, top.split("\n", _TOP_ROWS)[:_TOP_ROWS]
         padding = r"\t|  |^ " if self._form.is_aligned else f'[{separator}] +"|" +[{separator}]'
         if re.search(padding, "".join(lines), re.MULTILINE):

@@ -18,7 +18,9 @@ _NEEDS_APOSTROPHE = rf"^(\s*[=+@-]|'{ESCAPED})"
 _UNSAFE_IN_CSV = rf"{_NEEDS_APOSTROPHE}|{_CONTROLS}"
 
 
-def encode_table(style: str, header: Sequence[str], columns: Iterable[pl.Series]) -> bytes:
+def encode_table(
+    style: str, header: Sequence[str], columns: Iterable[pl.Series], separator: str = ","
+) -> bytes:
     """Numbers keep all their digits. In JSON, those that are not finite become null."""
     frame = pl.DataFrame([_plain(column).alias(str(at)) for at, column in enumerate(columns)])
     if style == "json":
@@ -30,7 +32,7 @@ def encode_table(style: str, header: Sequence[str], columns: Iterable[pl.Series]
     frame, content = _without_comments(_for_csv(frame)), io.BytesIO()
     names = pl.DataFrame({"name": header}, {"name": pl.String})
     frame.columns = distinct(_for_csv(names)["name"].to_list())
-    frame.write_csv(content)
+    frame.write_csv(content, separator=separator)
     return content.getvalue()
 
 

@@ -37,7 +37,7 @@ pub struct Imputation {
     /// The normal scores of the known objectives and the estimates, for each design.
     predictors: Vec<Vec<f64>>,
     targets: Vec<Target>,
-    /// The simulated designs, including those that failed.
+    /// The simulated designs, including those of the sample that failed.
     donors: Vec<u32>,
     is_unsimulated: Vec<bool>,
     /// Quantiles of the standard normal distribution, to draw noise from.
@@ -57,7 +57,7 @@ struct Target {
 
 impl Imputation {
     /// `rows` are a part of a space with this many `designs`. `expansion` says how many designs the
-    /// simulated one at each position stands for.
+    /// simulated one at each position stands for, and is 0 outside the sample.
     pub fn new(
         cx: &Context,
         frame: &Frame,
@@ -75,23 +75,26 @@ impl Imputation {
         })?;
         believed.truncate(frame.known.len());
         let states = cx.gather(rows, |row| frame.states[row])?;
-        let having = |test: fn(State) -> bool| {
+        let having = |test: &dyn Fn(State, usize) -> bool| {
             let mut found = buffer::collect(0..rows.len() as u32)?;
-            found.retain(|&design| test(states[design as usize]));
+            found.retain(|&design| test(states[design as usize], design as usize));
             Ok(found)
         };
-        let working = having(|state| state == State::Working)?;
+        let working = having(&|state, _| state == State::Working)?;
         let target = |actual: &Column| {
             let sign = if actual.descending { -1.0 } else { 1.0 };
             let values =
                 cx.gather(&working, |design| sign * actual.value(rows[design] as usize))?;
-            Target::new(cx, values, &working, &expansion, rows.len())
+            Target::new(cx, values, &working, |at| expansion(at).max(1.0), rows.len())
         };
         Ok(Self {
             known: believed,
             predictors,
             targets: frame.actual.iter().map(target).collect::<Result<_>>()?,
-            donors: having(|state| matches!(state, State::Working | State::Failed))?,
+            // Failures that were known without simulating say nothing of the other designs.
+            donors: having(&|state, at| {
+                state == State::Working || state == State::Failed && expansion(at) > 0.0
+            })?,
             is_unsimulated: buffer::collect(states.iter().map(|&each| each == State::Unsimulated))?,
             noise: std::array::from_fn(|at| normal_score((at as f64 + 0.5) / 256.0)),
             stretch: ((designs as f64).ln() / (rows.len() as f64).ln()).max(1.0).sqrt(),

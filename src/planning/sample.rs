@@ -66,7 +66,7 @@ impl<'a> Sample<'a> {
         if !sample.is_empty() {
             let (sampled, own) =
                 (Rows::Only(buffer::copy(sample)?), buffer::copy(&survey.expansions)?);
-            let expansions = sampled.spread(own, population.len(), 1.0)?;
+            let expansions = sampled.spread(own, population.len(), 0.0)?;
             let imputation = Imputation::new(cx, frame, population, |at| expansions[at], designs)?;
             if imputation.is_informed() {
                 let of_sample = |weights: Vec<f64>| cx.gather(sample, |at| weights[at]);

@@ -183,3 +183,8 @@ def test_unsimulated_and_failed_designs_are_left_out(rng):
 def test_bad_parameters_are_named(parameters, message):
     with pytest.raises(ValueError, match=message):
         by_parameter([1, 2, 3], [1, 2, 3], parameters)
+
+
+def test_constant_actual_values_are_named_as_the_cause():
+    found = fidcore.by_parameter([5, 5, 5], [1, 2, 3], {"ways": [1, 2, 4]})
+    assert "no neighbours differ in actual value" in found.verdict()

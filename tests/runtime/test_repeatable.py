@@ -15,6 +15,12 @@ for n in (50, 3000, 150_000):
         space, rival = fidcore.DesignSpace({"x": x, "area": rng.random(n) / x}), rng.permutation(y)
         results += [space.compare({"y": y, "rival": rival}, "x").to_dict(), space.sweep(y, "x")]
         results += [space.profile(y, "x"), space.selection({"x": y}), fidcore.top_k(x, y, 9)]
+for n in (500, 40_000):
+    x, y = patterns.continuous(rng, n)
+    plan = fidcore.plan(y, rng.random(n) / x, budget=60)
+    plan = plan.extend(np.where(plan.selected, x, np.nan), budget=90)
+    results += [plan.selected, plan.score(np.where(plan.selected, x, np.nan)).to_dict()]
+    results += [fidcore.by_parameter(x, y, rng.integers(0, 7, (n, 5))), fidcore.resolution(x, y)]
 for n, objectives in ((60_000, 2), (20_000, 3), (6000, 5)):
     for space in patterns.SPACES.values():
         points = space(rng, n, objectives)

@@ -46,6 +46,9 @@ def on_parameters(subject: str, groups: Sequence[ParameterTable]) -> str:
     unjudged = [at for at, found in enumerate(findings) if found == {TOO_FEW}]
     if not any(findings):
         return f"{subject} cannot be judged by parameter, since every parameter is constant."
+    accuracies = (accuracy for each in groups for accuracy in each.accuracy)
+    if any(each.pairs.any() for each in groups) and all(map(math.isnan, accuracies)):
+        return f"{subject} cannot be judged by parameter, as no neighbours differ in actual value."
     clauses = [_faults(subject, groups) or _without_faults(subject, groups, findings)]
     if flat := [names[at] for at, found in enumerate(findings) if _is_flat(groups, at, found)]:
         clauses.append(f"it never changes with {listed(flat)}, whose effect may be mere noise")

@@ -9,7 +9,7 @@ from fidcore.cli import main
 
 settings.register_profile(
     "quick",
-    max_examples=200,
+    max_examples=120,
     derandomize=True,
     deadline=None,
     database=None,

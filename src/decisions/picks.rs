@@ -3,7 +3,8 @@
 use super::{Designs, Model};
 use crate::Result;
 use crate::order::Rows;
-use crate::pareto::{Front, mean};
+use crate::pareto::Front;
+use crate::runtime::sum::mean;
 use crate::runtime::{Context, buffer};
 
 /// The ADRS of random picks is exact if designs times front points is at most this.

@@ -10,6 +10,7 @@ use super::{Front, Lottery};
 use crate::Result;
 use crate::linalg::lanes::{LANES, splat};
 use crate::order::{Column, argsort};
+use crate::runtime::sum::mean;
 use crate::runtime::{Context, buffer};
 
 /// With more picks than this, dominated picks are dropped first, which does not change the ADRS.
@@ -151,10 +152,6 @@ impl<'a> Coverage<'a> {
     fn target(&self, corner: usize, objective: usize) -> f64 {
         self.targets[corner / BATCH * self.objectives.len() + objective][corner % BATCH]
     }
-}
-
-pub fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }
 
 /// Lowers each entry of `least` to its query's least cost. `batches` holds the queries.

@@ -16,7 +16,7 @@ mod staircase;
 mod sweep;
 mod tile;
 
-pub use coverage::{Coverage, mean};
+pub use coverage::Coverage;
 pub use distance::{Falloff, check_finite, distances};
 pub use front::{Front, layers};
 pub use lottery::Lottery;

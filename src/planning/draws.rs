@@ -18,7 +18,7 @@ use crate::{Error, Result};
 const FRONT_SHARE: f64 = 0.3;
 /// With fewer new simulations, a sample cannot have enough strata for a variance.
 const MIN_BUDGET: usize = 20;
-/// Past this budget for each stratum, finer strata gain more than the earlier draws are worth.
+/// Past this budget for each stratum, the strata are made anew so that they stay small.
 const MOST_FOR_EACH_STRATUM: usize = 24;
 
 /// Plans `budget` simulations in each group, including those that were planned or run `earlier`.
@@ -68,8 +68,7 @@ impl<'a> Planner<'a> {
     ) -> Result<Self> {
         let mut rows = buffer::collect(group.iter())?;
         rows.retain(|&row| frame.state(row).is_in_space() || earlier.strata[row as usize] > 0);
-        let rows =
-            if rows.is_empty() { rows } else { frame.sorted(cx, &rows, |row| earlier.tag(row))? };
+        let rows = frame.sorted(cx, &rows, |row| earlier.tag(row))?;
         let mut plan = Allocation::empty(rows.len())?;
         if round > 1 {
             plan.strata = cx.gather(&rows, |row| earlier.strata[row])?;

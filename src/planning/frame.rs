@@ -110,6 +110,9 @@ impl<'a> Frame<'a> {
         rows: &[u32],
         tag: impl Fn(usize) -> u64 + Sync,
     ) -> Result<Vec<u32>> {
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut keys = self.believed(cx, rows)?;
         // Most tables have no results yet, and sorting by blank columns would double the time.
         if rows.iter().any(|&row| self.state(row) != State::Unsimulated || tag(row as usize) > 0) {

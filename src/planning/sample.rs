@@ -9,6 +9,7 @@ use crate::Result;
 use crate::decisions::Spread;
 use crate::metrics::{Caveat, Expanded, Linearised, MetricKind, PercentErrors, percent_error};
 use crate::order::{Column, Rows};
+use crate::runtime::sum::mean;
 use crate::runtime::{Context, buffer};
 use crate::scoring::Objective;
 
@@ -208,9 +209,4 @@ fn percent_errors(actual: &Column, estimate: &Column, scored: &[(usize, f64)]) -
         mean: scored.iter().map(|&(row, expansion)| expansion * error(row)).sum::<f64>() / designs,
         max: scored.iter().map(|&(row, _)| error(row)).fold(0.0, f64::max),
     }
-}
-
-fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    values.sum::<f64>() / count
 }

@@ -8,8 +8,7 @@ use crate::runtime::buffer;
 
 const DRAWS_IN_BAND: usize = 20;
 const DRAWS_IN_STRATUM: usize = 2;
-/// A design's chance to be drawn falls as this power of its place in the search order. A steeper
-/// fall suits good models slightly better, and poor ones much worse.
+/// A design's chance to be drawn falls as this power of its place in the search order.
 const DECAY: f64 = 0.2;
 
 /// A design, and its relative chance to be drawn.

@@ -7,8 +7,8 @@ use crate::Result;
 use crate::order::{Buckets, Rows};
 use crate::runtime::{Context, buffer};
 
-/// Designs that are still blank may be the slow ones. Up to this share of a sample, the bias that
-/// this can cause is small beside the interval.
+/// Designs that are still blank may be the slow ones. A sample gets intervals only if at most this
+/// share is blank. `docs/planning.md` says how much even that can cost.
 const MOST_BLANK: f64 = 0.05;
 
 pub struct Survey {
@@ -38,9 +38,7 @@ impl Survey {
         };
         let mut population = buffer::collect(rows.iter())?;
         population.retain(|&row| stratum_of(row) >= CERTAIN || frame.state(row) == State::Working);
-        if !population.is_empty() {
-            population = frame.sorted(cx, &population, |row| plan.tag(row))?;
-        }
+        let population = frame.sorted(cx, &population, |row| plan.tag(row))?;
         let (round, is_complete) = last_complete_round(&population, plan, has_result);
 
         let numbers = cx.gather(&population, |row| stratum_of(row as u32))?;

@@ -1,5 +1,6 @@
 //! Floating-point sums whose bits depend on neither the instruction set nor the thread count.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
@@ -38,4 +39,11 @@ pub fn sums<const SUMS: usize>(
     cx.reduce(0..len, &summarise, &|first: [f64; SUMS], second| {
         std::array::from_fn(|sum| first[sum] + second[sum])
     })
+}
+
+/// Adds the values one after another.
+pub fn mean(values: impl IntoIterator<Item: Borrow<f64>, IntoIter: ExactSizeIterator>) -> f64 {
+    let values = values.into_iter();
+    let count = values.len() as f64;
+    values.map(|value| *value.borrow()).sum::<f64>() / count
 }

@@ -246,13 +246,13 @@ class ComparisonTable(ScoreReport):
     def _is_partial(self) -> bool:
         return bool(self._partial_groups)
 
-    @property
-    def _has_verdicts_by_group(self) -> bool:
-        return len(self.estimates) > 1 and 1 < len(self.groups) <= _MOST_VERDICTS
+    def _headline(self, group: int) -> str:
+        return verdict.on_group(self, group)[0]
 
     def _verdicts_by_group(self) -> list[str]:
-        groups = enumerate(self.groups if self._has_verdicts_by_group else ())
-        return [f"{group_name(group)}: {verdict.on_group(self, at)[0]}" for at, group in groups]
+        is_worthwhile = len(self.estimates) > 1 and 1 < len(self.groups) <= _MOST_VERDICTS
+        groups = enumerate(self.groups if is_worthwhile else ())
+        return [f"{group_name(group)}: {self._headline(at)}" for at, group in groups]
 
     def _summary(self) -> list[str]:
         return [self._title, self.verdict(), *self._verdicts_by_group(), *self.diagnosis._summary()]

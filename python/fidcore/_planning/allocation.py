@@ -21,7 +21,7 @@ from fidcore._input.labels import Groups, combine, number_labels
 from fidcore._input.options import option
 
 _CODE = re.compile(r"p([0-9a-f]{6})-([0-9]{1,10})-([0-9]{1,9})(?:-([0-9]{1,3})-([0-9]{1,3}))?")
-# So many equal results are no coincidence.
+# If at least this many unselected designs all have one result, it is taken for a filler.
 _FEWEST_FILLED = 20
 
 # A design's stratum, selected round and drawn round.

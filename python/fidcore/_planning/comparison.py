@@ -14,7 +14,7 @@ from fidcore import _core
 from fidcore._display.preview import Preview
 from fidcore._display.report import Note
 from fidcore._display.text import Block
-from fidcore._display.words import METRIC_NAMES, counted, group_name, listed
+from fidcore._display.words import METRIC_NAMES, counted, listed
 from fidcore._fidelity import contenders, text_tables
 from fidcore._fidelity.census import Census
 from fidcore._fidelity.comparison_table import ComparisonTable
@@ -142,9 +142,8 @@ class PlannedComparison(ComparisonTable):
             text = "too many planned designs are blank for a gate to vouch for the whole space"
             yield Note("blank_designs", text, tuple(self._problem.actual.names))
 
-    def _verdicts_by_group(self) -> list[str]:
-        groups = enumerate(self.groups if self._has_verdicts_by_group else ())
-        return [f"{group_name(group)}: {next(self._sentences(at))}" for at, group in groups]
+    def _headline(self, group: int) -> str:
+        return next(self._sentences(group))
 
     def _notes(self) -> Iterator[Note]:
         yield from self._findings.notes(self._problem)

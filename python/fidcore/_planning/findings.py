@@ -17,6 +17,7 @@ from fidcore._input.options import is_number, option
 from fidcore._planning.allocation import Allocation
 from fidcore._types import Metric
 
+# An objective that is blank on more than this share of the unsimulated designs takes a simulation.
 _MOST_LACKING = 0.5
 
 
@@ -33,7 +34,7 @@ class Tally(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """Lists that are not by group have an entry for each group and estimate."""
+    """`tallies` and `fronts` go by group, and `at` counts through the estimates of all groups."""
 
     found: _core._PlanScores
     tallies: list[Tally]
@@ -50,7 +51,8 @@ class Findings(NamedTuple):
         cls, problem: Problem, allocation: Allocation, metric: Metric | None, seed: int
     ) -> Findings:
         """With a `metric`, it also compares the estimates with each other and with no model."""
-        _check_others(problem, allocation)
+        is_open = unsimulated(problem)
+        _check_others(problem, is_open & (allocation.strata > 0))
         found = _core.score_plan(problem, allocation, metric, seed)
         if (row := found["unplanned"]) is not None:
             raise ValueError(
@@ -62,7 +64,7 @@ class Findings(NamedTuple):
             columns = listed(problem.actual.labels)
             raise ValueError(f"there are no results yet: no planned design has {columns} filled")
         rows = np.flatnonzero(allocation.selected)
-        is_blank, count = unsimulated(problem)[rows], len(problem.group_labels)
+        is_blank, count = is_open[rows], len(problem.group_labels)
         groups = (
             np.zeros(len(rows), int) if problem.groups is None else problem.groups.numbers[rows]
         )
@@ -139,9 +141,8 @@ def as_width(width: Any) -> float:
     return float(width)
 
 
-def _check_others(problem: Problem, allocation: Allocation) -> None:
+def _check_others(problem: Problem, is_open: NDArray[np.bool_]) -> None:
     """An objective that only a simulation gives would shrink the space to the simulated designs."""
-    is_open = unsimulated(problem) & (allocation.strata > 0)
     for at, label in enumerate(problem.others.labels):
         lacking = int(np.count_nonzero(problem.others.missing(at) & is_open))
         if lacking > _MOST_LACKING * np.count_nonzero(is_open):

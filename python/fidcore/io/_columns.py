@@ -72,12 +72,10 @@ class TableFiles:
             kept = (each for each in failures.constraints if each.column not in absent)
             rules = failures._replace(constraints=(*kept,))
         with reader.naming_file():
-            numbers = [*objectives, *(each for each in patterns if is_name(each, header))]
-            taken = set(find_names([*numbers, *by, *rules.labelled, *marks], header))
-            matches = (at for each in patterns for at in positions_matching(each, header))
-            numbers += [header[at] for at in matches if at not in taken]
+            taken = find_names([*objectives, *by, *rules.labelled, *marks], header)
+            numbers = [*objectives, *_expanded(header, patterns, taken)]
             kinds, finite = _kinds(header, numbers, by, rules), find_names(objectives, header)
-            settings = _settings(header, parameters, find_names([*numbers, *by, *marks], header))
+            settings = _expanded(header, parameters, find_names([*numbers, *by, *marks], header))
             for at in find_names(settings, header):
                 kinds.setdefault(at, "guess")
             for at in find_names(marks[:1], header):
@@ -92,11 +90,11 @@ class TableFiles:
         )
 
 
-def _settings(header: list[str], parameters: Sequence[str], taken: Sequence[int]) -> list[str]:
-    """Lists the design parameters. Globs pass over the columns at `taken`."""
-    named = [each for each in parameters if is_name(each, header)]
+def _expanded(header: list[str], patterns: Sequence[str], taken: Sequence[int]) -> list[str]:
+    """Lists the columns that names and globs pick. Globs pass over the columns at `taken`."""
+    named = [each for each in patterns if is_name(each, header)]
     passed_over = {*taken, *find_names(named, header)}
-    matches = (at for each in parameters for at in positions_matching(each, header))
+    matches = (at for each in patterns for at in positions_matching(each, header))
     return [*named, *(header[at] for at in matches if at not in passed_over)]
 
 

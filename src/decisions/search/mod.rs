@@ -13,7 +13,8 @@ use self::walk::{Order, Walker};
 use super::{Designs, Model};
 use crate::Result;
 use crate::order::{Buckets, Column, Rows, lexicographic_order};
-use crate::pareto::{Coverage, layers, mean};
+use crate::pareto::{Coverage, layers};
+use crate::runtime::sum::mean;
 use crate::runtime::{Context, buffer};
 
 /// ADRS is exact if the size of each layer times the number of front points is at most this.

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::order::Buckets;
-use crate::pareto::{Coverage, Lottery, mean};
+use crate::pareto::{Coverage, Lottery};
+use crate::runtime::sum::mean;
 use crate::runtime::{Context, buffer};
 
 /// The designs in the order of a search, up to where it has found the whole front.

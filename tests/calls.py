@@ -30,6 +30,17 @@ def _fitted(a):
     return model.predict(a["points"], nan_policy=a["nan_policy"])
 
 
+def _shipped(a):
+    policy = {"nan_policy": a["nan_policy"]}
+    model = fidcore.fit_robust(a["points"], a["y"], nonnegative=[0, 1], **policy)
+    parts = model.breakdown(a["points"], a["groups"], **policy)
+    return (
+        model.in_range(a["points"], **policy),
+        model.predict_interval(a["points"], **policy),
+        parts,
+    )
+
+
 CALLS = {
     **{name: _plain(getattr(fidcore, name), "x", "y") for name in ("fm_rho", "fm_tau")},
     **{name: _plain(getattr(fidcore, name), "x", "y", "w") for name in ("wfm_rho", "wfm_tau")},
@@ -84,6 +95,7 @@ CALLS = {
         for name in ("ols", "odm", "aodm", "robust")
     },
     "predict": _fitted,
+    "predict_interval": _shipped,
     "inlier_error": _plain(fidcore.inlier_error, "x", "y", "flags"),
     "alpha_sweep": lambda a: fidcore.alpha_sweep(
         a["points"], a["y"], [0.5, 2], nan_policy=a["nan_policy"]

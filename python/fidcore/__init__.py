@@ -20,7 +20,15 @@ from fidcore._fidelity.space import DesignSpace
 from fidcore._fidelity.standing import Standing
 from fidcore._fidelity.summary import Overall, OverallTable
 from fidcore._fidelity.tables import compare_table, score_table
-from fidcore._input.errors import UndefinedMetricWarning
+from fidcore._input.errors import ExtrapolationWarning, UndefinedMetricWarning
+from fidcore._models.breakdown import Breakdown
+from fidcore._models.calibration import Calibration
+from fidcore._models.model import LinearModel
+from fidcore._models.model_set import ModelSet, load_model
+from fidcore._models.prediction_errors import PredictionErrors
+from fidcore._models.predictions import Predictions
+from fidcore._models.provenance import Provenance
+from fidcore._models.terms import Term
 from fidcore._packaging import publish as _publish
 from fidcore._planning.comparison import PlannedComparison
 from fidcore._planning.plan import Plan, plan
@@ -33,14 +41,15 @@ from fidcore._regression.evaluate import evaluate_fit
 from fidcore._regression.evaluation import FitEvaluation
 from fidcore._regression.feature_selection import FeatureSelection, select_features
 from fidcore._regression.fit import fit_aodm, fit_odm, fit_ols, fit_robust
-from fidcore._regression.model import LinearModel
+from fidcore._regression.grouped_evaluation import GroupedEvaluation
 from fidcore._regression.residuals import GroupSummary, group_summary, inlier_error
 from fidcore._regression.selection_curve import SelectionCurve, selection_curve
-from fidcore._regression.terms import Term
 from fidcore._threads import thread_count, threads
 
 __all__ = [
     "AlphaSweep",
+    "Breakdown",
+    "Calibration",
     "CoefficientIntervals",
     "Comparison",
     "ComparisonTable",
@@ -48,13 +57,16 @@ __all__ = [
     "DesignSpace",
     "Diagnosis",
     "Difference",
+    "ExtrapolationWarning",
     "FeatureSelection",
     "Fidelity",
     "FidelityTable",
     "FitEvaluation",
     "GroupSummary",
+    "GroupedEvaluation",
     "InversionTable",
     "LinearModel",
+    "ModelSet",
     "Note",
     "Overall",
     "OverallTable",
@@ -62,7 +74,10 @@ __all__ = [
     "Plan",
     "PlannedComparison",
     "PlannedScore",
+    "PredictionErrors",
+    "Predictions",
     "Profile",
+    "Provenance",
     "Resolution",
     "Search",
     "Selection",
@@ -90,6 +105,7 @@ __all__ = [
     "front_table",
     "group_summary",
     "inlier_error",
+    "load_model",
     "pareto_distance",
     "pareto_front",
     "pareto_rank",

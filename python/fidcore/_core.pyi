@@ -197,7 +197,27 @@ class _Resampled(TypedDict):
     t_quantile: float
     resamples: int
 
-def fit(data: TrainingData, method: Recipe, progress: Progress) -> _Fitted: ...
+class _Extent(TypedDict):
+    lows: list[float]
+    highs: list[float]
+    digest: int
+
+class _Calibration(TypedDict):
+    levels: list[float]
+    quantiles: list[float]
+    is_relative: bool
+    workloads: float
+    is_pseudo: bool
+    error_of_all_rows: float
+    error_of_kept_rows: float
+
+def fit(
+    data: TrainingData, method: Recipe, progress: Progress
+) -> tuple[_Fitted, _Extent, _Calibration | None]: ...
+def fit_plane(
+    data: TrainingData, method: Recipe, progress: Progress
+) -> tuple[list[float], float]: ...
+def calibrate(data: TrainingData, inliers: _Flags) -> _Calibration: ...
 def bootstrap(
     data: TrainingData, method: Recipe, units: Groups, settings: Bootstrap, progress: Progress
 ) -> _Resampled: ...
@@ -212,9 +232,23 @@ def select(
 def alpha_sweep(
     data: TrainingData, test: TrainingData, alphas: list[float], subsets: Sampling | None
 ) -> _Lists: ...
-def predict(
-    features: Columns, coefficients: list[float], intercept: float, nan_policy: str
-) -> Floats: ...
+
+@final
+class PreparedModel:
+    def __new__(
+        cls,
+        coefficients: list[float],
+        intercept: float,
+        bounds: list[tuple[float, float]] | None = None,
+        least: float | None = None,
+    ) -> PreparedModel: ...
+    def predict(
+        self, features: Columns, nan_policy: str
+    ) -> tuple[Floats, NDArray[np.uint32] | None]: ...
+    def extrapolated(self, features: Columns, ranges: list[list[float]]) -> Floats: ...
+
+def group_sums(features: Columns, groups: Groups) -> Floats: ...
+def widening(confidence: float, workloads: float) -> float: ...
 def odm_inliers(data: TrainingData, alpha: float) -> _Flags: ...
 def row_digests(data: TrainingData, seed: int) -> NDArray[np.uint64]: ...
 def inlier_error(given: Predictions, nan_policy: str) -> float: ...
@@ -241,6 +275,7 @@ class _Reduced(TypedDict):
     omitted: int
     largest: list[float]
     heaviest: float
+    extent: _Extent
     weight: float
     means: list[float]
     root: bytes

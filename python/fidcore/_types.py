@@ -31,6 +31,7 @@ type GroupKey = tuple[Any, ...]
 type Floats = NDArray[np.float64]
 type Names = Hashable | Iterable[Hashable]
 type Maximize = bool | Iterable[bool] | Names
+type Nonnegative = bool | Names
 type Failed = float | str | Iterable[float | str] | Values
 type Constraints = str | Iterable[str] | None
 type NanPolicy = Literal["raise", "omit"]

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from fidcore import _core, _packaging
 from fidcore._input.alignment import check_alignment, row_indexes
 from fidcore._input.columns import as_column
-from fidcore._input.errors import TooFewRowsError
+from fidcore._input.errors import TooFewRowsError, without_warnings
 from fidcore._input.options import as_alpha
 from fidcore._regression.data import TrainingData, as_data, name_of
 from fidcore._regression.fitter import Fitter
-from fidcore._types import Subsets, Values
+from fidcore._regression.signs import as_nonnegative
+from fidcore._types import Nonnegative, Subsets, Values
 
 with _packaging.needs_extra("sklearn"):
     from sklearn.base import BaseEstimator, RegressorMixin, clone
@@ -57,7 +58,8 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Values) -> NDArray[np.float64]:
         """Predict the target for each row.
 
-        The prediction is `intercept_ + X @ coef_`.
+        The prediction is `intercept_ + X @ coef_`. If any row is not `in_range`, the call gives one
+        `ExtrapolationWarning`.
 
         Args:
             X: The features, with the same columns in the same order as in `fit`.
@@ -71,11 +73,32 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
 
         Examples:
             >>> regressor = RobustRegressor().fit([[0], [1], [2], [3], [4]], [1, 3, 5, 7, 9])
-            >>> regressor.predict([[10]]).round(6)
-            array([21.])
+            >>> regressor.predict([[5]]).round(6)
+            array([11.])
         """
         check_is_fitted(self)
         return self.model_.predict(validate_data(self, X, reset=False))
+
+    def in_range(self, X: Values) -> NDArray[np.bool_]:
+        """Say whether each row is like those of the fit, as `fidcore.LinearModel.in_range` does.
+
+        Args:
+            X: The features, with the same columns in the same order as in `fit`.
+
+        Returns:
+            A bool for each row.
+
+        Raises:
+            NotFittedError: If `fit` has not been called, or was called with an `estimator`.
+            ValueError: If the columns differ from those in `fit`, or a value is invalid.
+
+        Examples:
+            >>> regressor = RobustRegressor().fit([[0], [1], [2], [3], [4]], [1, 3, 5, 7, 9])
+            >>> regressor.in_range([[3], [10]])
+            array([ True, False])
+        """
+        check_is_fitted(self, "model_")
+        return self.model_.in_range(validate_data(self, X, reset=False))
 
     def score(self, X: Values, y: Values, sample_weight: Values = None) -> float:
         """Return R², the share of the variance of `y` that the predictions for `X` explain.
@@ -97,10 +120,18 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
             1.0
         """
         _check_labels(X, y=y, sample_weight=sample_weight)
-        return float(super().score(X, y, sample_weight))
+        # The score itself shows what rows out of range cost.
+        with without_warnings():
+            return float(super().score(X, y, sample_weight))
 
     def _fit(
-        self, fitter: Fitter, X: Values, y: Values, sample_weight: Values, groups: Values = None
+        self,
+        fitter: Fitter,
+        X: Values,
+        y: Values,
+        sample_weight: Values,
+        groups: Values = None,
+        nonnegative: Nonnegative = False,
     ) -> Self:
         name = name_of(y)
         _check_labels(X, y=y, sample_weight=sample_weight, groups=groups)
@@ -108,14 +139,15 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
         X, y = _array_if_list(X), _array_if_list(y)
         X, y = check_X_y(X, y, y_numeric=True, ensure_min_samples=2, estimator=self)
         data = as_data(X, y, fitter.recipe, None, _as_weights(sample_weight, y), groups)
+        features = replace(data.features, names=tuple(getattr(self, "feature_names_in_", ())))
+        flags = as_nonnegative(nonnegative, features.keys)
+        data = data._replace(features=features, target_name=name, nonnegative=flags)
         try:
             model = fitter.fit(data)
         except TooFewRowsError as error:
             warnings.warn(f"keeping all rows, because of {error}", stacklevel=3)
             model = fitter._replace(alpha=None).fit(data)
-        names = tuple(getattr(self, "feature_names_in_", ())) or None
-        self.model_ = replace(model, feature_names=names, target_name=name)
-        self.coef_, self.intercept_ = model.coef, model.intercept
+        self.model_, self.coef_, self.intercept_ = model, model.coef, model.intercept
         self.inliers_, self.inclusion_ = model.inliers, model.inclusion
         return self
 
@@ -127,6 +159,8 @@ class RobustRegressor(_LinearRegressor):
     subsets of the features, weighted by how probable each subset is.
 
     Args:
+        nonnegative: Whether no coefficient may be negative, or the names, globs or positions of the
+            features whose coefficients may not be. The intercept is always free.
         subsets: Which subsets of the features to average over: `"all"`, a number of samples, or
             `"auto"` for all of them where that is quick.
         seed: The seed of any random sampling.
@@ -146,7 +180,10 @@ class RobustRegressor(_LinearRegressor):
         array([ True,  True,  True, False,  True,  True])
     """
 
-    def __init__(self, *, subsets: Subsets = "auto", seed: int = 0) -> None:
+    def __init__(
+        self, *, nonnegative: Nonnegative = False, subsets: Subsets = "auto", seed: int = 0
+    ) -> None:
+        self.nonnegative = nonnegative
         self.subsets = subsets
         self.seed = seed
 
@@ -176,7 +213,33 @@ class RobustRegressor(_LinearRegressor):
             array([2.])
         """
         fitter = Fitter("robust", None, self.subsets, self.seed)
-        return self._fit(fitter, X, y, sample_weight, groups)
+        return self._fit(fitter, X, y, sample_weight, groups, self.nonnegative)
+
+    def predict_interval(
+        self, X: Values, confidence: float = 0.9
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Give an interval for each row's target, as `fidcore.LinearModel.predict_interval` does.
+
+        Args:
+            X: The features, with the same columns in the same order as in `fit`.
+            confidence: The share of the rows of new workloads that the intervals should hold.
+
+        Returns:
+            The lower ends, and the upper ends.
+
+        Raises:
+            NotFittedError: If `fit` has not been called.
+            ValueError: If the arguments are invalid, or the fit had too few rows to hold any out.
+
+        Examples:
+            >>> x = np.arange(80.0)
+            >>> regressor = RobustRegressor().fit(x[:, None], 50 + x + np.sin(x), groups=x % 8)
+            >>> np.round(regressor.predict_interval([[40]]))
+            array([[89.],
+                   [91.]])
+        """
+        check_is_fitted(self)
+        return self.model_.predict_interval(validate_data(self, X, reset=False), confidence)
 
 
 class AODMRegressor(_LinearRegressor):
@@ -342,8 +405,8 @@ class ODMRegressor(_LinearRegressor):
 
         Examples:
             >>> regressor = ODMRegressor().fit([[0], [1], [2], [3], [4]], [1, 3, 50, 7, 9])
-            >>> regressor.predict([[10]]).round(6)
-            array([21.])
+            >>> regressor.predict([[5]]).round(6)
+            array([11.])
         """
         if hasattr(self, "estimator_"):
             return np.asarray(self.estimator_.predict(X))

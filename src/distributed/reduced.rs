@@ -7,7 +7,7 @@ use crate::regression::design::{Design, power_for};
 use crate::regression::least_squares::{Band, LeastSquares};
 use crate::regression::odm::{limit, tolerance};
 use crate::regression::tiles::Tiles;
-use crate::regression::{Factor, Fit};
+use crate::regression::{Extent, Factor, Fit};
 use crate::runtime::{Context, buffer};
 
 /// A summary of some rows that is sufficient for least squares.
@@ -18,12 +18,14 @@ pub struct Reduced {
     pub largest: Vec<f64>,
     /// The greatest weight.
     pub heaviest: f64,
+    pub extent: Extent,
     pub usable: usize,
     pub omitted: usize,
 }
 
 pub enum Averaging<'a> {
-    None,
+    /// One fit, with the signs that [`Design::nonnegative`] would ask for.
+    None { nonnegative: &'a [bool] },
     /// The subsets are averaged on this machine.
     Local(Subsets),
     /// The result of [`Reduced::subset_sums`], added up over all ranges.
@@ -48,12 +50,14 @@ impl Reduced {
         let (largest, bands) = within.unwrap_or_else(|| (own.collect(), Vec::new()));
         let design =
             Design { units: Vec::new(), largest: Vec::new(), ..design }.scaled(largest.clone())?;
-        let factor =
-            Factor::new(cx, &design, &mut buffer::zeroed(design.samples())?, |tile, kept| {
-                kept.fill(true);
-                bands.iter().for_each(|band| band.narrow(cx, tile, kept));
-            })?;
-        Ok(Self { factor, largest, heaviest, usable: design.samples(), omitted: design.omitted })
+        let mut kept = buffer::zeroed(design.samples())?;
+        let factor = Factor::new(cx, &design, &mut kept, |tile, kept| {
+            kept.fill(true);
+            bands.iter().for_each(|band| band.narrow(cx, tile, kept));
+        })?;
+        let extent = Extent::new(cx, &design, |sample| kept[sample])?;
+        let (usable, omitted) = (design.samples(), design.omitted);
+        Ok(Self { factor, largest, heaviest, extent, usable, omitted })
     }
 
     pub fn merge(self, cx: &Context, other: Self) -> Result<Self> {
@@ -61,8 +65,9 @@ impl Reduced {
             self.largest.iter().zip(&other.largest).map(|(a, b)| a.max(*b)).collect();
         let heaviest = self.heaviest.max(other.heaviest);
         let (usable, omitted) = (self.usable + other.usable, self.omitted + other.omitted);
+        let extent = self.extent.clone().merge(&other.extent);
         let [first, second] = [self, other].map(|each| each.rescaled(&largest, heaviest));
-        Ok(Self { factor: first.merge(cx, &second)?, largest, heaviest, usable, omitted })
+        Ok(Self { factor: first.merge(cx, &second)?, largest, heaviest, extent, usable, omitted })
     }
 
     fn rescaled(self, largest: &[f64], heaviest: f64) -> Factor {
@@ -101,7 +106,9 @@ impl Reduced {
     pub fn fit(&self, cx: &Context, averaging: Averaging) -> Result<Fit> {
         let fit = self.solve(cx)?;
         let average = match averaging {
-            Averaging::None => Average::of_one(fit.triangle.solve()),
+            Averaging::None { nonnegative } => {
+                Average::of_one(fit.triangle.solve_nonnegative(cx, nonnegative)?.coefficients)
+            }
             Averaging::Local(how) => averaging::published_average(cx, &fit.triangle, how)?,
             Averaging::Summed(sums) => averaging::from_sums(sums),
         };

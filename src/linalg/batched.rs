@@ -96,12 +96,13 @@ impl BatchedGram {
         Ok(slopes)
     }
 
-    /// Solves for non-negative slopes, by Júdice and Pires's block principal pivoting. `members`
-    /// starts as a guess at the positive slopes and ends as the answer. A good guess saves solves.
+    /// Keeps the slopes that are flagged `nonnegative` so, by Júdice and Pires's block principal
+    /// pivoting. `members` starts as a guess at the slopes other than 0, and ends as the answer.
     pub fn solve_nonnegative(
         &self,
         cx: &Context,
         ridges: &[f64],
+        nonnegative: &[bool],
         members: &mut [Batch],
     ) -> Result<Vec<Batch>> {
         const ROUNDING: f64 = 1e-12;
@@ -122,9 +123,9 @@ impl BatchedGram {
                 wrong.clear();
                 wrong.extend((0..target).filter(|&at| {
                     if members[at][lane] > 0.0 {
-                        slopes[at][lane] < 0.0
+                        nonnegative[at] && slopes[at][lane] < 0.0
                     } else {
-                        gains[at][lane] > ROUNDING
+                        !nonnegative[at] || gains[at][lane] > ROUNDING
                     }
                 }));
                 stalled[lane] = if wrong.len() < fewest[lane] { 0 } else { stalled[lane] + 1 };
@@ -139,7 +140,10 @@ impl BatchedGram {
             steps += 1;
             // Only rounding errors can make it take this many steps.
             if is_solved || steps > 10 * target {
-                return Ok(slopes.iter().map(|slope| slope.map(|each| each.max(0.0))).collect());
+                let clipped = |(slope, &is_held): (Batch, &bool)| {
+                    if is_held { slope.map(|each| each.max(0.0)) } else { slope }
+                };
+                return Ok(slopes.into_iter().zip(nonnegative).map(clipped).collect());
             }
         }
     }
@@ -172,7 +176,8 @@ mod tests {
         for cx in contexts() {
             let mut members = vec![[1.0; LANES]; size - 1];
             let free = gram.solve(&cx, &ridges, &members).unwrap();
-            let bounded = gram.solve_nonnegative(&cx, &ridges, &mut members).unwrap();
+            let bounded =
+                gram.solve_nonnegative(&cx, &ridges, &vec![true; size - 1], &mut members).unwrap();
             assert!(members.iter().flatten().any(|&member| member == 0.0));
             for (a, lane) in (0..size - 1).flat_map(|a| (0..LANES).map(move |lane| (a, lane))) {
                 let gain = |slopes: &[Batch]| {

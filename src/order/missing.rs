@@ -27,6 +27,13 @@ impl Rows {
         }
     }
 
+    pub fn try_clone(&self) -> Result<Self> {
+        match self {
+            Self::All(count) => Ok(Self::All(*count)),
+            Self::Only(rows) => buffer::copy(rows).map(Self::Only),
+        }
+    }
+
     /// Returns the table row at `index` of the selection.
     #[inline]
     pub fn row(&self, index: usize) -> usize {

@@ -40,7 +40,10 @@ mod _core {
         fidelity::space::PreparedSpace,
         input::{labels::number_values, lists::floats_of_list},
         logs::LogTable,
-        regression::fit::{alpha_sweep, bootstrap, fit, odm_inliers, predict, row_digests, select},
+        regression::fit::{
+            alpha_sweep, bootstrap, calibrate, fit, fit_plane, odm_inliers, row_digests, select,
+        },
+        regression::predict::{PreparedModel, group_sums, widening},
         regression::residuals::{group_errors, inlier_error},
     };
 

@@ -44,8 +44,12 @@ pub struct Design<'a> {
     pub omitted: usize,
     /// Each sample's weight, above 0 and at most 1. `None` if all are equal.
     pub weights: Option<Vec<f64>>,
+    /// The caller's own weights, if it gave any.
+    pub weight_column: Option<&'a Column<'a>>,
     /// The workload of each of the caller's rows, if known.
     pub groups: Option<&'a [u32]>,
+    /// Whether each feature's coefficient may not be negative. It is empty if all are free.
+    pub nonnegative: &'a [bool],
     /// Each column's unit. While this is empty, values are read unscaled.
     pub units: Vec<Unit>,
     /// Each column's greatest magnitude, times its unit's `power`.
@@ -55,7 +59,17 @@ pub struct Design<'a> {
 impl<'a> Design<'a> {
     pub(crate) fn on(columns: &'a [Column<'a>], rows: Rows) -> Self {
         let (units, largest) = (Vec::new(), Vec::new());
-        Self { columns, rows, omitted: 0, weights: None, groups: None, units, largest }
+        Self {
+            columns,
+            rows,
+            omitted: 0,
+            weights: None,
+            weight_column: None,
+            groups: None,
+            nonnegative: &[],
+            units,
+            largest,
+        }
     }
 
     /// Takes the complete rows, which must be finite, and scales each column by a power of two.
@@ -87,13 +101,9 @@ impl<'a> Design<'a> {
     }
 
     pub fn try_clone(&self) -> Result<Self> {
-        let rows = match &self.rows {
-            Rows::All(count) => Rows::All(*count),
-            Rows::Only(rows) => Rows::Only(buffer::copy(rows)?),
-        };
         let weights = self.weights.as_deref().map(buffer::copy).transpose()?;
         Ok(Self {
-            rows,
+            rows: self.rows.try_clone()?,
             weights,
             units: self.units.clone(),
             largest: self.largest.clone(),

@@ -1,6 +1,7 @@
 //! The result of every method, and its conversion from standardised columns to the caller's units.
 
 use super::averaging::Average;
+use super::calibration::HeldOut;
 use super::design::Design;
 use super::plane::{Plane, unscaled_slopes};
 use crate::Result;
@@ -14,6 +15,8 @@ pub struct Fit {
     pub inclusion: Vec<f64>,
     /// The Monte Carlo error of each coefficient, if subsets were sampled.
     pub standard_errors: Option<Vec<f64>>,
+    /// Only a method that cross-validates itself has these.
+    pub held_out: Option<HeldOut>,
 }
 
 impl Fit {
@@ -33,6 +36,7 @@ impl Fit {
             inclusion: shares.map(|(share, &scale)| share.min(f64::from(scale > 0.0))).collect(),
             standard_errors: standard_errors
                 .map(|errors| unscaled_slopes(&standardized.slopes(&errors), design)),
+            held_out: None,
         })
     }
 }

@@ -37,6 +37,8 @@ pub struct LeastSquares {
     weight: f64,
     pub standardized: Standardized,
     pub triangle: Triangle,
+    /// The fit, for standardised columns.
+    coefficients: Vec<f64>,
     /// The fit, in the design's units.
     pub plane: Plane,
 }
@@ -75,8 +77,15 @@ impl LeastSquares {
         }
         let standardized = Standardized::new(means.clone(), squares);
         let triangle = Triangle::from_root(cx, root, &standardized.scales)?;
-        let plane = standardized.plane(&triangle.solve());
-        Ok(Self { kept: Vec::new(), count: samples, of, weight, standardized, triangle, plane })
+        let (coefficients, kept) = (triangle.solve(), Vec::new());
+        let plane = standardized.plane(&coefficients);
+        Ok(Self { kept, count: samples, of, weight, standardized, triangle, coefficients, plane })
+    }
+
+    /// Refits so that no `nonnegative` feature has a negative coefficient. `sigma` stays as it is.
+    pub fn with_signs(self, cx: &Context, nonnegative: &[bool]) -> Result<Self> {
+        let coefficients = self.triangle.solve_nonnegative(cx, nonnegative)?.coefficients;
+        Ok(Self { plane: self.standardized.plane(&coefficients), coefficients, ..self })
     }
 
     /// Fails unless the fit has a residual degree of freedom. If not, any target would fit exactly.
@@ -107,7 +116,7 @@ impl LeastSquares {
     }
 
     pub fn into_fit(self, design: &Design) -> Result<Fit> {
-        let average = Average::of_one(self.triangle.solve());
+        let average = Average::of_one(self.coefficients.clone());
         self.into_averaged_fit(design, average)
     }
 

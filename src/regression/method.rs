@@ -19,7 +19,10 @@ pub enum Method {
 impl Method {
     pub fn fit(self, cx: &Context, design: Design) -> Result<Fit> {
         match self {
-            Self::Ols => LeastSquares::on_all(cx, &design)?.determined()?.into_fit(&design),
+            Self::Ols => {
+                let free = LeastSquares::on_all(cx, &design)?.determined()?;
+                free.with_signs(cx, design.nonnegative)?.into_fit(&design)
+            }
             Self::Odm { alpha } => odm(cx, &design, alpha)?.into_fit(&design),
             Self::Aodm { alpha, subsets } => {
                 let fit = odm(cx, &design, alpha)?;

@@ -14,6 +14,7 @@ use crate::runtime::{Context, buffer};
 /// A column of length 1 depends on the earlier ones if its pivot is at most this.
 pub const DEPENDENT_SQUARE: f64 = 1e-20;
 
+#[derive(Clone)]
 pub struct Triangle {
     pub features: usize,
     /// Each row in turn: its pivot, then its entries of `U`. A dependent feature's row is zero.
@@ -144,8 +145,13 @@ impl Triangle {
 
     /// Returns the coefficients of the fit on all features.
     pub fn solve(&self) -> Vec<f64> {
-        let mut coefficients = vec![0.0; self.features];
-        for feature in (0..self.features).rev() {
+        self.solve_first(self.features)
+    }
+
+    /// Returns the coefficients of the fit on only the first `count` features.
+    pub fn solve_first(&self, count: usize) -> Vec<f64> {
+        let mut coefficients = vec![0.0; count];
+        for feature in (0..count).rev() {
             let (target, row) = self.row(feature)[1..].split_last().expect("the target's entry");
             let later = row.iter().zip(&coefficients[feature + 1..]);
             coefficients[feature] = later.fold(*target, |rest, (entry, each)| rest - entry * each);

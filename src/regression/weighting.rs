@@ -14,7 +14,7 @@ impl<'a> Design<'a> {
     pub fn weighted(
         cx: &Context,
         columns: &'a [Column<'a>],
-        weights: Option<&Column>,
+        weights: Option<&'a Column<'a>>,
         nan_policy: NanPolicy,
     ) -> Result<Self> {
         let mut design = Self::new(cx, columns, nan_policy)?;
@@ -30,13 +30,14 @@ impl<'a> Design<'a> {
     /// Returns each sample's weight. A missing weight becomes 0, and its row counts as omitted.
     pub(crate) fn read_weights(
         &mut self,
-        column: &Column,
+        column: &'a Column<'a>,
         nan_policy: NanPolicy,
     ) -> Result<Vec<f64>> {
         check_lengths(std::slice::from_ref(column), self.columns[0].len())?;
         if nan_policy == NanPolicy::Raise {
             refuse_missing(column, 0..column.len())?;
         }
+        self.weight_column = Some(column);
         let mut weights = buffer::zeroed(self.samples())?;
         for (sample, weight) in weights.iter_mut().enumerate() {
             let row = self.rows.row(sample);
@@ -67,6 +68,7 @@ impl<'a> Design<'a> {
             self.try_clone()?
         };
         (design.omitted, design.groups) = (self.omitted, self.groups);
+        (design.weight_column, design.nonnegative) = (self.weight_column, self.nonnegative);
         design.weights = weights.iter().any(|&weight| weight < 1.0).then_some(weights);
         Ok(design)
     }

@@ -278,7 +278,7 @@ def test_predict_keeps_every_row(cli, fit, tmp_path):
     assert found == [("007", expected), ("=1+1", None), ("c", None)]
     assert "left 2 rows blank" in outcome[2]
     rows = list(csv.reader(cli("predict", model, path, "--format csv")[1].splitlines()))
-    assert [(row[0], row[-1]) for row in rows[1:]] == [
+    assert [(row[0], row[4]) for row in rows[1:]] == [
         ("007", repr(expected)),
         ("'=1+1", ""),
         ("c", ""),

@@ -58,8 +58,8 @@ def test_a_discarded_workload_stands_out(runs, cli):
 
 def test_intervals_need_groups_or_asking(runs, cli):
     plain = "fit runs.csv --target watts --feature ev_*"
-    assert "interval" not in cli(plain)[1] + cli(plain, "--group load --resamples 0")[1]
-    assert "90% interval" in cli(plain, "--resamples 20 --confidence 0.9")[1]
+    assert "95% interval" not in cli(plain)[1] + cli(plain, "--group load --resamples 0")[1]
+    assert "80% interval" in cli(plain, "--resamples 20 --confidence 0.8")[1]
     assert "pass --resamples 200" in cli(FIT, "--term [ev]*×[ev]*×[ev]*")[2]
 
 

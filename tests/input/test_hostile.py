@@ -131,4 +131,4 @@ def test_hostile_options(call, valid, option, value):
 
 def test_every_function_is_among_the_calls():
     functions = {name for name in fidcore.__all__ if name[0].islower()}
-    assert functions - set(CALLS) == {"thread_count", "threads"}
+    assert functions - set(CALLS) == {"load_model", "thread_count", "threads"}

@@ -2,9 +2,7 @@
 
 import dataclasses
 import json
-import os
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,11 +13,9 @@ from hypothesis import strategies as st
 from support import FINITE, columns
 
 import fidcore
-from fidcore import LinearModel
 
 FITS = [fidcore.fit_ols, fidcore.fit_odm, fidcore.fit_aodm, fidcore.fit_robust]
 each_fit = pytest.mark.parametrize("fit", FITS)
-MODELS = Path(__file__).parent / "models"
 
 
 @pytest.fixture
@@ -198,70 +194,3 @@ def test_results_are_frozen_readable_and_picklable(model, problem):
             getattr(copy, array)[0] = 1
         with pytest.raises(dataclasses.FrozenInstanceError):
             setattr(copy, array, None)
-
-
-def test_a_saved_model_loads_whole(model, problem, tmp_path):
-    for original in (
-        model,
-        fidcore.fit_aodm(*problem, subsets=100),
-        fidcore.fit_ols(pd.DataFrame(problem[0]), problem[1]),
-    ):
-        original.save(tmp_path / "model.json")
-        loaded = LinearModel.load(str(tmp_path / "model.json"))
-        assert loaded == original
-        assert loaded.predict(problem[0]).tobytes() == original.predict(problem[0]).tobytes()
-    assert [path.name for path in tmp_path.iterdir()] == ["model.json"]
-
-
-def test_a_model_of_format_version_2_still_loads():
-    model = LinearModel.load(MODELS / "version-2.json")
-    assert list(map(str, model.terms)) == ["cycles * V^2 / seconds", "misses"]
-    assert model.coef.tolist() == [0.010003038623054726, 0.10391621169270544]
-    table = {"cycles": [1000], "V": [2], "seconds": [4], "misses": [3]}
-    assert model.predict(table).tolist() == [10.289517973869982]
-
-
-def test_a_failed_save_leaves_the_old_file(model, tmp_path, monkeypatch):
-    path = tmp_path / "model.json"
-    path.write_text("old")
-    with pytest.raises(ValueError, match="must be text or a whole number"):
-        dataclasses.replace(model, feature_names=("a", "b", ("c", 1))).save(path)
-
-    def full_disk(_):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(OSError, match=r"No space left.*model\.json"):
-        model.save(path)
-    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("model.json", "old")]
-
-
-def test_a_damaged_or_newer_file_is_refused(tmp_path):
-    text, path = (MODELS / "version-2.json").read_text(), tmp_path / "model.json"
-    document = json.loads(text)
-    cases = [
-        (text[:-20], "not JSON"),
-        ("", "not JSON"),
-        ("[" * 10**5, "not JSON"),
-        ("[1]", "not a saved"),
-    ]
-    cases.append((json.dumps(document | {"format_version": 3}), "version 3.*upgrade"))
-    for name in document.keys() - {"format"}:
-        without = {key: value for key, value in document.items() if key != name}
-        changed = [document | {name: value} for value in ({"a": 1}, [True], float("nan"), [])]
-        cases += [(json.dumps(each), "is damaged") for each in (without, *changed)]
-    for change in (
-        {"coef": [1, 1e999]},
-        {"format_version": 1},
-        {"rows": 99},
-        {"feature_names": ["a", "a"]},
-        {"coef": [1]},
-        {"terms": [[["a", 1]], "__import__('os')"]},
-        {"terms": [[["a", 1]], [["b", "2"]]]},
-        {"terms": [[["a", 1]], []]},
-    ):
-        cases.append((json.dumps(document | change), "is damaged"))
-    for content, message in cases:
-        path.write_text(content)
-        with pytest.raises(ValueError, match=rf"model\.json.*{message}"):
-            LinearModel.load(path)

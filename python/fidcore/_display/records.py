@@ -24,7 +24,8 @@ class ArrayRecord:
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
             return NotImplemented
-        return same(self._fields(), other._fields())
+        names = [field.name for field in fields(self) if field.compare]
+        return all(same(getattr(self, name), getattr(other, name)) for name in names)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields by name, with lists in place of arrays."""

@@ -15,6 +15,7 @@ from fidcore._display.words import counted
 from fidcore._fidelity.problem import Problem
 from fidcore._input.columns import Columns
 from fidcore._input.failures import FAILED, blanked
+from fidcore._input.labels import rows_by_group
 from fidcore._input.options import option
 from fidcore._types import Floats
 
@@ -168,7 +169,7 @@ def _spaces(problem: Problem) -> list[Any]:
     if not (problem.groups and 1 < len(problem.groups.labels) <= _MOST_GROUPS):
         return [...]
     numbers = problem.groups.numbers.astype(np.uint8)
-    return [..., *np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum()[:-1])]
+    return [..., *rows_by_group(numbers)]
 
 
 def _complaint(

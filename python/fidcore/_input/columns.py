@@ -74,6 +74,15 @@ class Columns:
         arrays, own_labels = [self.arrays[at] for at in positions], [labels[at] for at in positions]
         return Columns(arrays, self.argument, False, names, self.indexes, own_labels)
 
+    def as_finite_table(self) -> dict[Hashable, NDArray[Any]]:
+        """Returns the columns by name, with NaN in place of any infinity."""
+        return {
+            key: np.where(is_infinite, np.nan, array)
+            if array.dtype.kind == "f" and (is_infinite := np.isinf(array)).any()
+            else array
+            for key, array in zip(self.keys, self.arrays, strict=True)
+        }
+
     def copy(self) -> Columns:
         """Returns columns that later changes to the user's arrays cannot reach."""
         return replace(self, arrays=[array.copy() for array in self.arrays])

@@ -74,6 +74,13 @@ class UndefinedMetricWarning(RuntimeWarning):
     """
 
 
+class ExtrapolationWarning(RuntimeWarning):
+    """Warns that a model predicted rows that are unlike those it was fitted on.
+
+    The model's `in_range` says which rows they are.
+    """
+
+
 class TooFewRowsError(ValueError):
     """The rows do not determine a least-squares fit."""
 
@@ -97,14 +104,20 @@ def describe_caveat(caveat: str, actual: str, estimate: str) -> str:
 
 
 def without_warnings() -> AbstractContextManager[object]:
-    """Silences `warn_undefined`. Unlike `warnings.catch_warnings`, it affects no other thread."""
+    """Silences `warn`. Unlike `warnings.catch_warnings`, it affects no other thread."""
     return _is_quiet.set(True)
 
 
+def warn(category: type[Warning], message: str) -> None:
+    """Attributes the warning to the line that called fidcore."""
+    if not _is_quiet.get():
+        warnings.warn(message, category, skip_file_prefixes=(_PACKAGE,))
+
+
 def warn_undefined(messages: Iterable[str]) -> None:
-    """Gives each distinct message once, attributed to the line that called fidcore."""
-    for message in () if _is_quiet.get() else dict.fromkeys(messages):
-        warnings.warn(message, UndefinedMetricWarning, skip_file_prefixes=(_PACKAGE,))
+    """Gives each distinct message once."""
+    for message in dict.fromkeys(messages):
+        warn(UndefinedMetricWarning, message)
 
 
 def warn_of_caveats(caveats: Iterable[str | None], actual: str, estimates: Iterable[str]) -> None:

@@ -44,6 +44,12 @@ def combine(groupings: Sequence[Groups]) -> Groups:
     return Groups(numbers, keys)
 
 
+def rows_by_group(numbers: NDArray[Any]) -> list[NDArray[np.intp]]:
+    """Returns the rows of each group, given each row's group."""
+    ends = np.bincount(numbers).cumsum()
+    return np.split(np.argsort(numbers, kind="stable"), ends)[:-1]
+
+
 def number_labels(column: Values, label: str) -> Groups:
     if isinstance(column, str):
         raise ValueError(f"{label} must be a label for each row, not the text {column!r}")

@@ -4,6 +4,7 @@ import math
 import numbers
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from operator import length_hint
 from typing import Any
 
@@ -76,6 +77,18 @@ def is_missing(value: Any) -> bool:
     if value is None or value is np.ma.masked or type(value).__name__ == "NAType":
         return True
     return isinstance(unequal := value != value, bool | np.bool_) and bool(unequal)  # noqa: PLR0124
+
+
+def is_text(column: Any) -> bool:
+    """A column that is mostly numbers is not text, so that its other cells get an error."""
+    array = to_array(column, "a column")
+    if array.ndim != 1 or array.dtype.kind not in "OUST":
+        return array.ndim == 1 and array.dtype.kind not in "biuf"
+    cells, numbers = [cell for cell in array.tolist() if not is_missing(cell)], 0
+    for cell in cells:
+        with suppress(TypeError, ValueError, OverflowError):
+            numbers += isinstance(float(cell), float)
+    return 2 * numbers < len(cells)
 
 
 def parse_number(text: str) -> float | None:

@@ -11,10 +11,10 @@ from fidcore._display.frames import ArrayTable
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import as_column
 from fidcore._input.options import as_alpha
+from fidcore._models.model import matching_columns
+from fidcore._models.terms import Terms
 from fidcore._regression.data import TrainingData, as_data
 from fidcore._regression.fitter import Fitter
-from fidcore._regression.model import matching_columns
-from fidcore._regression.terms import Terms
 from fidcore._types import NanPolicy, Subsets, Values
 
 

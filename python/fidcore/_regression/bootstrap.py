@@ -12,13 +12,13 @@ from fidcore._display.frames import ArrayTable
 from fidcore._input.errors import fault
 from fidcore._input.labels import Groups
 from fidcore._input.options import as_confidence, as_whole, option
+from fidcore._models.model import LinearModel
+from fidcore._models.terms import Terms
 from fidcore._progress import as_progress
 from fidcore._regression.data import TrainingData, as_data
 from fidcore._regression.fitter import Fitter, as_fitter
 from fidcore._regression.folds import find_units
-from fidcore._regression.model import LinearModel
-from fidcore._regression.terms import Terms
-from fidcore._types import Method, NanPolicy, Progress, Subsets, Values
+from fidcore._types import Method, NanPolicy, Nonnegative, Progress, Subsets, Values
 
 RESAMPLES = 200
 MIN_RESAMPLES = 20
@@ -81,6 +81,7 @@ def coefficient_intervals(
     method: Method = "robust",
     confidence: float = 0.95,
     resamples: int = RESAMPLES,
+    nonnegative: Nonnegative = False,
     terms: Terms = None,
     sample_weight: Values = None,
     alpha: float = 0.6,
@@ -102,6 +103,7 @@ def coefficient_intervals(
         method: The method to fit: `"robust"`, `"aodm"`, `"odm"` or `"ols"`.
         confidence: The confidence level of the intervals.
         resamples: The number of resamples, from 20 to 100,000.
+        nonnegative: The features whose coefficients may not be negative, as in `fit_robust`.
         terms: Products and powers of the columns of `X` to use as the features, such as
             `["ev_* * V^2", "V"]`. `X` must then be a table.
         sample_weight: How much each row counts. A row of weight 0 is left out.
@@ -126,7 +128,7 @@ def coefficient_intervals(
         True
     """
     fitter, progress = as_fitter(method, alpha, subsets, seed), as_progress(progress)
-    data = as_data(X, y, fitter.recipe, terms, sample_weight, groups, nan_policy)
+    data = as_data(X, y, fitter.recipe, terms, sample_weight, groups, nan_policy, nonnegative)
     settings = as_bootstrap(resamples, seed, confidence)
     return intervals_of(fitter.fit(data), fitter, data, settings, progress)
 
@@ -149,6 +151,8 @@ def intervals_of(
     values, errors = np.append(model.coef, model.intercept), found["standard_error"]
     with np.errstate(over="ignore"):
         low, high = values - found["t_quantile"] * errors, values + found["t_quantile"] * errors
+    held = np.flatnonzero(data.nonnegative)
+    low[held] = np.maximum(low[held], 0)
     return CoefficientIntervals(
         feature_names=model.feature_names,
         coef=model.coef,

@@ -14,14 +14,15 @@ from fidcore._display.records import ArrayRecord
 from fidcore._fidelity.metrics import fm_rho, fm_tau
 from fidcore._input.names import as_names
 from fidcore._input.options import option
+from fidcore._models.terms import Terms
 from fidcore._progress import as_progress, stage
 from fidcore._regression.data import as_data
 from fidcore._regression.feature_selection import Candidates, Choice
 from fidcore._regression.fitter import Fitter, as_fitter
 from fidcore._regression.folds import Split
 from fidcore._regression.held_out import HeldOutScorer
-from fidcore._regression.terms import Terms
-from fidcore._types import Method, Names, NanPolicy, Progress, Subsets, Values
+from fidcore._regression.signs import check_signs
+from fidcore._types import Method, Names, NanPolicy, Nonnegative, Progress, Subsets, Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +80,7 @@ def cross_validate(
     scored: Values = None,
     select: int | None = None,
     keep: Names = (),
+    nonnegative: Nonnegative = False,
     terms: Terms = None,
     sample_weight: Values = None,
     alpha: float = 0.6,
@@ -104,6 +106,7 @@ def cross_validate(
         scored: Whether to score each row, such as a model's `inliers`. By default all are scored.
         select: If given, each fold chooses this many counters, as `select_features` does.
         keep: The names or positions of counters that must be among those chosen.
+        nonnegative: The features whose coefficients may not be negative, as in `fit_robust`.
         terms: Products and powers of the columns of `X` to use as the features, such as
             `["ev_* * V^2", "V"]`. `X` must then be a table.
         sample_weight: How much each row counts, in the fits and in the mean errors.
@@ -130,7 +133,8 @@ def cross_validate(
     fitter, progress = as_fitter(method, alpha, subsets, seed), as_progress(progress)
     # With `select`, only the search sees all the features, so the method's own limits do not apply.
     widest = fitter._replace(method="robust") if select else fitter
-    data = as_data(X, y, widest.recipe, terms, sample_weight, groups, nan_policy)
+    data = as_data(X, y, widest.recipe, terms, sample_weight, groups, nan_policy, nonnegative)
+    check_signs(method, data.nonnegative)
     first = Split(data, folds, seed)
     every, rows = first.with_others(splits), first.scored_rows(scored)
     check_keep(keep, select)
@@ -184,8 +188,8 @@ def validate(
             with split.without(fold) as data:
                 if choices is not None:
                     data = data.only(choices[at][fold].features)
-                model = fitter.fit(data, own_progress)
-            values = _core.predict(data.features, model.coef.tolist(), model.intercept, "omit")
+                plane = fitter.plane(data, own_progress)
+            values, _ = plane.predict(data.features, "omit")
             held_out = split.rows_of(fold)
             predictions[at, held_out] = values[held_out]
             if own_progress:

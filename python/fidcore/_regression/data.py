@@ -12,9 +12,10 @@ from fidcore._input.columns import Columns, as_column, as_columns
 from fidcore._input.frames import as_known
 from fidcore._input.labels import Groups, as_groups
 from fidcore._input.options import as_seed
-from fidcore._regression.term_syntax import terms_of
-from fidcore._regression.terms import Term, Terms, evaluate, unless_plain
-from fidcore._types import NanPolicy, Values
+from fidcore._models.term_syntax import terms_of
+from fidcore._models.terms import Term, Terms, evaluate, unless_plain
+from fidcore._regression.signs import as_nonnegative
+from fidcore._types import NanPolicy, Nonnegative, Values
 
 
 class TrainingData(NamedTuple):
@@ -26,11 +27,14 @@ class TrainingData(NamedTuple):
     target_name: str | None = None
     terms: tuple[Term, ...] | None = None
     """How each feature is made, or None if all are plain columns."""
+    nonnegative: tuple[bool, ...] = ()
+    """Whether each feature's coefficient may not be negative. It is empty if all are free."""
 
     def only(self, positions: Sequence[int]) -> TrainingData:
         """Keeps only the features at these positions."""
         terms = self.terms and unless_plain([self.terms[at] for at in positions])
-        return self._replace(features=self.features.take(positions), terms=terms)
+        flags = self.nonnegative and tuple(self.nonnegative[at] for at in positions)
+        return self._replace(features=self.features.take(positions), terms=terms, nonnegative=flags)
 
     def row_digests(self, seed: int = 0) -> NDArray[np.uint64]:
         """Hashes each row's values. A row that no fit can use gets 0."""
@@ -45,6 +49,7 @@ def as_data(
     sample_weight: Values = None,
     groups: Values = None,
     nan_policy: NanPolicy = "raise",
+    nonnegative: Nonnegative = False,
 ) -> TrainingData:
     """`check_width` is called with the number of features before any is copied, and may raise."""
     made = None
@@ -63,7 +68,8 @@ def as_data(
     if groups is not None:
         groups = as_groups(groups, "groups", nan_policy, target, features, weights)
     made = made and unless_plain(made)
-    return TrainingData(features, target, weights, groups, nan_policy, name_of(y), made)
+    flags = as_nonnegative(nonnegative, features.keys, made)
+    return TrainingData(features, target, weights, groups, nan_policy, name_of(y), made, flags)
 
 
 def name_of(series: Values) -> str | None:

@@ -1,6 +1,7 @@
 """Fits a model to a table, and tests it on rows that it has not seen."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypedDict, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,10 @@ from fidcore._display.report import Note
 from fidcore._display.words import counted, listed
 from fidcore._input.columns import find_columns
 from fidcore._input.errors import without_warnings
+from fidcore._input.labels import Groups
 from fidcore._input.options import METHODS, option
+from fidcore._models.prediction_errors import ALL
+from fidcore._models.terms import Terms, columns_of
 from fidcore._progress import Stages, as_progress
 from fidcore._regression.bootstrap import RESAMPLES, Bootstrap, as_bootstrap, intervals_of
 from fidcore._regression.cross_validation import (
@@ -24,14 +28,16 @@ from fidcore._regression.evaluation import Chosen, FitEvaluation
 from fidcore._regression.feature_selection import MAX_COUNT, Candidates, Choice
 from fidcore._regression.fitter import Fitter, as_fitter
 from fidcore._regression.folds import Split, as_folds
+from fidcore._regression.grouped_evaluation import GroupedEvaluation, evaluate_each
 from fidcore._regression.held_out import HeldOutScorer
 from fidcore._regression.leakage import find_giveaways
-from fidcore._regression.screening import LISTED, Request, Screened, screen
+from fidcore._regression.screening import LISTED, Request, Screened, Screener
 from fidcore._regression.selection_curve import SelectionCurve, curve_of
+from fidcore._regression.signs import check_signs
 from fidcore._regression.sources import ColumnSource, MemorySource
-from fidcore._regression.terms import Terms, columns_of
+from fidcore._regression.tested_model import breakdown_of_inliers, with_held_out_errors
 from fidcore._regression.verdict import FitVerdict, judge_fit
-from fidcore._types import Method, Names, Progress, Subsets, Table
+from fidcore._types import Method, Names, Nonnegative, Progress, Subsets, Table
 
 # Fits are slow with more features or values than these. Intervals, which take hundreds of fits,
 # must then be asked for, and the held-out errors come from fewer splits.
@@ -52,12 +58,42 @@ _INTERVALS_AS_FITS = 10
 _TOO_GOOD = 0.05
 
 
+class _Options(TypedDict, total=False):
+    features: Names
+    group: str | None
+    nonnegative: Nonnegative
+    terms: Terms
+    exclude: Names
+    weight: str | None
+    select: int | None
+    keep: Names
+    method: Method
+    compare_methods: bool
+    folds: int
+    resamples: int | None
+    confidence: float
+    alpha: float
+    subsets: Subsets
+    seed: int
+    progress: Progress
+
+
+@overload
+def evaluate_fit(
+    table: Table, *, target: str, by: None = None, **options: Unpack[_Options]
+) -> FitEvaluation: ...
+@overload
+def evaluate_fit(
+    table: Table, *, target: str, by: str | Sequence[str], **options: Unpack[_Options]
+) -> GroupedEvaluation: ...
 def evaluate_fit(
     table: Table,
     *,
     target: str,
     features: Names = (),
     group: str | None = None,
+    by: str | Sequence[str] | None = None,
+    nonnegative: Nonnegative = False,
     terms: Terms = None,
     exclude: Names = (),
     weight: str | None = None,
@@ -72,7 +108,7 @@ def evaluate_fit(
     subsets: Subsets = "auto",
     seed: int = 0,
     progress: Progress = None,
-) -> FitEvaluation:
+) -> FitEvaluation | GroupedEvaluation:
     """Fit a linear model to a table, test it on rows that it has not seen, and give a verdict.
 
     This does everything that `fidcore fit` does. It skips columns that are text, constant or too
@@ -85,6 +121,9 @@ def evaluate_fit(
         features: Names or globs of the columns to predict from, such as `"ev_*"`.
         group: The name of a column of labels, such as workloads. Each fold then holds whole groups.
             Without it the folds are random, which flatters the model.
+        by: The names of columns of labels, such as the frequency, for each of whose values to fit
+            and test a model of its own.
+        nonnegative: The features whose coefficients may not be negative, as in `fit_robust`.
         terms: Products and powers of columns to predict from as well, such as `"ev_* * V^2"`.
         exclude: Names or globs of columns to leave out again.
         weight: The name of a column that says how much each row counts.
@@ -103,7 +142,8 @@ def evaluate_fit(
         progress: A function that a long call passes the share that is done, from 0 to 1.
 
     Returns:
-        The `model`, with its held-out errors, `verdict()`, `notes` and `to_html()`.
+        The `model`, with its held-out errors, `verdict()`, `notes` and `to_html()`. With `by`, the
+        result is a `GroupedEvaluation`, whose `model` is a `ModelSet`.
 
     Raises:
         ValueError: If a name or glob matches no column, a named feature holds something other than
@@ -122,12 +162,21 @@ def evaluate_fit(
     bootstrap = as_bootstrap(resamples or RESAMPLES, seed, confidence)
     check_keep(keep, select)
     source = table if isinstance(table, ColumnSource) else MemorySource(table)
-    screened = screen(source, Request(target, features, terms, exclude, keep, group, weight))
+    request = Request(target, features, terms, exclude, keep, group, weight, nonnegative, by)
+    screener, progress = Screener(source, request), as_progress(progress)
     methods = METHODS if compare_methods else (method,)
-    evaluator = _Evaluator(screened, fitter, methods, folds, select, as_progress(progress))
-    # A metric that is undefined shows as such in the tables.
-    with without_warnings():
-        result = evaluator.run(bootstrap, resamples, source.row_numbering)
+
+    def evaluate(screened: Screened, progress: Progress) -> FitEvaluation:
+        evaluator = _Evaluator(screened, fitter, methods, folds, select, progress)
+        # A metric that is undefined shows as such in the tables.
+        with without_warnings():
+            return evaluator.run(bootstrap, resamples, source.row_numbering)
+
+    result: FitEvaluation | GroupedEvaluation
+    if screener.by:
+        result = evaluate_each(screener, evaluate, progress)
+    else:
+        result = evaluate(screener.whole(), progress)
     if progress:
         progress(1.0)
     return result
@@ -144,11 +193,13 @@ class _Evaluator:
         progress: Progress,
     ) -> None:
         self._screened, self._all, self._fitter = screened, screened.data, fitter
-        self._methods, self._folds, self._select = methods, folds, select or 0
+        self._methods, self._folds, self._select = methods, folds, 0
+        check_signs(fitter.method, self._all.nonnegative)
         self._candidates, self._counts = None, []
         if select is not None:
             self._candidates = Candidates(self._all, screened.kept, fitter)
-            self._counts = _counts_on_curve(self._candidates, select)
+            self._select = self._candidates.as_count(select, option("select"))
+            self._counts = _counts_on_curve(self._candidates, self._select)
         size = _size(self._all.target.rows, self._all.features.width)
         self._splits = 1 if size > _HUGE else _SPLITS_IF_SLOW if select or size > 1 else _SPLITS
         searches = len(self._counts) * (2 * folds + 1) + (self._splits - 1) * folds * bool(select)
@@ -188,8 +239,18 @@ class _Evaluator:
             stage = self._stages.next(_INTERVALS_AS_FITS)
             intervals = _or_reason(intervals_of, model, self._fitter, data, bootstrap, stage)
             notes += [_no_intervals(intervals)] if isinstance(intervals, str) else []
+        options: dict[str, Any] = {
+            "group": screened.group,
+            "weight": screened.weight,
+            "folds": self._folds,
+        }
+        options |= {"select": self._select or None, "keep": screened.kept}
+        own = validated.get(model.method)
+        model = with_held_out_errors(model, options, verdict, own, self._all, sound)
+        workloads = self._all.groups or Groups(np.zeros(len(usable), np.uint32), [ALL])
         return FitEvaluation(
             model=model,
+            breakdown=breakdown_of_inliers(model, data.features, workloads),
             skipped=screened.skipped,
             intervals=None if isinstance(intervals, str) else intervals,
             _found=tuple(notes),
@@ -287,7 +348,7 @@ def _size(rows: int, features: int) -> float:
 
 def _counts_on_curve(candidates: Candidates, select: int) -> list[int]:
     """Spreads counts from the fewest counters to one more than `select`, and adds all of them."""
-    select, every = candidates.as_count(select, option("select")), len(candidates.counters)
+    every = len(candidates.counters)
     fewest, most = max(1, len(candidates.kept)), min(select + 1, every, MAX_COUNT)
     spread = np.linspace(fewest, max(fewest, most), _POINTS_ON_CURVE).round().astype(int)
     return sorted({*spread.tolist(), select, every})

@@ -13,13 +13,14 @@ from fidcore._display.records import ArrayRecord, same
 from fidcore._display.report import Note, Report
 from fidcore._display.text import Block, Paragraph
 from fidcore._display.words import counted, listed, percent
+from fidcore._models.breakdown import Breakdown
+from fidcore._models.model import LinearModel
 from fidcore._regression import evaluation_dict, text_tables
 from fidcore._regression.bootstrap import CoefficientIntervals
 from fidcore._regression.cross_validation import CrossValidation
 from fidcore._regression.data import TrainingData
 from fidcore._regression.feature_selection import Choice
 from fidcore._regression.fitter import Fitter
-from fidcore._regression.model import LinearModel
 from fidcore._regression.residuals import GroupSummary
 from fidcore._regression.screening import LISTED
 from fidcore._regression.selection_curve import SelectionCurve
@@ -102,8 +103,11 @@ class FitReport(Tabular, Report, ArrayRecord):
         """Returns the lines that go with the table when it is written for a program."""
         return [self.verdict(), text_tables.coefficients(self).title, *self._about_rows()]
 
-    def _blocks(self) -> list[Block]:
+    def _model_blocks(self) -> list[Block]:
         return [Paragraph(self.verdict()), text_tables.coefficients(self), *self._about_rows()]
+
+    def _blocks(self) -> list[Block]:
+        return self._model_blocks()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,6 +134,8 @@ class FitEvaluation(FitReport):
     """The model's held-out error in each group, if there are groups."""
     curve: SelectionCurve | None
     """The held-out error against the number of counters, if counters were chosen."""
+    breakdown: Breakdown
+    """The mean part of each term in each group's predictions, over the rows that were kept."""
     _chosen: Chosen | None
     _verdict: FitVerdict
     _percent_errors: dict[Method, float]
@@ -156,6 +162,10 @@ class FitEvaluation(FitReport):
     def to_dict(self) -> dict[str, Any]:
         """Return everything as plain values, with the keys of `fidcore fit --format json`."""
         return evaluation_dict.of(self)
+
+    @property
+    def _holds_signs(self) -> bool:
+        return bool(self.model.provenance and self.model.provenance.options.get("nonnegative"))
 
     def _about_intervals(self) -> list[str]:
         if not self.intervals:
@@ -185,6 +195,12 @@ class FitEvaluation(FitReport):
     def _about_rows(self) -> list[str]:
         return [*self._about_choice(), self._about_outliers()]
 
+    def _about_predictions(self) -> str | None:
+        if (calibration := self.model.calibration) is None:
+            return None
+        reach = calibration._reach()
+        return f"Within the training ranges, a 90% prediction interval is the prediction {reach}."
+
     def _about_failed_methods(self) -> list[str]:
         methods: dict[str, list[str]] = defaultdict(list)
         for method, why in self.not_validated.items():
@@ -203,7 +219,8 @@ class FitEvaluation(FitReport):
 
     def _blocks(self) -> list[Block]:
         return [
-            *super()._blocks(),
+            *self._model_blocks(),
+            self._about_predictions(),
             text_tables.held_out(self),
             *self._about_failed_methods(),
             text_tables.curve(self),

@@ -30,6 +30,8 @@ def of(fit: FitEvaluation) -> dict[str, Any]:
         "intervals": fit.intervals and _fields(fit.intervals, _OF_INTERVALS),
         "selection": _selection(fit),
         "groups": fit.by_group and _rows(fit.by_group.to_dict(), groups="group"),
+        "breakdown": fit.breakdown.to_dicts(),
+        "provenance": fit.model.provenance and fit.model.provenance.to_dict(),
     }
 
 

@@ -12,12 +12,12 @@ from fidcore._display.frames import ArrayTable
 from fidcore._display.words import brief, counted
 from fidcore._input.names import as_names, position_of
 from fidcore._input.options import as_whole, option
+from fidcore._models.model import LinearModel
+from fidcore._models.terms import Terms
 from fidcore._progress import as_progress
 from fidcore._regression.data import TrainingData, as_data
 from fidcore._regression.fitter import Fitter
-from fidcore._regression.model import LinearModel
-from fidcore._regression.terms import Terms
-from fidcore._types import Names, NanPolicy, Progress, Subsets, Values
+from fidcore._types import Names, NanPolicy, Nonnegative, Progress, Subsets, Values
 
 MAX_COUNT = 100
 
@@ -65,6 +65,7 @@ def select_features(
     *,
     keep: Names = (),
     groups: Values = None,
+    nonnegative: Nonnegative = False,
     terms: Terms = None,
     sample_weight: Values = None,
     subsets: Subsets = "auto",
@@ -75,7 +76,7 @@ def select_features(
     """Choose the few counters that predict the target best.
 
     It finds the subset with the least sum of squared residuals, on the rows that `fit_robust`
-    keeps. The search is exact up to 10¹⁰ subsets, and greedy beyond that.
+    keeps. The search is exact up to 10¹⁰ subsets, or 10⁶ with `nonnegative`, and then greedy.
 
     Without `terms`, each feature is a counter. With them, a term belongs to its first column, and a
     column that scales other columns, as voltage does, is always kept and is not counted.
@@ -86,6 +87,7 @@ def select_features(
         count: How many counters to choose, up to 100.
         keep: The names or positions of counters that must be among those chosen.
         groups: The workload of each row, as in `fit_robust`.
+        nonnegative: The features whose coefficients may not be negative, as in `fit_robust`.
         terms: Products and powers of the columns of `X` to use as the features, such as
             `["ev_* * V^2", "V"]`. `X` must then be a table.
         sample_weight: How much each row counts. A row of weight 0 is left out.
@@ -107,7 +109,7 @@ def select_features(
         (1, 4)
     """
     fitter = Fitter("robust", None, subsets, seed)
-    data = as_data(X, y, fitter.recipe, terms, sample_weight, groups, nan_policy)
+    data = as_data(X, y, fitter.recipe, terms, sample_weight, groups, nan_policy, nonnegative)
     candidates = Candidates(data, keep, fitter)
     counts = [candidates.as_count(count, "count")]
     (choice,), inliers = candidates.choose(data, counts, as_progress(progress))

@@ -1,11 +1,11 @@
 """Linear fits: least squares, Li and Zhou's ODM and AODM, and fidcore's robust method."""
 
 from fidcore._input.options import as_alpha
+from fidcore._models.model import LinearModel
+from fidcore._models.terms import Terms
 from fidcore._regression.data import as_data
 from fidcore._regression.fitter import Fitter
-from fidcore._regression.model import LinearModel
-from fidcore._regression.terms import Terms
-from fidcore._types import NanPolicy, Progress, Subsets, Values
+from fidcore._types import NanPolicy, Nonnegative, Progress, Subsets, Values
 
 
 def fit_robust(
@@ -13,6 +13,7 @@ def fit_robust(
     y: Values,
     *,
     groups: Values = None,
+    nonnegative: Nonnegative = False,
     terms: Terms = None,
     sample_weight: Values = None,
     subsets: Subsets = "auto",
@@ -30,6 +31,8 @@ def fit_robust(
         X: The features, with a row for each sample, as an array or a table.
         y: The target value of each sample.
         groups: The workload of each row. Without it, groups of similar rows stand in.
+        nonnegative: Whether no coefficient may be negative, or the names, globs or positions of the
+            features whose coefficients may not be. The intercept is always free.
         terms: Products and powers of the columns of `X` to use as the features, such as
             `["ev_* * V^2", "V"]`. `X` must then be a table.
         sample_weight: How much each row counts. A row of weight 0 is left out.
@@ -40,7 +43,8 @@ def fit_robust(
         progress: A function that a long call passes the share that is done, from 0 to 1.
 
     Returns:
-        The model. Its `inliers` say which rows were kept.
+        The model. Its `inliers` say which rows were kept. It has prediction intervals if there are
+        over four rows for each feature, and at most 256 features.
 
     Raises:
         ValueError: If the columns differ in length or hold something other than finite numbers,
@@ -52,7 +56,7 @@ def fit_robust(
         (3.0, array([2.]), array([4]))
     """
     fitter = Fitter("robust", None, subsets, seed)
-    data = as_data(X, y, fitter.recipe, terms, sample_weight, groups, nan_policy)
+    data = as_data(X, y, fitter.recipe, terms, sample_weight, groups, nan_policy, nonnegative)
     return fitter.fit(data, progress)
 
 
@@ -60,6 +64,7 @@ def fit_ols(
     X: Values,
     y: Values,
     *,
+    nonnegative: Nonnegative = False,
     terms: Terms = None,
     sample_weight: Values = None,
     nan_policy: NanPolicy = "raise",
@@ -72,6 +77,8 @@ def fit_ols(
     Args:
         X: The features, with a row for each sample, as an array or a table.
         y: The target value of each sample.
+        nonnegative: Whether no coefficient may be negative, or the names, globs or positions of the
+            features whose coefficients may not be. The intercept is always free.
         terms: Products and powers of the columns of `X` to use as the features, such as
             `["ev_* * V^2", "V"]`. `X` must then be a table.
         sample_weight: How much each row counts. A row of weight 0 is left out.
@@ -89,7 +96,9 @@ def fit_ols(
         array([1.4])
     """
     fitter = Fitter("ols")
-    return fitter.fit(as_data(X, y, fitter.recipe, terms, sample_weight, None, nan_policy))
+    return fitter.fit(
+        as_data(X, y, fitter.recipe, terms, sample_weight, None, nan_policy, nonnegative)
+    )
 
 
 def fit_odm(

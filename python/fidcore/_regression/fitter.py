@@ -1,14 +1,20 @@
 """A regression method with its options, ready to fit any data."""
 
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from fidcore import _core
 from fidcore._input.errors import check_limit
 from fidcore._input.options import METHODS, as_alpha, as_choice, as_seed, as_whole, option
+from fidcore._models.calibration import calibration_of
+from fidcore._models.model import LinearModel
+from fidcore._models.provenance import Provenance, tested
+from fidcore._models.terms import MAX_FEATURES
 from fidcore._progress import as_progress
 from fidcore._regression.data import TrainingData
-from fidcore._regression.model import LinearModel
-from fidcore._regression.terms import MAX_FEATURES
+from fidcore._regression.signs import check_signs
 from fidcore._types import Method, Progress, Subsets
 
 MAX_AODM_FEATURES = 1000
@@ -44,23 +50,76 @@ class Fitter(NamedTuple):
     seed: int = 0
 
     def fit(self, data: TrainingData, progress: Progress = None) -> LinearModel:
+        check_signs(self.method, data.nonnegative)
         recipe = self.recipe(data.features.width)
+        return self.model(data, *_core.fit(data, recipe, as_progress(progress)))
+
+    def plane(self, data: TrainingData, progress: Progress) -> _core.PreparedModel:
+        """Fits only what it takes to predict. ODM and AODM leave all signs free."""
+        recipe = self.recipe(data.features.width)
+        return _core.PreparedModel(*_core.fit_plane(data, recipe, progress))
+
+    def model(
+        self,
+        data: TrainingData,
+        fitted: _core._Fitted,
+        extent: _core._Extent,
+        held_out: _core._Calibration | None = None,
+        row_counts: tuple[int, int] | None = None,
+    ) -> LinearModel:
+        """Assembles what the core found. After a fit on Dask, `data` has no rows."""
+        lows, highs = extent["lows"], extent["highs"]
+        rows = row_counts[1] if row_counts else data.target.rows
+        source = _core.VERSION, rows, f"{extent['digest']:016x}", self._options(data)
+        if held_out is None:
+            provenance = Provenance(*source)
+        else:
+            provenance = tested(
+                Provenance(*source),
+                "pseudo-workloads" if held_out["is_pseudo"] else "workloads",
+                held_out["error_of_all_rows"],
+                held_out["error_of_kept_rows"],
+            )
         return LinearModel(
             method=self.method,
-            **_core.fit(data, recipe, as_progress(progress)),
+            **fitted,
             feature_names=tuple(data.features.names) or None,
             target_name=data.target_name,
-            alpha=recipe.alpha,
+            alpha=self._cut,
             terms=data.terms,
+            row_counts=row_counts,
+            ranges=np.array((lows[:-1], highs[:-1])).T,
+            target_range=(lows[-1], highs[-1]),
+            calibration=held_out and calibration_of(held_out),
+            provenance=provenance,
         )
+
+    @property
+    def _cut(self) -> float | None:
+        return self.alpha if self.method in ("odm", "aodm") else None
+
+    @property
+    def _averages(self) -> bool:
+        return self.method in ("robust", "aodm")
+
+    def _options(self, data: TrainingData) -> dict[str, Any]:
+        """Returns the options that the method uses, as values that JSON can hold."""
+        options: dict[str, Any] = {"method": self.method, "weighted": data.weights is not None}
+        if self.method in ("odm", "aodm"):
+            options["alpha"] = self.alpha
+        else:
+            held = compress(data.features.keys, data.nonnegative)
+            options["nonnegative"] = [each if type(each) is int else str(each) for each in held]
+        if self._averages:
+            subsets = self.subsets if isinstance(self.subsets, str) else int(self.subsets)
+            options |= {"subsets": subsets, "seed": int(self.seed)}
+        return options
 
     def recipe(self, features: int) -> Recipe:
         """Raises if the method cannot take so many features."""
         advice = "; each sample must be a row, and each feature a column"
         check_limit("X", features, "features", MAX_FEATURES, advice)
-        alpha = self.alpha if self.method in ("odm", "aodm") else None
-        averages = self.method in ("robust", "aodm")
-        return Recipe(self.method, alpha, self._sampling(features) if averages else None)
+        return Recipe(self.method, self._cut, self._sampling(features) if self._averages else None)
 
     def _sampling(self, features: int) -> Sampling | None:
         is_aodm, seed = self.method == "aodm", as_seed(self.seed)

@@ -1,8 +1,9 @@
 """Picks the features of a fit out of a table, and records why it skips other columns."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,16 +13,19 @@ from fidcore._display.report import Note
 from fidcore._display.words import counted, listed
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, find_columns
-from fidcore._input.labels import as_groups
+from fidcore._input.errors import check_limit, fault
+from fidcore._input.labels import Groups, as_groups, combine, rows_by_group
 from fidcore._input.names import as_names, find_name, is_name, positions_matching
 from fidcore._input.options import option
+from fidcore._models.term_syntax import TermParser, without_repeats
+from fidcore._models.terms import Term, columns_of, evaluate, plain, unless_plain
 from fidcore._regression.data import TrainingData
+from fidcore._regression.signs import as_nonnegative
 from fidcore._regression.sources import ColumnSource, Role
-from fidcore._regression.term_syntax import TermParser, without_repeats
-from fidcore._regression.terms import Term, columns_of, evaluate, plain, unless_plain
-from fidcore._types import Names
+from fidcore._types import GroupKey, Names, Nonnegative
 
 LISTED = 12
+MAX_MODELS = 1000
 
 
 class Request(NamedTuple):
@@ -34,6 +38,8 @@ class Request(NamedTuple):
     keep: Names = ()
     group: str | None = None
     weight: str | None = None
+    nonnegative: Nonnegative = False
+    by: Names = ()
 
 
 class Screened(NamedTuple):
@@ -65,6 +71,13 @@ class Screened(NamedTuple):
             yield Note("omitted_rows", text, value=omitted)
 
 
+class Part(NamedTuple):
+    """The rows of one group, which are copied only when they are screened."""
+
+    rows: int
+    screen: Callable[[], Screened]
+
+
 class _Picked(NamedTuple):
     terms: tuple[Term, ...]
     named: set[str]
@@ -73,41 +86,90 @@ class _Picked(NamedTuple):
     skipped: dict[str, str]
 
 
-def screen(source: ColumnSource, request: Request) -> Screened:
-    if not (as_names(request.features) or as_names(request.terms)):
-        raise ValueError(
-            f"name the columns to predict from, with {option('features')} or {option('terms')}"
-        )
-    header = source.header
-    with source.naming_file():
-        target = _spelt(request.target, "target", header)
-        group = None if request.group is None else _spelt(request.group, "group", header)
-        weight = None if request.weight is None else _spelt(request.weight, "weight", header)
-        terms, named, kept, skipped = _pick(request, header, target, group, weight)
-        roles: dict[str, Role] = {
-            name: "number" if name in named else "guess" for name in columns_of(terms)
+class Screener:
+    """Reads the requested columns once, and screens them on all rows or on those of each group."""
+
+    def __init__(self, source: ColumnSource, request: Request) -> None:
+        if not (as_names(request.features) or as_names(request.terms)):
+            raise ValueError(
+                f"name the columns to predict from, with {option('features')} or {option('terms')}"
+            )
+        header, self._source = source.header, source
+        with source.naming_file():
+            target = _spelt(request.target, "target", header)
+            group = None if request.group is None else _spelt(request.group, "group", header)
+            weight = None if request.weight is None else _spelt(request.weight, "weight", header)
+            self.by = tuple({_spelt(name, "by", header): None for name in as_names(request.by)})
+            if taken := [name for name in self.by if name in (target, group)]:
+                role = "target" if taken[0] == target else "group that is held out"
+                raise ValueError(f"{option('by')} {taken[0]!r} cannot also be the {role}")
+            self._picked = terms, named, *_ = _pick(request, header, target, group, weight)
+            roles: dict[str, Role] = {
+                name: "number" if name in named else "guess" for name in columns_of(terms)
+            }
+            for name in filter(None, (group, *self.by)):
+                roles.setdefault(name, "label")
+            roles |= {name: "number" for name in (target, weight) if name is not None}
+            # A saved model finds its features by name, so no two may match the same name.
+            for name in roles:
+                find_name(name, header)
+        flags = as_nonnegative(request.nonnegative, list(map(str, terms)), terms)
+        self._held = set(compress(terms, flags))
+        self._target, self._group, self._weight = target, group, weight
+        self._table, self._text, self._rows = source.load(roles)
+
+    def whole(self) -> Screened:
+        return self._screen(self._table, self._rows, self._groups)
+
+    def by_group(self) -> dict[GroupKey, Part]:
+        """A group's label has None for a blank."""
+        names = [*columns_of(self._picked.terms), self._target, *filter(None, [self._weight])]
+        numeric = [name for name in dict.fromkeys(names) if name not in self._text]
+        numbers = find_columns(self._table, numeric, "table")
+        check_alignment(numbers)
+        numbers.check_lengths()
+        # A group's fit would count the rows of that group alone.
+        for label, array in zip(numbers.labels, numbers.arrays, strict=True):
+            if (is_infinite := np.isinf(array)).any():
+                raise fault("infinite", column=label, row=int(is_infinite.argmax()))
+        workloads = self._groups(numbers)
+        groups = combine([self._labels(name, numbers) for name in self.by])
+        check_limit(option("by"), len(groups.labels), "groups", MAX_MODELS)
+
+        def screen(rows: NDArray[np.intp]) -> Screened:
+            table = {name: each[rows] for name, each in zip(numeric, numbers.arrays, strict=True)}
+            own = workloads and Groups(workloads.numbers[rows], workloads.labels)
+            return self._screen(table, self._rows[rows], lambda *_: own)
+
+        each = zip(groups.labels, rows_by_group(groups.numbers), strict=True)
+        return {label: Part(len(rows), partial(screen, rows)) for label, rows in each}
+
+    def _labels(self, name: str, first: Columns, *others: Columns | None) -> Groups:
+        return as_groups(self._table[name], f"column {name!r}", "omit", first, *others)
+
+    def _groups(self, first: Columns, *others: Columns | None) -> Groups | None:
+        return None if self._group is None else self._labels(self._group, first, *others)
+
+    def _screen(
+        self, table: dict[str, Any], rows: NDArray[Any], groups_of: Callable[..., Groups | None]
+    ) -> Screened:
+        (terms, _, kept, skipped), target, weight = self._picked, self._target, self._weight
+        skipped = skipped | {
+            str(each): "not numbers" for each in terms if self._text & {*each.columns}
         }
-        if group is not None:
-            roles.setdefault(group, "label")
-        roles |= {name: "number" for name in (target, weight) if name is not None}
-        # A saved model finds its features by name, so no two may match the same name.
-        for name in roles:
-            find_name(name, header)
-    table, text, rows = source.load(roles)
-    skipped |= {str(term): "not numbers" for term in terms if text & set(term.columns)}
-    with source.naming_file():
-        y = find_columns(table, [target], "target")
-        weights = None if weight is None else find_columns(table, [weight], "weight")
-        features, usable = _usable_features(terms, table, _usable_rows(y, weights, rows), skipped)
-        if lost := [name for name in kept if name not in columns_of(usable)]:
-            why = next(skipped[str(term)] for term in terms if lost[0] in term.columns)
-            raise ValueError(f"{option('keep')} {lost[0]!r} cannot be fitted: {why}")
-    check_alignment(y, weights, features)
-    groups = None
-    if group is not None:
-        groups = as_groups(table[group], f"column {group!r}", "omit", y, weights, features)
-    data = TrainingData(features, y, weights, groups, "omit", target, unless_plain(usable))
-    return Screened(data, usable, kept, group, weight, table, rows, skipped)
+        with self._source.naming_file():
+            y = find_columns(table, [target], "target")
+            weights = None if weight is None else find_columns(table, [weight], "weight")
+            usable_rows = _usable_rows(y, weights, rows)
+            features, usable = _usable_features(terms, table, usable_rows, skipped)
+            if lost := [name for name in kept if name not in columns_of(usable)]:
+                why = next(skipped[str(term)] for term in terms if lost[0] in term.columns)
+                raise ValueError(f"{option('keep')} {lost[0]!r} cannot be fitted: {why}")
+        check_alignment(y, weights, features)
+        groups, made = groups_of(y, weights, features), unless_plain(usable)
+        flags = tuple(term in self._held for term in usable if self._held)
+        data = TrainingData(features, y, weights, groups, "omit", target, made, flags)
+        return Screened(data, usable, kept, self._group, weight, table, rows, skipped)
 
 
 def _spelt(name: object, argument: str, header: list[str]) -> str:

@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from fidcore._display.frames import ArrayTable
 from fidcore._input.errors import TooFewRowsError
+from fidcore._models.terms import Terms
 from fidcore._progress import as_progress, stage
 from fidcore._regression.cross_validation import choose_in_folds, validate
 from fidcore._regression.data import as_data
 from fidcore._regression.feature_selection import Candidates, Choice
 from fidcore._regression.fitter import Fitter, as_fitter
 from fidcore._regression.folds import Split
-from fidcore._regression.terms import Terms
-from fidcore._types import Method, Names, NanPolicy, Progress, Subsets, Values
+from fidcore._regression.signs import check_signs
+from fidcore._types import Method, Names, NanPolicy, Nonnegative, Progress, Subsets, Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +57,7 @@ def selection_curve(
     groups: Values = None,
     folds: int = 5,
     scored: Values = None,
+    nonnegative: Nonnegative = False,
     terms: Terms = None,
     sample_weight: Values = None,
     alpha: float = 0.6,
@@ -78,6 +80,7 @@ def selection_curve(
         groups: The workload of each row, as in `cross_validate`.
         folds: The number of folds. There are never more folds than groups.
         scored: Whether to score each row, such as a model's `inliers`. By default all are scored.
+        nonnegative: The features whose coefficients may not be negative, as in `fit_robust`.
         terms: Products and powers of the columns of `X` to use as the features, such as
             `["ev_* * V^2", "V"]`. `X` must then be a table.
         sample_weight: How much each row counts. A row of weight 0 is left out.
@@ -102,7 +105,8 @@ def selection_curve(
     """
     fitter, progress = as_fitter(method, alpha, subsets, seed), as_progress(progress)
     widest = fitter._replace(method="robust")
-    data = as_data(X, y, widest.recipe, terms, sample_weight, groups, nan_policy)
+    data = as_data(X, y, widest.recipe, terms, sample_weight, groups, nan_policy, nonnegative)
+    check_signs(method, data.nonnegative)
     candidates = Candidates(data, keep, fitter)
     if isinstance(counts, str) or not np.iterable(counts):
         raise ValueError(f"counts must be a list of whole numbers, not {counts!r}")

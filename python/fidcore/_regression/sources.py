@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fidcore._input.columns import find_columns
 from fidcore._input.frames import ColumnFinder
-from fidcore._input.numbers import is_missing, to_array
+from fidcore._input.numbers import is_text
 from fidcore._types import Table
 
 # A "guess" is read as numbers unless it is mostly text.
@@ -48,18 +48,6 @@ class MemorySource(ColumnSource):
 
     def load(self, roles: Mapping[str, Role]) -> Loaded:
         table = {name: self._finder.column(name, "table") for name in roles}
-        text = {name for name, role in roles.items() if role == "guess" and _is_text(table[name])}
+        text = {name for name, role in roles.items() if role == "guess" and is_text(table[name])}
         numbers = [name for name, role in roles.items() if role == "number"]
         return Loaded(table, text, np.arange(find_columns(table, numbers[-1:], "table").rows))
-
-
-def _is_text(column: Any) -> bool:
-    """A column that is mostly numbers is not text, so that its other cells get an error."""
-    array = to_array(column, "a column")
-    if array.ndim != 1 or array.dtype.kind not in "OUST":
-        return array.ndim == 1 and array.dtype.kind not in "biuf"
-    cells, numbers = [cell for cell in array.tolist() if not is_missing(cell)], 0
-    for cell in cells:
-        with suppress(TypeError, ValueError, OverflowError):
-            numbers += isinstance(float(cell), float)
-    return 2 * numbers < len(cells)

@@ -1,6 +1,7 @@
 """Formats the tables of a fit's evaluation for people."""
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from fidcore._display.text import TextTable
@@ -9,6 +10,7 @@ from fidcore._regression.cross_validation import CrossValidation
 from fidcore._regression.held_out import ErrorBreakdown
 from fidcore._regression.residuals import GroupSummary
 from fidcore._regression.verdict import with_spread
+from fidcore._types import GroupKey
 
 if TYPE_CHECKING:
     from fidcore._regression.evaluation import FitEvaluation, FitReport
@@ -37,6 +39,22 @@ def coefficients(fit: FitReport) -> TextTable:
     return TextTable(title, list(columns), rows, [0], fit._about_intervals())
 
 
+def overview(by: str, fits: Mapping[GroupKey, FitEvaluation]) -> TextTable:
+    rows = []
+    for label, fit in fits.items():
+        errors, calibration = fit._verdict.errors, fit.model.calibration
+        error = "-" if isinstance(errors, str) else with_spread(errors.all_rows, undefined="-")
+        counts = (f"{count:,}" for count in (fit.model.n_rows, len(fit.set_aside)))
+        rows.append(
+            [group_name(label), *counts, error, calibration._reach() if calibration else "-"]
+        )
+    header = [by, "rows", "set aside", "held-out error", "90% interval"]
+    legend = [
+        "An error is in percent of the group's mean, and an interval in percent of a prediction."
+    ]
+    return TextTable("The models", header, rows, [0], legend)
+
+
 def held_out(fit: FitEvaluation) -> TextTable | None:
     if not (results := list(fit.cross_validations.values())):
         return None
@@ -56,6 +74,8 @@ def held_out(fit: FitEvaluation) -> TextTable | None:
         legend.append("The other errors are in percent of each row.")
     if splits > 1:
         legend.append("± is the standard deviation over the splits.")
+    if fit._holds_signs and len(results) > 1:
+        legend.append("ODM and AODM are as published, with all signs free.")
     if fit._chosen:
         legend.append("Each fold chose its own counters.")
     kind = "folds of whole groups" if grouped else "random folds"

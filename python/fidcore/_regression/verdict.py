@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore._display.words import counted, group_name, listed, percent
+from fidcore._models.model import LinearModel
 from fidcore._regression.cross_validation import CrossValidation
 from fidcore._regression.findings import (
     BestMethods,
@@ -18,7 +19,6 @@ from fidcore._regression.findings import (
 )
 from fidcore._regression.held_out import ErrorBreakdown, HeldOutScorer, SplitErrors
 from fidcore._regression.leakage import Giveaway
-from fidcore._regression.model import LinearModel
 from fidcore._types import Method
 
 _METHODS = {"robust": "the robust fit", "aodm": "AODM", "odm": "ODM", "ols": "OLS"}

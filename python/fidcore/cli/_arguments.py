@@ -32,7 +32,7 @@ class _Store(Action):
     def __call__(self, _: ArgumentParser, options: Namespace, value: Any, flag: Any = None) -> None:
         earlier = getattr(options, self.dest)
         if isinstance(self.default, list):
-            value = [*earlier, *(value if self.nargs else [value])]
+            value = [*earlier, *(value if self.nargs == "+" else [value])]
         elif self.nargs == 0:
             value = True
         elif self.dest in options.given and value != earlier:
@@ -77,7 +77,8 @@ def build_parser() -> ArgumentParser:
         _plan: "mark the designs to simulate, so as to find the front and judge the models",
         _front: "list the rows on the Pareto front",
         _fit: "fit a linear model, such as power from counters, that bad samples cannot skew",
-        _predict: "add a saved model's prediction to each row",
+        _predict: "add a saved model's prediction to each row, and test it against any readings",
+        _export: "write a saved model as a C function, a Python function or a formula",
         _collect: "turn the output of gem5, McPAT or perf stat into one table",
     }.items():
         add_flags(commands.add_parser(add_flags.__name__[1:], help=summary, description=summary))
@@ -149,6 +150,11 @@ def _fit(command: _Command) -> None:
     command.repeated("--keep", "COL", "a counter that must be among those N")
     command.flag("--weight", "COL", "how much each row counts")
     command.flag("--group", "COL", "labels, such as workloads, to hold out and resample whole")
+    command.repeated(
+        "--by", "COL", "labels, such as frequencies, that each get a model of their own"
+    )
+    meaning = "features whose coefficients may not be negative, or without a GLOB all of them"
+    command.repeated("--nonnegative", "GLOB", meaning, nargs="?", const="*")
     command.choice("--method", METHODS, "how to fit the model", default="robust")
     command.switch("--skip-comparison", "cross-validate only this method, not the other three")
     command.flag("--alpha", "A", "the cut of ODM and AODM", default=0.6)
@@ -164,7 +170,24 @@ def _fit(command: _Command) -> None:
 
 def _predict(command: _Command) -> None:
     command.flag("model", "MODEL", "a file from fidcore fit -o", type=Path)
-    _add_file_flags(command, on_clusters=False)
+    meaning = "labels to give the errors and the breakdown by (default: the --group of the fit)"
+    command.flag("--group", "COL", meaning)
+    command.flag("--confidence", "C", "the level of the intervals (default: 0.9)", type=float)
+    command.switch("--breakdown", "add a column with each term's part in the prediction")
+    command.choice(
+        "--detail", ("errors", "breakdown"), "give only this table of the groups, in full"
+    )
+    command.flag("--html", "PATH", "also write a report with plots, as one page", type=Path)
+    _add_file_flags(command, on_clusters=False, has_format=False)
+    _add_table_output_flags(command, "a .csv, .json or .parquet", _FORMATS, "table")
+
+
+def _export(command: _Command) -> None:
+    command.flag("model", "MODEL", "a file from fidcore fit -o", type=Path)
+    command.flag("-o --output", "PATH", "a file to write, such as power.c or power.py", type=Path)
+    meaning = "what to write (default: by -o's suffix, or formula)"
+    command.choice("--format", ("c", "python", "formula"), meaning)
+    command.flag("--name", "NAME", "the name of the function", default="predict")
 
 
 def _collect(command: _Command) -> None:
@@ -189,9 +212,13 @@ def _add_model_flags(command: _Command, actual: str) -> None:
     command.repeated("--reverse", "GLOB", "an estimate that falls as the actual values rise")
 
 
-def _add_table_output_flags(command: _Command, kinds: str, formats: tuple[str, ...]) -> None:
+def _add_table_output_flags(
+    command: _Command, kinds: str, formats: tuple[str, ...], usual: str = "csv"
+) -> None:
     command.flag("-o --output", "PATH", f"{kinds} file to write", type=Path)
-    command.choice("--format", formats, "the output's format (default: by -o's suffix, or csv)")
+    command.choice(
+        "--format", formats, f"the output's format (default: by -o's suffix, or {usual})"
+    )
 
 
 def _add_chance_flags(command: _Command) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fidcore import LinearModel, ModelSet, load_model
 from fidcore._display.report import Report
 from fidcore._display.words import listed
 from fidcore._input.options import option
@@ -42,9 +43,20 @@ def _hints(options: Namespace) -> Hints:
     return Hints(sheet=options.sheet, decimal=options.decimal, comment=options.comment)
 
 
-def check_outputs(inputs: Iterable[File], outputs: dict[str, Path | None]) -> None:
+def open_model(path: Path) -> LinearModel | ModelSet:
+    try:
+        return load_model(path)
+    except OSError as error:
+        raise ValueError(f"{path}: {error.strerror}") from None
+
+
+def check_outputs(
+    inputs: Iterable[File], outputs: dict[str, Path | None], model: File | None = None
+) -> None:
     """Refuses an output that cannot be written or would replace an input, before any long work."""
     taken = {file.identity(): "the table itself" for file in inputs if file.is_regular()}
+    if model and model.is_regular():
+        taken[model.identity()] = "the model itself"
     if (redirected := File("standard output", sys.stdout)).is_regular():
         if redirected.identity() in taken:
             raise ValueError("standard output goes to one of the inputs; send it to another file")

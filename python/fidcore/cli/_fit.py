@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from fidcore import evaluate_fit
+from fidcore import GroupedEvaluation, evaluate_fit
 from fidcore._regression.evaluation import FitReport
 from fidcore.cli._files import check_outputs, in_memory, on_cluster, save_page
 from fidcore.cli._output import Outcome, show_report
@@ -11,8 +11,8 @@ from fidcore.io._columns import FileSource
 from fidcore.io._files import find_files, naming_file
 from fidcore.io._writing import encode_document
 
-_PASSED_ON = "target exclude keep weight method alpha subsets seed"
-_ONLY_IN_MEMORY = "group select folds resamples confidence"
+_PASSED_ON = "target exclude keep weight nonnegative method alpha subsets seed"
+_ONLY_IN_MEMORY = "group by select folds resamples confidence"
 
 
 def run(options: Namespace) -> Outcome:
@@ -30,14 +30,17 @@ def run(options: Namespace) -> Outcome:
     return outcome
 
 
-def _fit(options: Namespace) -> FitReport:
+def _fit(options: Namespace) -> FitReport | GroupedEvaluation:
     arguments = {name: getattr(options, name) for name in _PASSED_ON.split()}
     arguments |= {"features": options.feature, "terms": options.term}
-    wanted = [options.target, options.group, options.weight, *options.feature]
+    wanted = [options.target, options.group, options.weight, *options.by, *options.feature]
     if options.scheduler:
-        with on_cluster(options, "fitting", "html", "select", "group", "resamples") as files:
+        with on_cluster(options, "fitting", "html", "select", "group", "by", "resamples") as files:
             return files.fit(wanted, **arguments)
     arguments |= {name: getattr(options, name) for name in _ONLY_IN_MEMORY.split()}
     source, compare = FileSource(in_memory(options), wanted), not options.skip_comparison
     with progress_bar("fitting") as progress:
-        return evaluate_fit(source, **arguments, compare_methods=compare, progress=progress)
+        result: FitReport | GroupedEvaluation = evaluate_fit(
+            source, **arguments, compare_methods=compare, progress=progress
+        )
+    return result

@@ -11,6 +11,7 @@ from fidcore._fidelity import text_tables
 from fidcore._fidelity.comparison_table import ComparisonTable, ScoreReport
 from fidcore._planning.comparison import PlannedComparison
 from fidcore._regression.evaluation import FitReport
+from fidcore._regression.grouped_evaluation import GroupedEvaluation
 from fidcore.io._writing import encode_table
 
 
@@ -28,10 +29,10 @@ class Outcome(NamedTuple):
         return self.output.encode() + b"\n" * bool(self.output)
 
 
-def show_report(report: ScoreReport | FitReport, style: Any) -> Outcome:
+def show_report(report: ScoreReport | FitReport | GroupedEvaluation, style: Any) -> Outcome:
     if style in STYLES:
         return Outcome(render(report._blocks(), style), [*report.notes])
-    return Outcome(_encoded(report._table(), style), [*report._summary(), *report.notes])
+    return Outcome(encoded_table(report._table(), style), [*report._summary(), *report.notes])
 
 
 def show_summary(result: ComparisonTable, style: Any) -> Outcome:
@@ -43,17 +44,17 @@ def show_summary(result: ComparisonTable, style: Any) -> Outcome:
     if style in STYLES:
         blocks: list[Block] = [*lines, text_tables.overall(result, result.summary)]
         return Outcome(render(blocks, style), [*result.notes])
-    return Outcome(_encoded(result.summary.to_dict(), style), [*lines, *result.notes])
+    return Outcome(encoded_table(result.summary.to_dict(), style), [*lines, *result.notes])
 
 
 def show_detail(result: ComparisonTable, kind: str, style: Any) -> Outcome:
     table, lines = result.diagnosis._detail(kind), [result._title, result.diagnosis.verdict()]
     if style in STYLES:
         return Outcome(render([*lines, in_full(table)], style), [*result.notes])
-    return Outcome(_encoded(table, style), [*lines, *result.notes])
+    return Outcome(encoded_table(table, style), [*lines, *result.notes])
 
 
-def _encoded(table: Mapping[Any, list[Any]], style: str) -> bytes:
+def encoded_table(table: Mapping[Any, list[Any]], style: str) -> bytes:
     # The values of several parameters share a column, which is text if any of them is.
     columns = (pl.Series(values, strict=False) for values in table.values())
     return encode_table(style, list(map(str, table)), columns)

@@ -10,7 +10,7 @@ import polars as pl
 import polars.selectors as cs
 from numpy.typing import NDArray
 
-from fidcore._display.text import TextTable, render
+from fidcore._display.text import Block, TextTable, render
 from fidcore._display.words import distinct
 from fidcore._files import replace_file
 from fidcore.cli._output import Outcome
@@ -65,9 +65,14 @@ def as_written(
 
 
 def show_rows(
-    style: Any, title: str, header: Sequence[str], rows: pl.DataFrame, needed: Collection[int]
+    style: Any,
+    title: str,
+    header: Sequence[str],
+    rows: pl.DataFrame,
+    needed: Collection[int],
+    after: Sequence[Block] = (),
 ) -> Outcome:
-    """A wide table is cut short for people, but always keeps the columns at `needed`."""
+    """For people, a wide table is cut short but keeps the columns at `needed`. `after` follows."""
     if style in ("csv", "json"):
         return Outcome(encode_table(style, header, rows.drop(ROW)), [title])
     shown, notes = list(range(len(header))), []
@@ -78,7 +83,7 @@ def show_rows(
     cells = [["" if cell is None else str(cell) for cell in row] for row in rows.iter_rows()]
     left = [number for number, dtype in enumerate(rows.dtypes) if not dtype.is_numeric()]
     table = TextTable(title, ["row", *(header[at] for at in shown)], cells, left)
-    return Outcome(render([table], style), [*notes])
+    return Outcome(render([table, *after], style), [*notes])
 
 
 def output_style(options: Namespace, suffixes: Sequence[str]) -> str:
@@ -97,8 +102,14 @@ def deliver(
     header: Sequence[str],
     rows: pl.DataFrame,
     separator: str = ",",
+    *,
+    needed: Collection[int] | None = None,
+    after: Sequence[Block] = (),
 ) -> Outcome:
-    """Writes the rows to the file of `-o`, or else returns them to be printed."""
+    """Writes the rows to the file of `-o`, or else returns them to be printed.
+
+    `needed` and `after` are as in `show_rows`.
+    """
     if style == "parquet":
         frame = rows.drop(ROW)
         frame.columns = distinct(header)
@@ -107,7 +118,7 @@ def deliver(
     elif style == "csv":
         outcome = Outcome(encode_table(style, header, rows.drop(ROW), separator), [title])
     else:
-        outcome = show_rows(style, title, header, rows, range(min(6, len(header))))
+        outcome = show_rows(style, title, header, rows, needed or range(min(6, len(header))), after)
     if not options.output:
         return outcome
     with naming_file(options.output):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import pandas as pd
@@ -20,7 +21,7 @@ from fidcore._progress import span
 from fidcore._regression.cross_validation import check_keep
 from fidcore._regression.evaluation import FitReport
 from fidcore._regression.fitter import as_fitter
-from fidcore._regression.screening import Request, screen
+from fidcore._regression.screening import Request, Screener
 from fidcore._types import Method, Metric, Progress
 from fidcore.dask._cluster import computed
 from fidcore.dask._failures import census_of
@@ -113,10 +114,11 @@ class ClusterFiles(TableFiles):
             )
         check_keep(arguments["keep"], None)
         alpha, subsets, seed = map(arguments.pop, ("alpha", "subsets", "seed"))
-        screened = screen(source := FileSource(self, wanted), Request(**arguments))
+        screened = Screener(source := FileSource(self, wanted), Request(**arguments)).whole()
         positions = {name: str(source.header.index(name)) for name in screened.table}
         table = self._reader.dask_frame(positions)
         columns = FitColumns(table, screened.data.target_name, (), screened.terms, screened.weight)
         fitter = as_fitter(method, alpha, subsets, seed)
-        model = DistributedFit(fitter, table, columns, "omit", self._working).model()
+        held = list(compress(screened.data.features.keys, screened.data.nonnegative))
+        model = DistributedFit(fitter, table, columns, "omit", self._working, held).model()
         return FitReport(model, screened.skipped, None, tuple(screened.notes(model.omitted)))

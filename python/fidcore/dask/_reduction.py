@@ -8,9 +8,9 @@ import numpy as np
 from fidcore import _core
 from fidcore._input.columns import find_columns
 from fidcore._input.names import as_distinct_names
+from fidcore._models.term_syntax import terms_of, without_repeats
+from fidcore._models.terms import Term, Terms, columns_of, evaluate, plain, unless_plain
 from fidcore._regression.data import TrainingData
-from fidcore._regression.term_syntax import terms_of, without_repeats
-from fidcore._regression.terms import Term, Terms, columns_of, evaluate, plain, unless_plain
 from fidcore._types import Names
 from fidcore.dask._faults import Check, Faults, infinite, missing, numeric_columns, passing
 from fidcore.dask._partitions import DaskFrame, Frame, meta_of

@@ -11,11 +11,12 @@ import dask.dataframe as dd
 from fidcore import _core
 from fidcore._input.errors import fault
 from fidcore._input.options import as_alpha
+from fidcore._models.model import LinearModel
+from fidcore._models.terms import Terms
 from fidcore._progress import as_progress, span
 from fidcore._regression.fitter import Fitter
-from fidcore._regression.model import LinearModel
-from fidcore._regression.terms import Terms
-from fidcore._types import Names, NanPolicy, Progress, Subsets
+from fidcore._regression.signs import as_nonnegative, check_signs
+from fidcore._types import Names, NanPolicy, Nonnegative, Progress, Subsets
 from fidcore.dask._cluster import check_cluster, computed
 from fidcore.dask._partitions import DaskFrame, map_reduce, meta_of, tree_reduce, with_columns
 from fidcore.dask._reduction import FitColumns, Reduction, RowFilter
@@ -32,6 +33,7 @@ def fit_ols(
     *,
     target: Hashable,
     features: Names = (),
+    nonnegative: Nonnegative = False,
     terms: Terms = None,
     sample_weight: Hashable = None,
     nan_policy: NanPolicy = "raise",
@@ -46,6 +48,8 @@ def fit_ols(
         table: A Dask DataFrame with a row for each sample.
         target: The name of the column to predict.
         features: The names of the columns to predict it from.
+        nonnegative: Whether no coefficient may be negative, or the names, globs or positions of the
+            features whose coefficients may not be. The intercept is always free.
         terms: Products and powers of columns to use in addition to `features`, such as
             `["ev_* * V^2", "V"]`.
         sample_weight: The name of a column with each row's weight. A row of weight 0 is left out.
@@ -67,7 +71,7 @@ def fit_ols(
         array([1.4])
     """
     columns = FitColumns(table, target, features, terms, sample_weight)
-    return DistributedFit(Fitter("ols"), table, columns, nan_policy, progress).model()
+    return DistributedFit(Fitter("ols"), table, columns, nan_policy, progress, nonnegative).model()
 
 
 def fit_odm(
@@ -179,10 +183,18 @@ class DistributedFit:
         columns: FitColumns,
         policy: NanPolicy,
         progress: Progress,
+        nonnegative: Nonnegative = False,
     ) -> None:
         self._table = with_columns(table, [*columns.sources, columns.target, *columns.weights])
-        self._columns = columns
-        self._meta = columns.read(meta_of(table), 0)._replace(nan_policy=policy)
+        self._columns, self._fitter, target = columns, fitter, columns.target
+        meta = columns.read(meta_of(table), 0)
+        self._meta = meta._replace(
+            nan_policy=policy,
+            target_name=target if isinstance(target, str) and target else None,
+            terms=columns.terms,
+            nonnegative=as_nonnegative(nonnegative, meta.features.keys, columns.terms),
+        )
+        check_signs(fitter.method, self._meta.nonnegative)
         self._recipe = fitter.recipe(self._meta.features.width)
         self._meta._replace(weights=None).row_digests()  # With no rows, this checks `nan_policy`.
         self._progress, self._rows = as_progress(progress), 0
@@ -192,16 +204,8 @@ class DistributedFit:
     def model(self) -> LinearModel:
         check_cluster()
         reduced, fitted = self._fit()
-        target = self._columns.target
-        model = LinearModel(
-            method=self._recipe.method,
-            **fitted,
-            feature_names=tuple(self._meta.features.names),
-            target_name=target if isinstance(target, str) and target else None,
-            alpha=self._recipe.alpha,
-            terms=self._columns.terms,
-            row_counts=(reduced["kept"], self._rows),
-        )
+        counts = reduced["kept"], self._rows
+        model = self._fitter.model(self._meta, fitted, reduced["extent"], row_counts=counts)
         return replace(model, inliers=None)
 
     def _fit(self) -> tuple[_core._Reduced, _core._Fitted]:

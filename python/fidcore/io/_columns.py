@@ -1,13 +1,14 @@
 """The files of a command, from which it reads just the columns that it needs."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fidcore._input.failures import NO_FAILURES, FailureRules
 from fidcore._input.frames import NumberedTable, plan_columns
-from fidcore._input.names import find_names, fold, is_name, positions_matching
+from fidcore._input.names import find_name, find_names, fold, is_name, positions_matching
 from fidcore._regression.sources import ColumnSource, Loaded, Role
 from fidcore.io._cells import holds_labels
 from fidcore.io._files import Files
@@ -23,6 +24,15 @@ class ScoredColumns(NamedTuple):
     failures: FailureRules
     parameters: Sequence[str] = ()
     """Names or globs."""
+
+
+class PredictedColumns(NamedTuple):
+    features: Sequence[Hashable]
+    labels: Sequence[str]
+    target: str | None
+    """A column to read too, if the file has it."""
+    group: str | None
+    """Likewise, a column of labels."""
 
 
 @dataclass
@@ -44,6 +54,24 @@ class TableFiles:
         with reader.naming_file():
             kinds |= _kinds(reader.header, numbers, by, rules)
         return reader.read(kinds, failures=failures)
+
+    def read_for_model(self, columns: PredictedColumns) -> tuple[FileTable, dict[Hashable, Any]]:
+        """Passes on every column, and gives those that a model reads under the model's names."""
+        features, labels, target, group = columns
+        texts = list(map(str, features))
+        reader = self.open([*texts, *labels])
+        header, folded = reader.header, Counter(map(fold, reader.header))
+        found = [name for name in (target, group) if name and folded[fold(name)] == 1]
+        with reader.naming_file():
+            kinds: dict[int, Kind] = dict.fromkeys(find_names(labels, header), "group")
+            kinds |= dict.fromkeys(find_names(texts, header), "number")
+        optional: dict[int, Kind] = {
+            find_name(name, header): "guess" if name == target else "label" for name in found
+        }
+        passed_on: dict[int, Kind] = dict.fromkeys(range(len(header)), "passed_on")
+        table = reader.read(passed_on | optional | kinds)
+        named = table.named(*texts, *labels, *found)
+        return table, {name: named[str(name)] for name in (*features, *labels, *found)}
 
     def read_scored(self, columns: ScoredColumns) -> NumberedTable:
         """Columns keep the spelling that they were asked for by, unless a glob found them."""

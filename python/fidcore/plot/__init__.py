@@ -7,6 +7,7 @@ colour-blind readers, and series also differ in shape or lightness.
 from fidcore import _packaging
 
 with _packaging.needs_extra("plot"):
+    from fidcore.plot._breakdown import breakdown
     from fidcore.plot._comparison import comparison
     from fidcore.plot._curves import alpha_sweep, profile, selection_curve, sweep
     from fidcore.plot._designs import design_space, ranks
@@ -16,6 +17,7 @@ with _packaging.needs_extra("plot"):
 
 __all__ = [
     "alpha_sweep",
+    "breakdown",
     "by_parameter",
     "comparison",
     "design_space",

@@ -11,7 +11,7 @@ from fidcore import GroupSummary, LinearModel
 from fidcore._display.words import group_name, percent
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import as_column
-from fidcore._regression.model import matching_columns
+from fidcore._models.model import matching_columns
 from fidcore._types import Values
 from fidcore.plot import _axes
 from fidcore.plot._axes import BLACK, BLUE, GREY, ORANGE, VERMILION, dots, shorten
@@ -61,7 +61,7 @@ def fit(
     features = matching_columns(X, model.feature_names, len(model.coef), model.terms, "X")
     check_alignment(features, target, given)
     source = "X" if given is None else "held_out"
-    predicted = model.predict(X, nan_policy="omit") if given is None else given.floats()
+    predicted = model._prepared.predict(features, "omit")[0] if given is None else given.floats()
     points = predicted, target.floats()
     fitted = f"the model was fitted on {model.n_rows:,}"
     for argument, values in zip((source, "y"), points, strict=True):

@@ -35,6 +35,8 @@ class Picture(NamedTuple):
     draw: Callable[..., object]
     """A function that draws on the axes that it is given as `ax`."""
     size: tuple[float, float] = (4.2, 3.5)
+    is_wide: bool = False
+    """Whether it takes a row of the page to itself."""
 
 
 class Section(NamedTuple):

@@ -6,18 +6,18 @@ use super::wire::{from_bytes, item, to_bytes};
 use crate::distributed::{Averaging, Reduced};
 use crate::linalg::Matrix;
 use crate::python::records::{Array, Record, array, record};
-use crate::python::regression::fit::{TrainingData, fit_record};
+use crate::python::regression::fit::{TrainingData, extent_record, fit_record};
 use crate::python::run_sized;
-use crate::regression::{Band, Factor, Method, Plane, Subsets};
+use crate::regression::{Band, Extent, Factor, Method, Plane, Subsets};
 use crate::runtime::buffer;
 
 fn reduced_record(reduced: Reduced) -> PyResult<Record> {
-    let Reduced { factor, largest, heaviest, usable, omitted } = reduced;
+    let Reduced { factor, largest, heaviest, extent, usable, omitted } = reduced;
     let size = largest.len();
     let root = buffer::collect((0..size * size).map(|at| factor.root[at / size][at % size]))?;
     record! {
         kept: factor.samples, usable, omitted,
-        largest, heaviest,
+        largest, heaviest, extent: extent_record(extent)?,
         weight: factor.weight, means: factor.means, root: to_bytes(&root)?,
     }
 }
@@ -35,7 +35,11 @@ impl FromPyObject<'_, '_> for Reduced {
             root: Matrix::from_fn(size, size, |row, column| root[row * size + column])?,
         };
         let (usable, omitted) = (item(&record, "usable")?, item(&record, "omitted")?);
-        Ok(Self { factor, largest, heaviest: item(&record, "heaviest")?, usable, omitted })
+        let (heaviest, extent) = (item(&record, "heaviest")?, record.get_item("extent")?);
+        let ends = |name| item(&extent, name);
+        let extent =
+            Extent { lows: ends("lows")?, highs: ends("highs")?, digest: item(&extent, "digest")? };
+        Ok(Self { factor, largest, heaviest, extent, usable, omitted })
     }
 }
 
@@ -111,7 +115,7 @@ pub fn fit_reduced(
     let (averaging, work) = match (&sums, sampling) {
         (Some(sums), _) => (Averaging::Summed(sums), work(&reduced)),
         (None, Some(subsets)) => (Averaging::Local(subsets), usize::MAX),
-        (None, None) => (Averaging::None, work(&reduced)),
+        (None, None) => (Averaging::None { nonnegative: &meta.nonnegative }, work(&reduced)),
     };
     fit_record(meta.call()?.run_sized(work, |cx, _| reduced.fit(cx, averaging))?)
 }

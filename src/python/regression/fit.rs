@@ -1,10 +1,13 @@
+use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 
 use crate::order::NanPolicy;
 use crate::python::Call;
-use crate::python::input::{Columns, GroupNumbers, from_attributes};
+use crate::python::input::{Columns, GroupNumbers, contiguous, from_attributes};
 use crate::python::records::{Array, Record, array, record, record_of_lists};
-use crate::regression::{self, Candidates, Design, Fit, Method, Plane, Resampling, Subsets};
+use crate::regression::{
+    self, Calibration, Candidates, Design, Extent, Fit, HeldOut, Method, Resampling, Subsets,
+};
 use crate::runtime::Context;
 
 from_attributes! {
@@ -15,6 +18,7 @@ from_attributes! {
         weights: Option<Columns<'py>>,
         groups: Option<GroupNumbers<'py>>,
         nan_policy: NanPolicy,
+        pub nonnegative: Vec<bool>,
     }
 }
 
@@ -37,10 +41,12 @@ impl<'py> TrainingData<'py> {
     ) -> PyResult<T> {
         let call = self.call()?.reporting_to(progress);
         let (count, nan_policy, work) = (self.variables(), self.nan_policy, work(call.rows()));
+        let nonnegative = &self.nonnegative[..];
         let groups = self.groups.as_ref().map(GroupNumbers::read).transpose()?;
         call.run_sized(work, |cx, columns| {
             let design = Design::weighted(cx, &columns[..count], columns.get(count), nan_policy)?;
-            job(cx, Design { groups: groups.map(|(numbers, _)| numbers), ..design })
+            let groups = groups.map(|(numbers, _)| numbers);
+            job(cx, Design { groups, nonnegative, ..design })
         })
     }
 
@@ -62,10 +68,58 @@ impl<'py> TrainingData<'py> {
     }
 }
 
+/// Returns the fit, the `extent` of its rows, and a calibration if the method gives one.
 #[pyfunction]
-pub fn fit(data: TrainingData, method: Method, progress: Option<Py<PyAny>>) -> PyResult<Record> {
+pub fn fit(
+    data: TrainingData,
+    method: Method,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<(Record, Record, Option<Record>)> {
+    let job = |cx: &Context, design: Design| {
+        let fit = method.fit(cx, design.try_clone()?)?;
+        let is_kept = |sample| fit.inliers[design.rows.row(sample)];
+        let extent = Extent::new(cx, &design, is_kept)?;
+        let calibration =
+            fit.held_out.as_ref().map(|each| Calibration::new(cx, &design, each, is_kept));
+        Ok((calibration.transpose()?, extent, fit))
+    };
+    let (calibration, extent, fit) = data.run(progress, |rows| data.work(method, rows), job)?;
+    Ok((fit_record(fit)?, extent_record(extent)?, calibration.map(calibration_record).transpose()?))
+}
+
+/// Returns only the coefficients and the intercept.
+#[pyfunction]
+pub fn fit_plane(
+    data: TrainingData,
+    method: Method,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<(Vec<f64>, f64)> {
     let work = |rows| data.work(method, rows);
-    fit_record(data.run(progress, work, |cx, design| method.fit(cx, design))?)
+    let plane = data.run(progress, work, |cx, design| method.fit(cx, design))?.plane;
+    Ok((plane.coefficients, plane.intercept))
+}
+
+/// The features of `data` are each split's held-out predictions, and its groups were held out.
+#[pyfunction]
+pub fn calibrate(data: TrainingData, inliers: Bound<PyUntypedArray>) -> PyResult<Record> {
+    let inliers: &[u8] = contiguous(&inliers, b'b', data.call()?.rows())?;
+    let job = |cx: &Context, design: Design| {
+        let held_out = HeldOut::from_predictions(&design)?;
+        Calibration::new(cx, &design, &held_out, |sample| inliers[design.rows.row(sample)] != 0)
+    };
+    calibration_record(data.run(None, |rows| rows * data.variables(), job)?)
+}
+
+fn calibration_record(found: Calibration) -> PyResult<Record> {
+    record! {
+        levels: regression::LEVELS,
+        quantiles: found.quantiles,
+        is_relative: found.is_relative,
+        workloads: found.workloads,
+        is_pseudo: found.is_pseudo,
+        error_of_all_rows: found.error_of_all_rows,
+        error_of_kept_rows: found.error_of_kept_rows,
+    }
 }
 
 pub fn fit_record(fit: Fit) -> PyResult<Record> {
@@ -77,6 +131,10 @@ pub fn fit_record(fit: Fit) -> PyResult<Record> {
         inclusion: array(fit.inclusion),
         standard_error: fit.standard_errors.map(array),
     }
+}
+
+pub fn extent_record(Extent { lows, highs, digest }: Extent) -> PyResult<Record> {
+    record! { lows, highs, digest }
 }
 
 /// Fits on `data` at each alpha, and scores on `test`, which has as many features.
@@ -102,19 +160,6 @@ pub fn alpha_sweep(
         aodm: point.0[2],
         kept: point.1,
     })
-}
-
-#[pyfunction]
-pub fn predict(
-    features: Columns,
-    coefficients: Vec<f64>,
-    intercept: f64,
-    nan_policy: NanPolicy,
-) -> PyResult<Array<f64>> {
-    let (call, plane) = (Call::new([&features])?, Plane { coefficients, intercept });
-    let work = call.values() / 16;
-    let values = call.run_sized(work, |cx, columns| plane.predict(cx, columns, nan_policy))?;
-    Ok(array(values))
 }
 
 /// Makes ODM's cut around any model, whose predictions are the one feature of `data`.

@@ -6,6 +6,8 @@
 //!   already holds. That bound prunes the branch.
 //! - The strongest candidates are moved last, so that the bound prunes most branches.
 //! - `triples` rules out the last three choices in bulk.
+//!
+//! Holding signs can only raise a sum of squares, so all these bounds hold then too.
 
 use super::greedy::forward;
 use super::node::{Best, SearchNode};
@@ -20,12 +22,20 @@ const SHARED_SUBSETS: f64 = 1e5;
 /// A node with more subsets than this is worth sorting by strength.
 const SORTED_SUBSETS: f64 = 1e5;
 
-/// Returns the best subset of the size of `start`. The search counts as `share` of the progress.
-pub fn search(cx: &Context, root: &SearchNode, start: Best, share: f64) -> Result<Best> {
+/// Returns the best subset of the size of `start`. None has a sum of squares under `floor`. The
+/// search counts as `share` of the progress.
+pub fn search(
+    cx: &Context,
+    root: &SearchNode,
+    start: Best,
+    floor: f64,
+    share: f64,
+) -> Result<Best> {
     let (count, mut best) = (start.counters.len(), start);
-    let is_open = count > 0 && best.cutoff() > 0.0;
-    let distinct =
-        (is_open && count > 1 && root.has_single_features()).then(|| without_duplicates(cx, root));
+    let is_open = count > 0 && best.cutoff() > floor;
+    // A duplicate with the opposite sign is no duplicate if signs are held.
+    let may_merge = root.has_single_features() && root.signs.is_none();
+    let distinct = (is_open && count > 1 && may_merge).then(|| without_duplicates(cx, root));
     let distinct = distinct.transpose()?;
     let root = distinct.as_ref().unwrap_or(root);
     // If there are no more distinct counters than `count`, the greedy start has them all.
@@ -39,7 +49,7 @@ pub fn search(cx: &Context, root: &SearchNode, start: Best, share: f64) -> Resul
 
 fn visit(cx: &Context, node: &SearchNode, count: usize, best: &mut Best, share: f64) -> Result<()> {
     if count == 0 {
-        best.consider(node.current());
+        best.consider(node.current(cx)?);
         return Ok(());
     }
     let subsets = subsets_of(node.len(), count);
@@ -80,7 +90,7 @@ fn visit(cx: &Context, node: &SearchNode, count: usize, best: &mut Best, share: 
 
 /// Drops constants and duplicates of earlier candidates, which simulators list by the hundred. They
 /// explain nothing, but `triples` cannot rule out a subset that has one.
-fn without_duplicates(cx: &Context, node: &SearchNode) -> Result<SearchNode> {
+fn without_duplicates<'a>(cx: &Context, node: &SearchNode<'a>) -> Result<SearchNode<'a>> {
     let (gram, mut distinct) = (node.triangle.gram(cx)?, Vec::<usize>::new());
     'candidates: for at in (0..node.len()).filter(|&at| gram[at][at] > DEPENDENT_SQUARE) {
         for &earlier in &distinct {
@@ -95,7 +105,7 @@ fn without_duplicates(cx: &Context, node: &SearchNode) -> Result<SearchNode> {
     node.after(cx, &[], distinct.into_iter())
 }
 
-fn strongest_last(cx: &Context, node: &SearchNode, count: usize) -> Result<SearchNode> {
+fn strongest_last<'a>(cx: &Context, node: &SearchNode<'a>, count: usize) -> Result<SearchNode<'a>> {
     let added = forward(cx, node, (2 * count).min(node.len()))?.counters;
     let strong: Vec<_> =
         added[node.chosen.len()..].iter().rev().map(|&each| node.position_of(each)).collect();

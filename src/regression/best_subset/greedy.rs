@@ -35,12 +35,12 @@ pub fn forward(cx: &Context, node: &SearchNode, count: usize) -> Result<Best> {
     let mut last: Option<SearchNode> = None;
     for later in (0..count).rev() {
         let node = last.as_ref().unwrap_or(node);
-        let squares = node.squares_with_each(cx)?;
+        let squares = node.signed_squares_with_each(cx)?;
         let least = squares.iter().copied().fold(f64::INFINITY, f64::min);
-        let tied = least + TIE * node.current().squares;
+        let tied = least + TIE * node.free_squares();
         let taken = squares.iter().position(|&each| each <= tied).unwrap_or(0);
         let left = (0..node.len()).filter(|&at| at != taken && later > 0);
         last = Some(node.after(cx, &[taken], left)?);
     }
-    Ok(last.as_ref().unwrap_or(node).current())
+    last.as_ref().unwrap_or(node).current(cx)
 }

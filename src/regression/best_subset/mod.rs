@@ -7,7 +7,7 @@ mod greedy;
 mod node;
 mod triples;
 
-use self::node::SearchNode;
+use self::node::{SearchNode, Signs};
 use super::averaging::Subsets;
 use super::design::Design;
 use super::least_squares::LeastSquares;
@@ -19,6 +19,8 @@ use crate::runtime::{Context, buffer};
 /// The search is exact up to this many subsets, or fewer if a counter has several features.
 const MOST_SUBSETS: f64 = 1e10;
 const MOST_GROUPED_SUBSETS: f64 = 1e8;
+/// The bounds are looser if signs are held, so most subsets may need a fit of their own.
+const MOST_SIGNED_SUBSETS: f64 = 1e6;
 
 pub struct Candidates {
     /// Features that are in every subset.
@@ -49,19 +51,28 @@ pub fn select(
     let weight = |at| design.weight(at) * f64::from(inliers[design.rows.row(at)]);
     let kept = design.reweighted(cx, buffer::collect((0..design.samples()).map(weight))?)?;
     let all = LeastSquares::on_all(cx, &kept)?;
-    let root = SearchNode::new(cx, &all.triangle, candidates)?;
-    let most = if root.has_single_features() { MOST_SUBSETS } else { MOST_GROUPED_SUBSETS };
+    let signs = Signs { all: &all.triangle, candidates, nonnegative: design.nonnegative };
+    let signs = (!design.nonnegative.is_empty()).then_some(&signs);
+    let root = SearchNode::new(cx, &all.triangle, candidates, signs)?;
+    let (most, floor) = match signs {
+        Some(signs) => (MOST_SIGNED_SUBSETS, signs.fit(cx, (0..root.len()).collect())?.squares),
+        None if root.has_single_features() => (MOST_SUBSETS, root.triangle.residual_squares()),
+        None => (MOST_GROUPED_SUBSETS, root.triangle.residual_squares()),
+    };
     let sizes = counts.iter().map(|&count| subsets_of(root.len(), count).min(most));
     let total: f64 = sizes.clone().sum();
     let search = |(&count, size): (&usize, f64)| {
         if count == root.len() {
-            let unexplained = root.triangle.residual_squares();
-            return Ok(Subset { counters: (0..count).collect(), unexplained, is_exact: true });
+            return Ok(Subset {
+                counters: (0..count).collect(),
+                unexplained: floor,
+                is_exact: true,
+            });
         }
         let is_exact = subsets_of(root.len(), count) <= most;
         let mut best = greedy::search(cx, &root, count)?;
         if is_exact {
-            best = exact::search(cx, &root, best, size / total)?;
+            best = exact::search(cx, &root, best, floor, size / total)?;
         } else {
             cx.complete(size / total);
         }

@@ -32,7 +32,27 @@ impl Best {
     }
 }
 
-pub struct SearchNode {
+/// What it takes to fit a subset in which some coefficients may not be negative.
+pub struct Signs<'a> {
+    pub all: &'a Triangle,
+    pub candidates: &'a Candidates,
+    pub nonnegative: &'a [bool],
+}
+
+impl Signs<'_> {
+    /// A subset's sum of squares with free coefficients is a lower bound on this one.
+    pub fn fit(&self, cx: &Context, counters: Vec<usize>) -> Result<Best> {
+        let chosen = counters.iter().flat_map(|&counter| &self.candidates.counters[counter]);
+        let features = Vec::from_iter(self.candidates.fixed.iter().chain(chosen).copied());
+        let flags = Vec::from_iter(features.iter().map(|&feature| self.nonnegative[feature]));
+        let squares = self.all.of(cx, &features)?.solve_nonnegative(cx, &flags)?.squares;
+        Ok(Best { counters, squares })
+    }
+}
+
+pub struct SearchNode<'a> {
+    /// `None` if all coefficients are free.
+    pub signs: Option<&'a Signs<'a>>,
     pub chosen: Vec<usize>,
     /// Each remaining counter's number, and the range of its features in the triangle.
     candidates: Vec<(usize, Range<usize>)>,
@@ -40,10 +60,17 @@ pub struct SearchNode {
     pub triangle: Triangle,
 }
 
-impl SearchNode {
-    pub fn new(cx: &Context, all: &Triangle, candidates: &Candidates) -> Result<Self> {
+impl<'a> SearchNode<'a> {
+    pub fn new(
+        cx: &Context,
+        all: &Triangle,
+        candidates: &Candidates,
+        signs: Option<&'a Signs>,
+    ) -> Result<Self> {
         let counters = candidates.counters.iter().map(|features| features.iter().copied());
-        Self::arrange(cx, all, Vec::new(), candidates.fixed.clone(), counters.enumerate())
+        let root =
+            Self::arrange(cx, all, Vec::new(), candidates.fixed.clone(), counters.enumerate())?;
+        Ok(Self { signs, ..root })
     }
 
     /// Returns the node that chooses the candidates at `taken` and keeps those at `left`, in order.
@@ -57,7 +84,7 @@ impl SearchNode {
         let chosen = self.chosen.iter().copied().chain(taken.clone().map(|each| each.0)).collect();
         let leading = taken.flat_map(|each| each.1.clone()).collect();
         let left = left.map(|at| self.candidates[at].clone());
-        Self::arrange(cx, &self.triangle, chosen, leading, left)
+        Ok(Self { signs: self.signs, ..Self::arrange(cx, &self.triangle, chosen, leading, left)? })
     }
 
     fn arrange(
@@ -75,7 +102,7 @@ impl SearchNode {
         };
         let candidates = left.map(place).collect();
         let triangle = parent.of(cx, &order)?.without_first(leading);
-        Ok(Self { chosen, candidates, triangle })
+        Ok(Self { signs: None, chosen, candidates, triangle })
     }
 
     pub fn len(&self) -> usize {
@@ -91,8 +118,33 @@ impl SearchNode {
     }
 
     /// Returns the subset of only the counters chosen so far.
-    pub fn current(&self) -> Best {
-        Best { counters: self.chosen.clone(), squares: self.triangle.leading_squares()[0] }
+    pub fn current(&self, cx: &Context) -> Result<Best> {
+        match self.signs {
+            Some(signs) => signs.fit(cx, self.chosen.clone()),
+            None => Ok(Best { counters: self.chosen.clone(), squares: self.free_squares() }),
+        }
+    }
+
+    /// Returns the sum of squares of the counters chosen so far, with free coefficients.
+    pub fn free_squares(&self) -> f64 {
+        self.triangle.leading_squares()[0]
+    }
+
+    /// Like `squares_with_each`, but keeps the signs. Only the least entry is sure to be exact, and
+    /// the others may be lower bounds that exceed it.
+    pub fn signed_squares_with_each(&self, cx: &Context) -> Result<Vec<f64>> {
+        let (mut squares, mut least) = (self.squares_with_each(cx)?, f64::INFINITY);
+        let Some(signs) = self.signs else { return Ok(squares) };
+        let mut order = Vec::from_iter(0..self.len());
+        order.sort_by(|&a, &b| squares[a].total_cmp(&squares[b]));
+        for at in order {
+            if squares[at] <= least * (1.0 + GAIN) {
+                let counters = self.chosen.iter().copied().chain([self.candidates[at].0]);
+                squares[at] = signs.fit(cx, counters.collect())?.squares;
+                least = least.min(squares[at]);
+            }
+        }
+        Ok(squares)
     }
 
     /// Returns the sum of squares after adding each candidate together with all before it.

@@ -30,7 +30,7 @@ pub fn screen(
         return Ok(());
     }
     if count == 1 {
-        let (squares, rounding) = (node.squares_with_each(cx)?, MARGIN * node.current().squares);
+        let (squares, rounding) = (node.squares_with_each(cx)?, MARGIN * node.free_squares());
         lasts.retain(|&last| squares[last] < cutoff + rounding);
         return Ok(());
     }

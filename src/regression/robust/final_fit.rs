@@ -14,9 +14,12 @@ use crate::regression::averaging::{Average, posterior_average};
 use crate::regression::design::Design;
 use crate::regression::least_squares::{Band, EXACT, LeastSquares};
 use crate::regression::tiles::Tiles;
-use crate::regression::{Fit, Plane, Subsets};
+use crate::regression::{Fit, HeldOut, Plane, Subsets};
 use crate::runtime::{Context, buffer};
 use crate::student::student;
+
+/// Setting slopes to 0 needs no new average if they add up to less than this, for columns of length 1.
+const NEGLIGIBLE: f64 = 1e-4;
 
 /// `tiles` is the design or a copy of it. `folds` may come with their Gram matrices, if those are
 /// already known. Without folds, nothing is cross-validated.
@@ -45,36 +48,72 @@ pub fn final_fit(
         && is_nearly_exact(cx, &correlations)?
         && let Some(exact) = exact_fit(cx, design, &kept)?
     {
-        return Ok(exact);
+        let Some((folds, _)) = folds else { return Ok(exact.fit) };
+        // Any fold that determines the model gives this same one.
+        let errors = exact.plane.all_residuals(cx, tiles)?;
+        return Ok(Fit { held_out: Some(held_out(design, folds, errors)?), ..exact.fit });
     }
     let count = kept.iter().filter(|&&kept| kept).count() as f64;
     let effective = design.weights.as_ref().map_or(count, |each| effective_count(each, &kept));
     let samples = effective.max(count.min(4.0 * design.features() as f64));
     let Some((folds, sums)) = folds else {
-        let average = posterior_average(cx, &correlations, samples, subsets)?;
+        let average = signed_average(cx, correlations, design.nonnegative, samples, subsets)?;
         return Fit::new(design, &standardized, average, kept);
     };
 
-    let mut validation = CrossValidation::new(cx, &sums, folds.count)?;
-    let factors = workload_weights(cx, tiles, &weights, folds, &validation.planes)?;
+    let mut validation = CrossValidation::new(cx, &sums, folds.count, design.nonnegative)?;
+    let errors = folds.errors(cx, tiles, &validation.planes)?;
+    let factors = workload_weights(&errors, &weights, folds)?;
     if factors.iter().any(|&factor| factor < 1.0) {
         for (weight, &group) in weights.iter_mut().zip(&folds.groups) {
             *weight *= factors[group as usize];
         }
         let sums = sums_of(folds, &weights)?;
-        validation = CrossValidation::new(cx, &sums, folds.count)?;
+        validation = CrossValidation::new(cx, &sums, folds.count, design.nonnegative)?;
         (standardized, correlations) = Moments::new(total(&sums)?).correlations(cx)?;
     }
-    let mut average = mixed_average(cx, &correlations, &mut validation, samples, subsets)?;
+    let mut average =
+        mixed_average(cx, &correlations, design.nonnegative, &mut validation, samples, subsets)?;
     cap_inclusion(&mut average.inclusion, &validation.planes);
-    Fit::new(design, &standardized, average, kept)
+    let fit = Fit::new(design, &standardized, average, kept)?;
+    Ok(Fit { held_out: Some(held_out(design, folds, errors)?), ..fit })
+}
+
+/// Converts the errors to the caller's units.
+fn held_out(design: &Design, folds: &Folds, mut errors: Vec<f64>) -> Result<HeldOut> {
+    let unit = design.units[design.features()];
+    errors.iter_mut().for_each(|error| *error = *error / unit.scale / unit.power);
+    Ok(HeldOut { errors, workloads: buffer::copy(&folds.groups)?, is_pseudo: folds.is_pseudo })
+}
+
+/// Averages over subsets, and again without each `nonnegative` feature that comes out negative.
+fn signed_average(
+    cx: &Context,
+    mut gram: Matrix,
+    nonnegative: &[bool],
+    samples: f64,
+    subsets: Subsets,
+) -> Result<Average> {
+    loop {
+        let (mut average, mut shortfall) = (posterior_average(cx, &gram, samples, subsets)?, 0.0);
+        for (at, &is_held) in nonnegative.iter().enumerate() {
+            if is_held && average.coefficients[at] < 0.0 {
+                shortfall -= average.coefficients[at];
+                (average.coefficients[at], average.inclusion[at], gram[at][at]) = (0.0, 0.0, 0.0);
+            }
+        }
+        if shortfall < NEGLIGIBLE {
+            return Ok(average);
+        }
+    }
 }
 
 /// Mixes two averages over subsets by their shares of the wins. One has the features that a
-/// non-negative fit uses, and the other has all. Each takes the mean ridge of its winners.
+/// non-negative fit uses, and the other all it may. Each takes the mean ridge of its winners.
 fn mixed_average(
     cx: &Context,
     correlations: &Matrix,
+    nonnegative: &[bool],
     validation: &mut CrossValidation,
     samples: f64,
     subsets: Subsets,
@@ -91,20 +130,20 @@ fn mixed_average(
         }
         let ridge = side.iter().map(|(each, share)| each.ridge * share).sum::<f64>() / share;
         let mut gram = correlations.try_clone()?;
-        if is_nonnegative {
+        if is_nonnegative || !nonnegative.is_empty() {
             let mut batched = BatchedGram::zeros(gram.rows())?;
             for row in 0..gram.rows() {
                 batched[row].iter_mut().zip(&gram[row]).for_each(|(all, &entry)| all.fill(entry));
             }
             let slopes = validation.solve(cx, &batched, Shrinkage { ridge, is_nonnegative })?;
             for (at, slope) in slopes.iter().enumerate() {
-                gram[at][at] *= f64::from(slope[0] > 0.0);
+                gram[at][at] *= f64::from(slope[0] != 0.0);
             }
         }
         for (at, penalty) in validation.penalties.iter().enumerate() {
             gram[at][at] *= 1.0 + ridge * penalty;
         }
-        let average = posterior_average(cx, &gram, samples, subsets)?;
+        let average = signed_average(cx, gram, nonnegative, samples, subsets)?;
         let add = |sums: &mut [f64], more: &[f64]| {
             sums.iter_mut().zip(more).for_each(|(sum, each)| *sum += share * each)
         };
@@ -143,18 +182,26 @@ fn is_nearly_exact(cx: &Context, correlations: &Matrix) -> Result<bool> {
     Ok(factor.lower[target][target] < 1e-3)
 }
 
+struct Exact {
+    fit: Fit,
+    /// The same fit, in the design's units.
+    plane: Plane,
+}
+
 /// Returns the least-squares fit if the kept rows determine it and it leaves them no residual.
-fn exact_fit(cx: &Context, design: &Design, kept: &[bool]) -> Result<Option<Fit>> {
+fn exact_fit(cx: &Context, design: &Design, kept: &[bool]) -> Result<Option<Exact>> {
     let (target, unit) = (design.features(), design.units[design.features()]);
     let size = |sample| (design.value(target, sample) + unit.origin * unit.scale).abs();
     let largest = (0..kept.len()).filter(|&sample| kept[sample]).map(size).fold(0.0, f64::max);
     let ols = LeastSquares::on_chosen(cx, design, buffer::copy(kept)?, |_, _| ())?;
     let Ok(ols) = ols.determined() else { return Ok(None) };
+    let ols = ols.with_signs(cx, design.nonnegative)?;
     let tolerance = EXACT * largest;
     if !ols.is_exact(cx, design, tolerance)? {
         return Ok(None);
     }
     // The error scale is so small that rounding alone may have rejected a row, so choose again.
     let band = Band { plane: ols.plane, limit: tolerance };
-    LeastSquares::within(cx, design, &band)?.into_fit(design).map(Some)
+    let fit = LeastSquares::within(cx, design, &band)?.with_signs(cx, design.nonnegative)?;
+    Ok(Some(Exact { fit: fit.into_fit(design)?, plane: band.plane }))
 }

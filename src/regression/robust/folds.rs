@@ -6,6 +6,7 @@ use super::noise::squash;
 use super::training::FoldGrams;
 use crate::Result;
 use crate::linalg::lanes::LANES;
+use crate::regression::Plane;
 use crate::regression::design::Design;
 use crate::regression::tiles::{Picked, Tiles};
 use crate::runtime::{Context, buffer};
@@ -18,6 +19,7 @@ pub struct Folds {
     pub groups: Vec<u32>,
     pub fold_of: Vec<usize>,
     pub count: usize,
+    pub is_pseudo: bool,
 }
 
 impl Folds {
@@ -35,7 +37,7 @@ impl Folds {
                 return Ok(folds);
             }
         }
-        Self::assign(pseudo_workloads, &target)
+        Ok(Self { is_pseudo: true, ..Self::assign(pseudo_workloads, &target)? })
     }
 
     /// Assigns workloads in rotation by mean target, so folds are alike whatever the rows' order.
@@ -53,7 +55,7 @@ impl Folds {
         });
         let mut fold_of = buffer::zeroed(labels)?;
         order.iter().enumerate().for_each(|(turn, &group)| fold_of[group] = turn % LANES);
-        Ok(Self { groups, fold_of, count: order.len().min(LANES) })
+        Ok(Self { groups, fold_of, count: order.len().min(LANES), is_pseudo: false })
     }
 
     /// Splits `samples` by fold.
@@ -63,6 +65,17 @@ impl Folds {
             buffer::push(&mut folds[self.fold_of[self.groups[sample as usize] as usize]], sample)?;
         }
         Ok(folds)
+    }
+
+    /// Returns each sample's residual from the one of `planes` that was fitted without its fold.
+    pub fn errors(&self, cx: &Context, tiles: &dyn Tiles, planes: &[Plane]) -> Result<Vec<f64>> {
+        let mut errors = buffer::zeroed(tiles.samples())?;
+        let folds = self.split(0..tiles.samples() as u32)?;
+        for (samples, plane) in folds.iter().zip(planes) {
+            let residuals = plane.all_residuals(cx, &Picked(tiles, samples))?;
+            samples.iter().zip(residuals).for_each(|(&at, each)| errors[at as usize] = each);
+        }
+        Ok(errors)
     }
 
     /// Returns each fold's weighted Gram matrix over its part of `samples`.

@@ -48,7 +48,7 @@ impl<'a> OutlierTest<'a> {
         unflagged_sums: &FoldGrams,
         flagged: &[u32],
     ) -> Result<Self> {
-        let validation = CrossValidation::new(cx, unflagged_sums, folds.count)?;
+        let validation = CrossValidation::new(cx, unflagged_sums, folds.count, &[])?;
         let mean = |term: &dyn Fn(&Plane) -> f64| {
             validation.planes.iter().map(term).sum::<f64>() / folds.count as f64
         };

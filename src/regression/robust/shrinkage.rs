@@ -32,16 +32,23 @@ pub struct CrossValidation {
     pub penalties: Vec<f64>,
     /// The positive slopes of the last non-negative fit, which are the next one's first guess.
     pub positive: Vec<Batch>,
+    /// The features whose slopes may not be negative under any shrinkage, or nothing.
+    nonnegative: Vec<bool>,
 }
 
 impl CrossValidation {
     /// `count` is the number of folds.
-    pub fn new(cx: &Context, sums: &FoldGrams, count: usize) -> Result<Self> {
+    pub fn new(cx: &Context, sums: &FoldGrams, count: usize, nonnegative: &[bool]) -> Result<Self> {
         let (training, features) = (Training::new(cx, sums, None)?, sums.size() - 2);
         let signs = training.correlations[features][..features].iter();
         let positive = signs.map(|each| each.map(|product| f64::from(product > 0.0))).collect();
-        let mut result =
-            Self { wins: Vec::new(), planes: Vec::new(), penalties: penalties(sums), positive };
+        let mut result = Self {
+            wins: Vec::new(),
+            planes: Vec::new(),
+            penalties: penalties(sums),
+            positive,
+            nonnegative: nonnegative.to_vec(),
+        };
         // The strongest ridge comes first, since its slopes' signs are the easiest to guess.
         let mut fits = Vec::<Terms>::new();
         for shrinkage in Vec::from_iter(shrinkages()).into_iter().rev() {
@@ -75,9 +82,13 @@ impl CrossValidation {
         let ridges =
             Vec::from_iter(self.penalties.iter().map(|penalty| 1e-8 + shrinkage.ridge * penalty));
         if shrinkage.is_nonnegative {
-            correlations.solve_nonnegative(cx, &ridges, &mut self.positive)
-        } else {
-            correlations.solve(cx, &ridges, &vec![[1.0; LANES]; ridges.len()])
+            let all = vec![true; ridges.len()];
+            return correlations.solve_nonnegative(cx, &ridges, &all, &mut self.positive);
+        }
+        let mut members = vec![[1.0; LANES]; ridges.len()];
+        match &self.nonnegative[..] {
+            [] => correlations.solve(cx, &ridges, &members),
+            some => correlations.solve_nonnegative(cx, &ridges, some, &mut members),
         }
     }
 }

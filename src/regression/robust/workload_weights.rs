@@ -3,33 +3,21 @@
 use super::folds::Folds;
 use super::noise::{MEDIAN_ABSOLUTE, weighted_median};
 use crate::Result;
-use crate::regression::Plane;
-use crate::regression::tiles::{Picked, Tiles};
-use crate::runtime::{Context, buffer};
+use crate::runtime::buffer;
 
 /// A workload keeps its full weight up to this multiple of the median workload's error.
 const TOLERATED: f64 = 1.5;
 /// No workload is dropped entirely, since it may be the only one that exercises some counter.
 const LEAST_WEIGHT: f64 = 0.05;
 
-/// Returns a factor for each workload's weights. Each of `planes` was fitted without its fold.
-pub fn workload_weights(
-    cx: &Context,
-    tiles: &dyn Tiles,
-    weights: &[f64],
-    folds: &Folds,
-    planes: &[Plane],
-) -> Result<Vec<f64>> {
+/// Returns a factor for each workload's weights, given each sample's held-out error.
+pub fn workload_weights(held_out: &[f64], weights: &[f64], folds: &Folds) -> Result<Vec<f64>> {
     let mut sums = buffer::zeroed::<[f64; 2]>(folds.fold_of.len())?;
     let mut errors = buffer::with_capacity(weights.len())?;
-    let kept = folds.split((0..weights.len() as u32).filter(|&row| weights[row as usize] > 0.0))?;
-    for (rows, plane) in kept.iter().zip(planes).filter(|(rows, _)| !rows.is_empty()) {
-        let residuals = plane.all_residuals(cx, &Picked(tiles, rows))?;
-        for (row, error) in rows.iter().map(|&row| row as usize).zip(residuals) {
-            let [weight, squares] = &mut sums[folds.groups[row] as usize];
-            (*weight, *squares) = (*weight + weights[row], *squares + weights[row] * error * error);
-            errors.push((error.abs(), weights[row]));
-        }
+    for (row, error) in held_out.iter().enumerate().filter(|&(row, _)| weights[row] > 0.0) {
+        let [weight, squares] = &mut sums[folds.groups[row] as usize];
+        (*weight, *squares) = (*weight + weights[row], *squares + weights[row] * error * error);
+        errors.push((error.abs(), weights[row]));
     }
     let mean_square = |&[weight, squares]: &[f64; 2]| squares / weight.max(f64::MIN_POSITIVE);
     let mut workloads =

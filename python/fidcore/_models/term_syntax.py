@@ -13,7 +13,7 @@ from functools import cache
 from typing import NamedTuple
 
 from fidcore._input.names import find_name, is_name, positions_matching
-from fidcore._regression.terms import MAX_FEATURES, Term, Terms, check_table
+from fidcore._models.terms import MAX_FEATURES, Term, Terms, check_table
 from fidcore._types import Table
 
 MAX_OPERATORS = 32

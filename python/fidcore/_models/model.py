@@ -1,8 +1,9 @@
 """A fitted linear model."""
 
 import os
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,18 +15,28 @@ from fidcore._display.words import brief
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_columns, find_columns
 from fidcore._input.frames import ColumnFinder, as_known, column_names
-from fidcore._regression.terms import Term, columns_of, evaluate
-from fidcore._types import Method, NanPolicy, Values
+from fidcore._models.batch import Batch, Batches
+from fidcore._models.calibration import Calibration
+from fidcore._models.predictor import Predictor
+from fidcore._models.provenance import Provenance
+from fidcore._models.terms import Term, columns_of, evaluate
+from fidcore._types import GroupKey, Method, NanPolicy, Values
 
 # If this were None itself, type checkers would make every user rule None out.
 type NoneFromDask = Any
 
+# A feature may leave its training range by this share of the range's width.
+_MARGIN = 0.25
+# Where a target was 0, a prediction under 0 by this share of the greatest target is only rounding.
+_ROUNDING = 1e-9
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearModel(ArrayTable):
+class LinearModel(Predictor, ArrayTable):
     """The model `intercept + X @ coef`, and what its fit found out about the rows and features.
 
-    As a table it has a row for each feature, with its coefficient and inclusion.
+    As a table it has a row for each feature, with its coefficient and inclusion. How a model was
+    tested is no part of it, so `==` ignores `calibration` and `provenance`.
     """
 
     method: Method
@@ -54,6 +65,15 @@ class LinearModel(ArrayTable):
     """How each feature is made from a table's columns, or None if each is a column itself."""
     row_counts: tuple[int, int] | None = None
     """After a fit on Dask, `n_inliers` and `n_rows`."""
+    ranges: NDArray[np.float64] | None = None
+    """A row for each feature, with its least and greatest value among the inliers. A model from a
+    file of format version 2 has None here, and in the fields below."""
+    target_range: tuple[float, float] | None = None
+    """The least and greatest target among the inliers."""
+    calibration: Calibration | None = field(default=None, compare=False)
+    """The held-out errors behind `predict_interval`, or None if no rows were held out."""
+    provenance: Provenance | None = field(default=None, compare=False)
+    """How the model was fitted, and its held-out error."""
 
     @property
     def n_inliers(self) -> int:
@@ -75,48 +95,6 @@ class LinearModel(ArrayTable):
         """False if subsets of the features were sampled."""
         return self.standard_error is None
 
-    def predict(self, X: Values, *, nan_policy: NanPolicy = "raise") -> NDArray[np.float64]:
-        """Predict the target for each row.
-
-        Args:
-            X: The features. If the model has `feature_names` and `X` is a table, columns are found
-                by name and any others are ignored. The model makes its own `terms` from them.
-            nan_policy: `"raise"` refuses missing values. `"omit"` predicts NaN for their rows.
-
-        Returns:
-            A prediction for each row.
-
-        Raises:
-            ValueError: If `X` lacks a feature, or holds something other than finite numbers.
-
-        Examples:
-            >>> model = fidcore.fit_ols({"cycles": [1, 2, 3]}, [3, 5, 7])
-            >>> model.predict({"name": ["big"], "cycles": [10]}).round(9)
-            array([21.])
-        """
-        features = matching_columns(X, self.feature_names, len(self.coef), self.terms, "X")
-        check_alignment(features)
-        return _core.predict(features, self.coef.tolist(), self.intercept, nan_policy)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to a JSON file, which every later release of fidcore can load.
-
-        Use this rather than pickle to keep a model, since a pickle may not load in another release.
-
-        Args:
-            path: The file to write. If writing fails, any old file stays as it was.
-
-        Raises:
-            OSError: If the file cannot be written.
-            ValueError: If a feature's name is neither text nor a whole number.
-
-        Examples:
-            >>> fidcore.fit_ols([1, 2, 3], [3, 5, 7]).save("model.json")
-        """
-        from fidcore._regression import model_file  # noqa: PLC0415 (keeps `import fidcore` quick)
-
-        model_file.write(path, self._fields())
-
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a model that `save` or `fidcore fit -o` wrote.
@@ -129,7 +107,8 @@ class LinearModel(ArrayTable):
 
         Raises:
             OSError: If the file cannot be read.
-            ValueError: If the file is damaged, or comes from a newer release.
+            ValueError: If the file is damaged, comes from a newer release, or holds a set of
+                models, which `load_model` reads.
 
         Examples:
             >>> model = fidcore.fit_ols([1, 2, 3], [3, 5, 7])
@@ -137,16 +116,58 @@ class LinearModel(ArrayTable):
             >>> fidcore.LinearModel.load("model.json") == model
             True
         """
-        from fidcore._regression import model_file  # noqa: PLC0415
+        from fidcore._models import model_file  # noqa: PLC0415 (keeps `import fidcore` quick)
 
-        return cls(**model_file.read(path))
+        by, fields = model_file.read(path)
+        if by:
+            raise ValueError(
+                f"{path} holds a model for each {'/'.join(by)}; read it with fidcore.load_model"
+            )
+        return cls(**fields[()])
 
     def to_dict(self) -> dict[str, object]:
         """Return the fields and `exact` by name, with lists in place of arrays."""
         return super().to_dict() | {"exact": self.exact}
 
+    @cached_property
+    def _names(self) -> tuple[Hashable, ...]:
+        return self.feature_names or tuple(range(len(self.coef)))
+
+    @cached_property
+    def _bounds(self) -> list[tuple[float, float]] | None:
+        """The values of each feature that are in range."""
+        if self.ranges is None:
+            return None
+        # Scaling each end first keeps the width finite.
+        ends = ((low, high, _MARGIN * high - _MARGIN * low) for low, high in self.ranges.tolist())
+        return [(low - margin, high + margin) for low, high, margin in ends]
+
+    @property
+    def _least(self) -> float | None:
+        """The least prediction that is in range, if there is one."""
+        if self.target_range is None or self.target_range[0] < 0:
+            return None
+        return 0.0 if self.target_range[0] else -_ROUNDING * self.target_range[1]
+
+    @cached_property
+    def _prepared(self) -> _core.PreparedModel:
+        return _core.PreparedModel(self.coef.tolist(), self.intercept, self._bounds, self._least)
+
+    def _members(self) -> tuple[tuple[str, ...], Mapping[GroupKey, LinearModel]]:
+        return (), {(): self}
+
+    def _batches(self, X: Values, nan_policy: NanPolicy, *, lenient: bool = False) -> Batches:
+        if lenient:
+            X = find_columns(X, self.columns or (), "table").as_finite_table()
+        features = matching_columns(X, self.feature_names, len(self.coef), self.terms, "X")
+        check_alignment(features)
+        if lenient and self.terms:
+            features.arrays = list(features.as_finite_table().values())
+        predicted, outside = self._prepared.predict(features, nan_policy)
+        return Batches([Batch(self, features, predicted, outside)], len(predicted))
+
     def _table(self) -> dict[str, list[Any]]:
-        names = list(self.feature_names or range(len(self.coef)))
+        names = list(self._names)
         return {"feature": names, "coef": self.coef.tolist(), "inclusion": self.inclusion.tolist()}
 
     def _caption(self) -> str:

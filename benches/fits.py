@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import power
 import statsmodels.api as sm
+from scipy.optimize import nnls
 from sklearn.linear_model import HuberRegressor, LassoCV
 from timing import duration, race, ratios
 
@@ -57,6 +58,18 @@ def lstsq(X, y):
     return np.linalg.lstsq(X, y)[0]
 
 
+def nonnegative_ols(X, y):
+    return fidcore.fit_ols(X, y, nonnegative=True)
+
+
+def nonnegative_robust(X, y):
+    return fidcore.fit_robust(X, y, nonnegative=True)
+
+
+def centred_nnls(X, y):
+    return nnls(X - X.mean(axis=0), y - y.mean())[0]
+
+
 def huber(X, y):
     return HuberRegressor().fit(X, y).coef_
 
@@ -90,11 +103,15 @@ def cases():
     yield Case("fit_odm", fidcore.fit_odm, (10**6, 20), {"lstsq": (lstsq, 3)})
     for shape in ((100, 5), (2000, 13), (10**6, 20), (5000, 1000)):
         yield Case("fit_ols", fidcore.fit_ols, shape, {"lstsq": (lstsq, 2)})
+    for shape in ((10**5, 20), (10**6, 20), (5000, 200)):
+        peers = {"nnls": (centred_nnls, 2)}
+        yield Case("fit_ols, nonnegative", nonnegative_ols, shape, peers, checked=True)
     quick = {"Huber": (huber, 2)}
     both = quick | {"RLM": (rlm, 10)}
     for make in (spiked, counter_like):
         for shape in ((100, 5), (2000, 13), (10**5, 13), (10**6, 20)):
             yield Case("fit_robust", fidcore.fit_robust, shape, both, make)
+    yield Case("fit_robust, nonnegative", nonnegative_robust, (10**5, 13), quick, counter_like)
     for shape in ((2000, 30), (2000, 50), (200, 100), (20_000, 200), (120, 1000), (5000, 1000)):
         yield Case("fit_robust", fidcore.fit_robust, shape, quick | {"LassoCV": (lasso, 2)})
 
@@ -104,7 +121,7 @@ def measure(case, seed):
     (rows, features), rng = case.shape, np.random.default_rng(seed)
     count = min(50, max(1, 10**6 // (rows * features)))
     inputs = [case.make(rng, *case.shape) for _ in range(count)]
-    if case.checked:
+    if case.call == "fit_aodm" and case.checked:
         subsets_by_size(features)  # Listing them is not timed.
     calls = {"fidcore": case.ours} | {name: call for name, (call, _) in case.peers.items()}
     with warnings.catch_warnings(action="ignore"):

@@ -100,6 +100,29 @@ def fitted(rng, n):
     return fidcore.fit_ols(X, y), X
 
 
+def calibrated(rng, n):
+    """A model with intervals, new rows, and a label for each."""
+    return fidcore.fit_robust(*samples(rng, 2000)), samples(rng, n)[0], rng.integers(20, size=n)
+
+
+def numpy_in_range(model, X, _):
+    X, (low, high) = np.asarray(X), model.ranges.T
+    return ((low <= X) & (high >= X)).all(axis=1) & (X @ model.coef + model.intercept >= 0)
+
+
+def numpy_interval(model, X, _):
+    X, (low, high) = np.asarray(X), model.ranges.T
+    predicted = X @ model.coef + model.intercept
+    reach = np.abs(X - X.clip(low, high)) @ np.abs(model.coef) + model.calibration.quantiles[-4]
+    return predicted - reach, predicted + reach
+
+
+def numpy_breakdown(model, X, labels):
+    codes = np.unique(labels, return_inverse=True)[1]
+    sums = np.column_stack([np.bincount(codes, column) for column in np.asarray(X).T])
+    return sums * model.coef / np.bincount(codes)[:, None]
+
+
 def residuals(rng, n):
     y = 1 + rng.random(n)
     return y, y * rng.lognormal(0, 0.1, n), rng.random(n) < 0.9, rng.integers(20, size=n)
@@ -285,6 +308,27 @@ def cases():
         {"NumPy": lambda model, X: np.asarray(X) @ model.coef + model.intercept},
         10**5,
         1,
+    )
+    yield Case(
+        "model.in_range",
+        calibrated,
+        lambda model, X, _: model.in_range(X),
+        {"NumPy": numpy_in_range},
+        10**5,
+    )
+    yield Case(
+        "model.predict_interval",
+        calibrated,
+        lambda model, X, _: model.predict_interval(X),
+        {"NumPy": numpy_interval},
+        10**5,
+    )
+    yield Case(
+        "model.breakdown",
+        calibrated,
+        lambda model, X, labels: model.breakdown(X, labels),
+        {"NumPy": numpy_breakdown},
+        10**5,
     )
     yield Case(
         "inlier_error",

@@ -13,7 +13,7 @@ import power
 
 import fidcore
 
-SEEDS = range(100, 110)
+SEEDS = range(200, 220)
 
 
 class Rows(NamedTuple):
@@ -23,6 +23,8 @@ class Rows(NamedTuple):
     width: np.ndarray
     """The width of its 90% interval, as a share of the mean power."""
     is_marked: np.ndarray
+    is_past_quarter: np.ndarray
+    """Whether a simpler rule marks it: a feature is a quarter of its range's width beyond it."""
     is_far_off: np.ndarray
     """Whether its error is larger than the mean power."""
 
@@ -52,6 +54,8 @@ def try_out(fit, counters, seeds):
     for seed in seeds:
         for rows in power.training_masks(groups, np.random.default_rng(seed)):
             model, new, actual = fit(X[rows], y[rows], groups[rows]), X[~rows], y[~rows]
+            least, greatest = model.ranges.T
+            beyond = np.maximum(least - new, new - greatest) > (greatest - least) / 4
             if model.feature_names:
                 new = {f"x{at}": column for at, column in enumerate(new.T)}
             with warnings.catch_warnings(action="ignore", category=fidcore.ExtrapolationWarning):
@@ -60,7 +64,8 @@ def try_out(fit, counters, seeds):
                 (low <= actual) & (actual <= high),
                 abs(predicted - actual) > y.mean(),
             )
-            parts.append((is_covered, (high - low) / y.mean(), ~model.in_range(new), is_far_off))
+            marks = ~model.in_range(new), beyond.any(axis=1)
+            parts.append((is_covered, (high - low) / y.mean(), *marks, is_far_off))
     return Rows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -76,13 +81,14 @@ def main(folder):
         print(f"| {name} |", " | ".join(cells), "|")
     for fit, each in found.items():
         pooled = Rows(*map(np.concatenate, zip(*each, strict=True)))
-        print(
-            f"{fit.__name__}: mean coverage {np.mean([rows.is_covered.mean() for rows in each]):.1%};",
-            f"marks {pooled.is_marked.mean():.1%} of the rows,",
-            f"and {pooled.is_marked[pooled.is_far_off].mean():.1%} of the",
-            f"{pooled.is_far_off.sum():,} errors over the mean power;",
-            f"covers {pooled.is_covered[pooled.is_marked].mean():.1%} of the marked rows",
-        )
+        coverage = np.mean([rows.is_covered.mean() for rows in each])
+        far_off = pooled.is_far_off
+        print(f"{fit.__name__}: mean coverage {coverage:.1%}; {far_off.sum():,} large errors")
+        for rule, marks in {
+            "in_range": pooled.is_marked,
+            "quarter": pooled.is_past_quarter,
+        }.items():
+            print(f"  {rule} marks {marks.mean():.1%}, and {marks[far_off].mean():.1%} of those")
 
 
 if __name__ == "__main__":

@@ -42,6 +42,8 @@ def output_of(command, capsys):
             subprocess.run(
                 ["make", "--dry-run", *arguments], cwd=ROOT, check=True, capture_output=True
             )
+        case ["cc" | "./monitor", *_] as words:
+            return subprocess.check_output(words, text=True, timeout=60)
         case _:
             pytest.fail(f"no test runs {command!r}")
     return capsys.readouterr().out

@@ -73,8 +73,8 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
 
         Examples:
             >>> regressor = RobustRegressor().fit([[0], [1], [2], [3], [4]], [1, 3, 5, 7, 9])
-            >>> regressor.predict([[5]]).round(6)
-            array([11.])
+            >>> regressor.predict([[2.5]]).round(6)
+            array([6.])
         """
         check_is_fitted(self)
         return self.model_.predict(validate_data(self, X, reset=False))
@@ -405,8 +405,8 @@ class ODMRegressor(_LinearRegressor):
 
         Examples:
             >>> regressor = ODMRegressor().fit([[0], [1], [2], [3], [4]], [1, 3, 50, 7, 9])
-            >>> regressor.predict([[5]]).round(6)
-            array([11.])
+            >>> regressor.predict([[2.5]]).round(6)
+            array([6.])
         """
         if hasattr(self, "estimator_"):
             return np.asarray(self.estimator_.predict(X))

@@ -38,7 +38,7 @@ impl HeldOut {
 }
 
 pub struct Calibration {
-    /// The size of error that each share in [`LEVELS`] of the kept rows stays within.
+    /// The size of error that each share in [`LEVELS`] of the rows stays within.
     pub quantiles: Vec<f64>,
     /// Whether the quantiles are shares of the prediction, or of the least target if that is more.
     pub is_relative: bool,
@@ -67,8 +67,13 @@ impl Calibration {
         // An entry is one sample in one split.
         let entries = || held_out.errors.iter().zip((0..samples).cycle());
         let weights = buffer::collect((0..held_out.errors.len()).map(|at| kept[at % samples]))?;
+        // New workloads will have rows like those set aside, which count as misses. But they may be
+        // faults, so they take up at most half of the misses that a level allows.
+        let all: f64 = (0..samples).map(|at| design.weight(at)).sum();
+        let kept_share = kept.iter().sum::<f64>() / all;
+        let levels = LEVELS.map(|level| (level / kept_share).min(level.midpoint(1.0)));
         let mut sizes = buffer::collect(held_out.errors.iter().map(|error| error.abs()))?;
-        let mut quantiles = weighted_quantiles(cx, &sizes, &weights)?;
+        let mut quantiles = weighted_quantiles(cx, &sizes, &weights, levels)?;
         let mut is_relative = false;
         if least > 0.0 {
             let mut logs = 0.0;
@@ -78,7 +83,7 @@ impl Calibration {
                 logs += kept[at] * level.ln();
             }
             let typical = (logs / weights.iter().sum::<f64>()).exp();
-            let shares = weighted_quantiles(cx, &sizes, &weights)?;
+            let shares = weighted_quantiles(cx, &sizes, &weights, levels)?;
             if shares[USUAL] * typical < quantiles[USUAL] {
                 (quantiles, is_relative) = (shares, true);
             }
@@ -110,13 +115,18 @@ pub fn widening(confidence: f64, workloads: f64) -> f64 {
     reach / normal * (1.0 + workloads.recip()).sqrt()
 }
 
-fn weighted_quantiles(cx: &Context, sizes: &[f64], weights: &[f64]) -> Result<Vec<f64>> {
+fn weighted_quantiles(
+    cx: &Context,
+    sizes: &[f64],
+    weights: &[f64],
+    levels: [f64; LEVELS.len()],
+) -> Result<Vec<f64>> {
     let sorted = argsort(cx, &Column::from_floats(sizes))?;
     let (total, mut below, mut quantiles) = (weights.iter().sum::<f64>(), 0.0, Vec::new());
     for &at in &sorted.order {
         below += weights[at as usize];
         // Rounding must not decide whether a level is reached.
-        while LEVELS.get(quantiles.len()).is_some_and(|level| below >= total * (level - 1e-9)) {
+        while levels.get(quantiles.len()).is_some_and(|level| below >= total * (level - 1e-9)) {
             quantiles.push(sizes[at as usize]);
         }
     }

@@ -45,11 +45,24 @@ def test_predict_marks_counts_and_tests(runs, cli, tmp_path):
         assert words in notes
     assert "Errors against the readings" in cli("predict m.json new.csv")[1]
     for kind in ("errors", "breakdown"):
-        table = json.loads(cli(f"predict m.json new.csv --detail {kind} --format json")[1])
+        table = json.loads(
+            cli(f"predict m.json new.csv --detail {kind} --confidence 0.5 --format json")[1]
+        )
         assert table == getattr(expected, kind).to_dicts()
     assert cli("predict m.json new.csv -o out.parquet --html out.html")[:2] == (0, "")
     assert pl.read_parquet("out.parquet")["predicted watts"].to_list() == [*expected.predicted]
     assert "Errors against the readings" in Path("out.html").read_text()
+
+
+def test_a_bad_reading_does_not_stop_the_predictions(runs, cli):
+    cli(FIT, "-o m.json")
+    Path("new.csv").write_text("ev_a,ev_b,watts\n0.5,0.5,3.00\n0.5,0.5,3\n0.5,0.5,overflow\n")
+    code, output, notes = cli("predict m.json new.csv --format csv")
+    assert (code, output.splitlines()[1][:13]) == (0, "0.5,0.5,3.00,")
+    assert "not tested, because of row 4, column 'watts'" in notes
+    Path("new.csv").write_text("ev_a;ev_b;watts\n0,5;0,5;1,500\n")
+    found = json.loads(cli("predict m.json new.csv --detail errors --format json")[1])
+    assert found[0]["error"] == pytest.approx(100, abs=2)
 
 
 def test_predict_picks_the_model_of_each_row(runs, cli):

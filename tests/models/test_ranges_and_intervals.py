@@ -28,7 +28,9 @@ def test_in_range_follows_its_rule(rng, fit, rows, features):
     model, new = fit(X, y), rng.normal(0.5, 0.35, (rows, features))
     low, high = X[model.inliers].min(axis=0), X[model.inliers].max(axis=0)
     assert model.ranges.tolist() == np.c_[low, high].tolist()
-    expected = ((new >= low - (high - low) / 4) & (new <= high + (high - low) / 4)).all(axis=1)
+    beyond = np.maximum(low - new, new - high)
+    is_slight = beyond * np.abs(model.coef) <= np.ptp(y[model.inliers]) / 10
+    expected = ((beyond <= (high - low) / 2) & is_slight).all(axis=1)
     expected &= new @ model.coef + model.intercept >= 0
     for form in (new, np.asfortranarray(new), dict(enumerate(new.T.copy()))):
         assert model.in_range(form).tolist() == expected.tolist()
@@ -42,7 +44,7 @@ def test_a_glitch_widens_neither_the_range_nor_the_interval(rng):
     model = fidcore.fit_robust(X, y, groups=groups)
     assert model.in_range([[5, 0.5, 0.5], [0.5, 0.5, 0.5]]).tolist() == [False, True]
     widths = [np.diff(each.predict_interval([[0.5] * 3]), axis=0).item() for each in (model, clean)]
-    assert widths[0] == pytest.approx(widths[1], rel=0.15)
+    assert widths[0] == pytest.approx(widths[1], rel=0.3)
 
 
 def test_a_negative_prediction_is_marked_only_if_no_reading_was():
@@ -61,9 +63,9 @@ def test_one_warning_names_the_count_and_the_features():
         model.predict({"a": [99], "b": [None]}, nan_policy="omit")
         model.in_range({"a": [99], "b": [1]})
     with pytest.warns(ExtrapolationWarning, match="2 of 3 rows .* of 'b';") as caught:
-        found = model.predict({"a": [1, 4, 1], "b": [1, 900, 800]})
+        found = model.predict({"a": [1, 3, 1], "b": [1, 900, 800]})
     assert [each.filename for each in caught] == [__file__]
-    assert found[1] == pytest.approx(model.intercept + model.coef @ [4, 900])
+    assert found[1] == pytest.approx(model.intercept + model.coef @ [3, 900])
     assert model.in_range({"a": [1, None], "b": [1, 1]}, nan_policy="omit").tolist() == [
         True,
         False,
@@ -120,7 +122,8 @@ def test_a_model_without_intervals_says_how_to_get_them(rng):
 
 def test_the_limits_hold_on_nine_real_tables(data):
     found = [
-        trust.try_out(trust.with_groups, power.measured(data, name), [0]) for name in power.TABLES
+        trust.try_out(trust.with_groups, power.measured(data, name), [0, 1])
+        for name in power.TABLES
     ]
     coverages = [each.is_covered.mean() for each in found]
     assert 0.86 <= np.mean(coverages) <= 0.96

@@ -56,8 +56,10 @@ def test_dependent_features_reach_the_least_error(rng):
         X = np.c_[X, -X[:, 0], X[:, 1] - X[:, 2], X[:, 3], np.ones(40)][:, rng.permutation(8)]
         model = fidcore.fit_ols(X, y, nonnegative=True)
         assert model.coef.min() >= 0
-        best = lsq_linear(X - X.mean(axis=0), y - y.mean(), (0, np.inf), tol=1e-14).cost
-        assert np.sum((y - model.predict(X)) ** 2) / 2 == pytest.approx(best, rel=1e-7)
+        # These are the conditions of a minimum. scipy would fit the rounding errors too.
+        gains = X.T @ (y - model.predict(X))
+        assert gains.max() < 1e-9
+        assert np.abs(gains * model.coef).max() < 1e-9
 
 
 @pytest.mark.parametrize(("rows", "features"), [(300, 6), (30, 12), (40, 100), (1500, 270)])

@@ -15,7 +15,7 @@ CONFIDENCE = 0.9
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration(Summary, ArrayRecord):
-    """The sizes of a model's errors on held-out workloads, without the rows set aside."""
+    """The sizes of a model's errors on held-out workloads."""
 
     levels: tuple[float, ...]
     """Shares of the rows, rising to 1."""

@@ -179,6 +179,8 @@ def _about(
     yield f"Fitted by version {version} on {counted(source.rows, 'row')}, whose hash is {checksum}."
     if source.held_out_error is not None:
         yield f"It was off by {percent(source.held_out_error)} of the mean on held-out rows."
+    if (on_kept := source.held_out_error_of_kept_rows) not in (None, source.held_out_error):
+        yield f"Without the rows that it set aside, it was off by {percent(on_kept or 0)}."
 
 
 def _c_text(name: object) -> str:

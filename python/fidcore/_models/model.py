@@ -25,8 +25,10 @@ from fidcore._types import GroupKey, Method, NanPolicy, Values
 # If this were None itself, type checkers would make every user rule None out.
 type NoneFromDask = Any
 
-# A feature may leave its training range by this share of the range's width.
-_MARGIN = 0.25
+# A feature may leave its training range by this share of the range's width,
+_MARGIN = 0.5
+# unless that moves the prediction by more than this share of the target's range.
+_EFFECT = 0.1
 # Where a target was 0, a prediction under 0 by this share of the greatest target is only rounding.
 _ROUNDING = 1e-9
 
@@ -136,11 +138,15 @@ class LinearModel(Predictor, ArrayTable):
     @cached_property
     def _bounds(self) -> list[tuple[float, float]] | None:
         """The values of each feature that are in range."""
-        if self.ranges is None:
+        if self.ranges is None or self.target_range is None:
             return None
-        # Scaling each end first keeps the width finite.
-        ends = ((low, high, _MARGIN * high - _MARGIN * low) for low, high in self.ranges.tolist())
-        return [(low - margin, high + margin) for low, high, margin in ends]
+        # Scaling each end first keeps the widths finite.
+        effect, bounds = _EFFECT * self.target_range[1] - _EFFECT * self.target_range[0], []
+        for (low, high), slope in zip(self.ranges.tolist(), self.coef.tolist(), strict=True):
+            margin = _MARGIN * high - _MARGIN * low
+            margin = min(margin, effect / abs(slope)) if slope else margin
+            bounds.append((low - margin, high + margin))
+        return bounds
 
     @property
     def _least(self) -> float | None:

@@ -63,6 +63,8 @@ class Predictions(Tabular, Report, ArrayRecord):
     """The mean part of each term, by group."""
     _by_row: Breakdown | None
     _causes: Causes | None
+    _error_in_range: float | None
+    """None unless some rows with a reading are in range, and some are not."""
     _title: str
     _found: tuple[Note, ...]
 
@@ -139,6 +141,8 @@ class Predictions(Tabular, Report, ArrayRecord):
             f"On the {counted(errors.rows[0], 'row')} with a reading, the model is off by "
             f"{percent(errors.error[0])} of the mean {self.target_name}."
         )
+        if self._error_in_range is not None:
+            yield f"On those that are in range, it is off by {percent(self._error_in_range)}."
         if len(errors.group) > 2:
             worst = group_name((errors.group[1],))
             yield f"The worst group is {worst}, at {percent(errors.error[1])}."
@@ -183,14 +187,16 @@ def predict_table(
     check_alignment(rows)
     if group is None and (usual := usual_group(model)) in finder.names:
         group = usual
-    groups, errors = _groups_of(finder, by if group is None else [group], rows), None
+    groups, errors, inside = _groups_of(finder, by if group is None else [group], rows), None, None
     if target in finder.names and is_text(finder.column(target, "table")):
         text = f"the predictions are not tested, since column {target!r} is not numbers"
         notes.append(Note("untested", text, (target,)))
     elif target in finder.names:
         rows.check_lengths(actual := find_columns(finder, [target], "table"))
         check_alignment(rows, actual)
-        errors = measure_errors(actual.floats(), predicted, in_range, interval, groups)
+        errors = measure_errors(readings := actual.floats(), predicted, in_range, interval, groups)
+        if errors and in_range is not None and errors.out_of_range[0]:
+            inside = measure_errors(readings[in_range], predicted[in_range], None, None, None)
     low, high = (None, None) if interval is None else interval
     kind = f"{first.method} model" + f" of each {'/'.join(by)}" * bool(by)
     return Predictions(
@@ -204,6 +210,7 @@ def predict_table(
         breakdown=by_group(model, batches, groups or Groups(np.zeros(rows.rows, np.uint32), [ALL])),
         _by_row=by_row(model, batches) if breakdown else None,
         _causes=causes,
+        _error_in_range=float(inside.error[0]) if inside else None,
         _title=f"{target or 'Target'} by the {kind}, for {counted(batches.rows, 'row')}",
         _found=tuple(notes),
     )

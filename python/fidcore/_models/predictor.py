@@ -65,8 +65,9 @@ class Predictor(ABC):
     def in_range(self, X: Values, *, nan_policy: NanPolicy = "raise") -> NDArray[np.bool_]:
         """Say whether each row is like those that the model was fitted on.
 
-        A row is out of range if a feature lies beyond its training range by over a quarter of that
-        range's width. So is a row whose prediction is negative, if no training target was.
+        A row is out of range if a feature lies beyond its training range by over half that range's
+        width, or by enough to move the prediction by a tenth of the target's range. So is a row
+        whose prediction is negative, if no training target was.
 
         Args:
             X: The features, as in `predict`.
@@ -80,7 +81,7 @@ class Predictor(ABC):
 
         Examples:
             >>> model = fidcore.fit_ols([0, 2, 4], [3, 5, 7])
-            >>> model.in_range([3, 5, 6])
+            >>> model.in_range([3, 4.2, 6])
             array([ True,  True, False])
         """
         if any(model.ranges is None for model in self._members()[1].values()):

@@ -33,24 +33,24 @@ def run(options: Namespace) -> Outcome:
     target = next(iter(members.values())).target_name
     labels = [*by, *filter(None, [options.group])]
     usual = None if options.group else usual_group(model)
-    table, named = in_memory(options).read_for_model(
+    table, converted, named, notes = in_memory(options).read_for_model(
         PredictedColumns(model.columns, labels, target, usual)
     )
     result = model.predict_table(
         named, group=options.group, confidence=options.confidence, breakdown=options.breakdown
     )
     if options.detail:
-        outcome = _detail(result, options.detail, style)
+        outcome = _detail(result, options.detail, style, notes)
     else:
         names, columns = zip(*_added(result, style), strict=True)
         width, header = len(table.header), [*table.header, *names]
         added = (column.alias(str(at)) for at, column in enumerate(columns, width))
-        rows = typed(table, named.values(), style).with_columns(added)
+        rows = typed(table, converted, style).with_columns(added)
         needed = [at for at, name in enumerate(header) if name == target or at >= width]
         blocks = result._blocks() if style in STYLES else []
         outcome = deliver(options, style, result._title, header, rows, needed=needed, after=blocks)
         outcome.notes.extend([] if blocks and not options.output else result._summary())
-    outcome.notes.extend([*result.notes, *save_page(result, options)])
+    outcome.notes.extend([*notes, *result.notes, *save_page(result, options)])
     return outcome
 
 
@@ -63,8 +63,10 @@ def _added(result: Predictions, style: str) -> Iterator[tuple[str, pl.Series]]:
             yield name, column.round_sig_figs(6) if style in STYLES else column
 
 
-def _detail(result: Predictions, kind: str, style: Any) -> Outcome:
+def _detail(result: Predictions, kind: str, style: Any, notes: list[str]) -> Outcome:
     table = result.breakdown if kind == "breakdown" else result.errors
+    if table is None and notes:
+        raise ValueError(notes[0])
     if table is None:
         wanted = repr(result.target_name) if result.target_name else "a target that the model names"
         raise ValueError(f"--detail errors needs readings of {wanted}, and the table has none")

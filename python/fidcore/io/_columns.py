@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import polars as pl
 
 from fidcore._input.failures import NO_FAILURES, FailureRules
 from fidcore._input.frames import NumberedTable, plan_columns
-from fidcore._input.names import find_name, find_names, fold, is_name, positions_matching
+from fidcore._input.names import find_names, fold, is_name, positions_matching
 from fidcore._regression.sources import ColumnSource, Loaded, Role
-from fidcore.io._cells import holds_labels
+from fidcore.io._cells import CellError, as_numbers, holds_labels
 from fidcore.io._files import Files
+from fidcore.io._labels import as_labels
 from fidcore.io._source import Hints, Kind
 from fidcore.io._table import FileTable, TableReader, WrittenTable
 
@@ -35,6 +38,15 @@ class PredictedColumns(NamedTuple):
     """Likewise, a column of labels."""
 
 
+class ModelInput(NamedTuple):
+    table: FileTable
+    converted: list[pl.Series]
+    """Those of the table's columns that were not just passed on."""
+    columns: dict[Hashable, pl.Series]
+    """What the model reads, under the model's own names."""
+    notes: list[str]
+
+
 @dataclass
 class TableFiles:
     paths: Files
@@ -55,23 +67,30 @@ class TableFiles:
             kinds |= _kinds(reader.header, numbers, by, rules)
         return reader.read(kinds, failures=failures)
 
-    def read_for_model(self, columns: PredictedColumns) -> tuple[FileTable, dict[Hashable, Any]]:
-        """Passes on every column, and gives those that a model reads under the model's names."""
+    def read_for_model(self, columns: PredictedColumns) -> ModelInput:
         features, labels, target, group = columns
         texts = list(map(str, features))
         reader = self.open([*texts, *labels])
-        header, folded = reader.header, Counter(map(fold, reader.header))
-        found = [name for name in (target, group) if name and folded[fold(name)] == 1]
+        kinds: dict[int, Kind] = dict.fromkeys(range(len(reader.header)), "passed_on")
         with reader.naming_file():
-            kinds: dict[int, Kind] = dict.fromkeys(find_names(labels, header), "group")
-            kinds |= dict.fromkeys(find_names(texts, header), "number")
-        optional: dict[int, Kind] = {
-            find_name(name, header): "guess" if name == target else "label" for name in found
-        }
-        passed_on: dict[int, Kind] = dict.fromkeys(range(len(header)), "passed_on")
-        table = reader.read(passed_on | optional | kinds)
-        named = table.named(*texts, *labels, *found)
-        return table, {name: named[str(name)] for name in (*features, *labels, *found)}
+            kinds |= dict.fromkeys(find_names(labels, reader.header), "group")
+            kinds |= dict.fromkeys(find_names(texts, reader.header), "number")
+        table, folded = reader.read(kinds), Counter(map(fold, reader.header))
+        asked = table.named(*texts, *labels)
+        named, notes = {name: asked[str(name)] for name in (*features, *labels)}, []
+        # These two are extras, so they keep their spelling in the output and cannot stop it.
+        if group and folded[fold(group)] == 1:
+            named.setdefault(group, as_labels(table.named(group)[group]))
+        if target and folded[fold(target)] == 1:
+            try:
+                readings = as_numbers(
+                    [*table.named(target).values()], [], None, expects_comma=False
+                )
+                named.setdefault(target, readings[0][0])
+            except CellError as error:
+                place = f"row {table.rows[error.index]}, column {target!r}"
+                notes.append(f"the predictions are not tested, because of {place}: {error}")
+        return ModelInput(table, list(asked.values()), named, notes)
 
     def read_scored(self, columns: ScoredColumns) -> NumberedTable:
         """Columns keep the spelling that they were asked for by, unless a glob found them."""

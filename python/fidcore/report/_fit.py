@@ -73,8 +73,9 @@ def _advice(fit: FitEvaluation) -> Iterator[str]:
     low, high = model.target_range
     yield (
         f"The model was fitted on {model.target_name} from {low:z.4g} to {high:z.4g}. It marks a "
-        "row as out of range if a feature is beyond its training range by over a quarter of that "
-        f"range's width{', or if the prediction is negative' * (low >= 0)}."
+        "row as out of range if a feature is beyond its training range by half that range's "
+        "width, or by enough to move the prediction by a tenth of the target's range"
+        f"{', or if the prediction is negative' * (low >= 0)}."
     )
     if (calibration := model.calibration) and (usual := fit._about_predictions()):
         yield (

@@ -63,6 +63,8 @@ def test_a_bad_reading_does_not_stop_the_predictions(runs, cli):
     Path("new.csv").write_text("ev_a;ev_b;watts\n0,5;0,5;1,500\n")
     found = json.loads(cli("predict m.json new.csv --detail errors --format json")[1])
     assert found[0]["error"] == pytest.approx(100, abs=2)
+    Path("new.csv").write_text("ev_a;ev_b;watts\n1;1;1,5\n")
+    assert json.loads(cli("predict m.json new.csv --format json")[1])[0]["watts"] == 1.5
 
 
 def test_predict_picks_the_model_of_each_row(runs, cli):
@@ -74,7 +76,10 @@ def test_predict_picks_the_model_of_each_row(runs, cli):
     found = json.loads(cli("predict m.json new.csv --format json")[1])
     assert [row["predicted watts"] for row in found] == pytest.approx([3.1, 2.9, None], abs=0.02)
     Path("new.csv").write_text("volts,ev_a,ev_b\n1.0,0.5,0.5\n")
-    assert "no model for volts '1.0', only for 0.9 and 1.1" in cli("predict m.json new.csv")[2]
+    assert (
+        "row 2: there is no model for volts '1.0', only for 0.9 and 1.1"
+        in cli("predict m.json new.csv")[2]
+    )
 
 
 def test_a_model_of_version_2_says_that_it_has_no_ranges(runs, cli):
@@ -96,6 +101,7 @@ def test_export_and_bad_flags(runs, cli):
     for command, message in (
         ("export m.json -o m.json", "is the model itself"),
         ("predict m.json runs.csv -o m.json", "is the model itself"),
+        ("export m.json -o power.hpp", "does not know .hpp"),
         ("export runs.csv", "no saved model"),
         ("predict m.json runs.csv --confidence 90", "--confidence must be between 0 and 1"),
         ("predict m.json runs.csv --group apps", "no column 'apps'"),

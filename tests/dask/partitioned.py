@@ -37,6 +37,9 @@ def assert_same_model(found, expected):
     for name in ("method", "feature_names", "target_name", "terms", "alpha", "exact", "omitted"):
         assert getattr(found, name) == getattr(expected, name)
     assert (found.n_inliers, found.n_rows) == (expected.inliers.sum(), len(expected.inliers))
+    assert found.ranges.tolist() == expected.ranges.tolist()
+    assert found.target_range == expected.target_range
+    assert found.provenance.data_hash == expected.provenance.data_hash
     scale = np.abs(expected.coef).max()
     for name in ("coef", "intercept", "inclusion"):
         np.testing.assert_allclose(

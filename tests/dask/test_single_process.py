@@ -264,6 +264,13 @@ def test_fits(rng, method, shape):
     assert_same_model(found, expected)
 
 
+def test_least_squares_keeps_the_signs(rng):
+    frame = counters(rng, 200).assign(watts=lambda table: table["watts"] - table["c"])
+    found = on_dask.fit_ols(partitioned_at(frame, [0, 70]), **FIT, nonnegative="c")
+    assert found.coef[2] == 0
+    assert_same_model(found, fidcore.fit_ols(frame[[*"abc"]], frame["watts"], nonnegative="c"))
+
+
 def test_a_fit_passes_on_an_error_that_its_own_checks_do_not_find(rng, monkeypatch):
     def fail(*_):
         raise ValueError("from the core")

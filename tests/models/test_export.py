@@ -55,6 +55,9 @@ def test_terms_of_every_kind(rng, tmp_path):
     terms = ["n * V^2 / t", "n^2", "V^0.5", "V^3 * t^-2", "1 / t", "t"]
     model = fidcore.fit_ols(table, 5 + rng.random(200), terms=terms)
     check(model, table | {"V": table["V"] * 1.3}, tmp_path)
+    exec(model.to_python(), names := {})
+    for undefined in ({"V": -1, "t": 1}, {"V": 1, "t": 0}):
+        assert not names["predict_in_range"]({"n": 5e9, **undefined})
 
 
 def test_names_stay_text(rng, tmp_path):
@@ -75,6 +78,9 @@ def test_a_set_of_models(rng, tmp_path):
     model = fidcore.evaluate_fit(table, target="y", features=["b", "a"], by=HOSTILE[2]).model
     library = check(model, table | {"a": 2 * a}, tmp_path, numbers.tolist())
     assert np.isnan(library.power(2, (ctypes.c_double * 2)()))
+    exec(model.to_python(), names := {})
+    assert names["predict"]({"a": "1", HOSTILE[2]: HOSTILE[0].upper()}) == pytest.approx(2)
+    assert not names["predict_in_range"]({"a": 1, HOSTILE[2]: "other"})
     assert len(model.to_formula().splitlines()) == 2
 
 
@@ -93,7 +99,7 @@ def test_the_formula_is_the_model(rng):
     np.testing.assert_allclose(eval(expression, dict(table)), model.predict(table), rtol=1e-12)
 
 
-@pytest.mark.parametrize("name", ["", "f(){}", "2x", "double", "lambda", "pow", "é", "a\n", None])
+@pytest.mark.parametrize("name", ["", "f(){}", "2x", "double", "lambda", "exp", "é", "a\n", None])
 def test_a_bad_function_name_is_refused(name):
     model = fidcore.fit_ols([1, 2, 3], [2, 4, 7])
     for export in (model.to_c, model.to_python):

@@ -64,6 +64,7 @@ def test_a_table_without_readings_is_only_predicted(model, runs):
     assert model.predict_table(runs.drop(columns=["watts", "app"])).errors is None
     assert model.predict_table(runs.assign(watts=np.nan)).errors is None
     assert model.predict_table(runs.assign(watts="to do")).notes[0].kind == "untested"
+    assert model.predict_table(runs.assign(a=np.nan)).verdict().startswith("No row has all")
     assert model.predict_table(runs[:0]).to_dicts() == []
     with pytest.raises(ValueError, match="group: there is no column 'apps'"):
         model.predict_table(runs, group="apps")
@@ -117,14 +118,28 @@ def test_a_set_names_what_it_cannot_predict(models):
     new = {"a": [1.5, 1.5, np.nan], "b": [1.5] * 3, "mhz": [600, None, 1400]}
     assert np.isnan(models.predict(new, nan_policy="omit")).tolist() == [False, True, True]
     for table, message in (
-        (new, "column 'mhz' has 1 missing.*row 1"),
+        (new | {"a": [1] * 3}, "column 'mhz' has 1 missing.*row 1"),
         (new | {"mhz": [600, 600, 1400]}, "column 'a' has 1 missing.*row 2"),
-        (new | {"mhz": [600, 900, 1400]}, "no model for mhz '900', only for 600 and 1400"),
+        (
+            new | {"mhz": [600, 900, 1400]},
+            "row 1: there is no model for mhz '900', only for 600 and 1400",
+        ),
+        (new | {"mhz": [600, " ", 600], "a": [1] * 3}, "column 'mhz' has 1 missing.*row 1"),
         ({"a": [1], "b": [1]}, "no column 'mhz'"),
         (np.ones((2, 2)), "picked by 'mhz', so X must be a data frame"),
     ):
         with pytest.raises(ValueError, match=message):
             models.predict(table)
+
+
+def test_the_spellings_of_a_label(runs):
+    volts = np.tile([0.9, 1.1], 120)
+    narrow = runs.assign(V=volts.astype(np.float32))
+    models = fidcore.evaluate_fit(narrow, features="a", by="V", **QUICK).model
+    assert list(models.models) == [(0.9,), (1.1,)]
+    assert (models.predict(narrow) == models.predict(runs.assign(V=volts))).all()
+    with pytest.raises(ValueError, match="labels 'Big' and 'big', which may be one or two"):
+        fidcore.evaluate_fit(runs.assign(V=["Big", "big"] * 120), features="a", by="V", **QUICK)
 
 
 def test_each_group_has_its_own_features_and_notes(runs, tmp_path):
@@ -141,7 +156,7 @@ def test_each_group_has_its_own_features_and_notes(runs, tmp_path):
     result.model.save(tmp_path / "set.json")
     assert np.isfinite(fidcore.load_model(tmp_path / "set.json").predict(table[:239])).all()
     for by, message in (
-        ("a", "^for a 1.0.*: no feature is left"),
+        ("a", "^for a 1.0.*, with 1 row: no feature is left"),
         ("app", "cannot also be the group"),
     ):
         with pytest.raises(ValueError, match=message):

@@ -116,7 +116,9 @@ def test_features_are_picked_by_name_glob_or_counter(rng):
     for wrong, message in (
         ("ev_c", "nonnegative: there is no feature 'ev_c'. Did you mean"),
         ("x*", r"no feature 'x\*'"),
-        (3, "no feature 3"),
+        ([3], "no feature 3"),
+        (1, "must be one bool"),
+        ([0, 0, 1], "must be one bool"),
         ([True, False, True], "must be one bool"),
     ):
         with pytest.raises(ValueError, match=message):
@@ -132,5 +134,6 @@ def test_the_tests_of_a_fit_keep_the_signs_too(rng):
     table = {"x": x, "flat": np.ones(60), "y": y}
     result = fidcore.evaluate_fit(table, target="y", features="*", nonnegative=["x", "flat"])
     assert result.model.coef.tolist() == [0]
+    assert "constant_model" in [note.kind for note in result.notes]
     with pytest.raises(ValueError, match="nonnegative needs method='robust' or method='ols'"):
         fidcore.evaluate_fit(table, target="y", features="x", nonnegative=True, method="odm")

@@ -131,10 +131,10 @@ def plan_columns(names: Sequence[Hashable]) -> list[Hashable]:
     return [folded[name] for name in map(fold, own) if name in folded]
 
 
-class NumberedTable(dict[str, Any]):
+class NumberedTable(dict[Any, Any]):
     """Columns from a file, with the number that each row has there, for messages."""
 
-    def __init__(self, columns: Mapping[str, Any], row_name: Callable[[int], object]) -> None:
+    def __init__(self, columns: Mapping[Any, Any], row_name: Callable[[int], object]) -> None:
         super().__init__(columns)
         self.row_name = row_name
 

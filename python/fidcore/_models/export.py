@@ -6,6 +6,7 @@ in the order of `predict`, so that they round as it does.
 
 import json
 import keyword
+import math
 import re
 import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -19,12 +20,48 @@ if TYPE_CHECKING:
 
 # These are the keywords of C, and the names that the code itself uses.
 _RESERVED = (
-    "auto bool break case char const continue default do double else enum extern false float for "
-    "goto if inline int long register restrict return short signed sizeof static struct switch "
-    "true typedef typeof union unsigned void volatile while main model NAN pow row str total x"
+    "abs auto bool break case char const continue default do double else enum extern false float "
+    "for goto if inline int long register restrict return short signed sizeof static struct switch "
+    "true typedef typeof union unsigned void volatile while main model NAN round row str total "
+    "tuple x"
 )
 # Any other byte might end a literal or a comment, or be part of a trigraph.
 _PLAIN_IN_C = frozenset(b" !#%&'()+,-.:;<=>[]^_{|}~")
+
+_PYTHON_IN_RANGE = """\
+def {name}_in_range(row):
+{read}
+    try:
+        return (
+            {test}
+        )
+    except (ArithmeticError, ValueError):  # A term is undefined.
+        return False"""
+_PYTHON_SET = """\
+def _{name}_key(label):
+    text = str(label).strip().casefold()
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text
+
+
+_{name}_models = {{
+{entries}
+}}
+
+
+def _{name}_group(row):
+    return tuple(_{name}_key(row[column]) for column in {by})
+
+
+def {name}(row):
+    return _{name}_models[_{name}_group(row)][0](row)
+
+
+def {name}_in_range(row):
+    group = _{name}_group(row)
+    return group in _{name}_models and _{name}_models[group][1](row)"""
 
 
 class _Feature(NamedTuple):
@@ -63,45 +100,43 @@ def c_source(model: Predictor, name: str) -> str:
             cases = (f"    case {at}: return {name}_{at}{suffix}(x);" for at in range(len(members)))
             start = [f"{kind} {name}{suffix}(int model, {inputs})", "{", "    switch (model) {"]
             parts.append([*start, *cases, f"    default: return {unknown};", "    }", "}"])
-    needs_math = by or any("pow(" in each.value for each in features)
-    return _joined([lines, ["#include <math.h>"] * bool(needs_math), *parts])
+    return _joined([lines, ["#include <math.h>"] * bool(by or _has_powers(model)), *parts], "\n\n")
 
 
 def python_source(model: Predictor, name: str) -> str:
     by, members = model._members()
     _inputs(model, name)
-    parts = [[f"# {line}" for line in _heading(model, ascii)]]
+    parts = []
     for number, (label, member) in enumerate(members.items()):
         own, columns = f"_{name}_{number}" if by else name, _inputs(member, name)
         features = _features(member, columns)
-        keys = (f"    {_python_key(each)}," for each in columns)
-        parts.append(["\n" * bool(number) + f"{own}_columns = (", *keys, ")"])
+        parts.append([f"{own}_columns = (", *(f"    {_python_key(at)}," for at in columns), ")"])
         read = f"    x = [float(row[column]) for column in {own}_columns]"
         sums = [
             f"    total += {each.coef!r} * {each.value}  # {_python_key(each.name)}"
             for each in features
             if each.coef
         ]
-        about = "".join(f"# {line}\n" for line in _about(member, label, ascii))
-        start = [f"\n{about}def {own}(row):", read, f"    total = {member.intercept!r}"]
-        parts.append([*start, *sums, "    return total"])
+        about = [f"# {line}" for line in _about(member, label, ascii)]
+        start = [f"def {own}(row):", read, f"    total = {member.intercept!r}"]
+        parts.append([*about, *start, *sums, "    return total"])
         if checks := _checks(member, features, f"{own}(row)"):
-            test = "\n        and ".join(checks)
-            parts.append(
-                [f"\ndef {own}_in_range(row):", read, f"    return (\n        {test}\n    )"]
-            )
+            test = "\n            and ".join(checks)
+            parts.append([_PYTHON_IN_RANGE.format(name=own, read=read, test=test)])
     if by:
         entries = (
-            f"    {label!a}: (_{name}_{at}, _{name}_{at}_in_range),"
+            f"    ({''.join(f'_{name}_key({each!a}), ' for each in label).rstrip()}): "
+            f"(_{name}_{at}, _{name}_{at}_in_range),"
             for at, label in enumerate(members)
         )
-        parts.append([f"\n_{name}_models = {{", *entries, "}"])
-        key = "".join(f"row[{each!a}], " for each in by).rstrip()
-        for at, suffix in enumerate(("", "_in_range")):
-            parts.append(
-                [f"\ndef {name}{suffix}(row):", f"    return _{name}_models[({key})][{at}](row)"]
-            )
-    return _joined(parts)
+        parts.append([_PYTHON_SET.format(name=name, by=ascii(by), entries="\n".join(entries))])
+    heading = [f"# {line}" for line in _heading(model, ascii)]
+    return _joined([heading + ["from math import pow"] * _has_powers(model), *parts], "\n\n\n")
+
+
+def _has_powers(model: Predictor) -> bool:
+    terms = (term for member in model._members()[1].values() for term in member.terms or ())
+    return any(power not in (1, 2, -1) for term in terms for _, power in term.factors)
 
 
 def formula(model: Predictor) -> str:
@@ -125,7 +160,7 @@ def formula(model: Predictor) -> str:
 def _inputs(model: Predictor, name: str) -> Sequence[Hashable]:
     """Checks the function's name, and lists the columns that it takes."""
     is_word = isinstance(name, str) and re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name)
-    if not is_word or keyword.iskeyword(name) or name in _RESERVED.split():
+    if not is_word or keyword.iskeyword(name) or name in (*_RESERVED.split(), *dir(math)):
         raise ValueError(
             f"the function cannot be named {name!r}; use letters, digits and underscores, start "
             "with a letter, and avoid the words of C and Python"
@@ -211,5 +246,5 @@ def _word(name: object) -> str:
     )
 
 
-def _joined(parts: Sequence[Sequence[str]]) -> str:
-    return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
+def _joined(parts: Sequence[Sequence[str]], gap: str) -> str:
+    return gap.join("\n".join(lines) for lines in parts if lines) + "\n"

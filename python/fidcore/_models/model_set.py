@@ -1,9 +1,9 @@
 """A model for each frequency, core type or other setting."""
 
 import os
-from collections.abc import Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,11 @@ from fidcore._display.frames import ArrayTable
 from fidcore._display.words import counted, group_name, listed
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, find_columns
+from fidcore._input.errors import fault
 from fidcore._input.frames import ColumnFinder, as_known, column_names
 from fidcore._input.labels import as_groups, combine, rows_by_group
-from fidcore._input.names import fold
 from fidcore._models.batch import Batch, Batches
+from fidcore._models.group_labels import key_of
 from fidcore._models.model import LinearModel
 from fidcore._models.predictor import Predictor
 from fidcore._types import GroupKey, NanPolicy, Values
@@ -42,7 +43,7 @@ class ModelSet(Predictor, ArrayTable):
 
     def __getitem__(self, label: Any) -> LinearModel:
         label = label if isinstance(label, tuple) else (label,)
-        if (model := self._find([label])[0]) is None:
+        if (model := self._by_key.get(key_of(label))) is None:
             raise ValueError(self._unknown(label))
         return model
 
@@ -65,25 +66,21 @@ class ModelSet(Predictor, ArrayTable):
         check_alignment(raw)
         raw.check_lengths()
         columns = {f"column {name!r}": finder.column(name, "X") for name in self.by}
-        groups = combine([as_groups(each, name, nan_policy, raw) for name, each in columns.items()])
+        groups = combine([as_groups(each, name, "omit", raw) for name, each in columns.items()])
         batches = []
-        found = zip(
-            groups.labels, self._find(groups.labels), rows_by_group(groups.numbers), strict=True
-        )
-        for label, model, rows in found:
-            if model is not None:
+        for label, rows in zip(groups.labels, rows_by_group(groups.numbers), strict=True):
+            if model := self._by_key.get(key := key_of(label)):
                 batches.append(_batch_of(model, raw, rows, nan_policy, lenient))
-            elif None not in label:
-                raise ValueError(self._unknown(label))
+            elif None not in key:
+                raise ValueError(f"row {finder.row_name(int(rows[0]))}: {self._unknown(label)}")
+            elif nan_policy == "raise":
+                column = f"column {self.by[key.index(None)]!r}"
+                raise fault("missing", column=column, row=int(rows[0]), count=len(rows))
         return Batches(batches, raw.rows)
 
-    def _find(self, labels: Sequence[GroupKey]) -> list[LinearModel | None]:
-        """A label may be spelt in another way, as 1000.0 for 1000, if just one model matches."""
-        alike: dict[GroupKey, list[LinearModel]] = {}
-        for label, model in self.models.items():
-            alike.setdefault(_loosely(label), []).append(model)
-        only = {label: models[0] for label, models in alike.items() if len(models) == 1}
-        return [self.models.get(label) or only.get(_loosely(label)) for label in labels]
+    @cached_property
+    def _by_key(self) -> dict[GroupKey, LinearModel]:
+        return {key_of(label): model for label, model in self.models.items()}
 
     def _unknown(self, label: GroupKey) -> str:
         known = listed(map(group_name, self.models), 12)
@@ -139,12 +136,3 @@ def _batch_of(
             padded[name][rows] = values
         model._batches(padded, nan_policy, lenient=lenient)
         raise
-
-
-def _loosely(label: GroupKey) -> GroupKey:
-    def loose(part: Any) -> Any:
-        with suppress(TypeError, ValueError, OverflowError):
-            return fold(str(part)) if isinstance(part, bool) else float(part)
-        return part if part is None else fold(str(part))
-
-    return tuple(map(loose, label))

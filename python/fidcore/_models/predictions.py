@@ -119,6 +119,9 @@ class Predictions(Tabular, Report, ArrayRecord):
         return self.verdict()
 
     def _about_range(self) -> Iterator[str]:
+        if len(self.predicted) and np.isnan(self.predicted).all():
+            yield "No row has all that the model needs."
+            return
         if self._causes is None:
             yield "The model has no ranges or intervals, since format version 2 did not hold them."
             return

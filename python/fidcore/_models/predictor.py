@@ -232,7 +232,7 @@ class Predictor(ABC):
     def to_python(self, name: str = "predict") -> str:
         """Write the model as a Python function, with another that does what `in_range` does.
 
-        The code imports nothing. Its functions take one row, as a mapping from each column's name
+        The code needs no library. Its functions take one row, as a mapping from each column's name
         to its value, or as a sequence if the features have no names.
 
         Args:

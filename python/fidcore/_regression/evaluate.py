@@ -325,6 +325,9 @@ class _Evaluator:
                 f"{option('exclude')} if a glob picked it, to judge by all rows"
             )
             yield Note("unjudged_rows", text, tuple(gappy), value=count)
+        if not model.coef.any():
+            why = f", perhaps because of {option('nonnegative')}" * verdict.holds_signs
+            yield Note("constant_model", f"every coefficient is 0{why}, so the model is a constant")
         errors = verdict.errors
         if not (verdict.giveaways or isinstance(errors, str)) and errors.kept.mean < _TOO_GOOD:
             text = (

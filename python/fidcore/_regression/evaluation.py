@@ -163,10 +163,6 @@ class FitEvaluation(FitReport):
         """Return everything as plain values, with the keys of `fidcore fit --format json`."""
         return evaluation_dict.of(self)
 
-    @property
-    def _holds_signs(self) -> bool:
-        return bool(self.model.provenance and self.model.provenance.options.get("nonnegative"))
-
     def _about_intervals(self) -> list[str]:
         if not self.intervals:
             return []

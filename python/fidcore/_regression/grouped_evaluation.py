@@ -1,11 +1,8 @@
 """Fits and tests a model for each group of rows."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
-
-import numpy as np
 
 from fidcore._display.frames import Tabular
 from fidcore._display.preview import Preview
@@ -14,6 +11,7 @@ from fidcore._display.report import Note, Report
 from fidcore._display.text import Block, Paragraph, TextTable
 from fidcore._display.words import counted, distinct, group_name, listed, percent
 from fidcore._input.options import option
+from fidcore._models.group_labels import key_of, savable
 from fidcore._models.model_set import ModelSet
 from fidcore._progress import Stages
 from fidcore._regression import text_tables
@@ -65,6 +63,13 @@ class GroupedEvaluation(Tabular, Report, ArrayRecord):
             )
         if untested:
             lines.append(f"No held-out rows could test {listed(untested)}.")
+        beaten = [
+            group_name(label)
+            for label, each in self.evaluations.items()
+            if each._verdict.best and each._verdict.best.on_all_rows != each.model.method
+        ]
+        if beaten:
+            lines.append(f"Another method does clearly better for {listed(beaten)}.")
         return " ".join(lines)
 
     def to_dict(self) -> dict[str, Any]:
@@ -119,9 +124,16 @@ def evaluate_each(
     screener: Screener, evaluate: Callable[[Screened, Progress], FitEvaluation], progress: Progress
 ) -> GroupedEvaluation:
     by, every = "/".join(screener.by), screener.by_group()
-    parts = {label: part for label, part in every.items() if None not in label}
+    parts = {label: part for label, part in every.items() if None not in key_of(label)}
     if not parts:
         raise ValueError(f"{option('by')} {by!r} has no labels")
+    spellings: dict[GroupKey, GroupKey] = {}
+    for label in parts:
+        if (first := spellings.setdefault(key_of(label), label)) is not label:
+            raise ValueError(
+                f"{by} has the labels {group_name(first)!r} and {group_name(label)!r}, which may "
+                "be one or two; spell them alike, or add a letter"
+            )
     total, evaluations, notes = sum(part.rows for part in parts.values()), {}, []
     if blank := sum(part.rows for part in every.values()) - total:
         text = f"left out {counted(blank, 'row')} for lack of a label in {by}"
@@ -131,14 +143,8 @@ def evaluate_each(
         try:
             evaluation = evaluate(part.screen(), stages.next(part.rows))
         except ValueError as error:
-            raise ValueError(f"for {by} {group_name(label)}: {error}") from None
-        evaluations[tuple(map(_savable, label))] = evaluation
+            rows = counted(part.rows, "row")
+            raise ValueError(f"for {by} {group_name(label)}, with {rows}: {error}") from None
+        evaluations[tuple(map(savable, label))] = evaluation
     models = ModelSet(screener.by, {label: each.model for label, each in evaluations.items()})
     return GroupedEvaluation(models, evaluations, tuple(notes))
-
-
-def _savable(label: Any) -> Any:
-    """A label that JSON cannot hold, such as a date, becomes text."""
-    label = label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
-    is_plain = type(label) in (str, int, bool) or (type(label) is float and math.isfinite(label))
-    return label if is_plain else str(label)

@@ -9,6 +9,8 @@ from fidcore._input.options import option
 from fidcore._models.terms import Term
 from fidcore._types import Method, Nonnegative
 
+_BOOLS = (bool, np.bool_)
+
 
 def as_nonnegative(
     nonnegative: Nonnegative, names: Sequence[Hashable], terms: Sequence[Term] | None = None
@@ -20,8 +22,13 @@ def as_nonnegative(
     if isinstance(nonnegative, bool | np.bool_):
         return (True,) * len(names) if nonnegative else ()
     wanted, argument = as_names(nonnegative), option("nonnegative")
-    if any(isinstance(each, bool | np.bool_) for each in wanted):
-        raise ValueError(f"{argument} must be one bool, or names, globs or positions of features")
+    # A lone 1, or a mask of 0 and 1, would be misread as positions.
+    numbers = [each for each in wanted if isinstance(each, int | np.integer | np.bool_)]
+    is_mask = len(set(numbers)) < len(numbers) or any(type(each) in _BOOLS for each in numbers)
+    if is_mask or isinstance(nonnegative, int | np.integer):
+        raise ValueError(
+            f"{argument} must be one bool, names or globs of features, or a list of their positions"
+        )
     owners = [term.columns[0] for term in terms] if terms else names
     known = list(dict.fromkeys([*names, *owners]))
     picked = {each for pattern in wanted for each in _picked(pattern, names, known, argument)}

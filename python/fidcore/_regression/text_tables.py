@@ -50,7 +50,8 @@ def overview(by: str, fits: Mapping[GroupKey, FitEvaluation]) -> TextTable:
         )
     header = [by, "rows", "set aside", "held-out error", "90% interval"]
     legend = [
-        "An error is in percent of the group's mean, and an interval in percent of a prediction."
+        "An error is in percent of the group's mean.",
+        "An interval is in percent of the prediction, or else in the target's units.",
     ]
     return TextTable("The models", header, rows, [0], legend)
 
@@ -74,7 +75,7 @@ def held_out(fit: FitEvaluation) -> TextTable | None:
         legend.append("The other errors are in percent of each row.")
     if splits > 1:
         legend.append("± is the standard deviation over the splits.")
-    if fit._holds_signs and len(results) > 1:
+    if fit._verdict.holds_signs and len(results) > 1:
         legend.append("ODM and AODM are as published, with all signs free.")
     if fit._chosen:
         legend.append("Each fold chose its own counters.")

@@ -54,6 +54,10 @@ class FitVerdict:
     def _target(self) -> str:
         return self.model.target_name or "target"
 
+    @property
+    def holds_signs(self) -> bool:
+        return bool(self.model.provenance and self.model.provenance.options.get("nonnegative"))
+
     def _name(self, method: Method) -> str:
         return "this model" if method == self.model.method else _METHODS[method]
 
@@ -61,6 +65,9 @@ class FitVerdict:
         own, (on_all, on_kept) = self.model.method, best
         if on_all != own:
             name = self._name(on_all)
+            name += ", which leaves all signs free," * (
+                self.holds_signs and on_all in ("odm", "aodm")
+            )
             yield (
                 f"{name[0].upper()}{name[1:]} does clearly better on all rows: it is off by "
                 f"{with_spread(self.methods[on_all].all_rows)} of the mean {self._target}, "

@@ -7,7 +7,7 @@ from fidcore.cli._files import check_outputs, open_model
 from fidcore.cli._output import Outcome
 from fidcore.io._files import File, naming_file
 
-_LANGUAGES = {".c": "c", ".py": "python"}
+_LANGUAGES = {".c": "c", ".py": "python", ".txt": "formula", "": "formula"}
 
 
 def run(options: Namespace) -> Outcome:
@@ -19,8 +19,10 @@ def run(options: Namespace) -> Outcome:
             text = model.to_c(options.name)
         case "python":
             text = model.to_python(options.name)
-        case _:
+        case "formula":
             text = model.to_formula() + "\n"
+        case _:
+            raise ValueError(f"-o does not know {suffix}; name a .c or .py file, or pass --format")
     if not options.output:
         return Outcome(text.encode(), [])
     with naming_file(options.output):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import polars as pl
@@ -42,7 +42,7 @@ class ModelInput(NamedTuple):
     table: FileTable
     converted: list[pl.Series]
     """Those of the table's columns that were not just passed on."""
-    columns: dict[Hashable, pl.Series]
+    columns: NumberedTable
     """What the model reads, under the model's own names."""
     notes: list[str]
 
@@ -87,10 +87,15 @@ class TableFiles:
                     [*table.named(target).values()], [], None, expects_comma=False
                 )
                 named.setdefault(target, readings[0][0])
+                # Another program could take a decimal comma for a separator of thousands.
+                if (cells := table.named(target)[target]).dtype == pl.String and cells.str.contains(
+                    ",", literal=True
+                ).any():
+                    table = replace(table, cells=table.cells.with_columns(readings[0]))
             except CellError as error:
                 place = f"row {table.rows[error.index]}, column {target!r}"
                 notes.append(f"the predictions are not tested, because of {place}: {error}")
-        return ModelInput(table, list(asked.values()), named, notes)
+        return ModelInput(table, list(asked.values()), NumberedTable(named, asked.row_name), notes)
 
     def read_scored(self, columns: ScoredColumns) -> NumberedTable:
         """Columns keep the spelling that they were asked for by, unless a glob found them."""

@@ -99,12 +99,12 @@ def _provenance(model: LinearModel) -> Iterator[str]:
         given["nonnegative"] = "all features"
     given.pop("weighted")
     options = (
-        f"{name}: {listed(each) if isinstance(each, list) else each}"
+        f"{name} ({listed(each) if isinstance(each, list) else each})"
         for name, each in given.items()
     )
     yield (
         f"Fitted by fidcore {source.version} on {counted(source.rows, 'row')}, whose hash is "
-        f"{source.data_hash}. The options were {'; '.join(options)}."
+        f"{source.data_hash}. The options were {listed(options, len(given))}."
     )
 
 

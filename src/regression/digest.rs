@@ -3,7 +3,6 @@
 use super::Design;
 use super::scan::map;
 use crate::Result;
-use crate::linalg::Matrix;
 use crate::runtime::Context;
 
 /// Returns a hash of each of the caller's rows. It is 0 only for an omitted row.
@@ -12,16 +11,14 @@ pub fn row_digests(cx: &Context, design: &Design, seed: u64) -> Result<Vec<u64>>
 }
 
 pub fn sample_digests(cx: &Context, design: &Design, seed: u64) -> Result<Vec<u64>> {
-    map(cx, design, |tile, digests| tile_digests(tile, seed, digests))
-}
-
-pub fn tile_digests(tile: &Matrix, seed: u64, digests: &mut [u64]) {
-    digests.fill(mix(seed));
-    for variable in 0..tile.rows() - 1 {
-        for (digest, value) in digests.iter_mut().zip(&tile[variable]) {
-            *digest = mix(*digest ^ (value + 0.0).to_bits()).max(1);
+    map(cx, design, |tile, digests| {
+        digests.fill(mix(seed));
+        for variable in 0..design.columns.len() {
+            for (digest, value) in digests.iter_mut().zip(&tile[variable]) {
+                *digest = mix(*digest ^ (value + 0.0).to_bits()).max(1);
+            }
         }
-    }
+    })
 }
 
 pub fn mix(word: u64) -> u64 {

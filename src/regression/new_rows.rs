@@ -26,25 +26,31 @@ pub fn extrapolated(
     })
 }
 
-/// Returns each of `count` groups' sums of the features, one group after another.
+/// Returns the sums of the columns in each of `count` groups, one group after another. The last
+/// column is 1 for a row to add, and anything else for one to skip.
 pub fn group_sums(
     cx: &Context,
-    features: &[Column],
+    columns: &[Column],
     groups: &[u32],
     count: usize,
 ) -> Result<Vec<f64>> {
-    let (design, width) = (Design::on(features, Rows::All(groups.len())), features.len());
-    let mut sums = buffer::zeroed::<f64>(count * width)?;
-    let mut tile = Matrix::zeros(width + 1, TILE.min(groups.len()))?;
+    let (design, width) = (Design::on(columns, Rows::All(groups.len())), columns.len());
+    // Four copies of the sums keep a run of one group's rows from waiting on each other.
+    let copies = if count <= TILE { 4 } else { 1 };
+    let size = (count + 1) * copies;
+    let mut sums = buffer::zeroed::<f64>(size * width)?;
+    let (mut tile, mut places) = (Matrix::zeros(width + 1, TILE.min(groups.len()))?, [0; TILE]);
     for (start, groups) in (0..).step_by(TILE).zip(groups.chunks(TILE)) {
         cx.poll()?;
         tile.set_columns(groups.len());
         design.load(cx, start, &mut tile);
-        let columns = Vec::from_iter((0..width).map(|at| &tile[at]));
-        for (row, &group) in groups.iter().enumerate() {
-            let own = &mut sums[group as usize * width..][..width];
-            own.iter_mut().zip(&columns).for_each(|(sum, column)| *sum += column[row]);
+        for (row, (&group, &flag)) in groups.iter().zip(&tile[width - 1]).enumerate() {
+            places[row] = copies * if flag == 1.0 { group as usize } else { count } + row % copies;
+        }
+        for (at, own) in sums.chunks_exact_mut(size).enumerate() {
+            tile[at].iter().zip(&places).for_each(|(value, &place)| own[place] += value);
         }
     }
-    Ok(sums)
+    let total = |at: usize| sums[at % width * size + at / width * copies..][..copies].iter().sum();
+    buffer::collect((0..count * width).map(total))
 }

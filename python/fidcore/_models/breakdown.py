@@ -134,14 +134,12 @@ def by_group(model: Predictor, batches: Batches, groups: Groups) -> Breakdown:
     with np.errstate(all="ignore"):
         for batch in batches.each:
             numbers = groups.numbers if batch.rows is None else groups.numbers[batch.rows]
-            # The rows without a prediction go to a spare group.
-            numbers = np.where(np.isnan(batch.predicted), np.uint32(count), numbers)
-            sums = _core.group_sums(batch.features, Groups(numbers, range(count + 1)))
-            own, own_sizes = batch.model, np.bincount(numbers, minlength=count)[:count]
-            columns = [places[name] for name in own._names]
-            parts[:, columns] += sums.reshape(count + 1, -1)[:count] * own.coef
-            constant += own_sizes * own.intercept
-            sizes += own_sizes
+            flags = Columns([~np.isnan(batch.predicted) * 1.0], "X")
+            sums = _core.group_sums(batch.features, flags, groups._replace(numbers=numbers))
+            sums, own = sums.reshape(count, batch.features.width + 1), batch.model
+            parts[:, [places[name] for name in own._names]] += sums[:, :-1] * own.coef
+            constant += sums[:, -1] * own.intercept
+            sizes += sums[:, -1]
         used = np.flatnonzero(sizes)
         parts, constant = parts[used] / sizes[used, None], constant[used] / sizes[used]
         predicted = constant + parts.sum(axis=1)

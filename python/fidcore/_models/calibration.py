@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,13 +29,21 @@ class Calibration(Summary, ArrayRecord):
 
     def _half_width(self, confidence: float) -> float:
         """Returns half an interval's width, in the units of `quantiles`."""
-        quantile = float(np.interp(confidence, (0, *self.levels), (0, *self.quantiles)))
-        return quantile * _core.widening(confidence, self.workloads)
+        return _half_width(self.levels, self.quantiles, self.workloads, confidence)
 
     def _reach(self, confidence: float = CONFIDENCE) -> str:
         """Writes half an interval's width."""
         half = self._half_width(confidence)
         return f"±{percent(100 * half)}" if self.is_relative else f"±{half:.3g}"
+
+
+# Student's quantile takes longer than the intervals of a hundred rows.
+@lru_cache
+def _half_width(
+    levels: tuple[float, ...], quantiles: tuple[float, ...], workloads: float, confidence: float
+) -> float:
+    quantile = float(np.interp(confidence, (0, *levels), (0, *quantiles)))
+    return quantile * _core.widening(confidence, workloads)
 
 
 def calibration_of(found: _core._Calibration) -> Calibration | None:

@@ -56,8 +56,8 @@ impl PreparedModel {
 }
 
 #[pyfunction]
-pub fn group_sums(features: Columns, groups: GroupNumbers) -> PyResult<Array<f64>> {
-    let (call, (groups, count)) = (Call::new([&features])?, groups.read()?);
+pub fn group_sums(features: Columns, flags: Columns, groups: GroupNumbers) -> PyResult<Array<f64>> {
+    let (call, (groups, count)) = (Call::new([&features, &flags])?, groups.read()?);
     let work = call.values() / 16;
     let sums = call.run_sized(work, |cx, columns| {
         check_lengths(columns, groups.len())?;

@@ -4,9 +4,9 @@ BIN := .venv/bin
 # Python compiles the few modules that get imported sooner than pip compiles them all.
 INSTALL := $(BIN)/pip install --quiet --no-compile
 SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
-INTERFACE_TESTS := tests/cli tests/dask tests/io $(wildcard tests/test_*.py)
+INTERFACE_TESTS := tests/cli tests/dask tests/integration tests/io $(wildcard tests/test_*.py)
 
-.PHONY: demo test test-python test-library test-interfaces test-rust lint docs serve-docs bench clean
+.PHONY: demo test test-python test-library test-interfaces test-tensors test-rust lint docs serve-docs bench clean
 
 demo: .venv/.built
 	@$(BIN)/fidcore score examples/caches/caches.csv --actual cycles --other area_kbit \
@@ -22,6 +22,9 @@ test-library: .venv/.built .venv/.group-test
 
 test-interfaces: .venv/.built .venv/.group-test
 	$(BIN)/pytest --quiet $(INTERFACE_TESTS)
+
+test-tensors: .venv/.built .venv/.group-test .venv/.group-tensors
+	$(BIN)/pytest --quiet tests/integration/test_tensors.py
 
 test-rust:
 	cargo test --locked --quiet

@@ -10,6 +10,7 @@ from pathlib import Path
 import decisions
 import diagnosis
 import fits
+import groups
 import numpy as np
 import plots
 from cases import SIZES, cases
@@ -100,6 +101,7 @@ def main():
     by_rows = [*decisions.cases(), *diagnosis.cases(), *plots.cases()]
     faults += time_rows(by_rows, decisions.measure, "points", options)
     faults += time_rows(fits.cases(), fits.measure, "rows × features", options)
+    faults += time_rows(groups.cases(), groups.measure, "shape", options)
     print("", *faults or ["All answers agree, and all targets are met."], sep="\n")
     return any("disagrees" in fault for fault in faults)
 

@@ -49,6 +49,10 @@ CALLS = {
         f"pareto_{name}": _plain(getattr(fidcore, f"pareto_{name}"), "points")
         for name in ("front", "rank", "distance", "weights")
     },
+    "fidelity_matrix": _plain(fidcore.fidelity_matrix, "points"),
+    "by": lambda a: fidcore.wfm_tau(
+        a["x"], a["y"], a["w"], by=a["groups"], nan_policy=a["nan_policy"]
+    ),
     "score": _plain(fidcore.score, "x", "y", "points"),
     "DesignSpace": lambda a: pickle.loads(pickle.dumps(_space(a))).score(a["y"], 0),
     "compare": lambda a: _space(a).compare({"x": a["x"], "y": a["y"]}, 0),

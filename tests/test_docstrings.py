@@ -12,7 +12,13 @@ import pytest
 
 import fidcore
 
-MODULES = ["fidcore", "fidcore.dask", "fidcore.io", "fidcore.plot", "fidcore.sklearn"]
+MODULES = [
+    "fidcore",
+    *(
+        f"fidcore.{name}"
+        for name in ["boosting", "dask", "io", "plot", "sklearn", "testing", "testing.strategies"]
+    ),
+]
 # These take no arguments and cannot fail, so a sentence says all that there is to say.
 CONVERSIONS = {
     "to_dict",
@@ -35,7 +41,7 @@ def public_objects():
         for name in module.__all__:
             if callable(found := getattr(module, name)):
                 yield pytest.param(module, found, id=f"{module.__name__}.{name}")
-            for key, method in inspect.getmembers(found, is_method):
+            for key, method in inspect.getmembers(found, is_method) * inspect.isclass(found):
                 if key[0] != "_" and (getattr(method, "__module__", None) or "")[:7] == "fidcore":
                     yield pytest.param(module, method, id=f"{module.__name__}.{name}.{key}")
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsRegressor
 
 import fidcore
+from fidcore.sklearn import scorer
 
 caches = np.genfromtxt(Path(__file__).parents[1] / "caches/caches.csv", delimiter=",", names=True)
 X = np.log(
@@ -23,7 +23,7 @@ def near_the_front(model, X, y):
 search = GridSearchCV(
     KNeighborsRegressor(),
     {"n_neighbors": [1, 3, 10, 30]},
-    scoring={"fm_tau": make_scorer(fidcore.fm_tau), "wfm_tau": near_the_front},
+    scoring={"fm_tau": scorer("fm_tau"), "wfm_tau": near_the_front},
     refit="wfm_tau",
     cv=KFold(4, shuffle=True, random_state=0),
 ).fit(X, caches["cycles"])

@@ -11,6 +11,7 @@ from fidcore._fidelity.comparison_table import ComparisonTable
 from fidcore._fidelity.curves import Profile, Sweep
 from fidcore._fidelity.fidelity_table import FidelityTable
 from fidcore._fidelity.front_tables import front_table, rank_table
+from fidcore._fidelity.matrix import FidelityMatrix, fidelity_matrix
 from fidcore._fidelity.metrics import fidelity_error, fm_rho, fm_tau, wfm_rho, wfm_tau
 from fidcore._fidelity.pareto import pareto_distance, pareto_front, pareto_rank, pareto_weights
 from fidcore._fidelity.picks import Selection, TopK, top_k
@@ -60,6 +61,7 @@ __all__ = [
     "ExtrapolationWarning",
     "FeatureSelection",
     "Fidelity",
+    "FidelityMatrix",
     "FidelityTable",
     "FitEvaluation",
     "GroupSummary",
@@ -96,6 +98,7 @@ __all__ = [
     "cross_validate",
     "evaluate_fit",
     "fidelity_error",
+    "fidelity_matrix",
     "fit_aodm",
     "fit_odm",
     "fit_ols",

@@ -146,6 +146,27 @@ def interval(
 def difference(
     values: tuple[float, float], spread: Mapping[str, float], confidence: float
 ) -> _Difference: ...
+
+@final
+class PreparedGroups:
+    def __new__(
+        cls,
+        metric: str,
+        actual: Columns,
+        weights: Columns | None,
+        groups: Groups | None,
+        nan_policy: str,
+    ) -> PreparedGroups: ...
+    def means(
+        self, actual: Columns, estimates: Columns, ties: str, nan_policy: str
+    ) -> list[float]: ...
+
+def metric_matrix(
+    metric: str, columns: Columns, ties: str, nan_policy: str
+) -> tuple[Floats, NDArray[np.int64]]: ...
+def mean_regret(
+    actual: Columns, estimated: Columns, count: int, maximize: bool, groups: Groups | None
+) -> float: ...
 def top_k(
     actual: Columns,
     estimated: Columns,

@@ -18,5 +18,5 @@ def needs_extra(extra: str) -> Iterator[None]:
 def publish(namespace: Mapping[str, Any]) -> None:
     """Gives a package's public classes its name, so that pickles do not depend on its layout."""
     for name in namespace["__all__"]:
-        if isinstance(namespace[name], type):
+        if isinstance(namespace.get(name), type):
             namespace[name].__module__ = namespace["__name__"]

@@ -20,5 +20,5 @@ pub use profile::{Profile, profile};
 pub use search::{Search, Shuffling};
 pub use standings::{Standing, StandingOptions, place_among, standings_by_group};
 pub use sweep::{Sweep, SweepFigures, sweep};
-pub use top_k::{TopK, top_k};
+pub use top_k::{TopK, mean_regret, top_k};
 pub use uncertainty::{Confidence, Difference, Spread};

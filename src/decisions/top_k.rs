@@ -6,9 +6,9 @@
 use std::cmp::Reverse;
 
 use crate::metrics::{Estimate, relative_error};
-use crate::order::{Column, Rows, check_lengths, key_at_rank, shortlist};
+use crate::order::{Column, NanPolicy, Rows, check_lengths, key_at_rank, shortlist};
 use crate::runtime::{Context, buffer};
-use crate::scoring::Admission;
+use crate::scoring::{Admission, Groups, Members};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +40,23 @@ pub fn top_k(
     let estimated = rows.of(cx, estimated)?;
     let pool = (&candidates, &candidates.of(cx, &estimated)?);
     TopK::new(cx, &members.rows.of(cx, actual)?, pool, count)
+}
+
+/// Returns the mean regret over the groups that have rows. A group smaller than `count` has all its
+/// rows picked. No value may be missing.
+pub fn mean_regret(
+    cx: &Context,
+    columns: &[Column; 2],
+    count: usize,
+    groups: Groups,
+) -> Result<f64> {
+    let all = Admission { policy: NanPolicy::Raise, outcomes: None }.members(cx, columns)?;
+    let regrets = groups.map(cx, all, |Members { rows, .. }| {
+        let (size, estimated) = (rows.count(), rows.of(cx, &columns[1])?);
+        let pick = |actual| TopK::new(cx, &actual, (&Rows::All(size), &estimated), count.min(size));
+        (size > 0).then(|| Ok(pick(rows.of(cx, &columns[0])?)?.regret)).transpose()
+    })?;
+    Ok(regrets.iter().flatten().sum::<f64>() / regrets.iter().flatten().count() as f64)
 }
 
 impl TopK {

@@ -30,6 +30,10 @@ impl<'a> Estimate<'a> {
         })
     }
 
+    pub fn has_missing(&self) -> bool {
+        self.has_missing
+    }
+
     pub fn has_values(&self) -> bool {
         (0..self.column.len()).any(|row| !self.column.is_missing(row))
     }

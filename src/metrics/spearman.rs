@@ -23,11 +23,8 @@ pub struct RankSums {
 
 impl RankSums {
     pub fn new(cx: &Context, actual: &Ranking, estimated: &Ranking) -> Result<Self> {
-        let spread = |ranking: &Ranking| match ranking.sorted.has_ties() {
-            true => centred_products(cx, ranking, ranking),
-            false => Ok(untied_squares(actual.rows())),
-        };
-        let sums = [spread(actual)?, centred_products(cx, actual, estimated)?, spread(estimated)?];
+        let [uu, vv] = [spread_of(cx, actual)?, spread_of(cx, estimated)?];
+        let sums = [uu, centred_products(cx, actual, estimated)?, vv];
         Ok(Self::rounded(actual.rows(), sums))
     }
 
@@ -55,7 +52,15 @@ fn untied_squares(rows: usize) -> i128 {
     (rows.pow(3) - rows) / 3
 }
 
-fn centred_products(cx: &Context, first: &Ranking, second: &Ranking) -> Result<i128> {
+/// Returns the sum of the squared centred ranks.
+pub(super) fn spread_of(cx: &Context, ranking: &Ranking) -> Result<i128> {
+    match ranking.sorted.has_ties() {
+        true => centred_products(cx, ranking, ranking),
+        false => Ok(untied_squares(ranking.rows())),
+    }
+}
+
+pub(super) fn centred_products(cx: &Context, first: &Ranking, second: &Ranking) -> Result<i128> {
     let products = |rows: Range<usize>| {
         let ranks = first.doubled[rows.clone()].iter().zip(&second.doubled[rows]);
         // The products' high and low halves are summed separately, so no 64-bit lane overflows.

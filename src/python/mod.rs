@@ -30,9 +30,9 @@ mod _core {
         distributed::reduced::{
             exact_band, fit_reduced, merge_reduced, odm_band, reduce_rows, subset_sums,
         },
-        fidelity::compare::{difference, interval, standings, top_k},
+        fidelity::compare::{difference, interval, mean_regret, standings, top_k},
         fidelity::diagnosis::{by_parameter, resolution},
-        fidelity::metrics::{measure, percent_errors},
+        fidelity::metrics::{PreparedGroups, measure, metric_matrix, percent_errors},
         fidelity::pareto::{distances, front, layers},
         fidelity::plan::{plan, score_plan},
         fidelity::score::score,

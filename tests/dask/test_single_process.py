@@ -8,10 +8,11 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from partitioned import assert_same_model, assert_same_scores, counters, partitioned_at, sweep
-from support import FINITE, ORDERED, TIES, allow_undefined, columns
+from support import TIES, allow_undefined
 
 import fidcore
 import fidcore.dask as on_dask
+from fidcore.testing.strategies import columns
 
 NAMES = {"actual": "time", "estimated": "model", "others": "area"}
 FIT = {"target": "watts", "features": ["a", "b", "c"]}
@@ -29,7 +30,7 @@ def _in_this_thread():
 def tables(draw, kinds):
     """Draws a frame with missing values and groups, and the boundaries of its partitions."""
     n = draw(st.integers(1, 40))
-    frame = pd.DataFrame({name: draw(columns(each, n)) for name, each in kinds.items()})
+    frame = pd.DataFrame({name: draw(columns(n, values=each)) for name, each in kinds.items()})
     for name in draw(st.sets(st.sampled_from(list(kinds)))):
         gaps = draw(st.lists(st.booleans(), min_size=n, max_size=n))
         frame[name] = frame[name].astype("Int64" if frame[name].dtype == int else float).mask(gaps)
@@ -41,7 +42,7 @@ def tables(draw, kinds):
 @allow_undefined
 @brief
 @given(
-    tables({"time": FINITE, "area": FINITE, "model": ORDERED}),
+    tables({"time": "finite", "area": "finite", "model": "any"}),
     st.fixed_dictionaries(
         {
             "others": st.sampled_from([(), "area"]),
@@ -62,7 +63,7 @@ def test_any_partitioning_gives_the_same_scores(table, options, task_rows):
 
 @brief
 @given(
-    tables({"time": ORDERED, "area": ORDERED}),
+    tables({"time": "any", "area": "any"}),
     st.sampled_from([None, "app"]),
     st.sampled_from([(), "time"]),
 )

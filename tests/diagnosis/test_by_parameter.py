@@ -1,11 +1,11 @@
 import pickle
 
 import numpy as np
+import oracles
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import reference
 
 import fidcore
 from fidcore import by_parameter
@@ -35,12 +35,12 @@ def test_the_figures_match_the_reference(seed):
     actual, estimated, other = rng.normal(1, 1, (3, n)).round(rng.integers(0, 4))
     sign = rng.choice([-1, 1])
     found = by_parameter(actual, estimated, grid, others=other, maximize=[sign < 0, False])
-    chosen = (reference.neighbours(grid, at) for at in range(len(levels)))
-    assert_rows(found, [reference.on_pairs(actual, estimated, each) for each in chosen])
-    assert_rows(found.steps, [*reference.steps(actual, estimated, grid)])
+    chosen = (oracles.neighbours(grid, at) for at in range(len(levels)))
+    assert_rows(found, [oracles.on_pairs(actual, estimated, each) for each in chosen])
+    assert_rows(found.steps, [*oracles.steps(actual, estimated, grid)])
 
     weights = fidcore.pareto_weights(np.column_stack([sign * actual, other]))
-    costs = reference.inversion_costs(sign * actual, sign * estimated, grid, weights)
+    costs = oracles.inversion_costs(sign * actual, sign * estimated, grid, weights)
     assert found.inversions.cost.tolist() == pytest.approx(costs[:10])
     for each in found.inversions:
         rows, at = [each["better_row"], each["preferred_row"]], each["parameter"]

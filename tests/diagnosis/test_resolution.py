@@ -1,18 +1,19 @@
 import pickle
 
 import numpy as np
+import oracles
 import pytest
-import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ORDERED, SIZES, allow_undefined, columns
+from support import SIZES, allow_undefined
 
 import fidcore
+from fidcore.testing.strategies import columns
 
 
 def assert_matches(actual, estimated, edges):
     found = fidcore.resolution(actual, estimated, edges=edges)
-    pairs, accuracy, gap = reference.resolution(actual, estimated, found.edges)
+    pairs, accuracy, gap = oracles.resolution(actual, estimated, found.edges)
     np.testing.assert_equal((found.pairs, found.accuracy, found.gap), (pairs, accuracy, gap))
 
 
@@ -20,7 +21,7 @@ def assert_matches(actual, estimated, edges):
 @settings(max_examples=settings().max_examples // 4)
 @given(st.data(), SIZES, st.sampled_from([None, [0, 1.9], [0, 1, 2], [0.5, 1e300, np.inf]]))
 def test_any_values_match_the_reference(data, n, edges):
-    assert_matches(data.draw(columns(ORDERED, n)), data.draw(columns(ORDERED, n)), edges)
+    assert_matches(data.draw(columns(n, values="any")), data.draw(columns(n, values="any")), edges)
 
 
 def test_gaps_on_an_edge_round_as_the_formula_does(rng):

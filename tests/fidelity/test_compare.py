@@ -1,15 +1,16 @@
 import pickle
 
 import numpy as np
+import oracles
 import pandas as pd
 import patterns
 import pytest
-import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import MODERATE, TIES, allow_undefined, columns
+from support import TIES, allow_undefined
 
 from fidcore import DesignSpace, UndefinedMetricWarning
+from fidcore.testing.strategies import columns
 
 METRICS = ("fm_rho", "wfm_rho", "fm_tau", "wfm_tau")
 
@@ -30,16 +31,16 @@ def check_against_the_reference(space, first, second, confidence, ties):
     result = space.compare({"a": first, "b": second}, 0, confidence=confidence, ties=ties)
     x, w = space.values(0), space.weights
     for metric in METRICS:
-        if abs(reference.effective_size(metric, w) - 10) < 1e-9 and metric[0] == "w":
+        if abs(oracles.effective_size(metric, w) - 10) < 1e-9 and metric[0] == "w":
             continue
-        ends = [reference.interval(metric, x, y, w, confidence, ties) for y in (first, second)]
+        ends = [oracles.interval(metric, x, y, w, confidence, ties) for y in (first, second)]
         found = [result.interval(name, metric) for name in "ab"]
         np.testing.assert_allclose(found, ends, rtol=1e-7, atol=1e-7)
         difference = result.difference("a", "b", metric)
         if np.isnan(ends).any():
             assert np.isnan([difference.low, difference.high, difference.p_value]).all()
         else:
-            expected = reference.difference(metric, x, first, second, w, confidence, ties)
+            expected = oracles.difference(metric, x, first, second, w, confidence, ties)
             assert difference.to_dict() == pytest.approx(expected, rel=1e-7, abs=1e-7)
 
 
@@ -47,7 +48,7 @@ def check_against_the_reference(space, first, second, confidence, ties):
 @settings(max_examples=settings().max_examples // 5)
 @given(st.data(), st.integers(9, 24), st.sampled_from([0, 3]), st.floats(0.01, 0.999), TIES)
 def test_intervals_match_a_literal_jackknife(data, n, s, confidence, ties):
-    x, area, first, second = (data.draw(columns(MODERATE, n)) for _ in range(4))
+    x, area, first, second = (data.draw(columns(n, values="moderate")) for _ in range(4))
     space = DesignSpace(np.column_stack([x, area]), s=s)
     check_against_the_reference(space, first, second, confidence, ties)
 
@@ -124,7 +125,7 @@ def test_models_are_compared_on_the_rows_that_all_have(space, models):
     result = lenient.compare(pd.DataFrame(models), "time")
     assert {(each.n, each.omitted) for each in result.scores.values()} == {(280, 20)}
     x, y, w = (each[20:] for each in (points["time"], models["twin"], lenient.weights))
-    assert result.interval("twin") == pytest.approx(reference.interval("wfm_tau", x, y, w))
+    assert result.interval("twin") == pytest.approx(oracles.interval("wfm_tau", x, y, w))
     with pytest.raises(ValueError, match="models column 'fine' has 8 missing"):
         space.compare(models, "time")
     models["twin"][20:] = np.nan

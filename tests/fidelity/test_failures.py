@@ -8,10 +8,11 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import MODERATE, allow_undefined, assert_close, columns, spaces
+from support import allow_undefined, assert_close
 
 import fidcore
 from fidcore import DesignSpace, compare_table, front_table, rank_table, score, score_table, top_k
+from fidcore.testing.strategies import columns, design_spaces
 
 NAMES = {"actual": "time", "estimated": "model", "others": "area"}
 
@@ -29,13 +30,13 @@ def marked(runs, value, column="time", rows=(3, 70)):
 
 
 @allow_undefined
-@given(spaces(MODERATE, st.integers(3, 20)), st.data())
+@given(design_spaces(st.integers(3, 20), values="moderate"), st.data())
 def test_failed_designs_are_out_of_the_front_the_ranges_and_the_metrics(drawn, data):
     (points, maximize), junk = drawn, st.sampled_from([np.nan, np.inf, -1e300, 0])
     rows = data.draw(st.sets(st.integers(0, len(points) - 1), max_size=len(points) - 2))
     failed, estimated = (
         np.isin(range(len(points)), [*rows]),
-        data.draw(columns(MODERATE, len(points))),
+        data.draw(columns(len(points), values="moderate")),
     )
     points[failed] = data.draw(junk)
     for name, absent in (("front", False), ("rank", -1), ("distance", np.nan), ("weights", np.nan)):

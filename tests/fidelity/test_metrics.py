@@ -1,14 +1,15 @@
 import numpy as np
 import patterns
 import pytest
-import reference
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from support import ORDERED, SIZES, TIES, WEIGHTS, allow_undefined, assert_close, columns
+from support import SIZES, TIES, allow_undefined, assert_close
 
 import fidcore
 from fidcore import UndefinedMetricWarning, fm_rho, fm_tau, wfm_rho, wfm_tau
+from fidcore.testing import reference, strategies
+from fidcore.testing.strategies import columns
 
 PLAIN = ["fm_rho", "fm_tau", "fidelity_error"]
 WEIGHTED = ["wfm_rho", "wfm_tau"]
@@ -25,8 +26,8 @@ def call(library, name, actual, estimated, weights=None, **options):
 @allow_undefined
 @given(st.data(), SIZES, TIES)
 def test_match_the_reference(data, n, ties):
-    x, y, w = (data.draw(columns(kinds, n)) for kinds in (ORDERED, ORDERED, WEIGHTS))
-    assume(np.count_nonzero(w) >= 2)
+    x, y = (data.draw(columns(n, values="any")) for _ in range(2))
+    w = data.draw(strategies.weights(n))
     for name in PLAIN + WEIGHTED:
         assert_close(
             call(fidcore, name, x, y, w, ties=ties), call(reference, name, x, y, w, ties=ties)

@@ -3,11 +3,11 @@
 import moocore
 import numpy as np
 import pytest
-import reference
 from scipy import stats
 from support import allow_undefined, assert_close
 
 import fidcore
+from fidcore.testing import reference
 
 
 def column(rng, n):

@@ -2,18 +2,19 @@ import moocore
 import numpy as np
 import patterns
 import pytest
-import reference
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
-from support import FINITE, MODERATE, ORDERED, assert_close, spaces
+from support import assert_close
 
 from fidcore import pareto_distance, pareto_front, pareto_rank, pareto_weights
+from fidcore.testing import reference
+from fidcore.testing.strategies import design_spaces
 
 FUNCTIONS = [pareto_front, pareto_rank, pareto_distance, pareto_weights]
 
 
-@given(spaces(ORDERED, st.integers(1, 40)))
+@given(design_spaces(st.integers(1, 40), values="any"))
 def test_fronts_and_layers_match_the_reference(space):
     points, maximize = space
     assert (
@@ -22,7 +23,7 @@ def test_fronts_and_layers_match_the_reference(space):
     assert pareto_rank(points, maximize=maximize).tolist() == reference.pareto_rank(*space).tolist()
 
 
-@given(spaces(FINITE))
+@given(design_spaces(values="finite"))
 def test_distances_match_the_reference(space):
     points, maximize = space
     distances = pareto_distance(points, maximize=maximize)
@@ -30,7 +31,9 @@ def test_distances_match_the_reference(space):
     assert (distances[reference.pareto_front(*space)] == 0).all()
 
 
-@given(spaces(MODERATE), st.sampled_from([0, 0.5, 1000]), st.sampled_from([0.5, 1, 2]))
+@given(
+    design_spaces(values="moderate"), st.sampled_from([0, 0.5, 1000]), st.sampled_from([0.5, 1, 2])
+)
 def test_weights_match_the_reference(space, s, k):
     assert_close(
         pareto_weights(space[0], maximize=space[1], s=s, k=k),

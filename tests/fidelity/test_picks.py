@@ -4,15 +4,17 @@ import itertools
 import pickle
 
 import numpy as np
+import oracles
 import patterns
 import polars as pl
 import pytest
-import reference
 from hypothesis import given
 from hypothesis import strategies as st
-from support import MODERATE, SIZES, TIES, allow_undefined, assert_close, columns, spaces
+from support import SIZES, TIES, allow_undefined, assert_close
 
 from fidcore import DesignSpace, UndefinedMetricWarning, top_k
+from fidcore.testing import reference
+from fidcore.testing.strategies import columns, design_spaces
 
 SMALL = DesignSpace({"time": [1.0, 2, 3, 4], "area": [4, 3, 9, 1]})
 
@@ -28,7 +30,7 @@ def check_selection(space, points, estimates):
     for objective, values in estimates.items():
         believed[:, objective] = values
     # Rounding may order equal distances either way, so both sides use the same ones.
-    expected = reference.selection(points, believed, space.maximize, space.distance)
+    expected = oracles.selection(points, believed, space.maximize, space.distance)
     found = space.selection(estimates)
     assert sorted(points[found.picked].tolist()) == sorted(points[expected.pop("picked")].tolist())
     assert_close({name: getattr(found, name) for name in expected}, expected)
@@ -36,19 +38,19 @@ def check_selection(space, points, estimates):
 
 
 @allow_undefined
-@given(spaces(MODERATE), st.data(), TIES)
+@given(design_spaces(values="moderate"), st.data(), TIES)
 def test_profile_and_sweep_match_the_reference(drawn, data, ties):
     points, maximize = drawn
-    estimated = with_gaps(data, data.draw(columns(MODERATE, len(points))))
+    estimated = with_gaps(data, data.draw(columns(len(points), values="moderate")))
     space, kept = DesignSpace(points, maximize=maximize, nan_policy="omit"), ~np.isnan(estimated)
     found = space.profile(estimated, 0, ties=ties)
-    expected = reference.profile(points[kept, 0], estimated[kept], space.distance[kept], ties)
+    expected = oracles.profile(points[kept, 0], estimated[kept], space.distance[kept], ties)
     assert_close([found.distance, found.count, found.fm_tau], expected)
 
     s, k = [0, 7, 1000], [1, 2.5]
     sweep = space.sweep(estimated, 0, s=s, k=k, ties=ties)
     for row, column in np.ndindex(3, 2):
-        expected = reference.score(points, estimated, maximize, s[row], k[column], ties)
+        expected = oracles.score(points, estimated, maximize, s[row], k[column], ties)
         for name in ("wfm_rho", "wfm_tau", "wfm_rho_chance", "effective_n"):
             found = getattr(sweep, name)[row, column]
             assert found == pytest.approx(expected[name], rel=1e-9, abs=1e-9, nan_ok=True)
@@ -80,11 +82,13 @@ def test_the_profile_shows_a_reversed_front_that_the_score_hides(rng):
     assert space.selection({0: estimated}).recall < 0.1
 
 
-@given(spaces(MODERATE), st.data())
+@given(design_spaces(values="moderate"), st.data())
 def test_selection_matches_the_reference(drawn, data):
     points, maximize = drawn
     chosen = sorted(data.draw(st.sets(st.integers(0, points.shape[1] - 1))))
-    estimates = {objective: data.draw(columns(MODERATE, len(points))) for objective in chosen}
+    estimates = {
+        objective: data.draw(columns(len(points), values="moderate")) for objective in chosen
+    }
     if chosen:
         estimates[chosen[0]] = with_gaps(data, estimates[chosen[0]])
     check_selection(DesignSpace(points, maximize=maximize, nan_policy="omit"), points, estimates)
@@ -99,15 +103,13 @@ def test_selection_on_large_fronts(pattern, objectives, rng):
     check_selection(DesignSpace(points, maximize=scales < 0), points, dict(enumerate(noisy.T)))
 
 
-@given(spaces(MODERATE, st.integers(2, 8)), st.data())
+@given(design_spaces(st.integers(2, 8), values="moderate"), st.data())
 def test_random_adrs_is_the_mean_over_all_sets_of_picks(drawn, data):
     points, _ = drawn
-    found = DesignSpace(points).selection({0: data.draw(columns(MODERATE, len(points)))})
+    found = DesignSpace(points).selection({0: data.draw(columns(len(points), values="moderate"))})
     front = np.unique(points[reference.pareto_front(points)], axis=0)
     sets = itertools.combinations(points, found.n_picked)
-    assert_close(
-        found.random_adrs, np.mean([reference.adrs(front, np.array(each)) for each in sets])
-    )
+    assert_close(found.random_adrs, np.mean([oracles.adrs(front, np.array(each)) for each in sets]))
 
 
 def test_sampled_random_adrs_follows_the_seed_and_not_the_row_order(rng):
@@ -120,7 +122,7 @@ def test_sampled_random_adrs_follows_the_seed_and_not_the_row_order(rng):
     )
     assert space.selection({0: estimated}, seed=1).random_adrs != found.random_adrs
     front = np.unique(points[space.front], axis=0)
-    draws = [reference.adrs(front, rng.choice(points, found.n_picked, False)) for _ in range(500)]
+    draws = [oracles.adrs(front, rng.choice(points, found.n_picked, False)) for _ in range(500)]
     assert found.random_adrs == pytest.approx(np.mean(draws), rel=0.05)
 
 
@@ -140,11 +142,11 @@ def test_selection_with_omitted_rows_and_huge_values():
 
 @given(SIZES, st.data(), st.booleans())
 def test_top_k_matches_the_reference(n, data, maximize):
-    actual, estimated = (data.draw(columns(MODERATE, n)) for _ in range(2))
+    actual, estimated = (data.draw(columns(n, values="moderate")) for _ in range(2))
     estimated = with_gaps(data, estimated)
     count = data.draw(st.integers(1, np.isfinite(estimated).sum()))
     found = top_k(actual, estimated, count, maximize=maximize, nan_policy="omit")
-    expected = reference.top_k(actual, estimated, count, maximize)
+    expected = oracles.top_k(actual, estimated, count, maximize)
     assert_close({name: getattr(found, name) for name in expected}, expected)
 
 
@@ -153,7 +155,7 @@ def test_top_k_on_long_columns(pattern, rng):
     actual, estimated = patterns.PAIRS[pattern](rng, 50_000)
     for count, maximize in itertools.product([1, 10, 999, 25_000, 50_000], [False, True]):
         found = top_k(actual, estimated, count, maximize=maximize)
-        expected = reference.top_k(actual, estimated, count, maximize)
+        expected = oracles.top_k(actual, estimated, count, maximize)
         assert_close({name: getattr(found, name) for name in expected}, expected)
 
 

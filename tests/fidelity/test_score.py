@@ -3,15 +3,16 @@ import dataclasses
 import pickle
 
 import numpy as np
+import oracles
 import patterns
 import pytest
-import reference
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from support import MODERATE, TIES, allow_undefined, assert_close, columns, spaces
+from support import TIES, allow_undefined, assert_close, columns_with
 
 import fidcore
 from fidcore import DesignSpace, score
+from fidcore.testing.strategies import design_spaces
 
 # Table 3.1 of Javaid and Parameswaran.
 ACTUAL = [16_380, 16_900, 18_100, 18_800, 19_500, 20_100]
@@ -46,15 +47,19 @@ def test_the_worked_example():
 
 @allow_undefined
 @given(
-    st.data(), spaces(MODERATE), st.sampled_from([0, 3, 1000]), st.sampled_from([0.5, 1, 2]), TIES
+    st.data(),
+    design_spaces(values="moderate"),
+    st.sampled_from([0, 3, 1000]),
+    st.sampled_from([0.5, 1, 2]),
+    TIES,
 )
 def test_match_the_reference(data, space, s, k, ties):
     points, maximize = space
-    estimated = data.draw(columns([*MODERATE, st.sampled_from([1.0, 2.0, np.inf])], len(points)))
+    estimated = data.draw(columns_with(np.inf, len(points)))
     for column in (estimated, points[:, 0], points[:, -1]):
         column[data.draw(st.lists(st.integers(0, len(points) - 1), max_size=2))] = np.nan
     assume(np.sum(~np.isnan(points).any(axis=1) & ~np.isnan(estimated)) >= 2)
-    expected = reference.score(points, estimated, maximize, s, k, ties)
+    expected = oracles.score(points, estimated, maximize, s, k, ties)
     options = {"maximize": maximize, "s": s, "k": k, "nan_policy": "omit"}
     others = points[:, 1:]
     assert_close(score(points[:, 0], estimated, others, ties=ties, **options).to_dict(), expected)
@@ -72,7 +77,7 @@ def test_agrees_with_the_single_functions(pattern, n, rng):
     assert_close(result.fm_tau, fidcore.fm_tau(actual, estimated))
     assert_close(result.wfm_rho, fidcore.wfm_rho(actual, estimated, weights))
     assert_close(result.wfm_tau, fidcore.wfm_tau(actual, estimated, weights))
-    assert_close(result.mean_error, reference.percent_errors(actual, estimated).mean())
+    assert_close(result.mean_error, oracles.percent_errors(actual, estimated).mean())
     assert score(actual, estimated, area) == result
 
 

@@ -4,16 +4,17 @@ import itertools
 import pickle
 
 import numpy as np
+import oracles
 import patterns
 import polars as pl
 import pytest
-import reference
 from hypothesis import given
 from hypothesis import strategies as st
-from support import MODERATE, assert_close, columns, spaces
+from support import assert_close
 from test_score import ACTUAL, AREA, MODEL_2
 
 from fidcore import DesignSpace, compare_table, pareto_rank
+from fidcore.testing.strategies import columns, design_spaces
 
 SMALL = DesignSpace({"time": [1.0, 2, 3, 4], "area": [4, 3, 9, 1]})
 SEARCH = SMALL.search({"time": [1, 3, 2, 4]})
@@ -40,7 +41,7 @@ def test_the_worked_example():
     assert (search.to_adrs(0.01), search.to_recall(0.9), search.to_recall(0.75)) == (4, 6, 4)
 
 
-@given(spaces(MODERATE, st.integers(1, 7)), st.data())
+@given(design_spaces(st.integers(1, 7), values="moderate"), st.data())
 def test_curves_and_budgets_match_the_reference(drawn, data):
     points, maximize = drawn
     n, sign = len(points), np.where(maximize, -1, 1)
@@ -48,16 +49,16 @@ def test_curves_and_budgets_match_the_reference(drawn, data):
     failed = data.draw(flags.filter(lambda each: not each.all()))
     believed, estimates = points.copy(), {}
     for at in data.draw(st.sets(st.integers(0, points.shape[1] - 1), max_size=2)):
-        values = data.draw(columns(MODERATE, n))
+        values = data.draw(columns(n, values="moderate"))
         believed[:, at] = estimates[at] = np.where(data.draw(flags), np.nan, values)
     search = DesignSpace(points, maximize=maximize, failed=failed, nan_policy="omit").search(
         estimates
     )
 
-    expected = reference.search(points * sign, reference.search_layers(believed * sign), failed)
+    expected = oracles.search(points * sign, oracles.search_layers(believed * sign), failed)
     assert_close(curves(search), expected)
-    best_first = reference.search_layers(np.where(failed[:, None], np.nan, points * sign))
-    assert_close(curves(search.perfect), reference.search(points * sign, best_first, failed))
+    best_first = oracles.search_layers(np.where(failed[:, None], np.nan, points * sign))
+    assert_close(curves(search.perfect), oracles.search(points * sign, best_first, failed))
     target = data.draw(st.sampled_from([0.01, 0.25, 0.5, 0.9, 1]))
     assert search.to_adrs(target) == 1 + np.argmax(expected[0] <= target + 1e-12)
     assert search.to_recall(target) == 1 + np.argmax(expected[1] >= target - 1e-12)
@@ -68,7 +69,7 @@ def test_no_model_is_the_mean_over_shuffles(estimated):
     points = np.array([[2.0, 9], [3, 5], [4, 6], [6, 2], [7, 3]])
     shuffles = (np.column_stack([each, points[:, 1]]) for each in itertools.permutations(estimated))
     expected = np.mean(
-        [reference.search(points, reference.search_layers(each)) for each in shuffles], 0
+        [oracles.search(points, oracles.search_layers(each)) for each in shuffles], 0
     )
     space = DesignSpace(points, nan_policy="omit")
     found = [curves(space.search({0: estimated}, seed=seed).no_model) for seed in range(40)]
@@ -79,7 +80,7 @@ def test_no_model_is_the_mean_over_shuffles(estimated):
 def test_with_nothing_known_no_model_is_exactly_random():
     points = np.array([[2.0, 9], [3, 5], [4, 6], [3, 5], [7, 3]])
     found = curves(DesignSpace(points).search(points).no_model)
-    assert_close(found, reference.search(points, np.zeros(5)))
+    assert_close(found, oracles.search(points, np.zeros(5)))
 
 
 @pytest.mark.parametrize(("pattern", "objectives"), [("all front", 2), ("half front", 3)])
@@ -87,7 +88,7 @@ def test_drawn_orders_are_near_the_mean_and_agree_with_the_budgets(pattern, obje
     points, _ = noisy(rng, 2400, objectives, pattern)
     space = DesignSpace(points)
     search, front = space.search(np.ones_like(points)), points[space.front]
-    draws = [reference.adrs(front, rng.choice(points, 20, False)) for _ in range(150)]
+    draws = [oracles.adrs(front, rng.choice(points, 20, False)) for _ in range(150)]
     assert search.adrs(20) == pytest.approx(np.mean(draws), rel=0.1)
     assert search.recall(600) == pytest.approx(0.25)
     adrs = search.adrs(np.arange(1, 300))
@@ -101,7 +102,7 @@ def test_a_large_front_in_two_objectives_with_either_sign(scales, rng):
     turns, minimised = rng.permutation(600), points * np.sign(scales)
     space = DesignSpace(points, maximize=np.less(scales, 0))
     search = space.search(np.outer(turns, np.sign(scales)))
-    expected = [reference.adrs(minimised, minimised[turns < budget]) for budget in (1, 7, 300)]
+    expected = [oracles.adrs(minimised, minimised[turns < budget]) for budget in (1, 7, 300)]
     assert_close(search.adrs([1, 7, 300]), expected)
 
 

@@ -2,16 +2,17 @@ import csv
 import pickle
 
 import numpy as np
+import oracles
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import reference
 from hypothesis import given
 from hypothesis import strategies as st
-from support import MODERATE, allow_undefined, assert_close, columns
+from support import allow_undefined, assert_close, columns_with
 
 from fidcore import UndefinedMetricWarning, front_table, pareto_front, score, score_table
+from fidcore.testing import reference
 
 RUNS = {
     "app": ["b", "a", "b", "a", "b", "a", None, None],
@@ -40,9 +41,8 @@ def test_the_spector_spaces(data):
 @allow_undefined
 @given(st.data(), st.integers(2, 40), st.booleans())
 def test_each_group_is_its_own_space(data, n, maximize):
-    gappy = [*MODERATE, st.sampled_from([1.0, 2.0, 3.0, np.nan])]
-    table = {name: data.draw(columns(gappy, n)) for name in ("x", "area", "a", "b")}
-    table["group"] = data.draw(columns([st.integers(0, 2)], n))
+    table = {name: data.draw(columns_with(np.nan, n)) for name in ("x", "area", "a", "b")}
+    table["group"] = np.array(data.draw(st.lists(st.integers(0, 2), min_size=n, max_size=n)))
     points = np.column_stack([table["x"], table["area"]])
     options = {"by": "group", "maximize": ["area"] * maximize, "nan_policy": "omit"}
     result = score_table(table, actual="x", estimated=["a", "b"], others=["area"], **options)
@@ -60,7 +60,7 @@ def test_each_group_is_its_own_space(data, n, maximize):
         else:
             assert_close(
                 found.to_dict(),
-                reference.score(points[rows], table[estimate][rows], [False, maximize]),
+                oracles.score(points[rows], table[estimate][rows], [False, maximize]),
             )
 
 

@@ -3,15 +3,16 @@
 import pickle
 
 import numpy as np
+import oracles
 import pandas as pd
 import polars as pl
 import pytest
-import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import allow_undefined
 
 import fidcore
+from fidcore.testing import reference
 
 METRICS = "fm_tau", "wfm_tau", "fm_rho", "wfm_rho"
 briefly = settings(max_examples=settings().max_examples // 8)
@@ -45,7 +46,7 @@ def test_unweighted_metrics_match_the_reference(n, budget, levels, data):
     strata = np.array([int(code[0]) for code in codes])
     is_drawn = np.array([len(code) > 2 and code[2] != "0" for code in codes])
     is_drawn |= np.bincount(strata, ~plan.selected)[strata] == 0
-    tau, rho = reference.planned_metrics(
+    tau, rho = oracles.planned_metrics(
         np.where(failed, np.nan, actual), estimated, strata, is_drawn
     )
     expected = {"fm_tau": tau, "wfm_tau": tau, "fm_rho": rho, "wfm_rho": rho}
@@ -59,7 +60,7 @@ def test_a_space_that_is_simulated_in_full_is_scored_exactly(ties, budget):
     options = {"maximize": [True, False]}
     found = fidcore.plan(estimated, area, budget=budget, **options).score(actual, ties=ties, k=2)
     points = np.column_stack([actual, area])
-    expected = reference.score(points, estimated, [True, False], k=2, ties=ties)
+    expected = oracles.score(points, estimated, [True, False], k=2, ties=ties)
     for metric in METRICS:
         assert (getattr(found, metric), *found.interval(metric)) == pytest.approx(
             [expected[metric]] * 3

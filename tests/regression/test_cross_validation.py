@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-import reference
 
 import fidcore
 from fidcore import cross_validate
+from fidcore.testing import reference
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fidcore
 from fidcore import select_features
+from fidcore.testing import reference
 
 
 def squares(X, y, subset):

@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import FINITE, columns
 
 import fidcore
+from fidcore.testing.strategies import columns
 
 FITS = [fidcore.fit_ols, fidcore.fit_odm, fidcore.fit_aodm, fidcore.fit_robust]
 each_fit = pytest.mark.parametrize("fit", FITS)
@@ -143,7 +143,11 @@ def test_limits_on_subsets_are_refused_at_once():
 
 
 @each_fit
-@given(st.integers(1, 12).flatmap(lambda n: st.lists(columns(FINITE, n), min_size=2, max_size=6)))
+@given(
+    st.integers(1, 12).flatmap(
+        lambda n: st.lists(columns(n, values="finite"), min_size=2, max_size=6)
+    )
+)
 def test_any_finite_table_gives_a_finite_model_or_says_why_not(fit, table):
     try:
         model = fit(np.column_stack(table[1:]), table[0])

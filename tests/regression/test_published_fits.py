@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import power
 import pytest
-import reference
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fidcore
+from fidcore.testing import reference
 
 KINDS = ["normal", "normal", "whole", "rare", "constant", "copy", "sum"]
 
@@ -60,7 +60,7 @@ def check_published_methods(X, y, alpha):
     assert odm.inliers.tolist() == aodm.inliers.tolist() == kept.tolist()
     assert_same_model(odm, X, y, *reference.least_squares(X[kept], y[kept])[:2])
     assert odm.inclusion.tolist() == (np.ptp(X[kept], axis=0) > 0).tolist()
-    coef, intercept, inclusion = reference.aodm(X, y, kept)
+    coef, intercept, _, inclusion = reference.average_on(X, y, kept)
     assert_same_model(aodm, X, y, coef, intercept)
     np.testing.assert_allclose(aodm.inclusion, inclusion, atol=1e-7)
 
@@ -137,7 +137,7 @@ def test_aodm_on_collinear_counters(data):
     counters, y = power.armpm(data)[:2]
     for X, target in ((cores, table["Power A15"].to_numpy()), (counters[:, 3:12], y)):
         model = fidcore.fit_aodm(X, target)
-        coef, intercept, _ = reference.aodm(X, target, reference.odm_rows(X, target, 0.6))
+        coef, intercept, *_ = reference.fit_aodm(X, target)
         assert np.abs(model.predict(X) - (X @ coef + intercept)).max() < 1e-7 * target.std()
 
 
@@ -198,7 +198,7 @@ def test_alpha_sweep_scores_all_methods_under_one_mask(rng, held_out):
         mask = np.abs(test[1] - test[0] @ coef - intercept) <= alpha * sigma
         kept = reference.odm_rows(*train, alpha)
         odm = reference.least_squares(train[0][kept], train[1][kept])
-        models = (coef, intercept), odm, reference.aodm(*train, kept)
+        models = (coef, intercept), odm, reference.average_on(*train, kept)
         expected = [reference.inlier_error(test[1], test[0] @ m[0] + m[1], mask) for m in models]
         assert [sweep.ols[at], sweep.odm[at], sweep.aodm[at]] == pytest.approx(expected)
         assert sweep.kept[at] == mask.sum()

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-import reference
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 
 import fidcore
 from fidcore.sklearn import ODMRegressor, RobustRegressor
+from fidcore.testing import reference
 
 PUBLISHED = [fidcore.fit_ols, fidcore.fit_odm, fidcore.fit_aodm]
 FITS = [*PUBLISHED, fidcore.fit_robust]
@@ -29,9 +29,9 @@ def test_whole_weights_are_repeats_in_the_published_fits(seed, rows):
     expected = [
         reference.least_squares(X_all, y_all),
         reference.least_squares(X_all[kept], y_all[kept]),
-        reference.aodm(X_all, y_all, kept),
+        reference.average_on(X_all, y_all, kept),
     ]
-    for fit, (coef, intercept, _) in zip(PUBLISHED, expected, strict=True):
+    for fit, (coef, intercept, *_) in zip(PUBLISHED, expected, strict=True):
         model = fit(X, y, sample_weight=counts)
         np.testing.assert_allclose([*model.coef, model.intercept], [*coef, intercept], rtol=1e-9)
     assert model.inliers.repeat(counts).tolist() == kept.tolist()

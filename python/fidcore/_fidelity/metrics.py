@@ -5,6 +5,7 @@ from typing import TypedDict, Unpack, overload
 import numpy as np
 
 from fidcore import _core
+from fidcore._fidelity.grouped import groups_by, rank_groups
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_column, as_columns
 from fidcore._input.errors import warn_of_caveats
@@ -12,6 +13,7 @@ from fidcore._types import Floats, ManyColumns, NanPolicy, OneColumn, Ties, Valu
 
 
 class _Options(TypedDict, total=False):
+    by: Values
     ties: Ties
     nan_policy: NanPolicy
 
@@ -21,7 +23,12 @@ def fm_rho(actual: Values, estimated: OneColumn, **options: Unpack[_Options]) ->
 @overload
 def fm_rho(actual: Values, estimated: ManyColumns, **options: Unpack[_Options]) -> Floats: ...
 def fm_rho(
-    actual: Values, estimated: Values, *, ties: Ties = "adjusted", nan_policy: NanPolicy = "raise"
+    actual: Values,
+    estimated: Values,
+    *,
+    by: Values = None,
+    ties: Ties = "adjusted",
+    nan_policy: NanPolicy = "raise",
 ) -> float | Floats:
     """Spearman's ρ between actual and estimated values.
 
@@ -31,6 +38,9 @@ def fm_rho(
     Args:
         actual: The true value of each design.
         estimated: A model's estimate for each design, or a table with a column for each model.
+        by: A label for each design, or a table of labels, to get the mean of the metric over their
+            groups. A group whose estimates are constant scores no better than chance, and one whose
+            actual values are constant is left out.
         ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equation.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
 
@@ -46,7 +56,7 @@ def fm_rho(
         >>> round(fidcore.fm_rho([3, 3, 5, 8], [1, 2, 2, 9]), 4)
         0.8333
     """
-    return _measure("fm_rho", actual, estimated, None, ties, nan_policy)
+    return _measure("fm_rho", actual, estimated, None, by, ties, nan_policy)
 
 
 @overload
@@ -54,7 +64,12 @@ def fm_tau(actual: Values, estimated: OneColumn, **options: Unpack[_Options]) ->
 @overload
 def fm_tau(actual: Values, estimated: ManyColumns, **options: Unpack[_Options]) -> Floats: ...
 def fm_tau(
-    actual: Values, estimated: Values, *, ties: Ties = "adjusted", nan_policy: NanPolicy = "raise"
+    actual: Values,
+    estimated: Values,
+    *,
+    by: Values = None,
+    ties: Ties = "adjusted",
+    nan_policy: NanPolicy = "raise",
 ) -> float | Floats:
     """Kendall's τ between actual and estimated values.
 
@@ -65,6 +80,9 @@ def fm_tau(
     Args:
         actual: The true value of each design.
         estimated: A model's estimate for each design, or a table with a column for each model.
+        by: A label for each design, or a table of labels, to get the mean of the metric over their
+            groups. A group whose estimates are constant scores no better than chance, and one whose
+            actual values are constant is left out.
         ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equation.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
 
@@ -79,8 +97,10 @@ def fm_tau(
     Examples:
         >>> fidcore.fm_tau([3, 3, 5, 8], [1, 2, 2, 9])
         0.8
+        >>> fidcore.fm_tau([1, 2, 7, 8], [1, 2, 9, 9], by=["a", "a", "b", "b"])
+        0.5
     """
-    return _measure("fm_tau", actual, estimated, None, ties, nan_policy)
+    return _measure("fm_tau", actual, estimated, None, by, ties, nan_policy)
 
 
 @overload
@@ -90,7 +110,12 @@ def fidelity_error(
     actual: Values, estimated: ManyColumns, **options: Unpack[_Options]
 ) -> Floats: ...
 def fidelity_error(
-    actual: Values, estimated: Values, *, ties: Ties = "adjusted", nan_policy: NanPolicy = "raise"
+    actual: Values,
+    estimated: Values,
+    *,
+    by: Values = None,
+    ties: Ties = "adjusted",
+    nan_policy: NanPolicy = "raise",
 ) -> float | Floats:
     """How far the estimated order is from the actual one, in percent.
 
@@ -99,6 +124,9 @@ def fidelity_error(
     Args:
         actual: The true value of each design.
         estimated: A model's estimate for each design, or a table with a column for each model.
+        by: A label for each design, or a table of labels, to get the mean of the metric over their
+            groups. A group whose estimates are constant scores no better than chance, and one whose
+            actual values are constant is left out.
         ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equation.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
 
@@ -114,7 +142,7 @@ def fidelity_error(
         >>> fidcore.fidelity_error([1, 2, 3, 4, 5, 6], [5, 1, 4, 3, 2, 6])
         40.0
     """
-    return _measure("fidelity_error", actual, estimated, None, ties, nan_policy)
+    return _measure("fidelity_error", actual, estimated, None, by, ties, nan_policy)
 
 
 @overload
@@ -130,6 +158,7 @@ def wfm_rho(
     estimated: Values,
     weights: Values,
     *,
+    by: Values = None,
     ties: Ties = "adjusted",
     nan_policy: NanPolicy = "raise",
 ) -> float | Floats:
@@ -143,6 +172,9 @@ def wfm_rho(
         actual: The true value of each design.
         estimated: A model's estimate for each design, or a table with a column for each model.
         weights: A finite, non-negative weight for each design, such as its `pareto_weights`.
+        by: A label for each design, or a table of labels, to get the mean of the metric over their
+            groups. A group whose estimates are constant scores no better than chance, and one whose
+            actual values are constant is left out.
         ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equation.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
 
@@ -158,7 +190,9 @@ def wfm_rho(
         >>> fidcore.wfm_rho([1, 2, 3, 4], [1, 2, 4, 3], weights=[1, 1, 0, 0])
         1.0
     """
-    return _measure("wfm_rho", actual, estimated, as_column(weights, "weights"), ties, nan_policy)
+    return _measure(
+        "wfm_rho", actual, estimated, as_column(weights, "weights"), by, ties, nan_policy
+    )
 
 
 @overload
@@ -174,6 +208,7 @@ def wfm_tau(
     estimated: Values,
     weights: Values,
     *,
+    by: Values = None,
     ties: Ties = "adjusted",
     nan_policy: NanPolicy = "raise",
 ) -> float | Floats:
@@ -186,6 +221,9 @@ def wfm_tau(
         actual: The true value of each design.
         estimated: A model's estimate for each design, or a table with a column for each model.
         weights: A finite, non-negative weight for each design, such as its `pareto_weights`.
+        by: A label for each design, or a table of labels, to get the mean of the metric over their
+            groups. A group whose estimates are constant scores no better than chance, and one whose
+            actual values are constant is left out.
         ties: `"adjusted"` allows for tied values. `"published"` follows the paper's equation.
         nan_policy: `"raise"` refuses missing values, and `"omit"` leaves their rows out.
 
@@ -201,7 +239,9 @@ def wfm_tau(
         >>> fidcore.wfm_tau([1, 2, 3], [1, 3, 2], weights=[4, 2, 1])
         0.5
     """
-    return _measure("wfm_tau", actual, estimated, as_column(weights, "weights"), ties, nan_policy)
+    return _measure(
+        "wfm_tau", actual, estimated, as_column(weights, "weights"), by, ties, nan_policy
+    )
 
 
 def _measure(
@@ -209,6 +249,7 @@ def _measure(
     actual: Values,
     estimated: Values,
     weights: Columns | None,
+    by: Values,
     ties: Ties,
     nan_policy: NanPolicy,
 ) -> float | Floats:
@@ -218,6 +259,11 @@ def _measure(
     )
     if estimates.indexes or (weights and weights.indexes):
         check_alignment(truth, estimates, weights)
+    if by is not None:
+        groups = groups_by(by, "by", nan_policy, truth, estimates, weights)
+        ranked = rank_groups(metric, truth, weights, groups, nan_policy)
+        means = ranked.means(estimates, ties, nan_policy)
+        return means[0] if estimates.is_single else np.array(means)
     results = _core.measure(metric, truth, estimates, weights, ties, nan_policy)
     value, caveat = results[0]
     if estimates.is_single and caveat is None:

@@ -34,7 +34,7 @@ _KINDS = {
 
 
 def kind_of(value: object) -> str:
-    """Returns a key of `_KINDS`, "arrow source" or "". It imports no library."""
+    """Returns a key of `_KINDS`, "arrow source", "tensor" or "". It imports no library."""
     value_type: type = type(value)
     return _kind_of_type(value_type)
 
@@ -46,7 +46,13 @@ def _kind_of_type(value_type: type) -> str:
         if issubclass(value_type, loaded):
             return kind
     exports_arrow = any(hasattr(value_type, f"__arrow_c_{each}__") for each in ("stream", "array"))
-    return "arrow source" if exports_arrow else ""
+    if exports_arrow:
+        return "arrow source"
+    is_like_torch = hasattr(value_type, "detach") and hasattr(value_type, "cpu")
+    is_like_jax = (
+        hasattr(value_type, "__array_namespace__") and np.generic not in value_type.__mro__
+    )
+    return "tensor" if is_like_torch or is_like_jax else ""
 
 
 def as_known(values: Any) -> Any:

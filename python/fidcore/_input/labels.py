@@ -11,7 +11,7 @@ from fidcore._input.alignment import check_alignment, row_indexes
 from fidcore._input.columns import Columns, as_column
 from fidcore._input.errors import fault
 from fidcore._input.frames import as_known, kind_of
-from fidcore._input.numbers import is_missing, plain_arrow, to_array
+from fidcore._input.numbers import from_any, is_missing, plain_arrow, to_array
 from fidcore._types import NanPolicy, Values
 
 
@@ -54,6 +54,9 @@ def number_labels(column: Values, label: str) -> Groups:
     if isinstance(column, str):
         raise ValueError(f"{label} must be a label for each row, not the text {column!r}")
     column = column.to_numpy() if kind_of(column) == "xarray" else as_known(column)
+    # The items of a tensor are tensors too, and torch's are equal only to themselves.
+    if kind_of(column[0] if type(column) is list and column else column) == "tensor":
+        column = from_any(column, label)
     if (plain := _plain_numbers(column)) is not None:
         found = _core.number_values(as_column(plain, label))
         if type(column) is list:

@@ -44,7 +44,7 @@ def to_array(values: Any, label: str, by_order: bool = False) -> NDArray[Any]:
             return _from_polars(values)
         case "arrow array":
             return _from_arrow(values)
-    return _from_sequence(values, label)
+    return from_any(values, label)
 
 
 def to_numbers(array: NDArray[Any], label: str, words: Collection[str] = ()) -> NDArray[Any]:
@@ -60,6 +60,8 @@ def to_numbers(array: NDArray[Any], label: str, words: Collection[str] = ()) -> 
     if kind in "OUST":
         items = [_from_text(each, words) for each in array.tolist()] if words else array.tolist()
         array, mask = _from_objects(items, mask, label)
+    elif kind == "V" and np.can_cast(array.dtype, np.float32):
+        array = array.astype(np.float64)  # JAX has such types, as for bfloat16.
     elif kind not in _WIDE:
         raise ValueError(f"{label} must hold real numbers, not {array.dtype}")
     elif array.itemsize > 8:
@@ -193,13 +195,37 @@ def _with_nulls_masked(values: Any) -> NDArray[Any]:
     return np.ma.array(np.asarray(values.fill_null(0)), mask=np.asarray(values.is_null()))
 
 
-def _from_sequence(values: Any, label: str) -> NDArray[Any]:
+def _from_tensor(tensor: Any) -> NDArray[Any]:
+    """Takes a tensor out of its graph and off its device, which JAX's do by themselves."""
+    if not hasattr(tensor, "detach"):
+        return np.asarray(tensor)
+    tensor = tensor.detach().cpu()
+    try:
+        return np.asarray(tensor.numpy())
+    except TypeError:
+        # NumPy lacks types such as bfloat16, all of whose values float32 holds.
+        return np.asarray(tensor.float().numpy())
+
+
+def from_any(values: Any, label: str) -> NDArray[Any]:
+    """Converts a tensor, a sequence, or anything else that NumPy can."""
     if type(values) is list and (floats := floats_of_list(values)) is not None:
         return floats
     try:
+        if kind_of(values) == "tensor":
+            return _from_tensor(values)
+        if isinstance(values, list | tuple) and "tensor" in map(kind_of, values[:1]):
+            values = [_from_tensor(at)[()] if kind_of(at) == "tensor" else at for at in values]
         array = np.asarray(values)
-    except ValueError:
-        raise ValueError(f"{label} has rows of unequal length") from None
+    except MemoryError:
+        raise
+    except Exception as error:
+        if isinstance(error, ValueError) and isinstance(values, list | tuple):
+            raise ValueError(f"{label} has rows of unequal length") from None
+        why = str(error).strip().partition("\n")[0]
+        raise ValueError(
+            f"{label} is a {type(values).__name__} that gives no array: {why}"
+        ) from None
     # NumPy turns numbers beside text into text, and rounds large integers beside floats.
     rounded = array.dtype == np.float64 and (np.abs(array) >= EXACT_INTEGERS).any()
     if isinstance(values, list | tuple) and (rounded or array.dtype.kind in "US"):

@@ -13,6 +13,7 @@ with _packaging.needs_extra("plot"):
     from fidcore.plot._designs import design_space, ranks
     from fidcore.plot._diagnosis import by_parameter, resolution
     from fidcore.plot._fits import fit, groups, inclusion
+    from fidcore.plot._matrix import matrix
     from fidcore.plot._search import search
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "fit",
     "groups",
     "inclusion",
+    "matrix",
     "profile",
     "ranks",
     "resolution",

@@ -82,6 +82,16 @@ def label_rows(ax: Axes, names: Iterable[object]) -> None:
     ax.tick_params(axis="y", length=0)
 
 
+def label_cells(ax: Axes, places: Sequence[int], names: Iterable[object]) -> None:
+    """Names the same rows and columns of a square image."""
+    texts = [shorten(name, _LONGEST_TICK) for name in names]
+    style = {"size": "small", **_LITERAL_TEXT}
+    ax.set_yticks(places, texts, **style)
+    ax.set_xticks(places, texts, rotation=45, ha="right", rotation_mode="anchor", **style)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+
+
 def legend(ax: Axes, entries: Mapping[Any, Artist] | Sequence[tuple[Any, Artist]]) -> None:
     """Puts the legend above the axes, in as many columns as their width allows."""
     names, handles = zip(

@@ -68,6 +68,21 @@ pub fn top_k(
     record! { precision, regret, best, best_picked }
 }
 
+#[pyfunction]
+pub fn mean_regret(
+    actual: Columns,
+    estimated: Columns,
+    count: usize,
+    maximize: bool,
+    groups: Option<GroupNumbers>,
+) -> PyResult<f64> {
+    let call = Call::new([&actual, &estimated])?.descending(if maximize { &[0, 1] } else { &[] });
+    let (work, groups) = (call.rows() / 4, GroupNumbers::or_whole(&groups)?);
+    call.run_sized(work, |cx, columns| {
+        decisions::mean_regret(cx, &[columns[0].view(), columns[1].view()], count, groups)
+    })
+}
+
 /// Returns the record of `score`, and a record of each estimate's standing in its group.
 #[pyfunction]
 pub fn standings(

@@ -4,7 +4,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::logs::Tool;
-use crate::metrics::{MetricKind, Ties};
+use crate::metrics::{Metric, MetricKind, Ties};
 use crate::order::NanPolicy;
 use crate::pareto::Falloff;
 use crate::python::fidelity::search::Level;
@@ -40,6 +40,7 @@ from_words!(MetricKind, "metric",
     "fm_rho" => FmRho, "wfm_rho" => WfmRho, "fm_tau" => FmTau, "wfm_tau" => WfmTau);
 from_words!(Tool, "tool", "gem5" => Gem5, "mcpat" => Mcpat, "perf" => Perf);
 from_words!(Level, "level", "model" => Model, "perfect" => Perfect, "no_model" => NoModel);
+from_words!(Metric, "metric", "fm_rho" => Rho, "wfm_rho" => WeightedRho, "fm_tau" => Tau, "wfm_tau" => WeightedTau, "fidelity_error" => FidelityError);
 from_words!(Ties, "ties", "adjusted" => Adjusted, "published" => Published);
 from_words!(NanPolicy, "nan_policy", "raise" => Raise, "omit" => Omit);
 

@@ -49,7 +49,9 @@ CALLS = {
         f"pareto_{name}": _plain(getattr(fidcore, f"pareto_{name}"), "points")
         for name in ("front", "rank", "distance", "weights")
     },
-    "fidelity_matrix": _plain(fidcore.fidelity_matrix, "points"),
+    "fidelity_matrix": lambda a: fidcore.fidelity_matrix(
+        {"x": a["x"], "y": a["y"]}, nan_policy=a["nan_policy"]
+    ),
     "by": lambda a: fidcore.wfm_tau(
         a["x"], a["y"], a["w"], by=a["groups"], nan_policy=a["nan_policy"]
     ),

@@ -30,6 +30,7 @@ def lightgbm_metric(
     count: int | None = None,
     maximize: bool | None = None,
     by: Values = None,
+    weights: Values = None,
 ) -> Callable[..., tuple[str, float, bool]]:
     """Make an evaluation metric for LightGBM's `feval` or `eval_metric`.
 
@@ -42,6 +43,7 @@ def lightgbm_metric(
         count: For regret, how many rows to pick in each group. By default it is 1.
         maximize: For regret, whether higher labels are better. By default they are not.
         by: A label for each row of the only data set evaluated, in place of its query groups.
+        weights: Likewise a weight for each row, in place of those of the data set.
 
     Returns:
         The function to pass to LightGBM.
@@ -53,7 +55,7 @@ def lightgbm_metric(
         >>> lightgbm_metric("fm_tau")([1, 2, 3, 4], [0.1, 0.2, 0.4, 0.3], None, [2, 2])
         ('fm_tau', 0.0, True)
     """
-    return _LightGBMMetric(as_criterion(metric, count, maximize), by)
+    return _LightGBMMetric(as_criterion(metric, count, maximize), by, weights)
 
 
 def xgboost_metric(
@@ -62,6 +64,7 @@ def xgboost_metric(
     count: int | None = None,
     maximize: bool | None = None,
     by: Values = None,
+    weights: Values = None,
 ) -> Callable[..., Any]:
     """Make an evaluation metric for XGBoost's `custom_metric` or `eval_metric`.
 
@@ -74,6 +77,7 @@ def xgboost_metric(
         count: For regret, how many rows to pick in each group. By default it is 1.
         maximize: For regret, whether higher labels are better. By default they are not.
         by: A label for each row of the only data set evaluated, in place of its query groups.
+        weights: Likewise a weight for each row, in place of those of the data set.
 
     Returns:
         The function to pass to XGBoost.
@@ -85,7 +89,7 @@ def xgboost_metric(
         >>> xgboost_metric("regret", count=2)([10, 11, 12, 20], [3, 1, 2, 4])
         0.1
     """
-    return _XGBoostMetric(as_criterion(metric, count, maximize), by)
+    return _XGBoostMetric(as_criterion(metric, count, maximize), by, weights)
 
 
 class _DataSet(NamedTuple):
@@ -97,15 +101,22 @@ class _DataSet(NamedTuple):
 class _Metric:
     """Knows a data set by its contents, since the libraries may pass new arrays in each round."""
 
-    def __init__(self, criterion: Criterion, by: Values) -> None:
-        self._criterion, self._by = criterion, by
+    _other_library: str
+
+    def __init__(self, criterion: Criterion, by: Values, weights: Values) -> None:
+        self._criterion, self._by, self._weights = criterion, by, weights
         self._seen: tuple[_DataSet, ...] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._criterion, self._by)
+        return type(self), (self._criterion, self._by, self._weights)
 
     def __repr__(self) -> str:
         return f"<fidcore metric {self._criterion.name}>"
+
+    def _of_data_set(self, predicted: Values, data: Any) -> float:
+        if (library := type(data).__module__.partition(".")[0]) == self._other_library:
+            raise ValueError(f"this metric is not for {library}; use {library}_metric")
+        return self._value(data.get_label(), predicted, data.get_weight(), data.get_group())
 
     def _value(self, labels: Values, predicted: Values, weights: Values, sizes: Values) -> float:
         given = {"the labels": labels, "the weights": weights, "the sizes of the groups": sizes}
@@ -125,38 +136,49 @@ class _Metric:
         self, labels: NDArray[Any], weights: NDArray[Any], sizes: NDArray[Any]
     ) -> Callable[[Columns], float]:
         actual, groups = as_column(labels, "the labels"), None
-        if self._by is not None:
-            groups = groups_by(self._by, "by", "raise", actual)
-        elif len(sizes):
+        column = as_column(weights, "the weights") if len(weights) else None
+        try:
+            if self._weights is not None:
+                actual.check_lengths(column := as_column(self._weights, "weights"))
+            if self._by is not None:
+                groups = groups_by(self._by, "by", "omit", actual)
+        except ValueError as error:
+            raise ValueError(
+                f"{error}; by and weights are for the only data set evaluated"
+            ) from None
+        if groups is None and len(sizes):
             if sizes.sum() != len(labels) or (sizes % 1).any() or sizes.min() < 0:
                 raise ValueError(f"the sizes of the groups must add up to the {len(labels):,} rows")
             numbers = np.arange(len(sizes), dtype=np.uint32).repeat(sizes.astype(np.intp))
             groups = Groups(numbers, range(len(sizes)))
-        column = as_column(weights, "the weights") if len(weights) else None
         return self._criterion.prepare(actual, column, groups)
 
 
 class _LightGBMMetric(_Metric):
+    _other_library = "xgboost"
+
     def __call__(
         self, first: Values, second: Any, weight: Values = None, group: Values = None
     ) -> tuple[str, float, bool]:
         """`train` passes predictions and a data set, and the scikit-learn classes pass arrays."""
         if hasattr(second, "get_label"):
-            value = self._value(second.get_label(), first, second.get_weight(), second.get_group())
+            value = self._of_data_set(first, second)
         else:
             value = self._value(first, second, weight, group)
         return self._criterion.name, value, not self._criterion.is_loss
 
 
 class _XGBoostMetric(_Metric):
-    def __init__(self, criterion: Criterion, by: Values) -> None:
-        super().__init__(criterion, by)
+    _other_library = "lightgbm"
+
+    def __init__(self, criterion: Criterion, by: Values, weights: Values) -> None:
+        super().__init__(criterion, by, weights)
         self.__name__ = criterion.name + "_loss" * (not criterion.is_loss)
 
     def __call__(self, first: Values, second: Any, sample_weight: Values = None) -> Any:
         """`train` passes predictions and a data set, and the scikit-learn classes pass arrays."""
         if hasattr(second, "get_label"):
-            value = self._value(second.get_label(), first, second.get_weight(), second.get_group())
+            value = self._of_data_set(first, second)
             return self.__name__, self._as_loss(value)
         # XGBRanker takes the mean of a call for each group, which one NaN would spoil.
         with without_warnings():

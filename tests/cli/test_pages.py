@@ -61,7 +61,7 @@ def test_the_fit_page(report):
     page = report("fit", EXAMPLES / "power/counters.csv", flags)
     assert page.text.index("does clearly better on all rows") < page.text.index("Held-out error")
     assert "turns on whether" in page.text
-    for part in ("training range", "90% prediction interval", "whose hash is", "seed: 0"):
+    for part in ("training range", "90% prediction interval", "whose hash is", "seed (0)"):
         assert part in page.text
     parts, observed, inclusion, alphas, _ = page.pictures()
     assert "(constant)" in parts

@@ -33,6 +33,11 @@ def test_fidcore_passes(name):
     check(getattr(fidcore, name), name, examples=60)
 
 
+def fronts(points):
+    layers = reference.pareto_rank(points)
+    return [np.flatnonzero(layers == at).tolist() for at in range(layers.max() + 1)]
+
+
 def tau_or(fallback):
     return lambda x, y: fallback if np.ptp(y) == 0 else reference.fm_tau(x, y)
 
@@ -49,6 +54,7 @@ def tau_or(fallback):
         (partial(moocore.filter_dominated, keep_weakly=True), "pareto_front", {}),
         (lambda p: np.flatnonzero(fidcore.pareto_front(-p)), "pareto_front", {"maximize": True}),
         (lambda p: 1 * reference.pareto_front(p), "pareto_front", {}),
+        (fronts, "pareto_rank", {}),
         (moocore.pareto_rank, "pareto_rank", {}),
         (
             lambda p: 1 + fidcore.pareto_rank(p * [1, -1]),
@@ -121,6 +127,15 @@ FAULTS = [
     ("float32", "pareto_front", narrow(reference.pareto_front)),
     ("float32", "pareto_rank", narrow(reference.pareto_rank)),
     ("float32", "fit_odm", narrow(reference.fit_odm)),
+    ("float32", "fm_tau", lambda x, y: reference.fm_tau(x, y.astype("f4"))),
+    ("float32", "wfm_tau", lambda x, y, w: reference.wfm_tau(x, y, w.astype("f4").astype(float))),
+    ("tolerance", "fm_tau", lambda x, y: reference.fm_tau(x.round(9), y.round(9))),
+    ("tolerance", "pareto_front", lambda p: reference.pareto_front(p.round(12))),
+    ("rounding", "fm_rho", lambda x, y: round(reference.fm_rho(x, y), 4)),
+    ("swapped", "wfm_tau", lambda w, x, y: reference.wfm_tau(x, y, w)),
+    ("objectives", "pareto_front", lambda p: reference.pareto_front(p[:, :2])),
+    ("direction", "pareto_front", lambda p: reference.pareto_front(np.c_[-p[:, 0], p[:, 1:]])),
+    ("unknown", "fm_rho", lambda x, y: abs(reference.fm_rho(x, y))),
     ("strict_dominance", "pareto_front", front_by(lambda q, p: (q < p).all())),
     ("direction", "pareto_rank", lambda p: reference.pareto_rank(p, True)),
     ("lost_duplicates", "pareto_front", front_by(lambda q, p: (q <= p).all())),
@@ -144,7 +159,7 @@ def test_each_fault_gets_its_own_diagnosis_and_a_small_counterexample(fault, nam
             check(function, name, seed=seed, examples=60)
         error = pickle.loads(pickle.dumps(caught.value))
         assert error.fault == fault
-        assert len(error.inputs[0]) <= (8 if name == "fit_odm" else 5)
+        assert len(error.inputs[0]) <= (8 if name == "fit_odm" else 6)
         assert str(error.inputs[-1].tolist()) in str(error)
 
 

@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 import fidcore
+import fidcore.testing
 
 ACTUAL, ESTIMATED, GROUPS = [1.0, 2.0, 3.0, 4.0], [0.5, 0.25, 2.0, 8.0], [0, 0, 1, 1]
 
@@ -68,6 +69,15 @@ def test_torch():
     assert fidcore.fm_tau(ACTUAL, list(outputs), by=list(torch.tensor(GROUPS))) == 0
     assert fidcore.fm_rho(ESTIMATED, outputs[:, None]).tolist() == [1]
     assert fidcore.fm_tau(torch.arange(4) + 2**60, ACTUAL) == 1
+    assert fidcore.pareto_front(list(zip(outputs, -outputs, strict=True))).all()
+    fidcore.testing.check(
+        lambda x, y: torch.tensor(fidcore.fm_tau(x, y), dtype=float, requires_grad=True), "fm_tau"
+    )
+    with pytest.raises(ValueError, match="nonnegative must be one bool"):
+        fidcore.fit_ols(np.eye(4, 2), ACTUAL, nonnegative=torch.tensor([False, True]))
+    points = torch.tensor([[1, 1], [2, 2]])
+    assert fidcore.pareto_front(points, maximize=torch.tensor([True, False])).all()
+    assert fidcore.DesignSpace(ACTUAL).sweep(ESTIMATED, 0, s=outputs).s.tolist() == ESTIMATED
     assert (outputs.requires_grad, outputs.grad) == (True, None)
     for wrong in (torch.empty(4, device="meta"), torch.ones(4).to_sparse(), torch.ones(4) * 1j):
         with pytest.raises(ValueError, match=r"^estimated "):

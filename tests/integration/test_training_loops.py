@@ -134,12 +134,20 @@ def test_changed_labels_are_ranked_again():
     assert metric(labels, [1, 2, 3])[1] == 1
     labels *= -1
     assert metric(labels, [1, 2, 3])[1] == -1
-    assert lightgbm_metric("regret", count=9, maximize=True)([1, 4], [0, 0]) == (
-        "regret@9",
-        0,
-        False,
-    )
-    assert lightgbm_metric("regret", maximize=True)([1, 4], [0, 0])[1] == 0.75
+
+
+def test_regret_warns_where_it_can_tell_no_models_apart():
+    assert lightgbm_metric("regret", maximize=True)([1, 4], [0, 0]) == ("regret@1", 0.75, False)
+    for count, labels, message in ((9, [1, 4], "picks every row"), (1, [0, 4], "is infinite")):
+        with pytest.warns(fidcore.UndefinedMetricWarning, match=message):
+            lightgbm_metric("regret", count=count)(labels, [0, 0])
+
+
+def test_weights_within_query_groups_and_the_wrong_library():
+    data = xgboost.DMatrix(np.zeros((3, 1)), [1, 2, 3], qid=[0, 0, 0])
+    assert xgboost_metric("wfm_tau", weights=[4, 2, 1])([1, 3, 2], data) == ("wfm_tau_loss", 0.5)
+    with pytest.raises(ValueError, match="not for xgboost; use xgboost_metric"):
+        lightgbm_metric()([1, 3, 2], data)
 
 
 @pytest.mark.parametrize("make", [scorer, lightgbm_metric, xgboost_metric])
@@ -158,10 +166,11 @@ def test_bad_options_are_named(make):
 def test_bad_data_is_named(name):
     for by, given, message in (
         (None, ([1, 2], np.ones((2, 3))), "the predictions must be one column"),
-        (None, ([1, 2], [1, np.nan]), "the predictions has 1 missing"),
+        (None, ([1, 2], [1, np.nan]), "the predictions has a missing value at row 1$"),
         (None, ([1, 2], [1, 2, 3]), "the predictions has 3 rows"),
         (None, ([1, 2], [1, 2], None, [1, 2]), "must add up to the 2 rows"),
         (None, ([], []), "the labels has no rows"),
+        ([0, None], ([1, 2], [1, 2]), "the groups have no label at row 1"),
         ([0, 0, 1], ([1, 2], [1, 2]), "by has 3 rows, but the labels has 2"),
     ):
         with pytest.raises(ValueError, match=message):

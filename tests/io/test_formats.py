@@ -190,6 +190,7 @@ def test_a_prediction_has_one_decimal_mark(cli, tmp_path):
     cli("fit", file, "--target watts --feature ipc --method ols -o", model := tmp_path / "m.json")
     again = read(cli("predict", model, file, "--format csv")[1])
     assert again["watts"] == pytest.approx(again.pop("predicted watts"))
+    again = {name: again[name] for name in ("ipc", "watts", "mhz", "tag")}
     assert again == read_table(file).to_dict(as_series=False)
 
 

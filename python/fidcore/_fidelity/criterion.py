@@ -8,6 +8,7 @@ import numpy as np
 from fidcore import _core
 from fidcore._fidelity.grouped import rank_groups
 from fidcore._input.columns import Columns
+from fidcore._input.errors import warn_undefined
 from fidcore._input.labels import Groups
 from fidcore._input.options import METRICS, as_choice, as_whole
 from fidcore._types import Metric
@@ -38,16 +39,37 @@ class Criterion(NamedTuple):
         """Returns a function of the predictions. Weights matter only to a weighted metric."""
         if actual.rows == 0:
             raise ValueError(f"{actual.argument} has no rows")
+        if groups and (is_blank := groups.numbers == len(groups.labels)).any():
+            raise ValueError(f"the groups have no label at row {is_blank.argmax()}")
         if self.metric == "regret":
-            return lambda found: _core.mean_regret(actual, found, self.picks, self.maximize, groups)
+            return self._regret(_complete(actual), groups)
         if self.is_weighted and weights is None:
             raise ValueError(
                 f"metric {self.metric!r} needs a weight for each row that it scores, such as its "
                 "pareto_weights"
             )
-        weights = weights if self.is_weighted else None
-        ranked = rank_groups(self.metric, actual, weights, groups, "raise")
-        return lambda found: ranked.means(found, "adjusted", "raise")[0]
+        weights = _complete(weights) if weights and self.is_weighted else None
+        ranked = rank_groups(self.metric, _complete(actual), weights, groups, "raise")
+        return lambda found: ranked.means(_complete(found), "adjusted", "raise")[0]
+
+    def _regret(self, actual: Columns, groups: Groups | None) -> Callable[[Columns], float]:
+        if self.picks >= (np.bincount(groups.numbers).max() if groups else actual.rows):
+            warn_undefined([f"count {self.picks:,} picks every row, so every model's regret is 0"])
+
+        def regret(found: Columns) -> float:
+            value = _core.mean_regret(actual, _complete(found), self.picks, self.maximize, groups)
+            if value == np.inf:
+                warn_undefined(["regret is infinite, since it is a share of a best value of 0"])
+            return value
+
+        return regret
+
+
+def _complete(column: Columns) -> Columns:
+    """The core's own message would suggest `nan_policy`, which a training loop does not have."""
+    if (is_missing := column.missing()).any():
+        raise ValueError(f"{column.argument} has a missing value at row {is_missing.argmax()}")
+    return column
 
 
 def as_criterion(metric: Measure, count: int | None, maximize: bool | None) -> Criterion:

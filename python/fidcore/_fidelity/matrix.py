@@ -80,8 +80,8 @@ def fidelity_matrix(
         nan_policy: `"omit"` leaves missing values out pair by pair, and `"raise"` refuses them.
 
     Returns:
-        The values, with the columns' names. An entry is NaN if its pair has a constant column or
-        fewer than two rows, and an `UndefinedMetricWarning` then names such columns.
+        The values, with the columns' names. An entry is NaN if the metric is undefined, as with a
+        constant column or under two rows, and an `UndefinedMetricWarning` then names the columns.
 
     Raises:
         ValueError: If the columns differ in length or hold something other than numbers, or if

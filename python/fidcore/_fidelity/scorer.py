@@ -22,5 +22,5 @@ def score_predictions(
         )
     actual = as_column(y_true, "y")
     weights = None if sample_weight is None else as_column(sample_weight, "sample_weight")
-    numbered = None if groups is None else groups_by(groups, "groups", "raise", actual, weights)
+    numbered = None if groups is None else groups_by(groups, "groups", "omit", actual, weights)
     return criterion.prepare(actual, weights, numbered)(as_column(y_pred, "the predictions"))

@@ -23,7 +23,7 @@ from fidcore._input.failures import FAILED, FailureRules, as_failure_rules
 from fidcore._input.frames import as_known, column_names
 from fidcore._input.names import position_of
 from fidcore._input.objectives import as_points, check_objectives
-from fidcore._input.options import as_confidence, as_seed
+from fidcore._input.options import as_confidence, as_plain, as_seed
 from fidcore._types import (
     Constraints,
     Failed,
@@ -457,7 +457,7 @@ def _check_models(count: int) -> None:
 
 def _settings(values: Any, argument: str) -> Sequence[float]:
     """Makes a list of one value or several. The core checks each of them."""
-    many = np.iterable(values) and not isinstance(values, str)
+    many = np.iterable(values := as_plain(values)) and not isinstance(values, str)
     settings = list(islice(values, MAX_SETTINGS + 1)) if many else [values]
     if not 0 < len(settings) <= MAX_SETTINGS:
         raise ValueError(f"{argument} must have from 1 to {MAX_SETTINGS} values")

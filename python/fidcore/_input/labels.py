@@ -53,6 +53,8 @@ def rows_by_group(numbers: NDArray[Any]) -> list[NDArray[np.intp]]:
 def number_labels(column: Values, label: str) -> Groups:
     if isinstance(column, str):
         raise ValueError(f"{label} must be a label for each row, not the text {column!r}")
+    if isinstance(column, set | frozenset):
+        raise ValueError(f"{label} must be a label for each row, and a set has no order")
     column = column.to_numpy() if kind_of(column) == "xarray" else as_known(column)
     # The items of a tensor are tensors too, and torch's are equal only to themselves.
     if kind_of(column[0] if type(column) is list and column else column) == "tensor":

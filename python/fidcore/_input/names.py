@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fidcore._input.options import option
+from fidcore._input.options import as_plain, option
 from fidcore._types import Names
 
 WILD = frozenset("*?[")
@@ -45,6 +45,7 @@ def as_names(names: Names) -> list[Any]:
     """Makes a list of one name, of several, or of None."""
     if isinstance(names, str):
         return [names]
+    names = as_plain(names)
     if np.iterable(names):
         return list(names)
     return [] if names is None else [names]

@@ -31,7 +31,9 @@ def to_array(values: Any, label: str, by_order: bool = False) -> NDArray[Any]:
     A caller that needs only the order of the values sets `by_order`. Ordered categories then become
     their positions, unless they are rising numbers.
     """
-    check_limit(label, length_hint(values := as_known(values)), "rows", MAX_ROWS)
+    if kind_of(values := as_known(values)) == "tensor":
+        values = from_any(values, label)
+    check_limit(label, length_hint(values), "rows", MAX_ROWS)
     if (positions := positions_in_order(values, label, by_order)) is not None:
         return positions
     match kind_of(values):
@@ -76,6 +78,8 @@ def to_numbers(array: NDArray[Any], label: str, words: Collection[str] = ()) -> 
 
 
 def is_missing(value: Any) -> bool:
+    if type(value) is str:
+        return False  # Labels are mostly text, and there may be very many.
     if value is None or value is np.ma.masked or type(value).__name__ == "NAType":
         return True
     return isinstance(unequal := value != value, bool | np.bool_) and bool(unequal)  # noqa: PLR0124
@@ -207,15 +211,22 @@ def _from_tensor(tensor: Any) -> NDArray[Any]:
         return np.asarray(tensor.float().numpy())
 
 
+def without_tensors(values: Any) -> Any:
+    """Replaces a tensor by an array, also within lists whose first item is one."""
+    first = values
+    for _ in range(2):
+        first = first[0] if isinstance(first, list | tuple) and first else first
+    if kind_of(first) != "tensor":
+        return values
+    return _from_tensor(values)[()] if first is values else list(map(without_tensors, values))
+
+
 def from_any(values: Any, label: str) -> NDArray[Any]:
     """Converts a tensor, a sequence, or anything else that NumPy can."""
     if type(values) is list and (floats := floats_of_list(values)) is not None:
         return floats
     try:
-        if kind_of(values) == "tensor":
-            return _from_tensor(values)
-        if isinstance(values, list | tuple) and "tensor" in map(kind_of, values[:1]):
-            values = [_from_tensor(at)[()] if kind_of(at) == "tensor" else at for at in values]
+        values = without_tensors(values)
         array = np.asarray(values)
     except MemoryError:
         raise

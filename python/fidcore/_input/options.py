@@ -31,6 +31,13 @@ def options_as_flags(irregular: Mapping[str, str]) -> Iterator[None]:
         yield
 
 
+def as_plain(values: Any) -> Any:
+    """Turns an array or a tensor of options into a list, since a tensor's items are tensors."""
+    return (
+        values.tolist() if hasattr(values, "__dlpack__") and hasattr(values, "tolist") else values
+    )
+
+
 def is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
 

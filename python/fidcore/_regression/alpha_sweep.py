@@ -10,7 +10,7 @@ from fidcore import _core
 from fidcore._display.frames import ArrayTable
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import as_column
-from fidcore._input.options import as_alpha
+from fidcore._input.options import as_alpha, as_plain
 from fidcore._models.model import matching_columns
 from fidcore._models.terms import Terms
 from fidcore._regression.data import TrainingData, as_data
@@ -75,7 +75,7 @@ def alpha_sweep(
     """
     fitter = Fitter("aodm", None, subsets, seed)
     data = scored = as_data(X, y, fitter.recipe, terms, nan_policy=nan_policy)
-    if isinstance(alphas, str) or not np.iterable(alphas):
+    if isinstance(alphas, str) or not np.iterable(alphas := as_plain(alphas)):
         raise ValueError(f"alphas must be a list of numbers, not {alphas!r}")
     alphas, count = [as_alpha(alpha, "each of alphas") for alpha in alphas], data.features.width
     if test is not None:

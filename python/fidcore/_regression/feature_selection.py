@@ -154,8 +154,13 @@ class Candidates:
 
     def _find(self, name: Any) -> Hashable:
         known = self.counters + self.scales
-        is_number = isinstance(name, int | np.integer) and not isinstance(name, bool)
-        if is_number and name not in known and 0 <= name < len(self.counters):
+        if isinstance(name, bool | np.bool_):
+            raise ValueError(f"{option('keep')} must be names or positions of counters, not bools")
+        if (
+            isinstance(name, int | np.integer)
+            and name not in known
+            and 0 <= name < len(self.counters)
+        ):
             return self.counters[int(name)]
         return known[position_of(name, known, option("keep"), "counter")]
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fidcore._display.frames import ArrayTable
 from fidcore._input.errors import TooFewRowsError
+from fidcore._input.options import as_plain
 from fidcore._models.terms import Terms
 from fidcore._progress import as_progress, stage
 from fidcore._regression.cross_validation import choose_in_folds, validate
@@ -108,7 +109,7 @@ def selection_curve(
     data = as_data(X, y, widest.recipe, terms, sample_weight, groups, nan_policy, nonnegative)
     check_signs(method, data.nonnegative)
     candidates = Candidates(data, keep, fitter)
-    if isinstance(counts, str) or not np.iterable(counts):
+    if isinstance(counts, str) or not np.iterable(counts := as_plain(counts)):
         raise ValueError(f"counts must be a list of whole numbers, not {counts!r}")
     if not (counts := [candidates.as_count(count, "each of counts") for count in counts]):
         raise ValueError("counts is empty")

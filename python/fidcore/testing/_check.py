@@ -16,6 +16,7 @@ from fidcore.testing._subjects import (
     Stage,
     Subject,
     are_close,
+    is_float32,
 )
 from fidcore.testing.reference import Array
 
@@ -46,6 +47,8 @@ _DIAGNOSES = {
     "reversed": "The sign is reversed, as if higher estimates meant lower values.",
     "unweighted": "The weights are ignored.",
     "float32": "Values are rounded to float32, which loses digits and merges close numbers.",
+    "rounding": "The result is close, but is rounded or perturbed by more than 1e-9.",
+    "objectives": "It fails only with over two objectives. If it takes two, pass objectives=2.",
     "tolerance": "Numbers that are close are taken as equal.",
     "direction": "The objectives run the other way. If you mean that, pass the other `maximize`.",
     "strict_dominance": (
@@ -75,11 +78,11 @@ _MAX_ROWS = 40
 _MAX_WIDTH = 8
 _MAX_EXAMPLES = 100_000
 # One failure can match a mistake by chance, so a diagnosis must explain this many.
-_WITNESSES = 12
+_WITNESSES = 20
 _SHUFFLES = 6
 # Few draws suit a fit at the smallest sizes.
 _DRAWS_PER_EXAMPLE = 20
-_FLOAT32_ERROR = 1e-4
+_ROUNDING = 1e-4
 
 
 class Mismatch(AssertionError):  # noqa: N818 (it reads as the outcome of a test)
@@ -117,7 +120,7 @@ def check(
     | `fm_tau`, `fm_rho`, `fidelity_error` | `actual, estimated` | a number, or scipy's result |
     | `wfm_tau`, `wfm_rho` | `actual, estimated, weights` | the same |
     | `pareto_front` | `points` | a bool for each, or the front's positions or points |
-    | `pareto_rank` | `points` | a layer for each, counted from 0 or 1 |
+    | `pareto_rank` | `points` | a layer for each, from 0 or 1, or a list of fronts |
     | `pareto_distance`, `pareto_weights` | `points` | a number for each |
     | `fit_ols`, `fit_odm`, `fit_aodm` | `X, y` | `(coef, intercept)`, a model, or the rows kept |
 
@@ -186,8 +189,7 @@ class _Tester:
             return _Trial(inputs, None, error)
         try:
             return _Trial(inputs, self._subject.read(answer, inputs), None)
-        except (TypeError, ValueError) as error:
-            forms = str(error) if isinstance(error, TypeError) else "something else"
+        except TypeError as forms:
             return _Trial(inputs, None, _FormError(f"must return {forms}, not {answer!r:.200}"))
 
     def _fails(self, inputs: Inputs, stage: Stage) -> _Trial | None:
@@ -195,14 +197,17 @@ class _Tester:
         return None if self._subject.accepts(trial.found, inputs, stage) else trial
 
     def failures(self, stage: Stage, count: int) -> Iterator[_Trial]:
-        """Tries small inputs first, so that the first failure is nearly the smallest."""
+        return filter(None, (self._fails(each, stage) for each in self._inputs(stage, count)))
+
+    def _inputs(self, stage: Stage, count: int) -> Iterator[Inputs]:
+        """Gives small inputs first, so that the first failure is nearly the smallest."""
         subject, tried = self._subject, 0
         for draw in range(_DRAWS_PER_EXAMPLE * count):
             share = max(tried, draw / _DRAWS_PER_EXAMPLE + 1) / count
             rows = round(subject.least_rows + 1 + (_MAX_ROWS - subject.least_rows - 1) * share**3)
             rows += (draw - tried) // 10 % _MAX_ROWS
             if subject.suits(inputs := subject.draw(self._rng, min(rows, _MAX_ROWS), stage), stage):
-                yield from filter(None, [self._fails(inputs, stage)])
+                yield inputs
                 if (tried := tried + 1) == count:
                     return
         if not tried:
@@ -220,27 +225,32 @@ class _Tester:
 
     def diagnose(self, failures: list[_Trial], stage: Stage) -> str:
         subject = self._subject
+        needs_two = stage == "distinct" and all(subject.is_wide(each.inputs) for each in failures)
         if isinstance(error := failures[0].error, _FormError):
             if stage == "distinct":
                 raise ValueError(f"function {error}")
             return _USUAL[stage]
         if error:
-            return "raises"
-        answers = [(found, inputs) for inputs, found, _ in failures if found is not None]
+            return "objectives" if needs_two else "raises"
+        if stage == "constant":
+            return _USUAL[stage]
+        # A mistake must also explain the inputs on which the function was right.
+        trials = [*failures, *map(self._run, islice(self._inputs(stage, _WITNESSES), _WITNESSES))]
+        answers = [(found, inputs) for inputs, found, _ in trials if found is not None]
 
-        def explains(faulty: Callable[..., Any], tolerance: float) -> bool:
+        def explains(faulty: Callable[..., Any], tolerance: float = 1e-9) -> bool:
             try:
                 return all(subject.agree(each, faulty(*at), at, tolerance) for each, at in answers)
             except TypeError, ValueError, IndexError:
                 return False
 
-        if stage == "constant":
-            return _USUAL[stage]
-        if explains(subject.expected, _FLOAT32_ERROR):
-            return "float32"
         for fault, faulty in subject.suspects(stage):
-            if explains(faulty, _FLOAT32_ERROR):
+            if explains(faulty):
                 return fault
+        if explains(subject.expected, _ROUNDING):
+            return "float32" if all(is_float32(each) for each, _ in answers) else "rounding"
+        if needs_two:
+            return "objectives"
         if stage in ("distinct", "ties") and any(self._follows_order(*each) for each in answers):
             return "ties_by_position" if stage == "ties" and subject.ranks else "row_order"
         return _USUAL[stage]

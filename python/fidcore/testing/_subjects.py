@@ -1,11 +1,14 @@
 """What `check` can try: how to draw its inputs, read its answers and explain its mistakes."""
 
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
+from fidcore._input.numbers import from_any
 from fidcore.testing import reference
 from fidcore.testing.reference import Array
 
@@ -15,7 +18,9 @@ type Stage = Literal["distinct", "ties", "duplicates", "near", "constant"]
 # A fault's name, and a function that gives what an implementation with that fault would.
 type Suspect = tuple[str, Callable[..., Any]]
 
-_NEAR = 2.0**-40
+# Each is an origin and a step. Float32 merges the values of the first two, and a tolerance those of
+# the last two, which tells these faults apart.
+_NEAR = ((2.0**26, 1.0), (1.0, 2.0**-46), (0.0, 2.0**-46))
 
 
 def draw_column(rng: np.random.Generator, rows: int, stage: Stage) -> Array:
@@ -24,7 +29,8 @@ def draw_column(rng: np.random.Generator, rows: int, stage: Stage) -> Array:
         return rng.integers(1, 2 + rng.integers(1, rows + 1), rows).astype(float)
     values = rng.permutation(2 * rows)[:rows].astype(float)
     if stage == "near":
-        return np.asarray(1 + values % 2 + values * _NEAR)
+        origin, step = _NEAR[rng.integers(len(_NEAR))]
+        return np.asarray(origin + values * step)
     return np.asarray((values - rows // 2) * rng.choice([1, 1, 0.25, 7]))
 
 
@@ -64,14 +70,22 @@ class Subject(ABC):
         """Returns what `found` should become if the rows are put in this order."""
         return found
 
+    def is_wide(self, inputs: Inputs) -> bool:
+        """Whether the inputs have more objectives than many functions take, without being asked."""
+        return False
+
     def show(self, found: Array, inputs: Inputs) -> str:
         return repr(found.tolist())
 
     def suspects(self, stage: Stage) -> Iterator[Suspect]:
-        yield (
-            "float32",
-            lambda *inputs: self.expected(*(each.astype(np.float32) for each in inputs)),
-        )
+        def narrowed(rounded: Sequence[int], *inputs: Array) -> Any:
+            each = enumerate(inputs)
+            return self.expected(*(_as_float32(x) if at in rounded else x for at, x in each))
+
+        places = range(len(self.arguments))
+        for count in places:
+            for rounded in itertools.combinations(places, count + 1):
+                yield "float32", partial(narrowed, rounded)
 
 
 class MetricSubject(Subject):
@@ -88,7 +102,7 @@ class MetricSubject(Subject):
         )
         if stage == "constant":
             estimated = np.full(rows, estimated[0])
-        weights = rng.choice([1, 2, 3, 5, 0.25, 0 if rows > 4 else 1], rows)
+        weights = rng.choice([1, 2, 3, 5, 0.1, 0 if rows > 4 else 1], rows)
         return (actual, estimated, weights)[: len(self.arguments)]
 
     def suits(self, inputs: Inputs, stage: Stage) -> bool:
@@ -100,7 +114,7 @@ class MetricSubject(Subject):
     def read(self, answer: Any, inputs: Inputs) -> Array:
         value = getattr(answer, "statistic", answer)
         value = value[0] if isinstance(value, tuple) and value else value
-        if (array := np.asarray(np.nan if value is None else value)).dtype.kind in "fiu":
+        if (array := _as_array(np.nan if value is None else value)).dtype.kind in "fiu":
             return array.astype(float).reshape(()) if array.size == 1 else _refuse("one number")
         return _refuse("a number")
 
@@ -113,10 +127,13 @@ class MetricSubject(Subject):
 
     def suspects(self, stage: Stage) -> Iterator[Suspect]:
         if stage == "distinct":
-            yield "swapped", lambda x, y, *w: self.expected(y, x, *w)
+            for order in itertools.permutations(range(len(self.arguments))):
+                yield (
+                    "swapped",
+                    lambda *given, order=order: self.expected(*(given[at] for at in order)),
+                )
             yield "reversed", lambda x, y, *w: self.expected(x, -y, *w)
             if len(self.arguments) == 3:
-                yield "swapped", lambda x, y, w: self.expected(x, w, y)
                 yield "unweighted", lambda x, y, w: self.expected(x, y, np.ones_like(w))
         elif stage == "ties":
             is_adjusted = self.options.get("ties", "adjusted") == "adjusted"
@@ -139,7 +156,11 @@ class SpaceSubject(Subject):
         return (points[rng.integers(rows, size=rows)] if stage == "duplicates" else points,)
 
     def read(self, answer: Any, inputs: Inputs) -> Array:
-        (points,), array = inputs, np.asarray(sorted(answer) if isinstance(answer, set) else answer)
+        (points,) = inputs
+        if self.name == "pareto_rank" and _is_list_of_fronts(answer):
+            layers = {int(row): layer for layer, front in enumerate(answer) for row in front}
+            answer = [layers.get(row, -1) for row in range(len(points))]
+        array = _as_array(sorted(answer) if isinstance(answer, set) else answer)
         if self.name == "pareto_front":
             return _as_mask(array, points)
         if array.shape != (len(points),) or array.dtype.kind not in "fiu":
@@ -150,11 +171,22 @@ class SpaceSubject(Subject):
     def follow(self, found: Array, order: Array) -> Array:
         return np.asarray(found[order])
 
+    def is_wide(self, inputs: Inputs) -> bool:
+        is_free = self.width is None and np.ndim(self.options.get("maximize", False)) == 0
+        return bool(is_free and inputs[0].shape[1] > 2)
+
     def suspects(self, stage: Stage) -> Iterator[Suspect]:
         maximize = self.options.get("maximize", False)
         if stage == "distinct":
             yield "direction", lambda points: self.expected(-points)
-            yield "swapped", lambda points: self.expected(points.T)
+            for flipped in (slice(1), slice(1, 2), slice(1, None), slice(-1, None)):
+
+                def turned(points: Array, flipped: slice = flipped) -> Any:
+                    signs = np.ones(points.shape[1])
+                    signs[flipped] = -1
+                    return self.expected(points * signs)
+
+                yield "direction", turned
         elif stage == "ties" and self.name in ("pareto_front", "pareto_rank"):
 
             def strict(points: Array) -> Array:
@@ -203,10 +235,11 @@ class FitSubject(Subject):
                 inliers = getattr(answer, f"inliers{end}", None)
                 answer = plane if inliers is None else (*plane, inliers)
         if isinstance(answer, tuple) and len(answer) in (2, 3):
-            coef, intercept, inliers = (*answer, np.full(rows, unknown))[:3]
-            if (np.size(coef), np.size(intercept), np.size(inliers)) == (width, 1, rows):
+            coef, intercept, inliers = map(_as_array, (*answer, np.full(rows, unknown))[:3])
+            are_numbers = all(each.dtype.kind in "biuf" for each in (coef, intercept, inliers))
+            if are_numbers and (coef.size, intercept.size, inliers.size) == (width, 1, rows):
                 return np.hstack([np.ravel(coef), intercept, inliers]).astype(float)
-        elif (array := np.asarray(answer)).dtype == bool and array.shape == (rows,):
+        elif (array := _as_array(answer)).dtype == bool and array.shape == (rows,):
             return np.hstack([np.full(width + 1, unknown), array])
         return _refuse("(coef, intercept), an object with those, or a bool for each row kept")
 
@@ -241,10 +274,31 @@ class FitSubject(Subject):
         yield from super().suspects(stage)
 
 
+def _as_float32(values: Array) -> Array:
+    return values.astype(np.float32).astype(float)
+
+
+def is_float32(values: Array) -> bool:
+    return np.array_equal(_as_float32(values), values, equal_nan=True)
+
+
 def are_close(found: Array, expected: Array, tolerance: float = 1e-9) -> bool:
     if found.shape != expected.shape:
         return False
     return np.allclose(found, expected, rtol=tolerance, atol=tolerance, equal_nan=True)
+
+
+def _as_array(answer: Any) -> Array:
+    """Something that is no array of numbers becomes one that every reader refuses."""
+    try:
+        return from_any(answer, "the answer")
+    except ValueError:
+        return np.array(None)
+
+
+def _is_list_of_fronts(answer: Any) -> bool:
+    """NSGA-II's sort gives the positions in each layer."""
+    return isinstance(answer, list) and all(np.iterable(front) for front in answer)
 
 
 def _first_copies(inputs: Inputs) -> Array:

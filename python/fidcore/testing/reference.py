@@ -65,12 +65,12 @@ def wfm_rho_chance(actual: ArrayLike, weights: ArrayLike) -> float:
 
 def fm_tau(actual: ArrayLike, estimated: ArrayLike, ties: str = "adjusted") -> float:
     """Return Kendall's τ-b, or τ-a if `ties` is `"published"` (eq. 4.2)."""
-    return wfm_tau(actual, estimated, np.ones(np.size(actual)), ties)
+    return wfm_tau(actual, estimated, np.ones(np.shape(actual)), ties)
 
 
 def fm_rho(actual: ArrayLike, estimated: ArrayLike, ties: str = "adjusted") -> float:
     """Return the correlation of the ranks, or eq. 4.1 if `ties` is `"published"`."""
-    u, v, n = centred_ranks(actual), centred_ranks(estimated), np.size(actual)
+    u, v, n = centred_ranks(actual), centred_ranks(estimated), np.shape(actual)[0]
     if ties == "published":
         return 1 - ratio(6 * np.sum((u - v) ** 2), n * (n**2 - 1))
     return ratio(np.sum(u * v), np.sqrt(np.sum(u**2) * np.sum(v**2)))
@@ -209,7 +209,7 @@ def average_on(X: ArrayLike, y: ArrayLike, kept: Array) -> Fit:
 
 def fit_ols(X: ArrayLike, y: ArrayLike) -> Fit:
     """Fit least squares with an intercept. `X` has a row for each sample."""
-    return fit_on(X, y, np.ones(np.size(y), bool))
+    return fit_on(X, y, np.ones(np.shape(y), bool))
 
 
 def fit_odm(X: ArrayLike, y: ArrayLike, alpha: float = 0.6) -> Fit:

@@ -55,6 +55,8 @@ def tau_or(fallback):
         (lambda p: np.flatnonzero(fidcore.pareto_front(-p)), "pareto_front", {"maximize": True}),
         (lambda p: 1 * reference.pareto_front(p), "pareto_front", {}),
         (fronts, "pareto_rank", {}),
+        (lambda p: fronts(p)[0], "pareto_front", {}),
+        (lambda p: set(fronts(p)[0]), "pareto_front", {}),
         (moocore.pareto_rank, "pareto_rank", {}),
         (
             lambda p: 1 + fidcore.pareto_rank(p * [1, -1]),

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fidcore._input.numbers import from_any
+from fidcore._input.numbers import without_tensors
 from fidcore.testing import reference
 from fidcore.testing.reference import Array
 
@@ -291,7 +291,7 @@ def are_close(found: Array, expected: Array, tolerance: float = 1e-9) -> bool:
 def _as_array(answer: Any) -> Array:
     """Something that is no array of numbers becomes one that every reader refuses."""
     try:
-        return from_any(answer, "the answer")
+        return np.asarray(without_tensors(answer))
     except ValueError:
         return np.array(None)
 

@@ -66,6 +66,7 @@ def tau_or(fallback):
         (lambda X, y: LinearRegression().fit(X, y), "fit_ols", {}),
         (lambda X, y: ODMRegressor(alpha=1).fit(X, y), "fit_odm", {"alpha": 1, "features": 2}),
         (lambda X, y: fidcore.fit_odm(X, y).inliers, "fit_odm", {}),
+        (lambda X, y: np.flatnonzero(reference.odm_rows(X, y)), "fit_odm", {}),
     ],
 )
 def test_sound_implementations_pass(function, name, options):

@@ -239,9 +239,9 @@ class FitSubject(Subject):
             are_numbers = all(each.dtype.kind in "biuf" for each in (coef, intercept, inliers))
             if are_numbers and (coef.size, intercept.size, inliers.size) == (width, 1, rows):
                 return np.hstack([np.ravel(coef), intercept, inliers]).astype(float)
-        elif (array := _as_array(answer)).dtype == bool and array.shape == (rows,):
-            return np.hstack([np.full(width + 1, unknown), array])
-        return _refuse("(coef, intercept), an object with those, or a bool for each row kept")
+        elif (array := _as_array(answer)).ndim == 1 and array.dtype.kind in "biu":
+            return np.hstack([np.full(width + 1, unknown), _as_mask(array, inputs[0])])
+        return _refuse("(coef, intercept), an object with those, or the rows kept")
 
     def agree(self, found: Array, answer: Any, inputs: Inputs, tolerance: float = 1e-9) -> bool:
         expected, width = self.read(answer, inputs), inputs[0].shape[1] + 1

@@ -143,7 +143,7 @@ def pareto_weights(
     points: ArrayLike, maximize: Maximize = False, s: float = 1000, k: float = 1
 ) -> Array:
     """Return each point's weight, which falls with its distance from the front (eq. 5.1)."""
-    return 1 / (1 + s * pareto_distance(points, maximize) ** k)
+    return np.asarray(1 / (1 + s * pareto_distance(points, maximize) ** k))
 
 
 class Fit(NamedTuple):
@@ -179,11 +179,16 @@ def residuals(X: ArrayLike, y: ArrayLike, coef: Array) -> Array:
     return np.asarray((target - target.mean()) - (features - features.mean(axis=0)) @ coef)
 
 
+def _exact(y: ArrayLike) -> float:
+    """Residuals up to this size count as 0."""
+    return 1e-12 * float(np.abs(np.asarray(y)).max())
+
+
 def odm_rows(X: ArrayLike, y: ArrayLike, alpha: float = 0.6) -> Array:
     """Return whether each row's residual is within `alpha` times their root mean square."""
     errors = np.abs(residuals(X, y, least_squares(X, y)[0]))
     sigma = np.sqrt(np.mean(errors**2))
-    return np.asarray((errors <= alpha * sigma * (1 + 1e-9)) | (errors <= 1e-12 * np.abs(y).max()))
+    return np.asarray((errors <= alpha * sigma * (1 + 1e-9)) | (errors <= _exact(y)))
 
 
 def fit_on(X: ArrayLike, y: ArrayLike, kept: Array) -> Fit:
@@ -196,7 +201,7 @@ def fit_on(X: ArrayLike, y: ArrayLike, kept: Array) -> Fit:
 def average_on(X: ArrayLike, y: ArrayLike, kept: Array) -> Fit:
     """Average the fits of all subsets of the features on the rows that are `kept` (eqs. 12, 13)."""
     whole, features, target = fit_on(X, y, kept), np.asarray(X)[kept], np.asarray(y)[kept]
-    if np.abs(residuals(features, target, whole.coef)).max() <= 1e-12 * np.abs(y).max():
+    if np.abs(residuals(features, target, whole.coef)).max() <= _exact(y):
         return whole
     members = np.array(list(itertools.product([False, True], repeat=features.shape[1]))[1:])
     fits = [least_squares(features, target, np.flatnonzero(each).tolist()) for each in members]
@@ -225,4 +230,4 @@ def fit_aodm(X: ArrayLike, y: ArrayLike, alpha: float = 0.6) -> Fit:
 def inlier_error(y: ArrayLike, predicted: ArrayLike, inliers: ArrayLike) -> float:
     """Return the norm of the inliers' residuals, divided by their number (eq. 14)."""
     kept = np.asarray(inliers, dtype=bool)
-    return float(np.linalg.norm(np.subtract(y, predicted)[kept]) / kept.sum())
+    return float(np.linalg.norm((np.asarray(y) - np.asarray(predicted))[kept]) / kept.sum())

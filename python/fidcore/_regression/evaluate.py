@@ -31,7 +31,8 @@ from fidcore._regression.folds import Split, as_folds
 from fidcore._regression.grouped_evaluation import GroupedEvaluation, evaluate_each
 from fidcore._regression.held_out import HeldOutScorer
 from fidcore._regression.leakage import find_giveaways
-from fidcore._regression.screening import LISTED, Request, Screened, Screener
+from fidcore._regression.request import Request
+from fidcore._regression.screening import LISTED, Screened, Screener
 from fidcore._regression.selection_curve import SelectionCurve, curve_of
 from fidcore._regression.signs import check_signs
 from fidcore._regression.sources import ColumnSource, MemorySource

@@ -15,31 +15,17 @@ from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, find_columns
 from fidcore._input.errors import check_limit, fault
 from fidcore._input.labels import Groups, as_groups, combine, rows_by_group
-from fidcore._input.names import as_names, find_name, is_name, positions_matching
+from fidcore._input.names import as_names, find_name
 from fidcore._input.options import option
-from fidcore._models.term_syntax import TermParser, without_repeats
-from fidcore._models.terms import Term, columns_of, evaluate, plain, unless_plain
+from fidcore._models.terms import Term, columns_of, evaluate, unless_plain
 from fidcore._regression.data import TrainingData
+from fidcore._regression.request import Request, pick, spelt
 from fidcore._regression.signs import as_nonnegative
 from fidcore._regression.sources import ColumnSource, Role
-from fidcore._types import GroupKey, Names, Nonnegative
+from fidcore._types import GroupKey
 
 LISTED = 12
 MAX_MODELS = 1000
-
-
-class Request(NamedTuple):
-    """The columns that the user asked for, by names, globs and terms."""
-
-    target: str
-    features: Names
-    terms: Any = ()
-    exclude: Names = ()
-    keep: Names = ()
-    group: str | None = None
-    weight: str | None = None
-    nonnegative: Nonnegative = False
-    by: Names = ()
 
 
 class Screened(NamedTuple):
@@ -78,14 +64,6 @@ class Part(NamedTuple):
     screen: Callable[[], Screened]
 
 
-class _Picked(NamedTuple):
-    terms: tuple[Term, ...]
-    named: set[str]
-    """The columns that were named outright, rather than picked by a glob."""
-    kept: list[str]
-    skipped: dict[str, str]
-
-
 class Screener:
     """Reads the requested columns once, and screens them on all rows or on those of each group."""
 
@@ -96,14 +74,14 @@ class Screener:
             )
         header, self._source = source.header, source
         with source.naming_file():
-            target = _spelt(request.target, "target", header)
-            group = None if request.group is None else _spelt(request.group, "group", header)
-            weight = None if request.weight is None else _spelt(request.weight, "weight", header)
-            self.by = tuple({_spelt(name, "by", header): None for name in as_names(request.by)})
+            target = spelt(request.target, "target", header)
+            group = None if request.group is None else spelt(request.group, "group", header)
+            weight = None if request.weight is None else spelt(request.weight, "weight", header)
+            self.by = tuple({spelt(name, "by", header): None for name in as_names(request.by)})
             if taken := [name for name in self.by if name in (target, group)]:
                 role = "target" if taken[0] == target else "group that is held out"
                 raise ValueError(f"{option('by')} {taken[0]!r} cannot also be the {role}")
-            self._picked = terms, named, *_ = _pick(request, header, target, group, weight)
+            self._picked = terms, named, *_ = pick(request, header, target, group, weight)
             roles: dict[str, Role] = {
                 name: "number" if name in named else "guess" for name in columns_of(terms)
             }
@@ -172,51 +150,6 @@ class Screener:
         return Screened(data, usable, kept, self._group, weight, table, rows, skipped)
 
 
-def _spelt(name: object, argument: str, header: list[str]) -> str:
-    """Returns the table's own spelling of a name."""
-    return header[find_name(_as_text(name, argument), header)]
-
-
-def _as_text(name: object, argument: str) -> str:
-    if not isinstance(name, str):
-        raise ValueError(f"{argument} must name columns with text, not {name!r}")
-    return name
-
-
-def _pick(
-    request: Request, header: list[str], target: str, group: str | None, weight: str | None
-) -> _Picked:
-    """Works out the features from the names alone, before any column is read."""
-    picked = _matching(request.features, "features", header)
-    named = {header[at] for at, is_named in picked.items() if is_named}
-    reasons = {header[at]: "excluded" for at in _matching(request.exclude, "exclude", header)}
-    if weight in named:
-        reasons.pop(weight, None)  # The weight is a feature too if it is named as one.
-    elif weight is not None:
-        reasons[weight] = "the weight"
-    reasons |= {group or "": "the group", target: "the target", "": "no name"}
-    refused = [at for at in picked if header[at] in reasons]
-    skipped = {header[at] or f"column {at + 1}": reasons[header[at]] for at in refused}
-    terms = [plain(header[at]) for at in picked if header[at] not in reasons]
-    for each in as_names(request.terms):
-        if isinstance(each, Term):
-            made, outright = [each], set(each.columns)
-        else:
-            made, outright = TermParser(header, reasons).expand(_as_text(each, "terms"))
-        if target in outright:
-            raise ValueError(f"term {str(each)!r} holds the target, which would give it away")
-        terms += made
-        named |= outright
-    kept = [_spelt(name, "keep", header) for name in as_names(request.keep)]
-    unused = [name for name in kept if name not in columns_of(terms)]
-    for name in unused:
-        if name in reasons:
-            raise ValueError(
-                f"{option('keep')} {name!r} is {reasons[name]}, and cannot be a feature"
-            )
-    return _Picked(without_repeats([*terms, *map(plain, unused)]), named | set(kept), kept, skipped)
-
-
 def _usable_rows(target: Columns, weights: Columns | None, rows: NDArray[Any]) -> NDArray[np.bool_]:
     """Finds the rows that have a target and a positive weight."""
     if not (usable := ~target.missing()).any():
@@ -249,15 +182,6 @@ def _usable_features(
             return values.take(usable), [terms[at] for at in usable]
     why = listed(f"{name} ({reason})" for name, reason in skipped.items())
     raise ValueError(f"no feature is left to fit; skipped {why}")
-
-
-def _matching(patterns: Names, argument: str, header: list[str]) -> dict[int, bool]:
-    """Maps each position that the patterns pick, in order, to whether one names it outright."""
-    picked: dict[int, bool] = {}
-    for pattern in as_names(patterns):
-        for at in positions_matching(_as_text(pattern, argument), header):
-            picked[at] = picked.get(at, False) or is_name(pattern, header)
-    return picked
 
 
 def _without_gaps(

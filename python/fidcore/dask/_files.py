@@ -21,7 +21,8 @@ from fidcore._progress import span
 from fidcore._regression.cross_validation import check_keep
 from fidcore._regression.evaluation import FitReport
 from fidcore._regression.fitter import as_fitter
-from fidcore._regression.screening import Request, Screener
+from fidcore._regression.request import Request
+from fidcore._regression.screening import Screener
 from fidcore._types import Method, Metric, Progress
 from fidcore.dask._cluster import computed
 from fidcore.dask._failures import census_of

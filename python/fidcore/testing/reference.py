@@ -136,7 +136,7 @@ def pareto_distance(points: ArrayLike, maximize: Maximize = False) -> Array:
                 along = np.clip((unit - start) @ step / (step @ step), 0, 1)
                 across = unit - start - along[:, None] * step
                 distances = np.minimum(distances, np.linalg.norm(across, axis=1))
-    return np.where(front, 0.0, distances)
+    return np.asarray(np.where(front, 0.0, distances))
 
 
 def pareto_weights(

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fidcore import _core, _packaging
-from fidcore._fidelity.criterion import Measure, as_criterion
-from fidcore._fidelity.scorer import score_predictions
+from fidcore._fidelity.scorer import scorer
 from fidcore._input.alignment import check_alignment, row_indexes
 from fidcore._input.columns import as_column
 from fidcore._input.errors import TooFewRowsError, without_warnings
@@ -23,57 +22,11 @@ from fidcore._regression.signs import as_nonnegative
 from fidcore._types import Nonnegative, Subsets, Values
 
 with _packaging.needs_extra("sklearn"):
-    from sklearn import config_context
     from sklearn.base import BaseEstimator, RegressorMixin, clone
-    from sklearn.metrics import make_scorer
     from sklearn.utils import _safe_indexing, check_array, column_or_1d, get_tags, indexable
     from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 __all__ = ["AODMRegressor", "ODMRegressor", "RobustRegressor", "scorer"]
-
-
-def scorer(
-    metric: Measure = "fm_tau",
-    *,
-    count: int | None = None,
-    maximize: bool | None = None,
-    by_group: bool | None = None,
-) -> Any:
-    """Make a scorer of how well a model orders the held-out rows, for any `scoring` argument.
-
-    With metadata routing on, it asks for `groups`, and gives the mean over them as `by` does in
-    `fidcore.fm_tau`. A constant model scores no better than chance. Regret is negated, since
-    scikit-learn takes higher scores as better.
-
-    Args:
-        metric: `"fm_tau"`, `"fm_rho"`, `"wfm_tau"` or `"wfm_rho"`, or `"regret"` for that of
-            `fidcore.top_k`. A weighted metric asks for `sample_weight`.
-        count: For regret, how many rows to pick in each group. By default it is 1.
-        maximize: For regret, whether higher targets are better. By default they are not.
-        by_group: True makes it an error if no groups arrive, as they cannot without routing. False
-            always pools the rows. By default the scorer uses any groups that it gets.
-
-    Returns:
-        The scorer.
-
-    Raises:
-        ValueError: If an option is invalid.
-
-    Examples:
-        >>> X, y = [[0], [1], [2], [3]], [1, 3, 7, 5]
-        >>> round(scorer("fm_rho")(RobustRegressor().fit(X, [1, 2, 3, 4]), X, y), 6)
-        0.8
-    """
-    criterion = as_criterion(metric, count, maximize)
-    if not isinstance(by_group, bool | None):
-        raise ValueError(f"by_group must be True, False or None, not {by_group!r}")
-    options = {"criterion": criterion, "needs_groups": bool(by_group)}
-    made = make_scorer(score_predictions, greater_is_better=not criterion.is_loss, **options)
-    # Requests can be set only while routing is on, and the user may turn it on later.
-    with config_context(enable_metadata_routing=True):
-        return made.set_score_request(
-            groups=by_group is not False, sample_weight=criterion.is_weighted
-        )
 
 
 def _as_weights(sample_weight: Values, y: Values) -> NDArray[np.float64] | None:

@@ -9,7 +9,7 @@ from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, as_column, as_columns, find_columns
 from fidcore._input.failures import NO_FAILURES, FailureRules, Outcomes
 from fidcore._input.frames import ColumnFinder, plan_columns
-from fidcore._input.labels import Groups, as_groups, combine
+from fidcore._input.labels import Groups, combine, groups_of_columns
 from fidcore._input.names import as_distinct_names, as_names, expand_globs, position_of
 from fidcore._input.objectives import check_objectives, maximized
 from fidcore._input.options import option
@@ -222,8 +222,7 @@ def groups_of_table(
 ) -> Groups | None:
     """Groups the rows by the `by` columns, and checks that those and `columns` are aligned."""
     check_alignment(*columns)
-    labelled = ((finder.column(name, "by"), f"column {name!r}") for name in by)
-    each = [as_groups(column, label, nan_policy, *columns) for column, label in labelled]
+    each = groups_of_columns(finder, by, "by", nan_policy, *columns)
     return combine(each) if each else None
 
 

@@ -1,6 +1,6 @@
 """Numbers the groups that columns of labels make."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from fidcore import _core
 from fidcore._input.alignment import check_alignment, row_indexes
 from fidcore._input.columns import Columns, as_column
 from fidcore._input.errors import fault
-from fidcore._input.frames import as_known, kind_of
+from fidcore._input.frames import ColumnFinder, as_known, kind_of
 from fidcore._input.numbers import from_any, is_missing, plain_arrow, to_array
 from fidcore._types import NanPolicy, Values
 
@@ -33,6 +33,20 @@ def as_groups(
         missing = np.flatnonzero(numbers == len(labels) - 1)
         raise fault("missing", column=label, row=int(missing[0]), count=len(missing))
     return groups
+
+
+def groups_of_columns(
+    finder: ColumnFinder,
+    names: Sequence[Hashable],
+    argument: str,
+    nan_policy: NanPolicy,
+    *columns: Columns,
+) -> list[Groups]:
+    """Numbers the labels in each of the named columns, which must be aligned with `columns`."""
+    return [
+        as_groups(finder.column(name, argument), f"column {name!r}", nan_policy, *columns)
+        for name in names
+    ]
 
 
 def combine(groupings: Sequence[Groups]) -> Groups:

@@ -32,7 +32,6 @@ class Batch(NamedTuple):
     def causes(self, limit: int | None = None) -> NDArray[np.intp]:
         """For each row that is `outside`, finds the feature that is the furthest out, in widths of
         its bounds. If only the prediction's sign is wrong, this is the number of features."""
-        assert self.model.ranges is not None
         rows = np.zeros(0, np.intp) if self.outside is None else self.outside[:limit]
         furthest, causes = np.zeros(len(rows)), np.full(len(rows), self.features.width)
         with np.errstate(all="ignore"):

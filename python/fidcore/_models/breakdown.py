@@ -15,6 +15,7 @@ from fidcore._input.alignment import row_indexes
 from fidcore._input.columns import Columns
 from fidcore._input.labels import Groups, as_groups
 from fidcore._models.batch import Batch, Batches
+from fidcore._models.prediction_errors import ALL
 from fidcore._types import NanPolicy, Values
 
 if TYPE_CHECKING:
@@ -145,6 +146,11 @@ def by_group(model: Predictor, batches: Batches, groups: Groups) -> Breakdown:
         predicted = constant + parts.sum(axis=1)
     labels = tuple(groups.labels[at] for at in used.tolist())
     return Breakdown(target, tuple(places), labels, predicted, constant, parts)
+
+
+def one_group(rows: int) -> Groups:
+    """Puts all rows in one group, for a table that has no column of labels."""
+    return Groups(np.zeros(rows, np.uint32), [ALL])
 
 
 def _layout(model: Predictor) -> tuple[str | None, dict[Hashable, int]]:

@@ -165,7 +165,7 @@ def _inputs(model: Predictor, name: str) -> Sequence[Hashable]:
             f"the function cannot be named {name!r}; use letters, digits and underscores, start "
             "with a letter, and avoid the words of C and Python"
         )
-    return model.columns or next(iter(model._members()[1].values()))._names
+    return model.columns or model._first._names
 
 
 def _factors(model: LinearModel) -> Sequence[Sequence[tuple[Hashable, float]]]:
@@ -199,7 +199,7 @@ def _checks(model: LinearModel, features: Sequence[_Feature], prediction: str) -
 
 
 def _heading(model: Predictor, quoted: Callable[[str], str]) -> list[str]:
-    target = next(iter(model._members()[1].values())).target_name
+    target = model._first.target_name
     return [f"A linear model{f' of {quoted(target)}' if target else ''}, exported by fidcore."]
 
 

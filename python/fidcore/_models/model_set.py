@@ -15,7 +15,7 @@ from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, find_columns
 from fidcore._input.errors import fault
 from fidcore._input.frames import ColumnFinder, as_known, column_names
-from fidcore._input.labels import as_groups, combine, rows_by_group
+from fidcore._input.labels import combine, groups_of_columns, rows_by_group
 from fidcore._models.batch import Batch, Batches
 from fidcore._models.group_labels import key_of
 from fidcore._models.model import LinearModel
@@ -65,8 +65,7 @@ class ModelSet(Predictor, ArrayTable):
         raw = find_columns(finder, self.columns, "X")
         check_alignment(raw)
         raw.check_lengths()
-        columns = {f"column {name!r}": finder.column(name, "X") for name in self.by}
-        groups = combine([as_groups(each, name, "omit", raw) for name, each in columns.items()])
+        groups = combine(groups_of_columns(finder, self.by, "X", "omit", raw))
         batches = []
         for label, rows in zip(groups.labels, rows_by_group(groups.numbers), strict=True):
             if model := self._by_key.get(key := key_of(label)):

@@ -15,12 +15,12 @@ from fidcore._display.words import counted, distinct, group_name, listed, percen
 from fidcore._input.alignment import check_alignment
 from fidcore._input.columns import Columns, find_columns
 from fidcore._input.frames import ColumnFinder, as_known
-from fidcore._input.labels import Groups, as_groups, combine
+from fidcore._input.labels import Groups, combine, groups_of_columns
 from fidcore._input.numbers import is_text
 from fidcore._models.batch import NEGATIVE, Batch, Batches
-from fidcore._models.breakdown import CONSTANT, Breakdown, by_group, by_row
+from fidcore._models.breakdown import CONSTANT, Breakdown, by_group, by_row, one_group
 from fidcore._models.calibration import CONFIDENCE
-from fidcore._models.prediction_errors import ALL, PredictionErrors, measure_errors
+from fidcore._models.prediction_errors import PredictionErrors, measure_errors
 from fidcore._types import Table
 
 if TYPE_CHECKING:
@@ -176,7 +176,7 @@ def predict_table(
     if model.columns is None:
         raise ValueError("the model has no feature names to find columns by; fit it on a table")
     finder, (by, members) = ColumnFinder(table := as_known(table)), model._members()
-    first, batches = next(iter(members.values())), model._batches(table, "omit", lenient=True)
+    first, batches = model._first, model._batches(table, "omit", lenient=True)
     predicted, notes, target = batches.predicted(), [], first.target_name
     if blank := int(np.isnan(predicted).sum()):
         text = f"left {counted(blank, 'row')} blank for lack of a finite feature"
@@ -210,7 +210,7 @@ def predict_table(
         high=high,
         in_range=in_range,
         errors=errors,
-        breakdown=by_group(model, batches, groups or Groups(np.zeros(rows.rows, np.uint32), [ALL])),
+        breakdown=by_group(model, batches, groups or one_group(rows.rows)),
         _by_row=by_row(model, batches) if breakdown else None,
         _causes=causes,
         _error_in_range=float(inside.error[0]) if inside else None,
@@ -221,15 +221,13 @@ def predict_table(
 
 def usual_group(model: Predictor) -> str | None:
     """Returns the name of the column whose groups the fit held out."""
-    provenance = next(iter(model._members()[1].values())).provenance
+    provenance = model._first.provenance
     name = provenance and provenance.options.get("group")
     return name if isinstance(name, str) else None
 
 
 def _groups_of(finder: ColumnFinder, names: Sequence[Hashable], rows: Columns) -> Groups | None:
-    each = [
-        as_groups(finder.column(name, "group"), f"column {name!r}", "omit", rows) for name in names
-    ]
+    each = groups_of_columns(finder, names, "group", "omit", rows)
     if len(each) < 2:
         return each[0] if each else None
     numbers, labels = combine(each)

@@ -34,6 +34,11 @@ class Predictor(ABC):
     def _members(self) -> tuple[tuple[str, ...], Mapping[GroupKey, LinearModel]]:
         """Returns the columns that pick a model, and the model for each of their labels."""
 
+    @property
+    def _first(self) -> LinearModel:
+        """One of the models, for what they all share, such as the target's name."""
+        return next(iter(self._members()[1].values()))
+
     @abstractmethod
     def _batches(self, X: Values, nan_policy: NanPolicy, *, lenient: bool = False) -> Batches:
         """If `lenient`, an infinite value counts as missing."""

@@ -10,9 +10,8 @@ from fidcore._display.report import Note
 from fidcore._display.words import counted, listed
 from fidcore._input.columns import find_columns
 from fidcore._input.errors import without_warnings
-from fidcore._input.labels import Groups
 from fidcore._input.options import METHODS, option
-from fidcore._models.prediction_errors import ALL
+from fidcore._models.breakdown import one_group
 from fidcore._models.terms import Terms, columns_of
 from fidcore._progress import Stages, as_progress
 from fidcore._regression.bootstrap import RESAMPLES, Bootstrap, as_bootstrap, intervals_of
@@ -248,7 +247,7 @@ class _Evaluator:
         options |= {"select": self._select or None, "keep": screened.kept}
         own = validated.get(model.method)
         model = with_held_out_errors(model, options, verdict, own, self._all, sound)
-        workloads = self._all.groups or Groups(np.zeros(len(usable), np.uint32), [ALL])
+        workloads = self._all.groups or one_group(len(usable))
         return FitEvaluation(
             model=model,
             breakdown=breakdown_of_inliers(model, data.features, workloads),

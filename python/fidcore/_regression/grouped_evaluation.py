@@ -42,8 +42,9 @@ class GroupedEvaluation(Tabular, Report, ArrayRecord):
         Examples:
             >>> x = np.arange(1.0, 21.0)
             >>> runs = {"core": ["big", "little"] * 10, "x": x, "y": x * (2 - x % 2)}
-            >>> fidcore.evaluate_fit(runs, target="y", features="x", by="core").verdict()[:33]
-            'There is a model for each of 2 va'
+            >>> verdict = fidcore.evaluate_fit(runs, target="y", features="x", by="core").verdict()
+            >>> verdict.split(". ")[0]
+            'There is a model for each of 2 values of core'
         """
         errors, untested = {}, []
         for label, each in self.evaluations.items():

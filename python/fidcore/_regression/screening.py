@@ -100,13 +100,13 @@ class Screener:
         return self._screen(self._table, self._rows, self._groups)
 
     def by_group(self) -> dict[GroupKey, Part]:
-        """A group's label has None for a blank."""
+        """Splits the table by the `by` columns. A blank cell is None in its group's label."""
         names = [*columns_of(self._picked.terms), self._target, *filter(None, [self._weight])]
         numeric = [name for name in dict.fromkeys(names) if name not in self._text]
         numbers = find_columns(self._table, numeric, "table")
         check_alignment(numbers)
         numbers.check_lengths()
-        # A group's fit would count the rows of that group alone.
+        # This is checked before the split, so that the error names a row of the whole table.
         for label, array in zip(numbers.labels, numbers.arrays, strict=True):
             if (is_infinite := np.isinf(array)).any():
                 raise fault("infinite", column=label, row=int(is_infinite.argmax()))

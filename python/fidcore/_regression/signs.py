@@ -9,8 +9,6 @@ from fidcore._input.options import option
 from fidcore._models.terms import Term
 from fidcore._types import Method, Nonnegative
 
-_BOOLS = (bool, np.bool_)
-
 
 def as_nonnegative(
     nonnegative: Nonnegative, names: Sequence[Hashable], terms: Sequence[Term] | None = None
@@ -24,8 +22,8 @@ def as_nonnegative(
     wanted, argument = as_names(nonnegative), option("nonnegative")
     # A lone 1, or a mask of 0 and 1, would be misread as positions.
     numbers = [each for each in wanted if isinstance(each, int | np.integer | np.bool_)]
-    is_mask = len(set(numbers)) < len(numbers) or any(type(each) in _BOOLS for each in numbers)
-    if is_mask or isinstance(nonnegative, int | np.integer):
+    has_bools = any(isinstance(each, bool | np.bool_) for each in numbers)
+    if has_bools or len(set(numbers)) < len(numbers) or isinstance(nonnegative, int | np.integer):
         raise ValueError(
             f"{argument} must be one bool, names or globs of features, or a list of their positions"
         )

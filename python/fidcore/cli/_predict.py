@@ -29,8 +29,7 @@ def run(options: Namespace) -> Outcome:
         raise ValueError(
             f"{options.model} has no feature names to find columns by; fit it on a table"
         )
-    by, members = model._members()
-    target = next(iter(members.values())).target_name
+    by, target = model._members()[0], model._first.target_name
     labels = [*by, *filter(None, [options.group])]
     usual = None if options.group else usual_group(model)
     table, converted, named, notes = in_memory(options).read_for_model(

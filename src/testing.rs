@@ -64,13 +64,3 @@ pub fn clouds(len: usize, objectives: usize) -> Vec<Vec<Vec<f64>>> {
         .map(|shape| (0..objectives).map(|objective| column(shape, objective)).collect())
         .collect()
 }
-
-/// Returns a test of whether two rows are discordant, given the input of `discordant_with_earlier`.
-pub fn discordance(positions: &[u32], rows: &[u32]) -> impl Fn(usize, usize) -> bool + use<> {
-    let (mut x, mut y) = (vec![0; rows.len()], vec![0; rows.len()]);
-    for (place, &position) in positions.iter().enumerate() {
-        let row = rows[position as usize] as usize;
-        (x[row], y[row]) = (place, position);
-    }
-    move |first, second| (x[first] < x[second]) != (y[first] < y[second])
-}

@@ -51,7 +51,7 @@ pub fn jackknife_each(
     space.rank_each(cx, objective, estimates, |ranked| {
         let totals = Totals::new(cx, &ranked)?;
         let fidelity = space.fidelity(cx, objective, (&ranked, &totals), ties)?;
-        let (jackknife, rows) = (Jackknife::new(cx, &ranked, &totals)?, fidelity.n);
+        let (jackknife, rows) = (Jackknife::new(&ranked, &totals), fidelity.n);
         let metrics = cx.map(kinds.len(), rows, |index| {
             let (kind, value) = (kinds[index], totals.sums.value(kinds[index], ties));
             let size = if kind.is_weighted() { fidelity.effective_n } else { rows as f64 };

@@ -64,7 +64,7 @@ pub fn resolution_by_group(
 fn bands(cx: &Context, actual: &Column, ranked: &Ranked, edges: &[f64]) -> Result<Vec<Band>> {
     let (order, rows) = (&ranked.actual.sorted.order, ranked.actual.rows());
     let value = |index: usize| actual.value(ranked.sample.rows.row(index));
-    let Ranking { sorted, doubled } = ranked.estimated;
+    let Ranking { sorted, doubled, .. } = ranked.estimated;
     let mut positions = buffer::zeroed(sorted.starts.len())?;
     (0..)
         .zip(&sorted.order)

@@ -9,12 +9,12 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::contingency::DenseRanks;
+use super::coordinates::Coordinates;
 use super::discordance::discordant_with_earlier;
 use super::{PairSums, Weights};
 use crate::Result;
-use crate::order::{Ranking, Sorted};
-use crate::runtime::{Context, buffer};
+use crate::order::Ranking;
+use crate::runtime::Context;
 
 pub struct EarlierPairs {
     /// The concordant pairs minus the discordant pairs.
@@ -25,20 +25,14 @@ pub struct EarlierPairs {
 
 impl EarlierPairs {
     pub fn new(cx: &Context, actual: &Ranking, estimated: &Ranking) -> Result<Self> {
-        let tied = || {
-            let of = |ranking: &Ranking| tied_with_earlier(&ranking.sorted);
-            cx.join(actual.rows(), || of(actual), || of(estimated)).map(<[_; 2]>::from)
-        };
-        if let Some(dense) = DenseRanks::new(cx, actual, estimated)? {
-            return Ok(Self { concordance: dense.concordance_with_earlier(cx)?, tied: tied()? });
-        }
-        let (joint, positions) = actual.pair_with(cx, estimated)?;
-        let by_estimate = by_estimate(estimated, &joint, &positions)?;
-        let tied_in_both = tied_with_earlier(&joint)?;
-        // The next step has the highest memory use, so free what it does not need.
-        drop(joint);
-        let discordant = discordant_with_earlier(cx, positions, by_estimate)?;
-        let (mut concordance, tied): (Vec<i32>, _) = (bytemuck::cast_vec(discordant), tied()?);
+        Self::of(cx, [actual, estimated], &Coordinates::new(cx, actual, estimated)?)
+    }
+
+    pub(super) fn of(cx: &Context, columns: [&Ranking; 2], at: &Coordinates) -> Result<Self> {
+        let mut concordance = discordant_with_earlier(cx, &at.points, at.grid)?;
+        let of = |column: usize| columns[column].sorted.tied_with_earlier(cx);
+        let (tied_in_both, tied) =
+            cx.join(at.points.len(), || at.tied_with_earlier(), || Ok([of(0)?, of(1)?]))?;
         cx.update(&mut concordance, |rows, counts| {
             let all = counts.iter_mut().zip(rows.clone());
             all.for_each(|(count, row)| *count = row as i32 - 2 * *count);
@@ -101,24 +95,5 @@ impl EarlierPairs {
             untied_actual: all - total(&self.tied[0]),
             untied_estimate: all - total(&self.tied[1]),
         }
-    }
-}
-
-fn tied_with_earlier(sorted: &Sorted) -> Result<Vec<i32>> {
-    let mut tied = buffer::zeroed(sorted.starts.len())?;
-    sorted.earlier_ties_by_row().for_each(|(row, earlier)| tied[row] = earlier as i32);
-    Ok(tied)
-}
-
-/// Orders the rows by estimate with ties broken, given the results of [`Ranking::pair_with`].
-pub(super) fn by_estimate(
-    estimated: &Ranking,
-    joint: &Sorted,
-    positions: &[u32],
-) -> Result<Vec<u32>> {
-    if estimated.sorted.has_ties() {
-        buffer::scatter(positions, &joint.order)
-    } else {
-        buffer::copy(&estimated.sorted.order)
     }
 }

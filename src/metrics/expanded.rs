@@ -7,6 +7,7 @@
 
 use std::array::from_fn;
 
+use super::coordinates::Coordinates;
 use super::jackknife::{Pairing, Partners, signed_sums};
 use super::{PairSums, RankSums, Ties, WeightedRankSums};
 use crate::Result;
@@ -76,7 +77,7 @@ impl Expanded<'_> {
     ) -> Result<()> {
         let [x, y] = self.columns.each_ref().map(|each| Ranking::new(cx, &each.take(cx, rows)?));
         let (x, y) = (x?, y?);
-        let pairing = Pairing::new(cx, &x, &y)?;
+        let pairing = Pairing { columns: [&x, &y], at: &Coordinates::new(cx, &x, &y)? };
         let expansions = cx.gather(rows, |row| self.expansions[row])?;
         let weighted = cx.gather(rows, |row| self.expansions[row] * weights[row])?;
         let all = pairing.sums(cx, Partners::All(&expansions))?;

@@ -28,7 +28,7 @@ pub fn count_inversions(cx: &Context, mut values: Vec<u32>) -> Result<u64> {
         return Ok(values.len() as u64 * (values.len() as u64 - 1) / 2);
     }
     buffer::pad_permutation(&mut values, LEAF)?;
-    let mut spill = buffer::zeroed(values.len())?;
+    let mut spill = cx.zeroed(values.len())?;
     if cx.prefers_partitions() {
         by_partitions(cx, &mut values, &mut spill, 0)
     } else {

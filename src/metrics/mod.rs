@@ -1,7 +1,7 @@
 //! The four fidelity metrics. The kernels return sums that can be added over any split of the work,
 //! and one function computes each metric from those sums.
 
-mod contingency;
+mod coordinates;
 mod crossings;
 mod discordance;
 mod earlier;

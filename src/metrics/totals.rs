@@ -1,5 +1,6 @@
 //! The sums behind all four metrics of one estimate.
 
+use super::coordinates::Coordinates;
 use super::{Caveat, EarlierPairs, PairSums, RankSums, Ranked, Ties, WeightedRankSums};
 use crate::Result;
 use crate::runtime::Context;
@@ -48,18 +49,20 @@ impl Sums {
 pub struct Totals {
     pub sums: Sums,
     pub earlier: EarlierPairs,
+    pub(super) coordinates: Coordinates,
 }
 
 impl Totals {
     /// The sample must be sorted by descending weight.
     pub fn new(cx: &Context, &Ranked { sample, actual, estimated, .. }: &Ranked) -> Result<Self> {
-        let earlier = EarlierPairs::new(cx, actual, estimated)?;
+        let coordinates = Coordinates::new(cx, actual, estimated)?;
+        let earlier = EarlierPairs::of(cx, [actual, estimated], &coordinates)?;
         let sums = Sums {
             pairs: earlier.counted(cx).rounded(),
             weighted_pairs: earlier.weighted(cx, &sample.weights)?,
             ranks: RankSums::new(cx, actual, estimated)?,
             weighted_ranks: WeightedRankSums::new(cx, actual, estimated, &sample.weights)?,
         };
-        Ok(Self { sums, earlier })
+        Ok(Self { sums, earlier, coordinates })
     }
 }

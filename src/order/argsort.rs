@@ -11,19 +11,24 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::counting::ValueCounts;
-use super::quicksort::{self, NETWORK_LEN};
-use super::{Column, Kind, Sorted};
+use super::counting::Codes;
+use super::quicksort::NETWORK_LEN;
+use super::sort::sort;
+use super::{Column, Sorted, split_sizes};
 use crate::Result;
 use crate::runtime::{Context, buffer};
 
 /// Up to this many rows, a row number and the key bits that it displaces fit in one word.
 pub const MAX_ROWS: usize = 1_000_000_000;
+/// Words of this many bits, added to the least one, are all positive and normal as floats.
+const WORD_BITS: u32 = 62;
+const LEAST_WORD: i64 = 1 << 61;
+const PART_LEN: usize = 1 << 14;
 
 pub fn argsort(cx: &Context, column: &Column) -> Result<Sorted> {
-    match ValueCounts::new(cx, column)? {
-        Some(counts) => counts.into_sorted(),
-        None => by_sorting(cx, column),
+    match Codes::new(cx, column)? {
+        Some(codes) => codes.sorted(cx),
+        None => by_sorting(cx, column, None),
     }
 }
 
@@ -36,22 +41,27 @@ struct Packing {
 }
 
 impl Packing {
-    fn new(cx: &Context, keys: &[i64]) -> Result<Self> {
-        let keys = Column::strided(Kind::Signed, bytemuck::cast_slice(keys).into(), 1);
-        let (least_key, greatest_key) = keys.key_range(cx)?;
-        let row_bits = usize::BITS - (keys.len() - 1).leading_zeros();
+    fn new(cx: &Context, column: &Column) -> Result<Self> {
+        let (least_key, greatest_key) = column.key_range(cx)?;
+        let row_bits = usize::BITS - (column.len() - 1).leading_zeros();
         let key_bits = u64::BITS - greatest_key.abs_diff(least_key).leading_zeros();
-        Ok(Self { least_key, row_bits, dropped_bits: (key_bits + row_bits).saturating_sub(63) })
+        Ok(Self {
+            least_key,
+            row_bits,
+            dropped_bits: (key_bits + row_bits).saturating_sub(WORD_BITS),
+        })
     }
 
     #[inline(always)]
     fn top_of(self, key: i64) -> i64 {
         (key.wrapping_sub(self.least_key) as u64 >> self.dropped_bits << self.row_bits) as i64
+            + LEAST_WORD
     }
 
     #[inline(always)]
     fn rest_of(self, key: i64) -> i64 {
-        (key.wrapping_sub(self.least_key) & ((1 << self.dropped_bits) - 1)) << self.row_bits
+        ((key.wrapping_sub(self.least_key) & ((1 << self.dropped_bits) - 1)) << self.row_bits)
+            + LEAST_WORD
     }
 
     #[inline(always)]
@@ -65,41 +75,72 @@ impl Packing {
     }
 }
 
-pub(super) fn by_sorting(cx: &Context, column: &Column) -> Result<Sorted> {
+/// A new order of a column's rows.
+#[derive(Clone, Copy)]
+pub(super) struct Permutation<'a> {
+    /// The old row of each new one, and the reverse.
+    pub old: &'a [u32],
+    pub new: &'a [u32],
+}
+
+/// With a permutation, the result is in new rows. That is faster than to move the values first.
+pub(super) fn by_sorting(
+    cx: &Context,
+    column: &Column,
+    moved: Option<Permutation>,
+) -> Result<Sorted> {
     let len = column.len();
     if len < 2 {
         return Ok(Sorted::without_ties(vec![0; len]));
     }
     let padded = if len < NETWORK_LEN { len.next_power_of_two().max(32) } else { len };
-    let mut words = buffer::zeroed(padded)?;
-    words[len..].fill(i64::MAX);
-    cx.update(
-        &mut words[..len],
-        |rows, keys| dispatch!(cx.level(), _ => column.read_keys(rows.start, keys)),
-    )?;
-    let packing = Packing::new(cx, &words[..len])?;
-    cx.update(&mut words[..len], |rows, words| {
-        dispatch!(cx.level(), _ => for (word, row) in words.iter_mut().zip(rows) {
-            *word = packing.top_of(*word) | row as i64;
+    let packing = Packing::new(cx, column)?;
+    let mut words = cx.build(padded, |rows, words| {
+        let (words, padding) = words.split_at_mut(len.min(rows.end) - rows.start);
+        padding.fill(f64::MAX.to_bits() as i64);
+        let pack = |(word, row): (&mut i64, u32)| *word = packing.top_of(*word) | i64::from(row);
+        dispatch!(cx.level(), _ => {
+            column.read_keys(rows.start, words);
+            match moved {
+                Some(moved) => words.iter_mut().zip(moved.new[rows.start..].iter().copied()).for_each(pack),
+                None => words.iter_mut().zip(rows.start as u32..rows.end as u32).for_each(pack),
+            }
         })
     })?;
-    quicksort::sort(cx, &mut words)?;
+    sort(cx, &mut words)?;
 
     let words = &mut words[..len];
-    let mut marks = Vec::new();
-    if packing.dropped_bits == 0 {
-        mark_collisions(cx, words, 0..len, packing, &mut marks)?;
-    } else {
-        dispatch!(cx.level(), simd => {
-            resolve_collisions(simd, cx, column, words, packing, &mut marks)
-        })?;
-    }
+    let sizes = part_sizes(words, packing);
+    let mut parts = Vec::from_iter(split_sizes(words, &sizes));
+    let marks = cx.map_mut(&mut parts, len, |words| {
+        let mut marks = Vec::new();
+        if packing.dropped_bits == 0 {
+            mark_collisions(cx, words, 0..words.len(), packing, &mut marks)?;
+        } else {
+            dispatch!(cx.level(), simd => {
+                resolve_collisions(simd, cx, (column, moved), words, packing, &mut marks)
+            })?;
+        }
+        Ok(marks)
+    })?;
     let order = cx.build(len, |positions, order| {
         dispatch!(cx.level(), _ => for (row, &word) in order.iter_mut().zip(&words[positions]) {
             *row = packing.row_of(word) as u32;
         })
     })?;
-    Ok(Sorted::from_marks(cx, order, marks))
+    Sorted::from_parts(cx, order, &sizes, marks)
+}
+
+/// Cuts sorted words into parts for separate tasks, but never between two words that collide.
+fn part_sizes(mut words: &[i64], packing: Packing) -> Vec<u32> {
+    let mut sizes = Vec::new();
+    while let Some((&last, later)) = words.get(PART_LEN..).and_then(<[i64]>::split_first) {
+        let size = PART_LEN + 1 + later.partition_point(|&word| packing.collide(word, last));
+        sizes.push(size as u32);
+        words = &words[size..];
+    }
+    sizes.extend((!words.is_empty()).then_some(words.len() as u32));
+    sizes
 }
 
 /// Marks the ties in `run`, where the words hold enough key bits that every collision is a tie.
@@ -130,12 +171,16 @@ fn mark_collisions(
 fn resolve_collisions<S: Simd>(
     simd: S,
     cx: &Context,
-    column: &Column,
+    (column, moved): (&Column, Option<Permutation>),
     words: &mut [i64],
     packing: Packing,
     marks: &mut Vec<u32>,
 ) -> Result<()> {
     let (len, mut next) = (words.len(), 1);
+    let row_in_column = |word| match moved {
+        Some(moved) => moved.old[packing.row_of(word)] as usize,
+        None => packing.row_of(word),
+    };
     // Words before `resolved` may now hold their dropped bits, and so could collide by chance.
     let (mut resolved, mut keys) = (0, [0; 65]);
     while next < len {
@@ -146,16 +191,16 @@ fn resolve_collisions<S: Simd>(
         if collisions.count_ones() > 16 {
             words[end..len.min(end + 64)]
                 .iter()
-                .for_each(|&word| column.prefetch(packing.row_of(word)));
+                .for_each(|&word| column.prefetch(row_in_column(word)));
         }
         let mut wanted = collisions | collisions >> 1;
         if collisions & 1 == 1 {
-            keys[0] = column.key(packing.row_of(words[start - 1]));
+            keys[0] = column.key(row_in_column(words[start - 1]));
         }
         while wanted != 0 {
             let at = wanted.trailing_zeros() as usize;
             wanted &= wanted - 1;
-            keys[at + 1] = column.key(packing.row_of(words[start + at]));
+            keys[at + 1] = column.key(row_in_column(words[start + at]));
         }
         while collisions != 0 {
             let at = collisions.trailing_zeros() as usize;
@@ -170,10 +215,10 @@ fn resolve_collisions<S: Simd>(
                 let run = position - earlier
                     ..position + words[position..].iter().take_while(in_run).count();
                 for word in &mut words[run.clone()] {
-                    let row = packing.row_of(*word);
-                    *word = packing.rest_of(column.key(row)) | row as i64;
+                    *word = packing.rest_of(column.key(row_in_column(*word)))
+                        | packing.row_of(*word) as i64;
                 }
-                quicksort::sort(cx, &mut words[run.clone()])?;
+                sort(cx, &mut words[run.clone()])?;
                 mark_collisions(cx, words, run.clone(), packing, marks)?;
                 (resolved, next) = (run.end, run.end + 1);
                 break;
@@ -209,6 +254,7 @@ fn marks_or_init(marks: &mut Vec<u32>, len: usize) -> Result<&mut [u32]> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::order::Kind;
     use crate::testing::{contexts, patterns};
 
     fn check<T: PartialOrd>(values: &[T], column: &Column) {
@@ -234,7 +280,7 @@ mod tests {
 
     #[test]
     fn matches_a_stable_sort() {
-        for len in (0..300).chain([2048, 2049, 8192, 8193, 40_000]) {
+        for len in (0..300).chain([2048, 2049, 8192, 8193, 40_000, 140_000]) {
             for values in patterns(len) {
                 check(&values, &Column::from_floats(&values));
             }

@@ -3,6 +3,9 @@
 //! The words form a grid with one register for each row. The network sorts them in column-major
 //! order, so most comparisons are between whole registers, and only merging columns needs shuffles.
 //! A final transposition restores row-major order.
+//!
+//! The words are compared as floats, since most CPUs have a minimum for those and not for 64-bit
+//! integers. Positive, normal floats are in the order of their bits.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -10,11 +13,11 @@ use fearless_simd_macros::simd;
 /// Sorts `words`, which must fill exactly `ROWS` vectors: 4, 8 or 16.
 #[simd]
 pub fn sort<S: Simd, const ROWS: usize>(simd: S, words: &mut [i64]) {
-    let lanes = S::i64s::LEN;
-    let words = &mut words[..ROWS * lanes];
-    let mut grid = [S::i64s::splat(simd, 0); ROWS];
+    let lanes = S::f64s::LEN;
+    let words: &mut [f64] = bytemuck::cast_slice_mut(&mut words[..ROWS * lanes]);
+    let mut grid = [S::f64s::splat(simd, 0.0); ROWS];
     for row in 0..ROWS {
-        grid[row] = S::i64s::from_slice(simd, &words[row * lanes..][..lanes]);
+        grid[row] = S::f64s::from_slice(simd, &words[row * lanes..][..lanes]);
     }
 
     merge_rows::<S, ROWS, 2>(&mut grid);
@@ -36,7 +39,7 @@ pub fn sort<S: Simd, const ROWS: usize>(simd: S, words: &mut [i64]) {
 
 /// Merges sorted runs within each column into runs of `SPAN` rows.
 #[inline(always)]
-fn merge_rows<S: Simd, const ROWS: usize, const SPAN: usize>(grid: &mut [S::i64s; ROWS]) {
+fn merge_rows<S: Simd, const ROWS: usize, const SPAN: usize>(grid: &mut [S::f64s; ROWS]) {
     if SPAN <= ROWS {
         order_rows::<S, ROWS>(grid, SPAN - 1);
         finish_rows::<S, ROWS>(grid, SPAN / 2);
@@ -47,9 +50,9 @@ fn merge_rows<S: Simd, const ROWS: usize, const SPAN: usize>(grid: &mut [S::i64s
 #[inline(always)]
 fn merge_columns<S: Simd, const ROWS: usize, const SPAN: usize>(
     simd: S,
-    grid: &mut [S::i64s; ROWS],
+    grid: &mut [S::f64s; ROWS],
 ) {
-    if SPAN > S::i64s::LEN {
+    if SPAN > S::f64s::LEN {
         return;
     }
     let later = lanes_with_bit(simd, SPAN / 2);
@@ -66,7 +69,7 @@ fn merge_columns<S: Simd, const ROWS: usize, const SPAN: usize>(
 
 /// Sorts each bitonic run of `span` rows.
 #[inline(always)]
-fn finish_rows<S: Simd, const ROWS: usize>(grid: &mut [S::i64s; ROWS], span: usize) {
+fn finish_rows<S: Simd, const ROWS: usize>(grid: &mut [S::f64s; ROWS], span: usize) {
     order_rows::<S, ROWS>(grid, span / 2);
     order_rows::<S, ROWS>(grid, span / 4);
     order_rows::<S, ROWS>(grid, span / 8);
@@ -75,7 +78,7 @@ fn finish_rows<S: Simd, const ROWS: usize>(grid: &mut [S::i64s; ROWS], span: usi
 
 /// Orders each pair of rows whose numbers differ by the bits of `flip`.
 #[inline(always)]
-fn order_rows<S: Simd, const ROWS: usize>(grid: &mut [S::i64s; ROWS], flip: usize) {
+fn order_rows<S: Simd, const ROWS: usize>(grid: &mut [S::f64s; ROWS], flip: usize) {
     for row in 0..ROWS {
         let partner = row ^ flip;
         if row < partner {
@@ -87,7 +90,7 @@ fn order_rows<S: Simd, const ROWS: usize>(grid: &mut [S::i64s; ROWS], flip: usiz
 
 /// Orders each pair of lanes whose numbers differ by `bit`.
 #[inline(always)]
-fn order_lanes<S: Simd, const ROWS: usize>(simd: S, grid: &mut [S::i64s; ROWS], bit: usize) {
+fn order_lanes<S: Simd, const ROWS: usize>(simd: S, grid: &mut [S::f64s; ROWS], bit: usize) {
     if bit > 0 {
         let later = lanes_with_bit(simd, bit);
         for row in grid {
@@ -98,8 +101,8 @@ fn order_lanes<S: Simd, const ROWS: usize>(simd: S, grid: &mut [S::i64s; ROWS], 
 }
 
 #[inline(always)]
-fn unzip<S: Simd, const ROWS: usize, const SPAN: usize>(grid: &mut [S::i64s; ROWS]) {
-    if SPAN <= S::i64s::LEN {
+fn unzip<S: Simd, const ROWS: usize, const SPAN: usize>(grid: &mut [S::f64s; ROWS]) {
+    if SPAN <= S::f64s::LEN {
         let zipped = *grid;
         for pair in 0..ROWS / 2 {
             (grid[pair], grid[pair + ROWS / 2]) =
@@ -109,7 +112,7 @@ fn unzip<S: Simd, const ROWS: usize, const SPAN: usize>(grid: &mut [S::i64s; ROW
 }
 
 #[inline(always)]
-fn swap_lanes<S: Simd>(simd: S, vector: S::i64s, flip: usize) -> S::i64s {
+fn swap_lanes<S: Simd>(simd: S, vector: S::f64s, flip: usize) -> S::f64s {
     vector.swizzle_dyn(S::u8s::from_fn(
         simd,
         #[inline(always)]

@@ -1,8 +1,7 @@
-//! Sorts distinct 64-bit words.
+//! A quicksort for the words of `sort`.
 //!
-//! The algorithm is quicksort. For speed, it detects sorted and reversed input, partitions a vector
-//! at a time, and finishes short ranges with a sorting network. CPUs without a fast lane compress
-//! use the standard library's sort.
+//! It partitions a vector at a time, and finishes short ranges with a sorting network. CPUs without
+//! a fast lane compress use the standard library's sort.
 
 use std::ops::Range;
 
@@ -11,32 +10,54 @@ use fearless_simd_macros::simd;
 
 use super::{network, partition};
 use crate::Result;
-use crate::runtime::{CHUNK, Context, buffer};
+use crate::runtime::{CHUNK, Context};
 
 /// The size of the largest network. Shorter inputs sort faster if padded to a power of two.
 pub const NETWORK_LEN: usize = 128;
 /// Longer ranges are split into tasks.
 const TASK_LEN: usize = CHUNK;
+const NETWORK_ROWS: usize = 16;
 
-pub fn sort(cx: &Context, words: &mut [i64]) -> Result<()> {
-    if words.is_sorted() {
-        return Ok(());
-    }
-    if words.is_sorted_by(|earlier, later| earlier > later) {
-        words.reverse();
-        return Ok(());
-    }
+/// Sorts `words` if one network can, and returns whether it did.
+pub fn sort_short(cx: &Context, words: &mut [i64]) -> bool {
+    cx.prefers_partitions()
+        && dispatch!(cx.level(), simd => try_network(simd, words, 0..words.len()))
+}
+
+pub fn quicksort(cx: &Context, words: &mut [i64], spill: &mut [i64]) -> Result<()> {
     if !cx.prefers_partitions() {
         words.sort_unstable();
         return cx.poll();
     }
-    if dispatch!(cx.level(), simd => try_network(simd, words, 0..words.len())) {
-        return Ok(());
-    }
-    let mut spill = buffer::zeroed(words.len())?;
-    // Beyond this depth the standard sort takes over, so bad pivots cannot take quadratic time.
-    let depth = 2 * words.len().ilog2();
-    sort_in_tasks(cx, words, &mut spill, depth)
+    sort_in_tasks(cx, words, spill, max_depth(words.len()))
+}
+
+/// Sorts words that are already in rising cells, given where each cell ends.
+pub fn sort_cells(cx: &Context, words: &mut [i64], ends: &[u32], spill: &mut [i64]) {
+    dispatch!(cx.level(), simd => {
+        let mut cells = 0..0;
+        // As many cells as fit share a network.
+        for end in ends.iter().map(|&end| end as usize).chain([usize::MAX]) {
+            if end - cells.start > NETWORK_ROWS * lanes(simd) {
+                match cx.prefers_partitions() {
+                    true => sort_range(simd, words, cells.clone(), spill, max_depth(cells.len())),
+                    false => words[cells.clone()].sort_unstable(),
+                }
+                cells.start = cells.end;
+            }
+            cells.end = end;
+        }
+    });
+}
+
+#[inline(always)]
+fn lanes<S: Simd>(_: S) -> usize {
+    S::i64s::LEN
+}
+
+/// Beyond this depth the standard sort takes over, so bad pivots cannot take quadratic time.
+fn max_depth(len: usize) -> u32 {
+    2 * (len + 1).ilog2()
 }
 
 fn sort_in_tasks(cx: &Context, words: &mut [i64], spill: &mut [i64], depth: u32) -> Result<()> {
@@ -81,7 +102,7 @@ fn sort_range<S: Simd>(
 fn try_network<S: Simd>(simd: S, words: &mut [i64], range: Range<usize>) -> bool {
     let rows = range.len().div_ceil(S::i64s::LEN).next_power_of_two().max(4);
     let len = rows * S::i64s::LEN;
-    if rows > 16 || len > words.len() {
+    if rows > NETWORK_ROWS || len > words.len() {
         return false;
     }
     let start = range.start.min(words.len() - len);

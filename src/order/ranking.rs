@@ -1,14 +1,12 @@
 //! Average ranks, and orders in which one column breaks the ties of another.
 
 use std::borrow::Cow;
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::argsort::by_sorting;
-use super::counting::ValueCounts;
-use super::{Column, Sorted};
+use super::argsort::{Permutation, by_sorting};
+use super::{Codes, Column, Sorted};
 use crate::Result;
 use crate::runtime::{Context, buffer};
 
@@ -17,45 +15,44 @@ pub struct Ranking {
     pub sorted: Sorted,
     /// Twice each row's average rank, counted from 0. Doubling makes it an integer.
     pub doubled: Vec<u32>,
+    /// The dense ranks, if there are few values.
+    pub codes: Option<Codes>,
 }
 
 impl Ranking {
     pub fn new(cx: &Context, column: &Column) -> Result<Self> {
-        if let Some(counts) = ValueCounts::new(cx, column)? {
-            return Ok(Self { doubled: counts.doubled_ranks()?, sorted: counts.into_sorted()? });
+        match Codes::new(cx, column)? {
+            Some(codes) => Self::from_codes(cx, codes),
+            None => Self::from_sorted(cx, by_sorting(cx, column, None)?),
         }
-        let sorted = by_sorting(cx, column)?;
-        let mut doubled = buffer::zeroed(column.len())?;
-        if sorted.has_ties() {
-            let (mut last, mut later_start) = (0, u32::MAX);
-            for (position, (&row, &start)) in
-                sorted.order.iter().zip(&sorted.starts).enumerate().rev()
-            {
-                last = select_unpredictable(start == later_start, last, position as u32);
-                later_start = start;
-                doubled[row as usize] = start + last;
-            }
-        } else {
-            (0..)
-                .zip(&sorted.order)
-                .for_each(|(position, &row)| doubled[row as usize] = 2 * position);
-        }
-        Ok(Self { sorted, doubled })
     }
 
     /// Ranks `column` as if its rows were in the order of `rows`, which must be a permutation.
     pub fn reordered(cx: &Context, column: &Column, rows: &[u32]) -> Result<Self> {
-        let keys = || (0..column.len()).map(|row| column.key(row));
-        let rises = keys().is_sorted_by(|earlier, later| earlier < later);
-        if !rises && !keys().is_sorted_by(|earlier, later| earlier > later) {
-            return Self::new(cx, &column.take(cx, rows)?);
+        if let Some(mut codes) = Codes::new(cx, column)? {
+            codes.by_row = cx.gather(rows, |row| codes.by_row[row])?;
+            return Self::from_codes(cx, codes);
         }
-        // Tables often come sorted by a column, and then a row's number gives its rank.
-        let last = rows.len().saturating_sub(1);
-        let doubled = cx.gather(rows, |row| 2 * if rises { row } else { last - row } as u32)?;
-        let mut order = buffer::zeroed(rows.len())?;
-        (0..).zip(&doubled).for_each(|(row, &doubled)| order[doubled as usize / 2] = row);
-        Ok(Self { sorted: Sorted::without_ties(order), doubled })
+        let moved = Permutation { old: rows, new: &cx.scatter(rows, |row| row as u32)? };
+        Self::from_sorted(cx, by_sorting(cx, column, Some(moved))?)
+    }
+
+    pub fn from_codes(cx: &Context, codes: Codes) -> Result<Self> {
+        Ok(Self {
+            sorted: codes.sorted(cx)?,
+            doubled: codes.doubled_ranks(cx)?,
+            codes: Some(codes),
+        })
+    }
+
+    fn from_sorted(cx: &Context, sorted: Sorted) -> Result<Self> {
+        let doubled = if sorted.has_ties() {
+            let by_position = sorted.doubled_ranks(cx)?;
+            cx.scatter(&sorted.order, |position| by_position[position])?
+        } else {
+            cx.scatter(&sorted.order, |position| 2 * position as u32)?
+        };
+        Ok(Self { sorted, doubled, codes: None })
     }
 
     pub fn rows(&self) -> usize {
@@ -126,9 +123,12 @@ impl Ranking {
 
     /// Stably sorts `rows` by this ranking.
     fn order_then(&self, cx: &Context, rows: &[u32]) -> Result<Vec<u32>> {
+        if let Some(codes) = &self.codes {
+            return codes.sort(cx, &cx.gather(rows, |row| codes.by_row[row])?, |at| rows[at]);
+        }
         let mut positions = self.middles_of(cx, rows)?;
         self.break_ties(&mut positions)?;
-        buffer::scatter(&positions, rows)
+        cx.scatter(&positions, |at| rows[at])
     }
 
     /// Sorts the rows by `(self, other)`. Returns that order, whose ties are those in both columns,

@@ -1,8 +1,12 @@
 //! An order of rows, with its ties.
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 use fearless_simd::{dispatch, prelude::*};
 
-use super::load;
+use super::{load, split_sizes};
+use crate::Result;
 use crate::runtime::Context;
 
 #[derive(Clone)]
@@ -24,6 +28,33 @@ impl Sorted {
         Self { order, starts: marks }
     }
 
+    /// Takes marks for consecutive parts of these sizes, each numbered from 0 or empty if untied.
+    pub fn from_parts(
+        cx: &Context,
+        order: Vec<u32>,
+        sizes: &[u32],
+        mut marks: Vec<Vec<u32>>,
+    ) -> Result<Self> {
+        if let [marks] = &mut marks[..] {
+            return Ok(Self::from_marks(cx, order, std::mem::take(marks)));
+        }
+        if marks.iter().all(Vec::is_empty) {
+            return Ok(Self::without_ties(order));
+        }
+        let len = order.len();
+        let mut starts = cx.zeroed(len)?;
+        let firsts =
+            sizes.iter().scan(0, |first, size| Some(std::mem::replace(first, *first + size)));
+        let mut parts = Vec::from_iter(split_sizes(&mut starts, sizes).zip(firsts).zip(marks));
+        cx.map_mut(&mut parts, len, |((starts, first), marks)| {
+            dispatch!(cx.level(), simd => running_max(simd, marks));
+            starts.iter_mut().zip(*first..).for_each(|(start, position)| *start = position);
+            starts.iter_mut().zip(marks).for_each(|(start, mark)| *start = *first + *mark);
+            Ok(())
+        })?;
+        Ok(Self { order, starts })
+    }
+
     pub fn has_ties(&self) -> bool {
         !self.starts.is_empty()
     }
@@ -38,18 +69,31 @@ impl Sorted {
         runs.map(|run| &self.order[run[0] as usize..][..run.len()])
     }
 
-    /// Yields each row with the number of earlier rows tied with it, or nothing without ties.
-    pub fn earlier_ties_by_row(&self) -> impl Iterator<Item = (usize, u32)> {
-        self.order.iter().map(|&row| row as usize).zip(self.earlier_ties())
+    /// Returns twice the average position of each position's run. There must be ties.
+    pub fn doubled_ranks(&self, cx: &Context) -> Result<Vec<u32>> {
+        cx.build(self.starts.len(), |positions, doubled| {
+            let mut later_start = self.starts[positions.end - 1];
+            let mut last = self.starts.partition_point(|&start| start <= later_start) as u32 - 1;
+            let starts = positions.clone().zip(&self.starts[positions]);
+            for (doubled, (position, &start)) in doubled.iter_mut().zip(starts).rev() {
+                last = select_unpredictable(start == later_start, last, position as u32);
+                (*doubled, later_start) = (start + last, start);
+            }
+        })
     }
 
-    pub fn tied_pairs(&self, cx: &Context) -> u64 {
-        dispatch!(cx.level(), _ => self.earlier_ties().map(u64::from).sum())
+    /// Counts, for each row, the earlier rows that are tied with it. It is empty without ties.
+    pub fn tied_with_earlier(&self, cx: &Context) -> Result<Vec<i32>> {
+        let earlier = |position: usize| position as u32 - self.starts[position];
+        cx.scatter(&self.order[..self.starts.len()], earlier).map(bytemuck::cast_vec)
     }
 
-    #[inline(always)]
-    fn earlier_ties(&self) -> impl Iterator<Item = u32> {
-        self.starts.iter().enumerate().map(|(position, start)| position as u32 - start)
+    pub fn tied_pairs(&self, cx: &Context) -> Result<u64> {
+        let count = |positions: Range<usize>| -> u64 {
+            let starts = positions.clone().zip(&self.starts[positions]);
+            dispatch!(cx.level(), _ => starts.map(|(at, start)| u64::from(at as u32 - start)).sum())
+        };
+        cx.reduce(0..self.starts.len(), &count, &|first, second| first + second)
     }
 }
 

@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::distance::{Scaled, in_records};
-use super::nearest::{BATCH, Nearest};
+use super::nearest::{BATCH, LeastCosts, Nearest};
 use super::shapes::{Euclidean, Shape, Shortfall};
 use super::staircase::{Staircase, shortfall};
 use super::{Front, Lottery};

@@ -3,8 +3,9 @@
 use fearless_simd::dispatch;
 
 use super::Front;
-use super::nearest::{BATCH, Nearest};
-use super::shapes::{Euclidean, Segment, Shape};
+use super::nearest::{BATCH, LeastCosts, Nearest};
+use super::polyline::Polyline;
+use super::shapes::{Euclidean, Segment};
 use crate::order::{Column, Kind, Rows};
 use crate::runtime::{Context, buffer};
 use crate::{Error, Result};
@@ -66,9 +67,12 @@ pub fn distances(cx: &Context, objectives: &[Column], front: &Front) -> Result<V
     }
     let segments =
         corners.windows(4).step_by(2).map(|ends| Segment::between(&ends[..2], &ends[2..]));
-    let segments = buffer::collect(segments)?.into_flattened();
+    let segments = buffer::collect(segments)?;
     drop(corners);
-    measure(cx, &scaled, front, Nearest::new(cx, Segment, segments)?)
+    match Polyline::new(cx, &segments, front.mask.len()) {
+        Some(polyline) => measure(cx, &scaled, front, polyline),
+        None => measure(cx, &scaled, front, Nearest::new(cx, Segment, segments.into_flattened())?),
+    }
 }
 
 /// Lays out `rows` in row-major order.
@@ -88,7 +92,7 @@ fn measure(
     cx: &Context,
     objectives: &[Scaled],
     front: &Front,
-    nearest: Nearest<impl Shape>,
+    nearest: impl LeastCosts,
 ) -> Result<Vec<f64>> {
     cx.build(front.mask.len(), |rows, distances| {
         let mut queries = vec![[0.0; BATCH]; objectives.len()];
@@ -183,7 +187,7 @@ mod tests {
 
     #[test]
     fn match_a_search_of_the_whole_front() {
-        for len in [40, 3001] {
+        for len in [40, 4201] {
             for points in [2, 3, 4].into_iter().flat_map(|objectives| clouds(len, objectives)) {
                 let columns: Vec<_> =
                     points.iter().map(|values| Column::from_floats(values)).collect();

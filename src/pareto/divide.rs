@@ -48,7 +48,7 @@ pub fn layers(cx: &Context, ranks: &mut [Vec<u32>]) -> Result<Vec<u32>> {
     let ranks = ranks.iter_mut().map(Vec::as_mut_slice).collect();
     let points = PointSet { places: &mut places, layers: &mut layers, ranks, spill: &mut spill };
     find_layers(cx, points, 0)?;
-    buffer::scatter(&places, &layers)
+    cx.scatter(&places, |point| layers[point])
 }
 
 fn working_columns(len: usize) -> Result<[Vec<u32>; 3]> {

@@ -2,12 +2,14 @@
 //!
 //! We choose a few points (pivots) that dominate much of a sample, and drop every row that a pivot
 //! dominates. Rows are filtered in blocks, so that the keys stay in the cache for all the pivots.
+//! A grid goes first where it can.
 
 use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
+use super::grid;
 use crate::Result;
 use crate::order::{Column, MAX_LANES, Ranking, Rows};
 use crate::runtime::{CHUNK, Context, buffer};
@@ -24,12 +26,15 @@ const MAX_MISSES: usize = 8;
 /// Returns a superset of the rows on the front.
 pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Rows> {
     let len = objectives[0].len();
-    let pivots = if len < MIN_ROWS { Vec::new() } else { choose_pivots(cx, objectives)? };
-    if pivots.is_empty() {
-        return Ok(Rows::All(len));
-    }
-    let rows = Rows::Only(undominated_by(cx, &pivots, objectives)?);
-    // The survivors give pivots nearer the front, so repeat if this round dropped most rows.
+    let rows = Rows::Only(match grid::candidates(cx, objectives)? {
+        Some(rows) => rows,
+        None if len < MIN_ROWS => return Ok(Rows::All(len)),
+        None => match &choose_pivots(cx, objectives)?[..] {
+            [] => return Ok(Rows::All(len)),
+            pivots => undominated_by(cx, pivots, objectives)?,
+        },
+    });
+    // A sample of the survivors is nearer the front, so repeat if this round dropped most rows.
     if (MIN_ROWS_TO_REPEAT..len / 2).contains(&rows.count())
         && let Rows::Only(again) = candidates(cx, &rows.of_each(cx, objectives)?)?
     {
@@ -60,10 +65,7 @@ fn undominated_by(cx: &Context, pivots: &[i64], objectives: &[Column]) -> Result
 fn choose_pivots(cx: &Context, objectives: &[Column]) -> Result<Vec<i64>> {
     let len = objectives[0].len();
     let size = (2 * len.isqrt()).min(4096);
-    // Golden-ratio steps avoid aliasing with the nested loops that generate a parameter sweep.
-    let spread =
-        |index: u32| ((u64::from(index.wrapping_mul(0x9E37_79B9)) * len as u64) >> 32) as u32;
-    let sample = Rows::Only((0..size as u32).map(spread).collect());
+    let sample = Rows::evenly_spread(len, size);
     let sample = sample.of_each(cx, objectives)?;
     let mut strength = vec![1.0; size];
     for column in &sample {

@@ -93,7 +93,7 @@ mod tests {
 
     #[test]
     fn match_a_comparison_of_all_pairs() {
-        for len in [0, 1, 2, 70, 300, 2500] {
+        for len in [0, 1, 2, 70, 300, 2500, 4100] {
             for points in [1, 2, 3, 4, 7].into_iter().flat_map(|objectives| clouds(len, objectives))
             {
                 let expected = naive_layers(&points);

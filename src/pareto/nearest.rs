@@ -19,6 +19,16 @@ const LEAF: usize = LEAF_VECTORS * LANES;
 /// The number of queries that are answered together.
 pub const BATCH: usize = 4 * LANES;
 
+pub trait LeastCosts: Sync {
+    /// `queries` has one array for each objective. Queries that are not `wanted` may get any cost.
+    fn least_costs<S: Simd>(
+        &self,
+        simd: S,
+        queries: &[[f64; BATCH]],
+        wanted: impl Fn(usize) -> bool,
+    ) -> [f64; BATCH];
+}
+
 /// Records in groups of eight. Each group has one vector for each field.
 struct Transposed {
     values: Vec<f64>,
@@ -77,34 +87,16 @@ impl<T: Shape> Nearest<T> {
             .take_while(|&run| run < count)
         {
             let mut hulls = buffer::zeroed(count.div_ceil(run) * shape.hull_fields())?;
-            for (sites, hull) in
-                sites.chunks(run * fields).zip(hulls.chunks_mut(shape.hull_fields()))
-            {
-                shape.enclose(sites, hull);
-            }
+            cx.for_chunks(&mut hulls, shape.hull_fields(), count, |node, hull| {
+                shape.enclose(
+                    &sites[node * run * fields..count.min((node + 1) * run) * fields],
+                    hull,
+                );
+            })?;
             levels.push(Transposed::transpose(hulls, shape.hull_fields(), LANES)?);
         }
         levels.insert(0, Transposed::transpose(sites, fields, LEAF)?);
         Ok(Self { shape, few: Vec::new(), levels })
-    }
-
-    /// `queries` has one array for each objective. Queries that are not `wanted` may get any cost.
-    #[inline(always)]
-    pub fn least_costs<S: Simd>(
-        &self,
-        simd: S,
-        queries: &[[f64; BATCH]],
-        wanted: impl Fn(usize) -> bool,
-    ) -> [f64; BATCH] {
-        let mut costs = [f64::INFINITY; BATCH];
-        if self.levels.is_empty() {
-            self.try_all(simd, queries, &mut costs);
-        } else {
-            for (query, cost) in costs.iter_mut().enumerate().filter(|&(query, _)| wanted(query)) {
-                *cost = search(simd, self, (queries, query), self.levels.len() - 1, 0, *cost);
-            }
-        }
-        costs
     }
 
     #[inline(always)]
@@ -126,6 +118,26 @@ impl<T: Shape> Nearest<T> {
         for (least, costs) in least.iter().zip(costs.as_chunks_mut().0) {
             least.store_array(costs);
         }
+    }
+}
+
+impl<T: Shape> LeastCosts for Nearest<T> {
+    #[inline(always)]
+    fn least_costs<S: Simd>(
+        &self,
+        simd: S,
+        queries: &[[f64; BATCH]],
+        wanted: impl Fn(usize) -> bool,
+    ) -> [f64; BATCH] {
+        let mut costs = [f64::INFINITY; BATCH];
+        if self.levels.is_empty() {
+            self.try_all(simd, queries, &mut costs);
+        } else {
+            for (query, cost) in costs.iter_mut().enumerate().filter(|&(query, _)| wanted(query)) {
+                *cost = search(simd, self, (queries, query), self.levels.len() - 1, 0, *cost);
+            }
+        }
+        costs
     }
 }
 

@@ -2,6 +2,8 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
+use crate::runtime::sum::mean;
+
 /// Maps the index of a query's coordinate, or of a field of a site or hull, to a vector. The lanes
 /// may hold several queries, or several sites or hulls.
 pub trait Fields<S: Simd>: Fn(usize) -> f64x8<S> {}
@@ -40,13 +42,62 @@ pub trait Shape: Copy + Sync {
     fn hull_cost<S: Simd>(self, query: impl Fields<S>, hull: impl Fields<S>) -> f64x8<S>;
 }
 
-/// A point under Euclidean distance. Its hull is a box, with two bounds for each objective.
+/// A point under Euclidean distance.
+///
+/// A front is a thin surface, and a box around a slanted piece of it is mostly empty. A distant
+/// query would then be nearer to many boxes than to any point. So the hull has the piece's unit
+/// normal, a box around the points' projections along that normal, and the range of their heights.
 #[derive(Clone, Copy)]
 pub struct Euclidean {
     pub objectives: usize,
 }
 
 impl Euclidean {
+    /// A normal is fitted to about this many of a hull's points.
+    const SAMPLE: usize = 64;
+
+    /// Bounds the relative rounding error of a projection.
+    #[inline(always)]
+    fn rounding(self) -> f64 {
+        4.0 * self.objectives as f64 * f64::EPSILON
+    }
+
+    /// Finds the direction in which the sites vary least, among those whose components add up to 1,
+    /// by conjugate gradients. Any unit vector or 0 would give a valid hull.
+    fn fit_normal(self, sites: &[f64], normal: &mut [f64]) {
+        let count = self.objectives;
+        let sample = sites.chunks_exact(count).step_by(sites.len() / count / Self::SAMPLE + 1);
+        let mut centred = Vec::from_iter(sample.clone().flatten().copied());
+        for objective in 0..count {
+            let centre = mean(sample.clone().map(|site| site[objective]));
+            centred[objective..].iter_mut().step_by(count).for_each(|value| *value -= centre);
+        }
+        // A small ridge keeps the solution finite if the sites lie exactly in a plane.
+        let ridge = 1e-9 * dot(&centred, &centred);
+        let (mut residual, mut step) = (vec![1.0; count], vec![1.0; count]);
+        for _ in 0..count.min(8) {
+            let mut scattered = Vec::from_iter(step.iter().map(|each| ridge * each));
+            for site in centred.chunks_exact(count) {
+                add_scaled(&mut scattered, dot(site, &step), site);
+            }
+            let before = dot(&residual, &residual);
+            let length = before / dot(&step, &scattered);
+            if !length.is_normal() {
+                break;
+            }
+            add_scaled(normal, length, &step);
+            add_scaled(&mut residual, -length, &scattered);
+            let kept = dot(&residual, &residual) / before;
+            step.iter_mut()
+                .zip(&residual)
+                .for_each(|(step, residual)| *step = residual + kept * *step);
+        }
+        let squares = dot(normal, normal);
+        normal.iter_mut().for_each(|each| {
+            *each = if squares.is_normal() { *each / squares.sqrt() } else { 0.0 }
+        });
+    }
+
     #[inline(always)]
     fn sum_of_squares<S: Simd>(self, gap: impl Fields<S>) -> f64x8<S> {
         let first = gap(0);
@@ -67,15 +118,20 @@ impl Shape for Euclidean {
 
     #[inline(always)]
     fn hull_fields(self) -> usize {
-        2 * self.objectives
+        3 * self.objectives + 2
     }
 
     fn enclose(self, sites: &[f64], hull: &mut [f64]) {
-        let sides = hull.as_chunks_mut().0;
-        sides.fill([f64::INFINITY, f64::NEG_INFINITY]);
+        let (normal, ranges) = hull.split_at_mut(self.objectives);
+        self.fit_normal(sites, normal);
+        let ranges = ranges.as_chunks_mut().0;
+        ranges.fill([f64::INFINITY, f64::NEG_INFINITY]);
         for site in sites.chunks_exact(self.objectives) {
-            for ([low, high], &value) in sides.iter_mut().zip(site) {
-                (*low, *high) = (low.min(value), high.max(value));
+            let height = dot(site, normal);
+            let slack = self.rounding() * site.iter().map(|value| value.abs()).sum::<f64>();
+            let projected = site.iter().zip(&*normal).map(|(value, share)| value - height * share);
+            for ([low, high], value) in ranges.iter_mut().zip(projected.chain([height])) {
+                (*low, *high) = (low.min(value - slack), high.max(value + slack));
             }
         }
     }
@@ -90,14 +146,35 @@ impl Shape for Euclidean {
 
     #[inline(always)]
     fn hull_cost<S: Simd>(self, query: impl Fields<S>, hull: impl Fields<S>) -> f64x8<S> {
-        self.sum_of_squares(
+        let count = self.objectives;
+        let mut height = query(0) * hull(0);
+        for objective in 1..count {
+            height += query(objective) * hull(objective);
+        }
+        let rise = outside(height, hull(3 * count), hull(3 * count + 1));
+        let across = self.sum_of_squares(
             #[inline(always)]
             |objective| {
-                let query = query(objective);
-                query - query.max(hull(2 * objective)).min(hull(2 * objective + 1))
+                let (projected, range) =
+                    (query(objective) - height * hull(objective), count + 2 * objective);
+                outside(projected, hull(range), hull(range + 1))
             },
-        )
+        );
+        (rise * rise + across) * (1.0 - self.rounding())
     }
+}
+
+#[inline(always)]
+fn outside<S: Simd>(value: f64x8<S>, low: f64x8<S>, high: f64x8<S>) -> f64x8<S> {
+    value - value.max(low).min(high)
+}
+
+fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
+}
+
+fn dot(first: &[f64], second: &[f64]) -> f64 {
+    first.iter().zip(second).map(|(first, second)| first * second).sum()
 }
 
 /// A point whose cost is its largest relative excess over the query in any objective, or 0 if it is
@@ -149,7 +226,7 @@ impl Shape for Shortfall {
 pub struct Segment;
 
 impl Segment {
-    const FIELDS: usize = 6;
+    pub const FIELDS: usize = 6;
 
     pub fn between(start: &[f64], end: &[f64]) -> [f64; Self::FIELDS] {
         let (across, up) = (end[0] - start[0], end[1] - start[1]);

@@ -73,15 +73,6 @@ pub fn flatten<T, U>(parts: Vec<Vec<T>>, convert: impl Fn(T) -> U) -> Result<Vec
     Ok(buffer)
 }
 
-/// Returns a buffer with `items[i]` at `positions[i]`. `positions` must be a permutation.
-pub fn scatter<T: Copy + Zeroable>(positions: &[u32], items: &[T]) -> Result<Vec<T>> {
-    let mut buffer = zeroed(items.len())?;
-    for (&position, &item) in positions.iter().zip(items) {
-        buffer[position as usize] = item;
-    }
-    Ok(buffer)
-}
-
 /// Appends fixed points to a permutation until its length is a multiple of `multiple`.
 pub fn pad_permutation(items: &mut Vec<u32>, multiple: usize) -> Result<()> {
     let len = items.len() as u32;

@@ -1,8 +1,9 @@
 //! The state of one call, and the methods that split its work between threads.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use fearless_simd::Level;
@@ -203,9 +204,32 @@ impl Context {
         len: usize,
         fill: impl Fn(Range<usize>, &mut [T]) + Sync,
     ) -> Result<Vec<T>> {
-        let mut items = buffer::zeroed(len)?;
-        self.update(&mut items, fill)?;
+        let mut items = buffer::with_capacity(len)?;
+        // Each chunk is zeroed by the thread that fills it, and while it is in that thread's cache.
+        self.update(&mut items.spare_capacity_mut()[..len], |rows, chunk| {
+            chunk.fill_with(MaybeUninit::zeroed);
+            // SAFETY: all zeros are a valid `T`.
+            fill(rows, unsafe { chunk.assume_init_mut() });
+        })?;
+        // SAFETY: `update` succeeded, so it has visited all `len` items.
+        unsafe { items.set_len(len) };
         Ok(items)
+    }
+
+    /// Works like [`buffer::zeroed`], but on all threads.
+    pub fn zeroed<T: Send + bytemuck::Zeroable>(&self, len: usize) -> Result<Vec<T>> {
+        self.build(len, |_, _| ())
+    }
+
+    /// Returns `value(index)` for each index under `len`.
+    pub fn tabulate<T: Send + bytemuck::Zeroable>(
+        &self,
+        len: usize,
+        value: impl Fn(usize) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        self.build(len, |indices, items| {
+            items.iter_mut().zip(indices).for_each(|(item, index)| *item = value(index));
+        })
     }
 
     /// Returns `value(index)` for each of `indices`.
@@ -219,6 +243,20 @@ impl Context {
                 *item = value(index as usize);
             }
         })
+    }
+
+    /// Returns a buffer with `value(index)` at `places[index]`. `places` must be a permutation.
+    pub fn scatter(&self, places: &[u32], value: impl Fn(usize) -> u32 + Sync) -> Result<Vec<u32>> {
+        let mut items = self.zeroed(places.len())?;
+        // A relaxed store is a plain store, which threads may aim at one buffer.
+        let slots = &*AtomicU32::from_mut_slice(&mut items);
+        let store = |indices: Range<usize>| {
+            for (index, &place) in indices.clone().zip(&places[indices]) {
+                slots[place as usize].store(value(index), Ordering::Relaxed);
+            }
+        };
+        self.reduce(0..places.len(), &store, &|(), ()| ())?;
+        Ok(items)
     }
 
     #[inline(never)]

@@ -29,13 +29,11 @@ pub fn chosen_level() -> (&'static str, Level) {
     *CHOSEN
 }
 
-/// Whether the lane compress operation is fast enough to base sorting and counting on it.
-#[cfg(target_arch = "x86_64")]
+/// Whether lanes can be compressed by one shuffle, so that sorting and counting can be based on it.
 pub(super) fn compresses_fast(level: Level) -> bool {
-    level.as_avx2().is_some()
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-pub(super) fn compresses_fast(_: Level) -> bool {
-    false
+    cfg_select! {
+        target_arch = "x86_64" => level.as_sse4_2().is_some(),
+        target_arch = "aarch64" => level.as_neon().is_some(),
+        _ => !level.is_fallback(),
+    }
 }

@@ -5,8 +5,6 @@
 //! apply the function to the remainder.
 
 mod crossings;
-mod few_values;
-mod later;
 mod pairs;
 mod ranks;
 
@@ -34,9 +32,10 @@ pub struct Jackknife<'a> {
 }
 
 impl<'a> Jackknife<'a> {
-    pub fn new(cx: &Context, ranked: &'a Ranked, totals: &'a Totals) -> Result<Self> {
-        let pairing = Pairing::new(cx, ranked.actual, ranked.estimated)?;
-        Ok(Self { ranked, totals, pairing, counts: OnceLock::new() })
+    pub fn new(ranked: &'a Ranked, totals: &'a Totals) -> Self {
+        let pairing =
+            Pairing { columns: [ranked.actual, ranked.estimated], at: &totals.coordinates };
+        Self { ranked, totals, pairing, counts: OnceLock::new() }
     }
 
     /// Returns, for each row, the metric minus its value without that row, or NaN if undefined.
@@ -151,7 +150,7 @@ mod tests {
                         })
                     };
                     let influences = of_rows(&cx, pair, None, |ranked, totals| {
-                        let jackknife = Jackknife::new(&cx, ranked, totals).unwrap();
+                        let jackknife = Jackknife::new(ranked, totals);
                         MetricKind::ALL.map(|kind| jackknife.influences(&cx, kind, ties).unwrap())
                     });
                     let whole = values(None);

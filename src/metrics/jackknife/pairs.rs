@@ -1,15 +1,11 @@
 //! Computes each row's [`PairSums`], in which a pair takes the weight of the other row.
 
-use fearless_simd::dispatch;
-
-use super::crossings::{SweepInput, tree_len, weigh_crossings};
-use super::few_values;
-use super::later::discordant_with_later;
+use super::crossings::weigh_crossings;
 use crate::Result;
 use crate::metrics::PairSums;
-use crate::metrics::contingency::DenseRanks;
+use crate::metrics::coordinates::Coordinates;
 use crate::metrics::crossings::count_crossings;
-use crate::metrics::earlier::by_estimate;
+use crate::metrics::discordance::{Point, discordant_with_cells, discordant_with_earlier};
 use crate::metrics::inversions::LEAF;
 use crate::order::Ranking;
 use crate::runtime::{Context, buffer};
@@ -32,22 +28,26 @@ impl Partners<'_> {
         }
     }
 
-    /// Adds to each row the weight of its partners in its run. `totals` needs a 0 for each run.
+    /// Returns, for the first `rows` rows, the weight of their partners in the same run. A run's
+    /// number must be under `runs`.
     #[inline(always)]
-    fn add_up(self, sums: &mut [f64], run_of: impl Fn(usize) -> usize, totals: &mut [f64]) {
-        let only_later = matches!(self, Self::Later(_));
+    fn in_runs(
+        self,
+        rows: usize,
+        runs: usize,
+        run_of: impl Fn(usize) -> usize,
+    ) -> Result<Vec<f64>> {
+        let (mut sums, mut totals) = (buffer::zeroed(rows)?, buffer::zeroed(runs.min(rows))?);
         for (row, sum) in sums.iter_mut().enumerate().rev() {
             let total = &mut totals[run_of(row)];
-            if only_later {
-                *sum += *total;
-            }
-            *total += self.weight(row);
+            (*sum, *total) = (*total, *total + self.weight(row));
         }
-        if !only_later {
+        if !matches!(self, Self::Later(_)) {
             for (row, sum) in sums.iter_mut().enumerate() {
-                *sum += totals[run_of(row)] - self.weight(row);
+                *sum = totals[run_of(row)] - self.weight(row);
             }
         }
+        Ok(sums)
     }
 }
 
@@ -69,114 +69,67 @@ impl RowPairs {
 
 /// Two columns, prepared for sums over their pairs.
 pub struct Pairing<'a> {
-    columns: [&'a Ranking; 2],
-    method: PairMethod,
+    pub columns: [&'a Ranking; 2],
+    pub at: &'a Coordinates,
 }
 
-enum PairMethod {
-    Table(DenseRanks),
-    Orders(Orders),
-}
-
-impl<'a> Pairing<'a> {
-    pub fn new(cx: &Context, actual: &'a Ranking, estimated: &'a Ranking) -> Result<Self> {
-        let method = match DenseRanks::new(cx, actual, estimated)? {
-            Some(dense) => PairMethod::Table(dense),
-            None => PairMethod::Orders(Orders::new(cx, actual, estimated)?),
-        };
-        Ok(Self { columns: [actual, estimated], method })
-    }
-
-    pub fn sums(&self, cx: &Context, partners: Partners) -> Result<RowPairs> {
-        let ([actual, estimated], rows) = (self.columns, self.columns[0].rows());
-        let mut all = buffer::zeroed(rows)?;
-        partners.add_up(&mut all, |_| 0, &mut [0.0]);
-        let tied_in = |ranking: &Ranking| {
-            let mut tied = buffer::zeroed(ranking.sorted.starts.len())?;
-            let mut totals = buffer::zeroed(tied.len())?;
-            partners.add_up(&mut tied, |row| ranking.doubled[row] as usize / 2, &mut totals);
-            Ok(tied)
-        };
-        let tied = cx.join(rows, || tied_in(actual), || tied_in(estimated))?.into();
-        let concordance = match (&self.method, partners) {
-            (PairMethod::Orders(orders), _) => orders.concordance(cx, partners, &all, &tied)?,
-            (PairMethod::Table(dense), Partners::Later(each)) => {
-                few_values::with_later(cx, dense, each)?
-            }
-            (PairMethod::Table(dense), _) => {
-                few_values::with_all(cx, dense, |row| partners.weight(row))?
-            }
-        };
-        Ok(RowPairs { all, concordance, tied })
-    }
-}
-
-/// Both columns' orders, with ties broken so that only discordant pairs are inverted.
-struct Orders {
-    positions: Vec<u32>,
-    by_estimate: Vec<u32>,
-    /// The start of each row's run of ties in both columns. It is empty if there are no such ties.
-    runs: Vec<u32>,
-}
-
-impl Orders {
-    fn new(cx: &Context, actual: &Ranking, estimated: &Ranking) -> Result<Self> {
-        let (joint, positions) = actual.pair_with(cx, estimated)?;
-        let by_estimate = by_estimate(estimated, &joint, &positions)?;
-        let runs = buffer::scatter(&joint.order, &joint.starts)?;
-        Ok(Self { positions, by_estimate, runs })
-    }
-
+impl Pairing<'_> {
     /// Concordance is the weight of the untied pairs minus twice that of the discordant pairs.
-    fn concordance(
-        &self,
-        cx: &Context,
-        partners: Partners,
-        all: &[f64],
-        tied: &[Vec<f64>; 2],
-    ) -> Result<Vec<f64>> {
-        let mut sums = self.discordant(cx, partners)?;
-        cx.update(&mut sums, |rows, sums| {
+    pub fn sums(&self, cx: &Context, partners: Partners) -> Result<RowPairs> {
+        let ([actual, estimated], rows) = (self.columns, self.at.points.len());
+        let tied_in = |ranking: &Ranking| {
+            let run_of = |row: usize| ranking.doubled[row] as usize / 2;
+            partners.in_runs(ranking.sorted.starts.len(), rows, run_of)
+        };
+        let joint = &self.at.joint_ties;
+        let in_both = || partners.in_runs(joint.len(), rows, |row| joint[row] as usize);
+        let in_each = || cx.join(rows, || tied_in(actual), || tied_in(estimated));
+        let scans = || {
+            cx.join(rows, || partners.in_runs(rows, 1, |_| 0), || cx.join(rows, in_both, in_each))
+        };
+        let ((all, (tied_in_both, tied)), mut concordance) =
+            cx.join(rows, scans, || self.discordant(cx, partners))?;
+        cx.update(&mut concordance, |rows, sums| {
             sums.iter_mut().zip(&all[rows.clone()]).for_each(|(sum, all)| *sum = all - 2.0 * *sum);
-            for tied in tied {
+            // Pairs tied in both columns are subtracted twice, so they are added back once.
+            for (tied, sign) in [(&tied.0, -1.0), (&tied.1, -1.0), (&tied_in_both, 1.0)] {
                 let tied = tied.get(rows.clone()).unwrap_or_default();
-                sums.iter_mut().zip(tied).for_each(|(sum, tied)| *sum -= tied);
+                sums.iter_mut().zip(tied).for_each(|(sum, tied)| *sum += sign * tied);
             }
         })?;
-        // Pairs tied in both columns were subtracted twice, so they are added back once.
-        let (runs, mut totals) = (&self.runs, buffer::zeroed(self.runs.len())?);
-        partners.add_up(&mut sums[..runs.len()], |row| runs[row] as usize, &mut totals);
-        Ok(sums)
+        Ok(RowPairs { all, concordance, tied: tied.into() })
     }
 
+    /// Returns the weight of the partners that each row is discordant with.
     fn discordant(&self, cx: &Context, partners: Partners) -> Result<Vec<f64>> {
-        let (positions, rows) = (&self.positions[..], &self.by_estimate[..]);
-        match partners {
-            Partners::Counted => {
-                let mut values = buffer::copy(positions)?;
-                buffer::pad_permutation(&mut values, LEAF)?;
-                let (mut counts, mut spill) =
-                    (buffer::zeroed(values.len())?, buffer::zeroed(values.len())?);
-                count_crossings(cx, &mut values, &mut counts, &mut spill)?;
-                let counts = buffer::scatter(rows, &counts[..rows.len()])?;
-                buffer::collect(counts.into_iter().map(f64::from))
-            }
-            Partners::All(weights) => {
-                let weights = &cx.gather(rows, |row| weights[row])?;
-                let (before_in_x, before_in_y, places) = (|x| x as u32, positions, positions);
-                let points =
-                    SweepInput { sites: positions, weights, before_in_x, before_in_y, places };
-                let mut found = buffer::zeroed(rows.len())?;
-                let mut tree = buffer::zeroed(tree_len(rows.len()))?;
-                dispatch!(cx.level(), simd => {
-                    weigh_crossings(simd, cx, points, &mut tree, &mut found)
-                })?;
-                drop(tree);
-                buffer::scatter(rows, &found)
-            }
-            Partners::Later(weights) => {
-                discordant_with_later(cx, buffer::copy(positions)?, buffer::copy(rows)?, weights)
-            }
+        let Coordinates { points, grid, joint_ties } = self.at;
+        let len = points.len();
+        if let Partners::Later(weights) = partners {
+            let backwards = cx.tabulate(len, |index| {
+                let Point { x, y, .. } = points[len - 1 - index];
+                Point { x, y, weight: weights[len - 1 - index] }
+            })?;
+            let sums = discordant_with_earlier(cx, &backwards, *grid)?;
+            drop(backwards);
+            return cx.tabulate(len, |row| sums[len - 1 - row]);
         }
+        if let Some(grid) = grid {
+            let mut cells = vec![0.0; grid.cells()];
+            (0..len).for_each(|row| cells[joint_ties[row] as usize] += partners.weight(row));
+            let by_cell = discordant_with_cells(&cells, grid.sides[1])?;
+            return cx.gather(joint_ties, |cell| by_cell[cell]);
+        }
+        let (x, y) =
+            (cx.tabulate(len, |row| points[row].x)?, cx.tabulate(len, |row| points[row].y)?);
+        let mut y_by_x = cx.scatter(&x, |row| y[row])?;
+        if let Partners::All(weights) = partners {
+            let weights = cx.gather(&cx.scatter(&y, |row| row as u32)?, |row| weights[row])?;
+            let by_x = weigh_crossings(cx, &y_by_x, &weights)?;
+            return cx.gather(&x, |x| by_x[x]);
+        }
+        buffer::pad_permutation(&mut y_by_x, LEAF)?;
+        let (mut by_y, mut spill) = (buffer::zeroed(y_by_x.len())?, buffer::zeroed(y_by_x.len())?);
+        count_crossings(cx, &mut y_by_x, &mut by_y, &mut spill)?;
+        cx.gather(&y, |y| f64::from(by_y[y]))
     }
 }

@@ -1,0 +1,99 @@
+//! Drops most dominated rows of two to four objectives, with one look-up for each row.
+//!
+//! The objectives but the last make a grid. Each cell gets the best last objective of the sampled
+//! points that lie in lower cells along every axis. A row that does no better is dominated.
+
+use fearless_simd::dispatch;
+
+use crate::Result;
+use crate::order::{Column, Quantiles, Rows};
+use crate::runtime::{CHUNK, Context, buffer};
+
+const MIN_ROWS: usize = 4096;
+const BLOCK: usize = 256;
+/// The cells along each axis, by the number of objectives. With more, too few cells would fit.
+const SIDES: [usize; 5] = [0, 0, 256, 128, 32];
+
+/// Returns a superset of the rows on the front, or None if a grid would drop too few.
+pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Option<Vec<u32>>> {
+    let (len, axes) = (objectives[0].len(), objectives.len() - 1);
+    let Some(&side @ 1..) = SIDES.get(objectives.len()).filter(|_| len >= MIN_ROWS) else {
+        return Ok(None);
+    };
+    let size = 8 * len.isqrt();
+    let side = side.min((2.0 * size as f64).powf(1.0 / axes as f64) as usize).min(size / 16);
+    let sample = Rows::evenly_spread(len, size);
+    let sample = sample.of_each(cx, objectives)?;
+    let quantiles = sample[..axes].iter().map(|column| {
+        let mut keys = buffer::collect((0..4 * side).map(|row| column.key(row)))?;
+        keys.sort_unstable();
+        Quantiles::new(&keys, side)
+    });
+    let quantiles = quantiles.collect::<Result<_>>()?;
+    let mut grid = Grid { quantiles, side, least: vec![i64::MAX; (side + 1).pow(axes as u32)] };
+    grid.fill(cx, &sample);
+    if grid.survivors(cx, &sample)?.len() > size / 2 {
+        return Ok(None);
+    }
+    grid.survivors(cx, objectives).map(Some)
+}
+
+struct Grid {
+    quantiles: Vec<Quantiles>,
+    side: usize,
+    /// Each axis has one more cell than `side`, so that every point has a cell above its own.
+    least: Vec<i64>,
+}
+
+impl Grid {
+    fn fill(&mut self, cx: &Context, sample: &[Column]) {
+        let strides =
+            Vec::from_iter((0..self.quantiles.len() as u32).map(|axis| (self.side + 1).pow(axis)));
+        let (above, len) = (strides.iter().sum::<usize>(), sample[0].len());
+        for start in (0..len).step_by(BLOCK) {
+            let (cells, keys) = dispatch!(cx.level(), _ => self.locate(sample, start));
+            for (&cell, &key) in cells.iter().zip(&keys).take(len - start) {
+                let least = &mut self.least[cell as usize + above];
+                *least = key.min(*least);
+            }
+        }
+        for stride in strides {
+            for slab in self.least.chunks_mut(stride * (self.side + 1)) {
+                (stride..slab.len()).for_each(|at| slab[at] = slab[at].min(slab[at - stride]));
+            }
+        }
+    }
+
+    fn survivors(&self, cx: &Context, objectives: &[Column]) -> Result<Vec<u32>> {
+        let len = objectives[0].len();
+        let by_chunk = cx.map(len.div_ceil(CHUNK), len, |chunk| {
+            let (mut rows, mut kept, least) = ([0; CHUNK], 0, &self.least[..]);
+            dispatch!(cx.level(), _ => for start in (chunk * CHUNK..len.min((chunk + 1) * CHUNK)).step_by(BLOCK) {
+                let (cells, keys) = self.locate(objectives, start);
+                for ((row, &cell), &key) in (start..len).zip(&cells).zip(&keys) {
+                    rows[kept % CHUNK] = row as u32;
+                    // An empty cell holds the greatest key, which a row may have too.
+                    kept += usize::from(key <= least[cell as usize]);
+                }
+            });
+            buffer::copy(&rows[..kept])
+        })?;
+        buffer::flatten(by_chunk, |row| row)
+    }
+
+    /// Returns the cells of a block of rows, and their keys in the last objective.
+    #[inline(always)]
+    fn locate(&self, objectives: &[Column], start: usize) -> ([u32; BLOCK], [i64; BLOCK]) {
+        let len = BLOCK.min(objectives[0].len() - start);
+        let (mut cells, mut keys, mut buckets) = ([0; BLOCK], [0; BLOCK], [0; BLOCK]);
+        for (objective, quantiles) in objectives.iter().zip(&self.quantiles) {
+            objective.read_keys(start, &mut keys[..len]);
+            quantiles.read(&keys, &mut buckets);
+            for (cell, &bucket) in cells.iter_mut().zip(&buckets) {
+                *cell = *cell * (self.side as u32 + 1) + u32::from(bucket);
+            }
+        }
+        objectives[self.quantiles.len()].read_keys(start, &mut keys[..len]);
+        (cells, keys)
+    }
+}

@@ -1,0 +1,123 @@
+//! Finds the nearest segment of a short front in two objectives, for many query points.
+//!
+//! The simple algorithm tries every segment. But a front falls from left to right, so as a query
+//! moves right or down, its nearest point never moves back along the front. The nearest segment of
+//! any query in a cell of a grid thus lies between those of the cell's top left and bottom right
+//! corners, and only those few are tried.
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+
+use super::nearest::{BATCH, LeastCosts};
+use super::shapes::{Segment, Shape};
+use crate::linalg::lanes::{LANES, splat};
+use crate::runtime::Context;
+
+/// With more segments, a cell has so many that a tree is faster.
+const MAX_SEGMENTS: usize = 1024;
+const MIN_QUERIES: usize = 4096;
+const MAX_SIDE: usize = 256;
+/// Rounding cannot tell distances apart that differ by less, so all such segments count as nearest.
+const ROUNDING: f64 = 1e-14;
+
+/// Cuts 0 to 1 into cells that are even below `knee`, and grow with the value above it.
+#[derive(Clone, Copy)]
+struct Axis {
+    knee: f64,
+    shift: u32,
+}
+
+impl Axis {
+    fn new(knee: f64, side: usize) -> Self {
+        let knee = knee.max(ROUNDING);
+        let span = (1.0 + knee).to_bits() - knee.to_bits();
+        Self { knee, shift: (span / side as u64).ilog2() + 1 }
+    }
+
+    #[inline(always)]
+    fn cell(self, value: f64) -> usize {
+        (((value + self.knee).to_bits() - self.knee.to_bits()) >> self.shift) as usize
+    }
+
+    fn edge(self, cell: usize) -> f64 {
+        f64::from_bits(self.knee.to_bits() + ((cell as u64) << self.shift)) - self.knee
+    }
+}
+
+pub struct Polyline {
+    /// Each field of all segments, padded with that of the last.
+    fields: [Vec<f64>; Segment::FIELDS],
+    axes: [Axis; 2],
+    /// The first and the last of the nearest segments, for each corner of the grid.
+    nearest: Vec<[u16; 2]>,
+    corners_per_line: usize,
+}
+
+impl Polyline {
+    /// Returns None unless a grid pays. The segments must be in order, and all points within 0 to 1.
+    pub fn new(cx: &Context, segments: &[[f64; Segment::FIELDS]], queries: usize) -> Option<Self> {
+        let (last, side) = (segments.len() - 1, (queries.isqrt() / 4).min(MAX_SIDE));
+        if queries < MIN_QUERIES || !(LANES..MAX_SEGMENTS).contains(&last) {
+            return None;
+        }
+        let field = |field| (0..last + LANES).map(|at| segments[at.min(last)][field]).collect();
+        let axes = [0, 1].map(|axis| Axis::new(segments[last / 2][axis], side));
+        let [lines, corners_per_line] = axes.map(|axis| axis.cell(1.0) + 2);
+        let mut this = Self {
+            fields: std::array::from_fn(field),
+            axes,
+            nearest: Vec::new(),
+            corners_per_line,
+        };
+        let mut costs = [0.0; MAX_SEGMENTS + LANES];
+        dispatch!(cx.level(), simd => for corner in 0..lines * corners_per_line {
+            let (x, y) = (corner / corners_per_line, corner % corners_per_line);
+            // The same rule bounds each corner by its neighbours to the left and below.
+            let first = if x > 0 { this.nearest[corner - corners_per_line][0].into() } else { 0 };
+            let last = if y > 0 { this.nearest[corner - 1][1].into() } else { last };
+            let (first, last) = (first.min(last), first.max(last));
+            for at in (first..=last).step_by(LANES) {
+                let found = this.costs(simd, [axes[0].edge(x), axes[1].edge(y)], at);
+                found.store_slice(&mut costs[at..at + LANES]);
+            }
+            let least = costs[first..=last].iter().copied().fold(f64::INFINITY, f64::min);
+            let is_near = |&at: &usize| costs[at] <= (least.sqrt() + ROUNDING).powi(2);
+            let ends = [(first..=last).find(is_near), (first..=last).rfind(is_near)];
+            this.nearest.push(ends.map(|end| end.unwrap_or(first) as u16));
+        });
+        Some(this)
+    }
+
+    #[inline(always)]
+    fn costs<S: Simd>(&self, simd: S, query: [f64; 2], first: usize) -> f64x8<S> {
+        Segment.cost(
+            #[inline(always)]
+            |axis: usize| splat(simd, query[axis]),
+            #[inline(always)]
+            |field: usize| f64x8::from_slice(simd, &self.fields[field][first..first + LANES]),
+        )
+    }
+}
+
+impl LeastCosts for Polyline {
+    #[inline(always)]
+    fn least_costs<S: Simd>(
+        &self,
+        simd: S,
+        queries: &[[f64; BATCH]],
+        _: impl Fn(usize) -> bool,
+    ) -> [f64; BATCH] {
+        let mut costs = [0.0; BATCH];
+        for ((cost, &x), &y) in costs.iter_mut().zip(&queries[0]).zip(&queries[1]) {
+            let corner = self.axes[0].cell(x) * self.corners_per_line + self.axes[1].cell(y);
+            let mut first = usize::from(self.nearest[corner + 1][0]);
+            let last = usize::from(self.nearest[corner + self.corners_per_line][1]);
+            let mut least = self.costs(simd, [x, y], first);
+            while first + LANES <= last {
+                first += LANES;
+                least = least.min(self.costs(simd, [x, y], first));
+            }
+            *cost = least.reduce_min();
+        }
+        costs
+    }
+}

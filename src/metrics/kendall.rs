@@ -11,6 +11,7 @@ use super::inversions::count_inversions;
 use super::{Ties, correlation};
 use crate::Result;
 use crate::order::{Codes, Ranking};
+use crate::runtime::batch::two_stages;
 use crate::runtime::{CHUNK, Context, buffer};
 
 /// Sums over pairs of rows, in which a pair counts as 1 or as the smaller of its two weights.
@@ -92,9 +93,12 @@ fn by_table(cx: &Context, x: &Codes, y: &Codes) -> Result<[u64; 2]> {
     let mut tables = cx.map(rows.div_ceil(segment_len), rows, |segment| {
         let mut table = buffer::zeroed::<i32>(cells)?;
         let own = segment * segment_len..rows.min((segment + 1) * segment_len);
-        for (&x, &y) in x.by_row[own.clone()].iter().zip(&y.by_row[own]) {
-            table[usize::from(x) * width + usize::from(y)] += 1;
-        }
+        let (x, y, counts) = (&x.by_row[own.clone()], &y.by_row[own], &mut table[..]);
+        two_stages(
+            x,
+            |row, &x| usize::from(x) * width + usize::from(y[row]),
+            |cell| counts[cell] += 1,
+        );
         Ok(table)
     })?;
     let mut table = tables.swap_remove(0);

@@ -7,6 +7,7 @@ use fearless_simd::dispatch;
 
 use super::{Column, Distribution, Sorted, split_sizes};
 use crate::Result;
+use crate::runtime::batch::two_stages;
 use crate::runtime::{Context, buffer};
 
 const MIN_ROWS: usize = 512;
@@ -191,21 +192,21 @@ impl KeyTable {
             codes.iter_mut().zip(&*keys).for_each(|(code, &key)| *code = home(key, self.shift));
         });
         let Self { keys: held, counts, used, limit, .. } = self;
-        let (held, counts) = (&mut held[..], &mut counts[..]);
-        for (code, &key) in codes.iter_mut().zip(&*keys) {
-            let mut slot = usize::from(*code);
-            if held[slot] != key {
-                let found =
-                    (slot..slot + MAX_PROBES).find(|&slot| held[slot] == key || counts[slot] == 0);
-                let Some(found) = found else { return false };
-                (slot, *code) = (found, found as u16);
-                if counts[slot] == 0 {
-                    held[slot] = key;
-                    used.push(*code);
+        let (held, counts, free_home) = (&mut held[..], &mut counts[..], usize::from(used[0]));
+        let free = held[free_home];
+        for (at, &key) in keys.iter().enumerate() {
+            let home = usize::from(codes[at]);
+            if held[home] != key {
+                let is_usable =
+                    |&slot: &usize| held[slot] == key || held[slot] == free && slot != free_home;
+                let Some(slot) = (home..home + MAX_PROBES).find(is_usable) else { return false };
+                codes[at] = slot as u16;
+                if replace(&mut held[slot], key) != key {
+                    used.push(slot as u16);
                 }
             }
-            counts[slot] += 1;
         }
+        two_stages(codes, |_, &slot| usize::from(slot), |slot| counts[slot] += 1);
         used.len() <= *limit
     }
 }

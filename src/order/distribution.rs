@@ -4,6 +4,7 @@
 //! piece for each segment, so that every task writes to memory of its own.
 
 use crate::Result;
+use crate::runtime::batch::{three_stages, two_stages};
 use crate::runtime::{Context, buffer};
 
 const MIN_SEGMENT: usize = 1 << 14;
@@ -19,7 +20,7 @@ pub struct Distribution<'a, T, F> {
     counts: Vec<Vec<u32>>,
 }
 
-impl<'a, T: Sync, F: Fn(&T) -> usize + Copy + Sync> Distribution<'a, T, F> {
+impl<'a, T: Copy + Sync, F: Fn(&T) -> usize + Copy + Sync> Distribution<'a, T, F> {
     pub fn new(cx: &Context, items: &'a [T], buckets: usize, bucket_of: F) -> Result<Self> {
         let segment_len = (items.len() / MAX_SEGMENTS).max(MIN_SEGMENT).max(64 * buckets);
         let mut this = Self { items, bucket_of, buckets, segment_len, counts: Vec::new() };
@@ -46,12 +47,13 @@ impl<'a, T: Sync, F: Fn(&T) -> usize + Copy + Sync> Distribution<'a, T, F> {
         let mut tasks = buffer::collect(self.pieces(buckets)?.into_iter().enumerate())?;
         cx.map_mut(&mut tasks, self.items.len(), |(segment, pieces)| {
             let (pieces, bucket_of, convert) = (&mut pieces[..], self.bucket_of, convert);
-            for (index, item) in (*segment * self.segment_len..).zip(self.segment(*segment)) {
-                let slot = pieces[bucket_of(item)].next().expect("a bucket has room");
-                // The CPU cannot follow so many streams by itself.
-                buffer::prefetch(std::ptr::from_ref(slot).wrapping_byte_add(AHEAD));
-                *slot = convert(index, item);
-            }
+            let start = *segment * self.segment_len;
+            three_stages(
+                self.segment(*segment),
+                |index, item| (start + index, *item, bucket_of(item)),
+                |(index, item, bucket)| (index, item, next_slot(&mut pieces[bucket])),
+                |(index, item, slot)| *slot = convert(index, &item),
+            );
             Ok(())
         })?;
         Ok(())
@@ -69,11 +71,13 @@ impl<'a, T: Sync, F: Fn(&T) -> usize + Copy + Sync> Distribution<'a, T, F> {
         let mut tasks = buffer::collect(tasks.enumerate())?;
         cx.map_mut(&mut tasks, self.items.len(), |(segment, (pieces, out))| {
             let (pieces, bucket_of) = (&mut pieces[..], self.bucket_of);
-            for (out, item) in out.iter_mut().zip(self.segment(*segment)) {
-                let slot = pieces[bucket_of(item)].next().expect("a bucket is whole");
-                buffer::prefetch(std::ptr::from_ref(slot).wrapping_byte_add(AHEAD));
-                *out = combine(*out, *slot);
-            }
+            let out = &mut **out;
+            three_stages(
+                self.segment(*segment),
+                |index, item| (index, bucket_of(item)),
+                |(index, bucket)| (index, *next_slot(&mut pieces[bucket])),
+                |(index, found)| out[index] = combine(out[index], found),
+            );
             Ok(())
         })?;
         Ok(())
@@ -85,7 +89,8 @@ impl<'a, T: Sync, F: Fn(&T) -> usize + Copy + Sync> Distribution<'a, T, F> {
 
     fn count(&self, segment: usize) -> Result<Vec<u32>> {
         let (mut counts, bucket_of) = (buffer::zeroed(self.buckets)?, self.bucket_of);
-        self.segment(segment).iter().for_each(|item| counts[bucket_of(item)] += 1);
+        let slots = &mut counts[..];
+        two_stages(self.segment(segment), |_, item| bucket_of(item), |bucket| slots[bucket] += 1);
         Ok(counts)
     }
 
@@ -104,6 +109,14 @@ impl<'a, T: Sync, F: Fn(&T) -> usize + Copy + Sync> Distribution<'a, T, F> {
         pieces.push(buffer::collect(rests.into_iter().map(<[U]>::iter_mut))?);
         Ok(pieces)
     }
+}
+
+#[inline(always)]
+fn next_slot<'a, T>(piece: &mut std::slice::IterMut<'a, T>) -> &'a mut T {
+    let slot = piece.next().expect("a bucket has a slot for each of its items");
+    // The CPU cannot follow so many streams by itself.
+    buffer::prefetch(std::ptr::from_ref(slot).wrapping_byte_add(AHEAD));
+    slot
 }
 
 /// Cuts `items` into consecutive slices of these sizes.

@@ -36,18 +36,27 @@ pub fn partition<S: Simd, V: SimdBase<S>>(
     let whole = len - len % V::LEN;
     let mut lows = 0;
     let mut read = 0;
+    // Several vectors are classified before any is stored, for the reason that `batch` gives.
+    macro_rules! step {
+        ($($name:ident $at:literal)*) => {
+            // SAFETY: the loops leave room for these vectors from `read` on. `lows` grows by at
+            // most `V::LEN` for each, so neither it nor `read - lows` passes `read`.
+            unsafe {
+                $(let offset = read + $at * V::LEN;
+                let $name = classify(offset, V::from_slice(simd, items.get_unchecked(offset..offset + V::LEN)));)*
+                $(let ((vector, low), highs) = ($name, read - lows);
+                vector.compress(low).store_slice(items.get_unchecked_mut(lows..lows + V::LEN));
+                vector.compress(!low).store_slice(spill.get_unchecked_mut(highs..highs + V::LEN));
+                lows += low.to_bitmask().count_ones() as usize;
+                read += V::LEN;)*
+            }
+        };
+    }
+    while read + 4 * V::LEN <= whole {
+        step!(a 0 b 1 c 2 d 3);
+    }
     while read < whole {
-        // SAFETY: `read` is a multiple of `V::LEN` under `whole`, so a vector fits there. `lows`
-        // grows by at most `V::LEN` a step, so neither it nor `read - lows` passes `read`.
-        unsafe {
-            let vector = V::from_slice(simd, items.get_unchecked(read..read + V::LEN));
-            let (vector, low) = classify(read, vector);
-            let highs = read - lows;
-            vector.compress(low).store_slice(items.get_unchecked_mut(lows..lows + V::LEN));
-            vector.compress(!low).store_slice(spill.get_unchecked_mut(highs..highs + V::LEN));
-            lows += low.to_bitmask().count_ones() as usize;
-        }
-        read += V::LEN;
+        step!(a 0);
     }
     if whole < len {
         let (vector, low) = classify(len - V::LEN, last);

@@ -11,6 +11,7 @@ use super::quantiles::{MAX_BUCKETS, Quantiles};
 use super::quicksort::{quicksort, sort_cells, sort_short};
 use super::{Distribution, split_sizes};
 use crate::Result;
+use crate::runtime::batch::{post_increment, three_stages, two_stages};
 use crate::runtime::{CHUNK, Context, buffer};
 
 const MIN_DEALT: usize = 1 << 15;
@@ -85,14 +86,15 @@ fn spread(cx: &Context, words: &mut [i64], sorted: &mut [i64]) -> Result<()> {
     let cell = move |word: i64| ((word - least) >> shift) as usize;
     let mut ends = buffer::zeroed::<u32>(cell(most) + 1)?;
     let (ends, mut total) = (&mut ends[..], 0);
-    words.iter().for_each(|&word| ends[cell(word)] += 1);
+    two_stages(words, |_, &word| cell(word), |cell| ends[cell] += 1);
     // Each end begins at its cell's start, and advances as the cell fills.
     ends.iter_mut().for_each(|end| total += std::mem::replace(end, total));
-    for &word in &*words {
-        let end = &mut ends[cell(word)];
-        sorted[*end as usize] = word;
-        *end += 1;
-    }
+    three_stages(
+        words,
+        |index, &word| (index, cell(word)),
+        |(index, cell)| (index, post_increment(&mut ends[cell])),
+        |(index, place)| sorted[place as usize] = words[index],
+    );
     sort_cells(cx, sorted, ends, words);
     cx.poll()
 }

@@ -7,6 +7,7 @@ use fearless_simd::dispatch;
 
 use crate::Result;
 use crate::order::{Column, Quantiles, Rows};
+use crate::runtime::batch::two_stages;
 use crate::runtime::{CHUNK, Context, buffer};
 
 const MIN_ROWS: usize = 4096;
@@ -70,11 +71,15 @@ impl Grid {
             let (mut rows, mut kept, least) = ([0; CHUNK], 0, &self.least[..]);
             dispatch!(cx.level(), _ => for start in (chunk * CHUNK..len.min((chunk + 1) * CHUNK)).step_by(BLOCK) {
                 let (cells, keys) = self.locate(objectives, start);
-                for ((row, &cell), &key) in (start..len).zip(&cells).zip(&keys) {
-                    rows[kept % CHUNK] = row as u32;
+                two_stages(
+                    &cells[..BLOCK.min(len - start)],
                     // An empty cell holds the greatest key, which a row may have too.
-                    kept += usize::from(key <= least[cell as usize]);
-                }
+                    |at, &cell| (start + at, keys[at % BLOCK] <= least[cell as usize]),
+                    |(row, survives)| {
+                        rows[kept % CHUNK] = row as u32;
+                        kept += usize::from(survives);
+                    },
+                );
             });
             buffer::copy(&rows[..kept])
         })?;

@@ -5,11 +5,13 @@
 //! any query in a cell of a grid thus lies between those of the cell's top left and bottom right
 //! corners, and only those few are tried.
 
+use std::array::from_fn;
+
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::nearest::{BATCH, LeastCosts};
 use super::shapes::{Segment, Shape};
-use crate::linalg::lanes::{LANES, splat};
+use crate::linalg::lanes::{LANES, LaneBlock, splat};
 use crate::runtime::Context;
 
 /// With more segments, a cell has so many that a tree is faster.
@@ -44,8 +46,8 @@ impl Axis {
 }
 
 pub struct Polyline {
-    /// Each field of all segments, padded with that of the last.
-    fields: [Vec<f64>; Segment::FIELDS],
+    /// For each segment, the fields of it and of the next few, padded with those of the last.
+    windows: Vec<[LaneBlock; Segment::FIELDS]>,
     axes: [Axis; 2],
     /// The first and the last of the nearest segments, for each corner of the grid.
     nearest: Vec<[u16; 2]>,
@@ -59,11 +61,13 @@ impl Polyline {
         if queries < MIN_QUERIES || !(LANES..MAX_SEGMENTS).contains(&last) {
             return None;
         }
-        let field = |field| (0..last + LANES).map(|at| segments[at.min(last)][field]).collect();
+        let window = |first: usize| {
+            from_fn(|field| LaneBlock(from_fn(|lane| segments[last.min(first + lane)][field])))
+        };
         let axes = [0, 1].map(|axis| Axis::new(segments[last / 2][axis], side));
         let [lines, corners_per_line] = axes.map(|axis| axis.cell(1.0) + 2);
         let mut this = Self {
-            fields: std::array::from_fn(field),
+            windows: (0..=last).map(window).collect(),
             axes,
             nearest: Vec::new(),
             corners_per_line,
@@ -89,11 +93,12 @@ impl Polyline {
 
     #[inline(always)]
     fn costs<S: Simd>(&self, simd: S, query: [f64; 2], first: usize) -> f64x8<S> {
+        let window = &self.windows[first];
         Segment.cost(
             #[inline(always)]
             |axis: usize| splat(simd, query[axis]),
             #[inline(always)]
-            |field: usize| f64x8::from_slice(simd, &self.fields[field][first..first + LANES]),
+            |field: usize| window[field].get(simd),
         )
     }
 }
@@ -106,16 +111,28 @@ impl LeastCosts for Polyline {
         queries: &[[f64; BATCH]],
         _: impl Fn(usize) -> bool,
     ) -> [f64; BATCH] {
-        let mut costs = [0.0; BATCH];
-        for ((cost, &x), &y) in costs.iter_mut().zip(&queries[0]).zip(&queries[1]) {
-            let corner = self.axes[0].cell(x) * self.corners_per_line + self.axes[1].cell(y);
-            let mut first = usize::from(self.nearest[corner + 1][0]);
-            let last = usize::from(self.nearest[corner + self.corners_per_line][1]);
-            let mut least = self.costs(simd, [x, y], first);
+        // Short loops let the CPU overlap the queries, which each make a long chain of steps.
+        let (mut corners, mut least) = ([0; BATCH], [splat(simd, 0.0); BATCH]);
+        let ([x_axis, y_axis], [xs, ys]) = (self.axes, [&queries[0], &queries[1]]);
+        for query in 0..BATCH {
+            corners[query] =
+                x_axis.cell(xs[query]) * self.corners_per_line + y_axis.cell(ys[query]);
+        }
+        let mut ranges = [[0; 2]; BATCH];
+        for (range, corner) in ranges.iter_mut().zip(corners) {
+            *range = [self.nearest[corner + 1][0], self.nearest[corner + self.corners_per_line][1]];
+        }
+        for query in 0..BATCH {
+            let ([mut first, last], point) =
+                (ranges[query].map(usize::from), [xs[query], ys[query]]);
+            least[query] = self.costs(simd, point, first);
             while first + LANES <= last {
                 first += LANES;
-                least = least.min(self.costs(simd, [x, y], first));
+                least[query] = least[query].min(self.costs(simd, point, first));
             }
+        }
+        let mut costs = [0.0; BATCH];
+        for (cost, least) in costs.iter_mut().zip(&least) {
             *cost = least.reduce_min();
         }
         costs

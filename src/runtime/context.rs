@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use fearless_simd::Level;
 use rayon::prelude::*;
 
+use super::batch::two_stages;
 use super::{buffer, isa};
 use crate::{Error, Result};
 
@@ -251,9 +252,11 @@ impl Context {
         // A relaxed store is a plain store, which threads may aim at one buffer.
         let slots = &*AtomicU32::from_mut_slice(&mut items);
         let store = |indices: Range<usize>| {
-            for (index, &place) in indices.clone().zip(&places[indices]) {
-                slots[place as usize].store(value(index), Ordering::Relaxed);
-            }
+            two_stages(
+                &places[indices.clone()],
+                |index, &place| (place as usize, value(indices.start + index)),
+                |(place, value)| slots[place].store(value, Ordering::Relaxed),
+            );
         };
         self.reduce(0..places.len(), &store, &|(), ()| ())?;
         Ok(items)

@@ -1,5 +1,6 @@
 //! What kernels run on: memory, threads, cancellation and the CPU's vector instructions.
 
+pub mod batch;
 pub mod buffer;
 mod context;
 mod isa;

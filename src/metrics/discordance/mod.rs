@@ -20,6 +20,7 @@ pub use self::point::{One, Point, Weight};
 pub use self::table::{Grid, MAX_SIDE, discordant_with_cells};
 use crate::Result;
 use crate::order::Distribution;
+use crate::runtime::batch::two_stages;
 use crate::runtime::{Context, buffer};
 
 /// The unused points between two strips, which keep the strips from sharing cache sets.
@@ -145,9 +146,10 @@ fn rank_y<W>(cx: &Context, points: &mut [Point<W>], limit: usize) -> Result<()> 
     // Each word has a bit for 32 values in its low half, and the count of lower values above that.
     let mut words = buffer::zeroed::<u64>(limit.div_ceil(32))?;
     dispatch!(cx.level(), _ => {
-        points.iter().for_each(|point| words[point.y as usize / 32] |= 1 << (point.y % 32));
+        let words = &mut words[..];
+        two_stages(points, |_, point| point.y, |y| words[y as usize / 32] |= 1 << (y % 32));
         let mut lower = 0;
-        for word in &mut words {
+        for word in &mut *words {
             (*word, lower) = (*word | lower << 32, lower + u64::from(word.count_ones()));
         }
         for Point { y, .. } in points {

@@ -11,6 +11,7 @@ use fearless_simd_macros::simd;
 use super::leaf::{Leaf, MAX_LEAF};
 use super::point::{Amount, Point, Weight};
 use crate::Result;
+use crate::runtime::batch::two_stages;
 use crate::runtime::{Context, buffer};
 
 /// The most values that either coordinate may have.
@@ -75,10 +76,12 @@ pub fn sum_earlier<W: Weight>(
     let segment_of = |segment: usize| points.chunks(SEGMENT).nth(segment).unwrap_or_default();
     let mut earlier = cx.map(len.saturating_sub(1) / SEGMENT, len, |segment| {
         let mut cells: Vec<W::Sum> = buffer::zeroed(grid.cells())?;
-        for point in segment_of(segment) {
-            let cell = &mut cells[grid.cell(point)];
-            *cell = *cell + point.weight.lane().into();
-        }
+        let slots = &mut cells[..];
+        two_stages(
+            segment_of(segment),
+            |_, point| (grid.cell(point), point.weight),
+            |(cell, weight)| slots[cell] = slots[cell] + weight.lane().into(),
+        );
         discordant_with_cells(&cells, grid.sides[1])
     })?;
     for segment in 1..earlier.len() {
@@ -140,6 +143,12 @@ fn sum_within<S: Simd, W: Weight, const WIDTH: usize>(
             };
             let lower_right = if y > 0 { all[y - 1] - up_to[y - 1] } else { zero };
             *sum = (within + (left[WIDTH - 1] - left[y]) + lower_right).into();
+        }
+        // Each place is loaded a step early, so that the stores' addresses are known in time.
+        let mut place = grid.place(&points[0]);
+        for (point, next) in points.iter().zip(1..) {
+            let (x, y) = (place[0] as usize, place[1] as usize % WIDTH);
+            place = grid.place(points.get(next).unwrap_or(point));
             let (line, steps) = (&mut lines[x].0, &steps[MAX_SIDE - y..][..WIDTH]);
             for at in (0..WIDTH).step_by(lanes) {
                 let more = W::Lanes::from_slice(simd, &steps[at..at + lanes]) * point.weight.lane();

@@ -24,7 +24,7 @@ impl Distinct {
 
         let ranks_of = |ranking: &Ranking| cx.gather(&rows, |row| ranking.doubled[row]);
         let mut ranks: Vec<_> = rankings[1..].iter().map(ranks_of).collect::<Result<_>>()?;
-        let mut starts = buffer::collect(0..len as u32 + 1)?;
+        let mut starts = cx.tabulate(len + 1, |start| start as u32)?;
         if rankings.iter().all(|ranking| ranking.sorted.has_ties()) {
             let mut changes = buffer::zeroed::<u32>(len + 1)?;
             (changes[0], changes[len]) = (1, 1);
@@ -43,6 +43,18 @@ impl Distinct {
 
     pub fn count(&self) -> usize {
         self.starts.len() - 1
+    }
+
+    /// Gives each row the value of its point.
+    pub fn by_row(&self, cx: &Context, by_point: &[u32]) -> Result<Vec<u32>> {
+        if self.count() == self.rows.len() {
+            return cx.scatter(&self.rows, |point| by_point[point]);
+        }
+        let mut by_position = buffer::with_capacity(self.rows.len())?;
+        for (&end, &value) in self.starts[1..].iter().zip(by_point) {
+            by_position.resize(end as usize, value);
+        }
+        cx.scatter(&self.rows, |position| by_position[position])
     }
 
     pub fn rows_of(&self, point: usize) -> &[u32] {

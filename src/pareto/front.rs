@@ -52,19 +52,15 @@ impl Front {
 }
 
 /// Returns each row's layer: 0 for the front, 1 for the front of the remaining rows, and so on.
-pub fn layers(cx: &Context, objectives: &[Column]) -> Result<Vec<i64>> {
+pub fn layers(cx: &Context, objectives: &[Column]) -> Result<Vec<u32>> {
     let mut points = Distinct::new(cx, objectives)?;
     let count = points.count();
     let by_point = match &mut points.ranks[..] {
         [] => buffer::collect(0..count as u32)?,
-        [second] => sweep::layers_in_two(take(second))?,
+        [second] => sweep::layers_in_two(take(second), objectives[0].len())?,
         ranks => divide::layers(cx, ranks)?,
     };
-    let mut layers = buffer::zeroed(objectives[0].len())?;
-    for (point, layer) in by_point.into_iter().enumerate() {
-        points.rows_of(point).iter().for_each(|&row| layers[row as usize] = layer.into());
-    }
-    Ok(layers)
+    points.by_row(cx, &by_point)
 }
 
 #[cfg(test)]
@@ -72,7 +68,7 @@ mod tests {
     use super::*;
     use crate::testing::{clouds, contexts};
 
-    fn naive_layers(points: &[Vec<f64>]) -> Vec<i64> {
+    fn naive_layers(points: &[Vec<f64>]) -> Vec<u32> {
         let point = |row: usize| points.iter().map(move |values| values[row]);
         let mut order: Vec<usize> = (0..points[0].len()).collect();
         order.sort_by(|&a, &b| point(a).partial_cmp(point(b)).unwrap());

@@ -14,16 +14,27 @@ pub fn dominated_in_two(mut ranks: Vec<u32>) -> Vec<u32> {
 }
 
 /// Returns each point's layer. The best rank seen so far rises from layer to layer, so a binary
-/// search finds the first layer that does not dominate the next point.
-pub fn layers_in_two(mut ranks: Vec<u32>) -> Result<Vec<u32>> {
-    let mut best: Vec<u32> = buffer::with_capacity(ranks.len())?;
+/// search finds the first layer that does not dominate the next point. For speed, we first look
+/// around the layer of the last point with a similar rank. `rows` is the number that were ranked.
+pub fn layers_in_two(mut ranks: Vec<u32>, rows: usize) -> Result<Vec<u32>> {
+    const WINDOW: usize = 16;
+    // Layers that are not yet begun hold the greatest rank.
+    let mut best: Vec<u32> = buffer::with_capacity(ranks.len() + WINDOW)?;
+    best.resize(WINDOW, u32::MAX);
+    let shift = (rows + 1).ilog2() / 2 + 1;
+    let mut hints = buffer::zeroed::<u32>(((2 * rows) >> shift) + 1)?;
     for rank in &mut ranks {
-        let layer = best.partition_point(|best| best <= rank);
-        match best.get_mut(layer) {
-            Some(best) => *best = *rank,
-            None => best.push(*rank),
+        let hint = &mut hints[*rank as usize >> shift];
+        let start = (*hint as usize).saturating_sub(WINDOW / 4);
+        let passed: u32 = best[start..][..WINDOW].iter().map(|best| u32::from(best <= rank)).sum();
+        let layer = match (passed == 0 && start > 0) || passed == WINDOW as u32 {
+            true => best.partition_point(|best| best <= rank),
+            false => start + passed as usize,
+        };
+        if layer + WINDOW == best.len() {
+            best.push(u32::MAX);
         }
-        *rank = layer as u32;
+        (best[layer], *rank, *hint) = (*rank, layer as u32, layer as u32);
     }
     Ok(ranks)
 }

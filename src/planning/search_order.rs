@@ -58,7 +58,6 @@ impl SearchOrder {
         let listed = Rows::Only(listed);
         let orders = cx.map(models.len(), models.len() * listed.count(), |model| {
             let layers = layers(cx, &listed.of_each(cx, &models[model])?)?;
-            let layers = buffer::collect(layers.into_iter().map(|layer| layer as u32))?;
             Ok(Buckets::new(0..layers.len() as u32, &layers, layers.len())?.items)
         })?;
         let mut designs = buffer::with_capacity(listed.count())?;

@@ -55,7 +55,10 @@ pub fn layers_by_group(
     groups: Groups,
     admission: Admission,
 ) -> Result<Vec<i64>> {
-    by_row(cx, objectives, groups, admission, -1, |points| layers(cx, points))
+    by_row(cx, objectives, groups, admission, -1, |points| {
+        let layers = layers(cx, points)?;
+        cx.tabulate(layers.len(), |row| layers[row].into())
+    })
 }
 
 /// Calls `label` on each group's working designs, and gives the other rows the value `absent`.

@@ -43,9 +43,8 @@ struct Layering {
 impl Layering {
     /// `believed` holds the points of the `candidates`. The other designs make up a last layer.
     fn new(cx: &Context, believed: &[Column], candidates: &Rows, designs: usize) -> Result<Self> {
-        let found = layers(cx, believed)?;
-        let last = found.iter().max().map_or(0, |&deepest| deepest as u32 + 1);
-        let numbers = buffer::collect(found.into_iter().map(|layer| layer as u32))?;
+        let numbers = layers(cx, believed)?;
+        let last = numbers.iter().max().map_or(0, |deepest| deepest + 1);
         Ok(Self { numbers: candidates.spread(numbers, designs, last)?, count: last as usize + 1 })
     }
 

@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul, Sub};
 
 use bytemuck::Zeroable;
-use fearless_simd::{f64x8, i16x16, prelude::*};
+use fearless_simd::{f64x4, i16x16, prelude::*};
 
 #[derive(Clone, Copy, Zeroable)]
 pub struct Point<W> {
@@ -70,7 +70,7 @@ impl Weight for One {
 
 impl Weight for f64 {
     type Lane = f64;
-    type Lanes<S: Simd> = f64x8<S>;
+    type Lanes<S: Simd> = f64x4<S>;
     type Sum = f64;
 
     const STRIP_BITS: u32 = 5;
@@ -82,7 +82,7 @@ impl Weight for f64 {
     }
 
     #[inline(always)]
-    fn load<S: Simd>(simd: S, lanes: &[f64]) -> f64x8<S> {
-        f64x8::from_slice(simd, lanes)
+    fn load<S: Simd>(simd: S, lanes: &[f64]) -> f64x4<S> {
+        f64x4::from_slice(simd, lanes)
     }
 }

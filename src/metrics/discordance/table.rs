@@ -156,7 +156,7 @@ fn sum_within<S: Simd, W: Weight, const WIDTH: usize>(
                 (W::Lanes::from_slice(simd, cells) + more).store_slice(cells);
             }
         }
-        let mut total = [W::Lanes::splat(simd, zero); MAX_SIDE / 8];
+        let mut total = [W::Lanes::splat(simd, zero); MAX_SIDE / 4];
         for (Line(line), Line(under)) in lines.iter().zip(&mut under[1..]) {
             for vector in 0..WIDTH / lanes {
                 total[vector] += W::Lanes::from_slice(simd, &line[vector * lanes..][..lanes]);

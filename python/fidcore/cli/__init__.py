@@ -8,10 +8,10 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 
 from fidcore._input.errors import without_warnings
 from fidcore._input.options import options_as_flags
+from fidcore._packaging import needs_extra
 from fidcore.cli._arguments import IRREGULAR_FLAGS, build_parser
 from fidcore.cli._streams import write_message, write_output
 
-_FOR_DASK = ("dask", "distributed", "pandas", "pyarrow")
 _GATE_FAILED = 1
 _ERROR = 2
 _INTERRUPTED = 130
@@ -23,12 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Without standard error, argparse would print to standard output, and tqdm would fail.
         with redirect_stderr(sys.stderr or io.TextIOWrapper(io.BytesIO(), "utf-8")):
             return _run(arguments)
-    except ModuleNotFoundError as error:
-        user, extra = (
-            ("--scheduler", "dask") if error.name in _FOR_DASK else ("the command line", "cli")
-        )
-        return _fail(f"{user} needs {error.name}; install fidcore with its [{extra}] extra")
-    except (ValueError, OSError, MemoryError) as error:
+    except (ValueError, OSError, MemoryError, ImportError) as error:
         return _fail(str(error) or "out of memory")
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -43,7 +38,8 @@ def _run(arguments: Sequence[str] | None) -> int:
         write_output(shown.getvalue().encode())
         raise
     # Commands load late, so that --help is quick and needs no extra.
-    command = importlib.import_module(f"fidcore.cli._{options.command}")
+    with needs_extra("cli", "the command line"):
+        command = importlib.import_module(f"fidcore.cli._{options.command}")
     # The notes say all that warnings would.
     with options_as_flags(IRREGULAR_FLAGS), without_warnings():
         outcome = command.run(options)

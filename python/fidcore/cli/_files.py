@@ -11,6 +11,7 @@ from fidcore import LinearModel, ModelSet, load_model
 from fidcore._display.report import Report
 from fidcore._display.words import listed
 from fidcore._input.options import option
+from fidcore._packaging import needs_extra
 from fidcore.cli._progress import progress_bar
 from fidcore.io._columns import TableFiles
 from fidcore.io._files import File, find_files, naming_file
@@ -27,8 +28,9 @@ def in_memory(options: Namespace) -> TableFiles:
 @contextmanager
 def on_cluster(options: Namespace, doing: str, *refused_flags: str) -> Iterator[ClusterFiles]:
     # Dask is an extra, and loads slowly.
-    from fidcore.dask._connection import connected  # noqa: PLC0415
-    from fidcore.dask._files import ClusterFiles  # noqa: PLC0415
+    with needs_extra("dask", "--scheduler"):
+        from fidcore.dask._connection import connected  # noqa: PLC0415
+        from fidcore.dask._files import ClusterFiles  # noqa: PLC0415
 
     for flag in refused_flags:
         if flag in options.given:

@@ -15,6 +15,7 @@ from typing import IO, Any, NamedTuple
 import polars as pl
 
 from fidcore._input.options import option
+from fidcore._packaging import needs_extra
 from fidcore.io import _compression
 from fidcore.io._arrays import read_arrays
 from fidcore.io._encoding import as_utf8, decode
@@ -42,7 +43,8 @@ class File(NamedTuple):
         is_zip = start.startswith(_compression.ZIP_MAGIC)
         is_numpy = start.startswith(b"\x93NUMPY") or (is_zip and _compression.holds_arrays(content))
         if (is_zip and not is_numpy) or start.startswith(_OLD_EXCEL_MAGIC):
-            from fidcore.io._workbook import read_workbook  # noqa: PLC0415 (loads calamine)
+            with needs_extra("io"):
+                from fidcore.io._workbook import read_workbook  # noqa: PLC0415 (loads calamine)
 
             return read_workbook(read_content(content), hints)
         if hints.sheet is not None:

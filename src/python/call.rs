@@ -76,7 +76,9 @@ impl<'a, 'py> Call<'a, 'py> {
     ) -> PyResult<T> {
         let (progress, columns) = (self.progress.take(), &self.columns);
         let job = |cx: &Context| job(cx, columns);
-        let serial = || Context::serial(chosen_level().1);
+        // The first choice reads the environment, so it comes before the GIL is released.
+        let (_, level) = chosen_level();
+        let serial = || Context::serial(level);
         let attempt = |py: Python| match work {
             _ if work <= BRIEF_WORK => Ok(job(&serial())),
             _ if work <= SERIAL_WORK => Ok(py.detach(|| job(&serial()))),
@@ -142,6 +144,7 @@ pub fn thread_setting(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
 #[pyfunction]
 pub fn thread_count(py: Python) -> PyResult<usize> {
     let set: Option<usize> = thread_setting(py)?.call_method1("get", (py.None(),))?.extract()?;
-    // With the GIL held, no Python thread changes the environment while it is read.
+    // The GIL keeps Python threads from changing the environment while it is read. Free-threaded
+    // Python has no lock for that, so the docs forbid such a change during a call.
     Ok(set.unwrap_or_else(pool::default_threads))
 }

@@ -61,12 +61,14 @@ print(fidcore.thread_count())
 
 
 def test_contexts_nest_and_stay_in_their_thread():
-    default = fidcore.thread_count()
-    with fidcore.threads(11), ThreadPoolExecutor(1) as other:
-        with suppress(KeyError), fidcore.threads(12):
-            raise KeyError
-        assert fidcore.thread_count() == 11
-        assert other.submit(fidcore.thread_count).result() == default
+    with ThreadPoolExecutor(1) as other:
+        # On free-threaded Python, a thread that started in the block would inherit its limit.
+        default = other.submit(fidcore.thread_count).result()
+        with fidcore.threads(11):
+            with suppress(KeyError), fidcore.threads(12):
+                raise KeyError
+            assert fidcore.thread_count() == 11
+            assert other.submit(fidcore.thread_count).result() == default
     for count in (0, -1, 1.5, True, None, 10**6):
         with pytest.raises(ValueError, match="n must be a whole number from 1 to 1,024"):
             fidcore.threads(count)

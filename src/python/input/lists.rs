@@ -4,6 +4,7 @@
 use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::ffi::PyList_GetItem;
 use pyo3::prelude::*;
+use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList};
 
 use crate::runtime::buffer;
@@ -12,25 +13,32 @@ use crate::runtime::buffer;
 /// else, or an integer that a float would round.
 #[pyfunction]
 pub fn floats_of_list<'py>(items: &Bound<'py, PyList>) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let rows = items.len();
     let width = items.iter().next().and_then(|first| Some(first.cast::<PyList>().ok()?.len()));
-    let mut values = buffer::with_capacity(items.len().saturating_mul(width.unwrap_or(1)))?;
-    let mut read = |list: &Bound<PyList>| {
-        (0..list.len() as isize).try_for_each(|at| {
-            // SAFETY: the GIL is held and no Python code runs here, so the list keeps its length
-            // and its items. Counting a reference to each would double the time.
-            let item = unsafe { Borrowed::from_ptr(list.py(), PyList_GetItem(list.as_ptr(), at)) };
-            exact_float(&item).map(|value| values.push(value))
-        })
-    };
+    let mut values = buffer::with_capacity(rows.saturating_mul(width.unwrap_or(1)))?;
     let Some(width) = width else {
-        return Ok(read(items).map(|()| values.into_pyarray(items.py()).into_any()));
+        let read = append_floats(items, rows, &mut values);
+        return Ok(read.map(|()| values.into_pyarray(items.py()).into_any()));
     };
-    let read_row =
-        |row: Bound<PyAny>| read(row.cast::<PyList>().ok().filter(|row| row.len() == width)?);
+    let read_row = |row: Bound<PyAny>| append_floats(row.cast().ok()?, width, &mut values);
     if items.iter().try_for_each(read_row).is_none() {
         return Ok(None);
     }
-    Ok(Some(values.into_pyarray(items.py()).reshape([items.len(), width])?.into_any()))
+    Ok(Some(values.into_pyarray(items.py()).reshape([rows, width])?.into_any()))
+}
+
+/// Returns None unless the list holds exactly `len` numbers.
+fn append_floats(list: &Bound<PyList>, len: usize, values: &mut Vec<f64>) -> Option<()> {
+    with_critical_section(list, || {
+        (list.len() == len).then_some(())?;
+        (0..len as isize).try_for_each(|at| {
+            // SAFETY: the GIL or the list's own lock is held, and nothing here runs Python code or
+            // waits for another lock, so the list keeps its length and its items. Counting a
+            // reference to each would double the time.
+            let item = unsafe { Borrowed::from_ptr(list.py(), PyList_GetItem(list.as_ptr(), at)) };
+            exact_float(&item).map(|value| values.push(value))
+        })
+    })
 }
 
 #[inline(always)]

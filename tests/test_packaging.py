@@ -70,7 +70,8 @@ def test_a_broken_library_shows_its_own_error(replace, module, library, source, 
 
 def test_the_error_that_polars_discards_is_shown(replace):
     replace("_polars_runtime_32", FAULTS["shared library"][0])
-    replace("polars", "plr", "fidcore.io")
+    # Without its compiled part, polars imports, and fails at its first use.
+    replace("polars", "def __getattr__(name): return plr", "fidcore.io")
     with pytest.raises(ImportError, match=f"needs polars, .* {NO_LIBRARY}"):
         importlib.import_module("fidcore.io")
 

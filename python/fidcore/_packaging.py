@@ -34,7 +34,10 @@ def _library_at_fault(error: Exception) -> str | None:
     """Returns the library that fidcore was importing, and not one that it needs in turn."""
     from traceback import walk_tb  # noqa: PLC0415 (keeps `import fidcore` quick)
 
-    modules = [frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)]
+    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+    # The functions between the modules may belong to an import hook, such as pytest's.
+    frames = [each for each in frames if each.f_code.co_name == "<module>"] + frames[-1:]
+    modules = [frame.f_globals.get("__name__") for frame in frames]
     if isinstance(error, ImportError):
         modules.append(error.name)
     packages = (module.partition(".")[0] for module in modules if module)

@@ -11,7 +11,7 @@ use fearless_simd::dispatch;
 use super::rank_set::RankSet;
 use crate::Result;
 use crate::metrics::{Estimate, Ranked, Sample, Weights};
-use crate::order::{Column, Ranking, check_lengths};
+use crate::order::{Column, Sorted, check_lengths};
 use crate::runtime::{CHUNK, Context, buffer};
 use crate::scoring::{Admission, Groups, Objective};
 
@@ -62,9 +62,9 @@ pub fn resolution_by_group(
 }
 
 fn bands(cx: &Context, actual: &Column, ranked: &Ranked, edges: &[f64]) -> Result<Vec<Band>> {
-    let (order, rows) = (&ranked.actual.sorted.order, ranked.actual.rows());
+    let (order, rows) = (&ranked.actual.sorted(cx)?.order, ranked.actual.rows());
     let value = |index: usize| actual.value(ranked.sample.rows.row(index));
-    let Ranking { sorted, doubled, .. } = ranked.estimated;
+    let (sorted, doubled) = (ranked.estimated.sorted(cx)?, &ranked.estimated.doubled);
     let mut positions = buffer::zeroed(sorted.starts.len())?;
     (0..)
         .zip(&sorted.order)
@@ -84,7 +84,7 @@ fn bands(cx: &Context, actual: &Column, ranked: &Ranked, edges: &[f64]) -> Resul
     let beyond = cx.map(edges.len(), edges.len() * rows, |at| {
         let mut total = Band::default();
         for &(small, large) in &[(0, 0), (1, 1), (0, 1), (1, 0)][..kinds] {
-            sweep(cx, [sides[small], sides[large]], edges[at], ranked.estimated, &mut total)?;
+            sweep(cx, [sides[small], sides[large]], edges[at], sorted, &mut total)?;
         }
         Ok(total)
     })?;
@@ -99,7 +99,7 @@ fn sweep(
     cx: &Context,
     [small, large]: [Side; 2],
     edge: f64,
-    estimated: &Ranking,
+    estimated: &Sorted,
     total: &mut Band,
 ) -> Result<()> {
     if small.designs.is_empty() || large.designs.is_empty() || edge == f64::INFINITY {
@@ -112,7 +112,7 @@ fn sweep(
         (partner > own || partner == own && large.is_negative)
             && (partner - sign * own) / own > edge
     };
-    let (mut partners, mut start) = (RankSet::new(estimated.rows())?, large.designs.len());
+    let (mut partners, mut start) = (RankSet::new(estimated.order.len())?, large.designs.len());
     for chunk in small.designs.rchunks(CHUNK) {
         cx.poll()?;
         dispatch!(cx.level(), simd => for own in chunk.iter().rev() {
@@ -126,7 +126,7 @@ fn sweep(
                 start += 1;
             }
             let pairs = (large.designs.len() - start) as u64;
-            let lower = if estimated.sorted.has_ties() {
+            let lower = if estimated.has_ties() {
                 let ties = estimated.run_with(own.rank);
                 partners.count_below(ties.start as u32) + partners.count_below(ties.end as u32)
             } else {

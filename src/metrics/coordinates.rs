@@ -30,7 +30,7 @@ impl Coordinates {
             })?;
             return Ok(Self { points, grid: Some(grid), joint_ties });
         }
-        if columns.iter().all(|each| !each.sorted.has_ties()) {
+        if columns.iter().all(|each| !each.has_ties()) {
             let points = points(cx, [&actual.doubled, &estimated.doubled], |doubled| doubled / 2)?;
             return Ok(Self { points, grid: None, joint_ties: Vec::new() });
         }

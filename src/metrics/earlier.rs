@@ -30,7 +30,7 @@ impl EarlierPairs {
 
     pub(super) fn of(cx: &Context, columns: [&Ranking; 2], at: &Coordinates) -> Result<Self> {
         let mut concordance = discordant_with_earlier(cx, &at.points, at.grid)?;
-        let of = |column: usize| columns[column].sorted.tied_with_earlier(cx);
+        let of = |column: usize| columns[column].sorted(cx)?.tied_with_earlier(cx);
         let (tied_in_both, tied) =
             cx.join(at.points.len(), || at.tied_with_earlier(), || Ok([of(0)?, of(1)?]))?;
         cx.update(&mut concordance, |rows, counts| {

@@ -88,6 +88,6 @@ fn has_order(metric: Metric, sample: &Sample, ranking: &Ranking) -> bool {
         Metric::WeightedRho => {
             sample.weights.count_positive(2) == 2 && counted.any(|row| ranking.centred(row) != 0.0)
         }
-        _ => ranking.rows() >= 2 && !ranking.sorted.is_constant(),
+        _ => ranking.rows() >= 2 && !ranking.is_constant(),
     }
 }

@@ -75,8 +75,8 @@ impl PairSums<i128> {
         .map(i128::from);
         let rows = actual.rows() as i128;
         let all = rows * (rows - 1) / 2;
-        let untied_actual = all - i128::from(actual.sorted.tied_pairs(cx)?);
-        let untied_estimate = all - i128::from(estimated.sorted.tied_pairs(cx)?);
+        let untied_actual = all - i128::from(actual.tied_pairs(cx)?);
+        let untied_estimate = all - i128::from(estimated.tied_pairs(cx)?);
         let untied = untied_actual + untied_estimate - all + tied_in_both;
         Ok(Self { all, concordance: untied - 2 * discordant, untied_actual, untied_estimate })
     }

@@ -57,7 +57,7 @@ pub enum Caveat {
 
 impl Caveat {
     pub fn of(actual: &Ranking, estimated: &Ranking, values: &[f64]) -> Option<Self> {
-        Self::given([actual, estimated].map(|ranking| ranking.sorted.is_constant()), values)
+        Self::given([actual, estimated].map(|ranking| ranking.is_constant()), values)
     }
 
     pub fn given([constant_actual, constant_estimate]: [bool; 2], values: &[f64]) -> Option<Self> {

@@ -54,7 +54,7 @@ fn untied_squares(rows: usize) -> i128 {
 
 /// Returns the sum of the squared centred ranks.
 pub(super) fn spread_of(cx: &Context, ranking: &Ranking) -> Result<i128> {
-    match ranking.sorted.has_ties() {
+    match ranking.has_ties() {
         true => centred_products(cx, ranking, ranking),
         false => Ok(untied_squares(ranking.rows())),
     }

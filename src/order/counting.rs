@@ -67,6 +67,10 @@ impl Codes {
         self.counts.len()
     }
 
+    pub fn tied_pairs(&self) -> u64 {
+        self.counts.iter().map(|&count| u64::from(count) * u64::from(count - 1) / 2).sum()
+    }
+
     /// Returns twice each row's average rank.
     pub fn doubled_ranks(&self, cx: &Context) -> Result<Vec<u32>> {
         let by_code = Vec::from_iter(self.runs().map(|(start, count)| 2 * start + count - 1));

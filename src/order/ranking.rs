@@ -2,17 +2,22 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use fearless_simd::dispatch;
 
 use super::argsort::{Permutation, by_sorting};
-use super::{Codes, Column, Sorted};
+use super::{Codes, Column, Distribution, Sorted, split_sizes};
 use crate::Result;
-use crate::runtime::{Context, buffer};
+use crate::runtime::batch::post_increment;
+use crate::runtime::{Context, buffer, cached};
+
+const MIN_DEALT: usize = 1 << 17;
 
 /// A column's sorted order and ranks, which are all that the metrics and fronts need from it.
 pub struct Ranking {
-    pub sorted: Sorted,
+    /// With few values, many metrics need only the codes, so the order waits until it is asked for.
+    sorted: OnceLock<Sorted>,
     /// Twice each row's average rank, counted from 0. Doubling makes it an integer.
     pub doubled: Vec<u32>,
     /// The dense ranks, if there are few values.
@@ -37,12 +42,8 @@ impl Ranking {
         Self::from_sorted(cx, by_sorting(cx, column, Some(moved))?)
     }
 
-    pub fn from_codes(cx: &Context, codes: Codes) -> Result<Self> {
-        Ok(Self {
-            sorted: codes.sorted(cx)?,
-            doubled: codes.doubled_ranks(cx)?,
-            codes: Some(codes),
-        })
+    fn from_codes(cx: &Context, codes: Codes) -> Result<Self> {
+        Ok(Self { sorted: OnceLock::new(), doubled: codes.doubled_ranks(cx)?, codes: Some(codes) })
     }
 
     fn from_sorted(cx: &Context, sorted: Sorted) -> Result<Self> {
@@ -52,7 +53,31 @@ impl Ranking {
         } else {
             cx.scatter(&sorted.order, |position| 2 * position as u32)?
         };
-        Ok(Self { sorted, doubled, codes: None })
+        Ok(Self { sorted: sorted.into(), doubled, codes: None })
+    }
+
+    pub fn sorted(&self, cx: &Context) -> Result<&Sorted> {
+        cached(&self.sorted, || {
+            self.codes.as_ref().expect("codes stand in for the order").sorted(cx)
+        })
+    }
+
+    pub fn has_ties(&self) -> bool {
+        self.sorted.get().is_none_or(Sorted::has_ties)
+    }
+
+    pub fn is_constant(&self) -> bool {
+        match &self.codes {
+            Some(codes) => codes.values() == 1,
+            None => self.sorted.get().is_some_and(Sorted::is_constant),
+        }
+    }
+
+    pub fn tied_pairs(&self, cx: &Context) -> Result<u64> {
+        match &self.codes {
+            Some(codes) => Ok(codes.tied_pairs()),
+            None => self.sorted(cx)?.tied_pairs(cx),
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -80,45 +105,54 @@ impl Ranking {
         self.centred_in(rows.clone()).zip(other.centred_in(rows))
     }
 
-    /// Returns the sorted positions of all rows that are tied with `row`, including itself.
-    #[inline(always)]
-    pub fn run_of(&self, row: usize) -> Range<usize> {
-        self.run_with(self.doubled[row])
-    }
-
-    /// Returns the sorted positions of all rows that have this doubled rank.
-    #[inline(always)]
-    pub fn run_with(&self, doubled: u32) -> Range<usize> {
-        let doubled = doubled as usize;
-        let start =
-            self.sorted.starts.get(doubled / 2).map_or(doubled / 2, |&start| start as usize);
-        start..doubled - start + 1
-    }
-
     /// Returns the middle position of each row's run of ties, which identifies the row's value.
     fn middles_of(&self, cx: &Context, rows: &[u32]) -> Result<Vec<u32>> {
         cx.gather(rows, |row| self.doubled[row] / 2)
     }
 
     /// Replaces all rows' middle positions by distinct ones, keeping ties in the slice's order.
-    fn break_ties(&self, middles: &mut [u32]) -> Result<()> {
-        if self.sorted.has_ties() {
-            let mut next = buffer::copy(&self.sorted.starts)?;
-            for middle in middles {
-                let next = &mut next[*middle as usize];
-                *middle = *next;
-                *next += 1;
-            }
+    fn break_ties(&self, cx: &Context, mut middles: Vec<u32>) -> Result<Vec<u32>> {
+        if !self.has_ties() {
+            return Ok(middles);
         }
-        Ok(())
+        let (len, starts) = (middles.len(), &self.sorted(cx)?.starts);
+        let break_within = |positions: Range<usize>, middles: &mut [u32]| {
+            let mut next = buffer::copy(&starts[positions.clone()])?;
+            for middle in middles {
+                *middle = post_increment(&mut next[*middle as usize - positions.start]);
+            }
+            Ok(())
+        };
+        if len < MIN_DEALT {
+            return break_within(0..len, &mut middles).map(|()| middles);
+        }
+        // Each task takes the rows in one range of positions, whose counters stay in the cache.
+        let shift = len.ilog2() - 6;
+        let range_of = move |&middle: &u32| (middle >> shift) as usize;
+        let distribution = Distribution::new(cx, &middles, len.div_ceil(1 << shift), range_of)?;
+        let (sizes, mut dealt, mut positions) =
+            (distribution.sizes()?, cx.zeroed(len)?, cx.zeroed(len)?);
+        distribution.scatter(cx, split_sizes(&mut dealt, &sizes), |_, &middle| middle)?;
+        let mut ranges = Vec::from_iter(split_sizes(&mut dealt, &sizes).enumerate());
+        cx.map_mut(&mut ranges, len, |(at, own)| {
+            break_within(*at << shift..len.min((*at + 1) << shift), own)
+        })?;
+        distribution
+            .gather(cx, split_sizes(&mut dealt, &sizes), &mut positions, |_, found| found)?;
+        Ok(positions)
     }
 
-    /// Orders the rows lexicographically by `rankings`. One ranking is left without its `order`.
+    /// Orders the rows lexicographically by `rankings`. One ranking is left without its order.
     pub fn take_joint_order(cx: &Context, rankings: &mut [Self]) -> Result<Vec<u32>> {
-        let first_untied = rankings.iter().position(|ranking| !ranking.sorted.has_ties());
-        let deciding = first_untied.unwrap_or(rankings.len() - 1);
-        let rows = std::mem::take(&mut rankings[deciding].sorted.order);
-        rankings[..deciding].iter().rev().try_fold(rows, |rows, each| each.order_then(cx, &rows))
+        let first_untied = rankings.iter().position(|ranking| !ranking.has_ties());
+        let last = first_untied.unwrap_or(rankings.len() - 1);
+        let (deciding, earlier) = rankings[..=last].split_last_mut().expect("there is a ranking");
+        deciding.sorted(cx)?;
+        let rows = deciding.sorted.get_mut().map(|sorted| std::mem::take(&mut sorted.order));
+        earlier
+            .iter()
+            .rev()
+            .try_fold(rows.unwrap_or_default(), |rows, each| each.order_then(cx, &rows))
     }
 
     /// Stably sorts `rows` by this ranking.
@@ -126,33 +160,35 @@ impl Ranking {
         if let Some(codes) = &self.codes {
             return codes.sort(cx, &cx.gather(rows, |row| codes.by_row[row])?, |at| rows[at]);
         }
-        let mut positions = self.middles_of(cx, rows)?;
-        self.break_ties(&mut positions)?;
+        let positions = self.break_ties(cx, self.middles_of(cx, rows)?)?;
         cx.scatter(&positions, |at| rows[at])
     }
 
     /// Sorts the rows by `(self, other)`. Returns that order, whose ties are those in both columns,
     /// and for each row in that order its position when sorted by `(other, self)`.
     pub fn pair_with(&self, cx: &Context, other: &Self) -> Result<(Cow<'_, Sorted>, Vec<u32>)> {
-        let mut joint = Cow::Borrowed(&self.sorted);
-        if self.sorted.has_ties() {
-            joint = Cow::Owned(Sorted::without_ties(self.order_then(cx, &other.sorted.order)?));
+        let own = self.sorted(cx)?;
+        if !own.has_ties() {
+            return Ok((
+                Cow::Borrowed(own),
+                other.break_ties(cx, other.middles_of(cx, &own.order)?)?,
+            ));
         }
-        let mut positions = other.middles_of(cx, &joint.order)?;
-        if self.sorted.has_ties() && other.sorted.has_ties() {
-            let mut marks = buffer::zeroed(self.rows())?;
-            let neighbours = positions[1..].iter().zip(&positions).zip(&self.sorted.starts[1..]);
-            dispatch!(cx.level(), _ => {
-                let marks = marks[1..].iter_mut().enumerate();
-                for ((index, mark), ((middle, before), &start)) in marks.zip(neighbours) {
-                    let position = index as u32 + 1;
+        let order = self.order_then(cx, &other.sorted(cx)?.order)?;
+        let middles = other.middles_of(cx, &order)?;
+        let mut marks = Vec::new();
+        if other.has_ties() {
+            marks = cx.build(order.len(), |positions, marks| {
+                // The first position has nothing before it, and keeps its mark of 0.
+                let later = positions.start.max(1)..positions.end;
+                let marks = marks[later.start - positions.start..].iter_mut().zip(later.start as u32..later.end as u32);
+                let neighbours = middles[later.clone()].iter().zip(&middles[later.start - 1..]);
+                dispatch!(cx.level(), _ => for (((mark, position), (middle, before)), &start) in marks.zip(neighbours).zip(&own.starts[later]) {
                     *mark = if (middle == before) & (start < position) { 0 } else { position };
-                }
-            });
-            joint = Cow::Owned(Sorted::from_marks(cx, joint.into_owned().order, marks));
+                });
+            })?;
         }
-        other.break_ties(&mut positions)?;
-        Ok((joint, positions))
+        Ok((Cow::Owned(Sorted::from_marks(cx, order, marks)), other.break_ties(cx, middles)?))
     }
 }
 
@@ -160,7 +196,7 @@ impl Ranking {
 pub fn lexicographic_order(cx: &Context, columns: &[Column]) -> Result<Vec<u32>> {
     let mut rankings: Vec<Ranking> = Vec::new();
     for column in columns {
-        if rankings.last().is_none_or(|last| last.sorted.has_ties()) {
+        if rankings.last().is_none_or(|last| last.has_ties()) {
             rankings.push(Ranking::new(cx, column)?);
         }
     }

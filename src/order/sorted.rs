@@ -69,6 +69,14 @@ impl Sorted {
         runs.map(|run| &self.order[run[0] as usize..][..run.len()])
     }
 
+    /// Returns the positions of all rows that have this doubled rank.
+    #[inline(always)]
+    pub fn run_with(&self, doubled: u32) -> Range<usize> {
+        let doubled = doubled as usize;
+        let start = self.starts.get(doubled / 2).map_or(doubled / 2, |&start| start as usize);
+        start..doubled - start + 1
+    }
+
     /// Returns twice the average position of each position's run. There must be ties.
     pub fn doubled_ranks(&self, cx: &Context) -> Result<Vec<u32>> {
         cx.build(self.starts.len(), |positions, doubled| {

@@ -25,7 +25,7 @@ impl Distinct {
         let ranks_of = |ranking: &Ranking| cx.gather(&rows, |row| ranking.doubled[row]);
         let mut ranks: Vec<_> = rankings[1..].iter().map(ranks_of).collect::<Result<_>>()?;
         let mut starts = cx.tabulate(len + 1, |start| start as u32)?;
-        if rankings.iter().all(|ranking| ranking.sorted.has_ties()) {
+        if rankings.iter().all(|ranking| ranking.has_ties()) {
             let mut changes = buffer::zeroed::<u32>(len + 1)?;
             (changes[0], changes[len]) = (1, 1);
             for ranks in ranks.iter().chain([&ranks_of(&rankings[0])?]) {

@@ -144,7 +144,8 @@ pub fn thread_setting(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
 #[pyfunction]
 pub fn thread_count(py: Python) -> PyResult<usize> {
     let set: Option<usize> = thread_setting(py)?.call_method1("get", (py.None(),))?.extract()?;
-    // The GIL keeps Python threads from changing the environment while it is read. Free-threaded
-    // Python has no lock for that, so the docs forbid such a change during a call.
-    Ok(set.unwrap_or_else(pool::default_threads))
+    // Python's copy of the environment is safe to read while another thread changes it.
+    let environment = py.import("os")?.getattr("environ")?;
+    let variable = |name: &str| environment.call_method1("get", (name,)).ok()?.extract().ok();
+    Ok(set.unwrap_or_else(|| pool::default_threads(variable)))
 }

@@ -52,9 +52,9 @@ pub fn run<T: Send>(
 }
 
 /// Returns the thread count set in the environment, or else the number of available CPUs.
-pub fn default_threads() -> usize {
+pub fn default_threads(variable: impl Fn(&str) -> Option<String>) -> usize {
     // OpenMP allows a list, with a count for each level of nesting.
-    let asked = |name| std::env::var(name).ok()?.split(',').next()?.trim().parse().ok();
+    let asked = |name| variable(name)?.split(',').next()?.trim().parse().ok();
     let asked = ["FIDCORE_NUM_THREADS", "OMP_NUM_THREADS"].into_iter().find_map(asked);
     asked.map_or_else(|| process().cpus, NonZero::get).min(MAX_THREADS)
 }

@@ -77,8 +77,8 @@ fn add_shifts<S: Simd, W: Weight>(
         let x = W::Lanes::from_slice(simd, &x[shift..][..lanes]);
         let y = W::Lanes::from_slice(simd, &y[shift..][..lanes]);
         let weights = W::load(simd, &weights[shift..][..lanes]);
-        for (total, own) in totals.iter_mut().zip(own) {
-            *total += (x.simd_lt(own[0]) ^ y.simd_lt(own[1])).select(weights, zeros);
+        for at in 0..totals.len() {
+            totals[at] += (x.simd_lt(own[at][0]) ^ y.simd_lt(own[at][1])).select(weights, zeros);
         }
     }
 }

@@ -79,7 +79,7 @@ impl Pairing<'_> {
         let ([actual, estimated], rows) = (self.columns, self.at.points.len());
         let tied_in = |ranking: &Ranking| {
             let run_of = |row: usize| ranking.doubled[row] as usize / 2;
-            partners.in_runs(ranking.sorted.starts.len(), rows, run_of)
+            partners.in_runs(if ranking.has_ties() { rows } else { 0 }, rows, run_of)
         };
         let joint = &self.at.joint_ties;
         let in_both = || partners.in_runs(joint.len(), rows, |row| joint[row] as usize);

@@ -9,11 +9,12 @@ use super::pairs::RowPairs;
 use super::remainder;
 use crate::Result;
 use crate::metrics::{RankSums, WeightedRankSums};
-use crate::order::Ranking;
+use crate::order::{Ranking, Sorted};
 use crate::runtime::{Context, buffer};
 
 pub struct RowRanks<'a, W> {
     columns: [&'a Ranking; 2],
+    sorted: [&'a Sorted; 2],
     weight: W,
     pairs: &'a RowPairs,
     /// For each column and row, `Σ w·u` and `Σ w·v` over greater values minus smaller ones.
@@ -30,7 +31,7 @@ impl<'a, W: Fn(usize) -> f64 + Sync> RowRanks<'a, W> {
     ) -> Result<Self> {
         let terms = |row| [weight(row) * x.centred(row), weight(row) * y.centred(row)];
         let signed = cx.join(x.rows(), || signed_sums(x, terms), || signed_sums(y, terms))?.into();
-        Ok(Self { columns: [x, y], weight, pairs, signed })
+        Ok(Self { columns: [x, y], sorted: [x.sorted(cx)?, y.sorted(cx)?], weight, pairs, signed })
     }
 
     #[inline(always)]
@@ -59,7 +60,9 @@ impl<'a, W: Fn(usize) -> f64 + Sync> RowRanks<'a, W> {
     #[inline(always)]
     pub fn spreads_without(&self, sums: &RankSums, row: usize) -> RankSums {
         let part = |column: usize| {
-            let tied = f64::from(self.columns[column].run_of(row).len() as u32);
+            let tied = f64::from(
+                self.sorted[column].run_with(self.columns[column].doubled[row]).len() as u32,
+            );
             (sums.rows - tied) * (sums.rows + tied - 1.0)
         };
         RankSums { uu: remainder(sums.uu, part(0)), vv: remainder(sums.vv, part(1)), ..*sums }

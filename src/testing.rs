@@ -41,18 +41,19 @@ pub fn permutations(len: usize) -> [Vec<u32>; 4] {
     [random, local, sorted, reversed]
 }
 
-/// Returns four design spaces by column: uniform points, a coarse grid, a plane on which every
-/// point is Pareto-optimal, and two concentric spheres.
+/// Returns five design spaces by column: uniform points, a coarse grid, a plane on which every
+/// point is Pareto-optimal, two concentric spheres, and a stack of planes.
 pub fn clouds(len: usize, objectives: usize) -> Vec<Vec<Vec<f64>>> {
     let mut rng = fastrand::Rng::with_seed((len * objectives) as u64);
     type Transform = dyn Fn(f64, &[f64], usize) -> f64;
-    let shapes: [&Transform; 4] = [
+    let shapes: [&Transform; 5] = [
         &|value, _, _| value,
         &|value, _, _| (value * 5.0).floor(),
         &|value, point, _| value / point.iter().sum::<f64>(),
         &|value, point, row| {
             value / point.iter().map(|v| v * v).sum::<f64>().sqrt() * [1.0, 1.3][row % 2]
         },
+        &|value, point, row| value / point.iter().sum::<f64>() + (row % 97) as f64 / 500.0,
     ];
     let points: Vec<Vec<f64>> =
         (0..len).map(|_| (0..objectives).map(|_| rng.f64()).collect()).collect();

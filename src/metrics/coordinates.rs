@@ -2,8 +2,8 @@
 
 use super::discordance::{Grid, MAX_SIDE, One, Point};
 use crate::Result;
-use crate::order::Ranking;
-use crate::runtime::{Context, buffer};
+use crate::order::{Ranking, earlier_equals};
+use crate::runtime::Context;
 
 pub struct Coordinates {
     pub points: Vec<Point<One>>,
@@ -45,13 +45,8 @@ impl Coordinates {
     }
 
     /// Counts, for each row, the earlier rows that are tied with it in both columns, if any are.
-    pub fn tied_with_earlier(&self) -> Result<Vec<i32>> {
-        let mut counts =
-            buffer::zeroed::<i32>(self.grid.map_or(self.joint_ties.len(), Grid::cells))?;
-        buffer::collect(self.joint_ties.iter().map(|&number| {
-            counts[number as usize] += 1;
-            counts[number as usize] - 1
-        }))
+    pub fn tied_with_earlier(&self) -> Result<Vec<u32>> {
+        earlier_equals(&self.joint_ties, self.grid.map_or(self.joint_ties.len(), Grid::cells))
     }
 }
 

@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 
+use bytemuck::cast_vec;
 use fearless_simd::dispatch;
 
 use super::coordinates::Coordinates;
@@ -29,10 +30,12 @@ impl EarlierPairs {
     }
 
     pub(super) fn of(cx: &Context, columns: [&Ranking; 2], at: &Coordinates) -> Result<Self> {
-        let mut concordance = discordant_with_earlier(cx, &at.points, at.grid)?;
-        let of = |column: usize| columns[column].sorted(cx)?.tied_with_earlier(cx);
-        let (tied_in_both, tied) =
-            cx.join(at.points.len(), || at.tied_with_earlier(), || Ok([of(0)?, of(1)?]))?;
+        let of = |column: usize| columns[column].tied_with_earlier(cx).map(cast_vec);
+        let (rows, in_both) = (at.points.len(), || at.tied_with_earlier().map(cast_vec));
+        let ties =
+            || cx.join(rows, in_both, || cx.join(rows, || of(0), || of(1)).map(<[_; 2]>::from));
+        let (mut concordance, (tied_in_both, tied)) =
+            cx.join(rows, || discordant_with_earlier(cx, &at.points, at.grid), ties)?;
         cx.update(&mut concordance, |rows, counts| {
             let all = counts.iter_mut().zip(rows.clone());
             all.for_each(|(count, row)| *count = row as i32 - 2 * *count);

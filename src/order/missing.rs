@@ -20,14 +20,6 @@ pub enum Rows {
 }
 
 impl Rows {
-    /// Samples `size` of `len` rows. Any first part of the sample is spread evenly too.
-    pub fn evenly_spread(len: usize, size: usize) -> Self {
-        // Golden-ratio steps avoid aliasing with the nested loops that generate a parameter sweep.
-        let spread =
-            |index: u32| ((u64::from(index.wrapping_mul(0x9E37_79B9)) * len as u64) >> 32) as u32;
-        Self::Only((0..size as u32).map(spread).collect())
-    }
-
     pub fn count(&self) -> usize {
         match self {
             Self::All(count) => *count,

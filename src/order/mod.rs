@@ -25,6 +25,6 @@ pub use missing::{NanPolicy, Rows, check_lengths, complete_rows, refuse_missing}
 pub use numbering::number_values;
 pub(crate) use partition::{MAX_LANES, lane_indices, load, partition};
 pub use quantiles::Quantiles;
-pub use ranking::{Ranking, lexicographic_order};
+pub use ranking::{Ranking, earlier_equals, lexicographic_order};
 pub use select::{key_at_rank, shortlist};
 pub use sorted::Sorted;

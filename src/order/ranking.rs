@@ -9,7 +9,7 @@ use fearless_simd::dispatch;
 use super::argsort::{Permutation, by_sorting};
 use super::{Codes, Column, Distribution, Sorted, split_sizes};
 use crate::Result;
-use crate::runtime::batch::post_increment;
+use crate::runtime::batch::{post_increment, two_stages};
 use crate::runtime::{Context, buffer, cached};
 
 const MIN_DEALT: usize = 1 << 17;
@@ -78,6 +78,15 @@ impl Ranking {
             Some(codes) => Ok(codes.tied_pairs()),
             None => self.sorted(cx)?.tied_pairs(cx),
         }
+    }
+
+    /// Counts, for each row, the earlier rows that are tied with it. It is empty without ties.
+    pub fn tied_with_earlier(&self, cx: &Context) -> Result<Vec<u32>> {
+        if let Some(codes) = &self.codes {
+            return earlier_equals(&codes.by_row, codes.values());
+        }
+        let Sorted { order, starts } = self.sorted(cx)?;
+        cx.scatter(&order[..starts.len()], |position| position as u32 - starts[position])
     }
 
     pub fn rows(&self) -> usize {
@@ -190,6 +199,18 @@ impl Ranking {
         }
         Ok((Cow::Owned(Sorted::from_marks(cx, order, marks)), other.break_ties(cx, middles)?))
     }
+}
+
+/// Counts, for each of `numbers`, the equal ones before it. They must be under `limit`.
+pub fn earlier_equals<T: Copy + Into<u32>>(numbers: &[T], limit: usize) -> Result<Vec<u32>> {
+    let (mut counts, mut earlier) = (buffer::zeroed(limit)?, buffer::zeroed(numbers.len())?);
+    let (counts, slots) = (&mut counts[..], &mut earlier[..]);
+    two_stages(
+        numbers,
+        |index, &number| (index, number.into() as usize),
+        |(index, number)| slots[index] = post_increment(&mut counts[number]),
+    );
+    Ok(earlier)
 }
 
 /// Orders the rows by the first column, then by the second, and so on.

@@ -90,12 +90,6 @@ impl Sorted {
         })
     }
 
-    /// Counts, for each row, the earlier rows that are tied with it. It is empty without ties.
-    pub fn tied_with_earlier(&self, cx: &Context) -> Result<Vec<i32>> {
-        let earlier = |position: usize| position as u32 - self.starts[position];
-        cx.scatter(&self.order[..self.starts.len()], earlier).map(bytemuck::cast_vec)
-    }
-
     pub fn tied_pairs(&self, cx: &Context) -> Result<u64> {
         let count = |positions: Range<usize>| -> u64 {
             let starts = positions.clone().zip(&self.starts[positions]);

@@ -2,14 +2,14 @@
 //!
 //! We choose a few points (pivots) that dominate much of a sample, and drop every row that a pivot
 //! dominates. Rows are filtered in blocks, so that the keys stay in the cache for all the pivots.
-//! A grid goes first where it can.
+//! If the first pivots leave many rows, a grid is tried in their place.
 
 use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::grid;
+use super::grid::{self, evenly_spread};
 use crate::Result;
 use crate::order::{Column, MAX_LANES, Ranking, Rows};
 use crate::runtime::{CHUNK, Context, buffer};
@@ -19,6 +19,7 @@ const MIN_ROWS: usize = 512;
 const MIN_ROWS_TO_REPEAT: usize = 4 * MIN_ROWS;
 const BLOCK: usize = 512;
 const _: () = assert!(CHUNK.is_multiple_of(BLOCK));
+const FEW_PIVOTS: usize = 2;
 const MAX_PIVOTS: usize = 128;
 /// The search ends after this many consecutive pivots that dominate nothing new.
 const MAX_MISSES: usize = 8;
@@ -26,10 +27,15 @@ const MAX_MISSES: usize = 8;
 /// Returns a superset of the rows on the front.
 pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Rows> {
     let len = objectives[0].len();
-    let rows = Rows::Only(match grid::candidates(cx, objectives)? {
+    if len < MIN_ROWS {
+        return Ok(Rows::All(len));
+    }
+    let mut search = PivotSearch::new(cx, objectives)?;
+    search.extend(cx, FEW_PIVOTS);
+    let by_grid = if search.leaves_many() { grid::candidates(cx, objectives)? } else { None };
+    let rows = Rows::Only(match by_grid {
         Some(rows) => rows,
-        None if len < MIN_ROWS => return Ok(Rows::All(len)),
-        None => match &choose_pivots(cx, objectives)?[..] {
+        None => match search.extend(cx, MAX_PIVOTS) {
             [] => return Ok(Rows::All(len)),
             pivots => undominated_by(cx, pivots, objectives)?,
         },
@@ -58,42 +64,63 @@ fn undominated_by(cx: &Context, pivots: &[i64], objectives: &[Column]) -> Result
     buffer::flatten(by_chunk, |row| row)
 }
 
-/// Returns the pivots' keys, one pivot after another. Each pivot is the strongest sampled point
-/// that is at least as good as some surviving point, so pivots go where rows remain. A point's
-/// strength is the fraction of the sample that it would dominate if the objectives were
-/// independent.
-fn choose_pivots(cx: &Context, objectives: &[Column]) -> Result<Vec<i64>> {
-    let len = objectives[0].len();
-    let size = (2 * len.isqrt()).min(4096);
-    let sample = Rows::evenly_spread(len, size);
-    let sample = sample.of_each(cx, objectives)?;
-    let mut strength = vec![1.0; size];
-    for column in &sample {
-        for (strength, doubled) in strength.iter_mut().zip(Ranking::new(cx, column)?.doubled) {
-            *strength *= 1.0 - f64::from(doubled) / (2 * size) as f64;
+/// Chooses pivots one by one. Each is the strongest sampled point that is at least as good as some
+/// surviving point, so pivots go where rows remain.
+struct PivotSearch {
+    sample: Vec<Column<'static>>,
+    /// The fraction of the sample that each point would dominate if the objectives were independent.
+    strength: Vec<f64>,
+    survivors: KeyBlock,
+    /// The pivots' keys, one pivot after another.
+    pivots: Vec<i64>,
+    /// The survivor to try next, and how many in a row have given no pivot.
+    next: usize,
+    misses: usize,
+}
+
+impl PivotSearch {
+    fn new(cx: &Context, objectives: &[Column]) -> Result<Self> {
+        let len = objectives[0].len();
+        let size = (2 * len.isqrt()).min(4096);
+        let rows = evenly_spread(len, size);
+        let sample: Vec<_> =
+            objectives.iter().map(|each| each.take(cx, &rows)).collect::<Result<_>>()?;
+        let mut strength = vec![1.0; size];
+        for column in &sample {
+            for (strength, doubled) in strength.iter_mut().zip(Ranking::new(cx, column)?.doubled) {
+                *strength *= 1.0 - f64::from(doubled) / (2 * size) as f64;
+            }
         }
+        let mut survivors = KeyBlock::new(objectives.len(), size)?;
+        survivors.load(cx, &sample, 0..size);
+        Ok(Self { sample, strength, survivors, pivots: Vec::new(), next: 0, misses: 0 })
     }
 
-    let mut block = KeyBlock::new(objectives.len(), size)?;
-    block.load(cx, &sample, 0..size);
-    let (mut pivots, mut misses, mut next) = (Vec::new(), 0, 0);
-    while misses < MAX_MISSES && pivots.len() < MAX_PIVOTS * objectives.len() && next < block.len {
-        let (survivors, start) = (block.len, pivots.len());
-        let keys_of = |row: usize| sample.iter().map(move |column| column.key(row));
-        pivots.extend(keys_of(block.rows()[next] as usize));
-        let row = dispatch!(cx.level(), simd => {
-            strongest_as_good(simd, &block, &pivots[start..], &strength)
-        });
-        pivots.splice(start.., keys_of(row));
-        block.drop_dominated(cx, [&pivots[start..]]);
-        if block.len == survivors {
-            pivots.truncate(start);
-            (misses, next) = (misses + 1, next + 1);
-        } else {
-            misses = 0;
+    /// Goes on until there are `count` pivots or no more can be found, and returns all of them.
+    fn extend(&mut self, cx: &Context, count: usize) -> &[i64] {
+        let Self { sample, strength, survivors, pivots, next, misses } = self;
+        while *misses < MAX_MISSES && pivots.len() < count * sample.len() && *next < survivors.len {
+            let (before, start) = (survivors.len, pivots.len());
+            let keys_of = |row: usize| sample.iter().map(move |column| column.key(row));
+            pivots.extend(keys_of(survivors.rows()[*next] as usize));
+            let row = dispatch!(cx.level(), simd => {
+                strongest_as_good(simd, survivors, &pivots[start..], strength)
+            });
+            pivots.splice(start.., keys_of(row));
+            survivors.drop_dominated(cx, [&pivots[start..]]);
+            if survivors.len == before {
+                pivots.truncate(start);
+                (*misses, *next) = (*misses + 1, *next + 1);
+            } else {
+                *misses = 0;
+            }
         }
+        pivots
     }
-    Ok(pivots)
+
+    fn leaves_many(&self) -> bool {
+        self.survivors.len > self.strength.len() / 4
+    }
 }
 
 /// A block of rows, stored as one column of keys for each objective and a column of row numbers.

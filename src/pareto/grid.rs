@@ -23,7 +23,7 @@ pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Option<Vec<u32>
     };
     let size = 8 * len.isqrt();
     let side = side.min((2.0 * size as f64).powf(1.0 / axes as f64) as usize).min(size / 16);
-    let sample = Rows::evenly_spread(len, size);
+    let sample = Rows::Only(evenly_spread(len, size));
     let sample = sample.of_each(cx, objectives)?;
     let quantiles = sample[..axes].iter().map(|column| {
         let mut keys = buffer::collect((0..4 * side).map(|row| column.key(row)))?;
@@ -37,6 +37,13 @@ pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Option<Vec<u32>
         return Ok(None);
     }
     grid.survivors(cx, objectives).map(Some)
+}
+
+/// Samples `size` of `len` rows. Any first part of the sample is spread evenly too.
+pub fn evenly_spread(len: usize, size: usize) -> Vec<u32> {
+    // Golden-ratio steps avoid aliasing with the nested loops that generate a parameter sweep.
+    let spread = |index: u32| (u64::from(index.wrapping_mul(0x9E37_79B9)) * len as u64) >> 32;
+    (0..size as u32).map(|index| spread(index) as u32).collect()
 }
 
 struct Grid {

@@ -14,6 +14,8 @@ use super::shapes::{Segment, Shape};
 use crate::linalg::lanes::{LANES, LaneBlock, splat};
 use crate::runtime::Context;
 
+/// With fewer segments, trying them all is faster.
+const MIN_SEGMENTS: usize = 24;
 /// With more segments, a cell has so many that a tree is faster.
 const MAX_SEGMENTS: usize = 1024;
 const MIN_QUERIES: usize = 4096;
@@ -58,7 +60,7 @@ impl Polyline {
     /// Returns None unless a grid pays. The segments must be in order, and all points within 0 to 1.
     pub fn new(cx: &Context, segments: &[[f64; Segment::FIELDS]], queries: usize) -> Option<Self> {
         let (last, side) = (segments.len() - 1, (queries.isqrt() / 4).min(MAX_SIDE));
-        if queries < MIN_QUERIES || !(LANES..MAX_SEGMENTS).contains(&last) {
+        if queries < MIN_QUERIES || !(MIN_SEGMENTS..MAX_SEGMENTS).contains(&last) {
             return None;
         }
         let window = |first: usize| {

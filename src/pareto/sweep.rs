@@ -25,13 +25,14 @@ pub fn layers_in_two(mut ranks: Vec<u32>, rows: usize) -> Result<Vec<u32>> {
     let mut hints = buffer::zeroed::<u32>(((2 * rows) >> shift) + 1)?;
     for rank in &mut ranks {
         let hint = &mut hints[*rank as usize >> shift];
-        let start = (*hint as usize).saturating_sub(WINDOW / 4);
-        let passed: u32 = best[start..][..WINDOW].iter().map(|best| u32::from(best <= rank)).sum();
-        let layer = match (passed == 0 && start > 0) || passed == WINDOW as u32 {
-            true => best.partition_point(|best| best <= rank),
-            false => start + passed as usize,
+        let (begun, start) = (best.len() - WINDOW, (*hint as usize).saturating_sub(WINDOW / 4));
+        let passed =
+            || best[start..][..WINDOW].iter().map(|best| u32::from(best <= rank)).sum::<u32>();
+        let layer = match (begun > WINDOW).then(passed).map(|passed| passed as usize) {
+            Some(passed @ ..WINDOW) if passed > 0 || start == 0 => start + passed,
+            _ => best[..begun].partition_point(|best| best <= rank),
         };
-        if layer + WINDOW == best.len() {
+        if layer == begun {
             best.push(u32::MAX);
         }
         (best[layer], *rank, *hint) = (*rank, layer as u32, layer as u32);

@@ -1,7 +1,8 @@
 //! Sorts items by a small whole number, such as their group or their layer.
 
+use super::{Distribution, split_sizes};
 use crate::Result;
-use crate::runtime::buffer;
+use crate::runtime::{Context, buffer};
 
 pub struct Buckets {
     /// The items, bucket after bucket. Within a bucket they keep the order in which they came.
@@ -31,6 +32,21 @@ impl Buckets {
             *end += 1;
         }
         Ok(Self { items: sorted, starts })
+    }
+
+    /// Puts `item(index)` in the bucket `numbers[index]`, for every index and on all threads.
+    pub fn of_all(
+        cx: &Context,
+        numbers: &[u32],
+        count: usize,
+        item: impl Fn(usize) -> u32 + Copy + Sync,
+    ) -> Result<Self> {
+        let distribution = Distribution::new(cx, numbers, count, |&number| number as usize)?;
+        let (mut starts, mut items) = (distribution.sizes()?, cx.zeroed(numbers.len())?);
+        distribution.scatter(cx, split_sizes(&mut items, &starts), move |index, _| item(index))?;
+        buffer::extend_once(&mut starts, std::iter::once(0))?;
+        starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
+        Ok(Self { items, starts })
     }
 
     pub fn span(&self, bucket: usize) -> std::ops::Range<usize> {

@@ -119,7 +119,7 @@ impl PivotSearch {
     }
 
     fn leaves_many(&self) -> bool {
-        self.survivors.len > self.strength.len() / 4
+        self.survivors.len > self.strength.len() / 8
     }
 }
 

@@ -48,8 +48,9 @@ impl Layering {
         Ok(Self { numbers: candidates.spread(numbers, designs, last)?, count: last as usize + 1 })
     }
 
-    fn sort(&self, designs: impl Iterator<Item = u32> + Clone) -> Result<Buckets> {
-        Buckets::new(designs, &self.numbers, self.count)
+    /// Lists `design(index)` for each index of `numbers`, layer after layer.
+    fn sort(&self, cx: &Context, design: impl Fn(usize) -> u32 + Copy + Sync) -> Result<Buckets> {
+        Buckets::of_all(cx, &self.numbers, self.count, design)
     }
 }
 
@@ -67,8 +68,9 @@ impl Search {
 
     /// A perfect model puts the true front first, and the rest of its order does not matter.
     pub fn perfect(cx: &Context, designs: &Designs, seed: u64) -> Result<Self> {
-        let numbers = (0..designs.count()).map(|design| u32::from(!designs.is_on_front(design)));
-        Self::layered(cx, designs, &Layering { numbers: buffer::collect(numbers)?, count: 2 }, seed)
+        let numbers =
+            cx.tabulate(designs.count(), |design| u32::from(!designs.is_on_front(design)))?;
+        Self::layered(cx, designs, &Layering { numbers, count: 2 }, seed)
     }
 
     /// Returns the share of the distinct front points that the budget finds.
@@ -108,7 +110,7 @@ impl Search {
     }
 
     fn layered(cx: &Context, designs: &Designs, layering: &Layering, seed: u64) -> Result<Self> {
-        let layers = layering.sort(0..designs.count() as u32)?;
+        let layers = layering.sort(cx, |design| design as u32)?;
         let finds = Finds::new(&front_copies(cx, designs)?, designs.working(), layering, &layers)?;
         let (needed, corners) = (finds.complete_at(), designs.geometry.front.corners.len());
         let sizes = layers.starts.windows(2).take_while(|ends| (ends[0] as usize) < needed);
@@ -116,7 +118,11 @@ impl Search {
         if widest as usize * corners <= EXACT_PAIRS {
             return Ok(Self { orders: vec![Order::layered(layers, needed)], finds: vec![finds] });
         }
-        let layers = layering.sort(designs.canonical(cx)?.iter().copied())?;
+        let layers = Buckets::new(
+            designs.canonical(cx)?.iter().copied(),
+            &layering.numbers,
+            layering.count,
+        )?;
         let draws = DRAWN_DESIGNS / (needed + FRONT_POINT_WORK * corners);
         let mut rng = fastrand::Rng::with_seed(seed);
         let seeds = Vec::from_iter((0..draws.clamp(MIN_DRAWS, MAX_DRAWS)).map(|_| rng.u64(..)));

@@ -49,9 +49,10 @@ impl Finds {
             buffer::push(&mut windows, (equal[0], earlier))?;
             earlier += equal.len();
         }
-        let first_working = layers.items.iter().find(|&&design| (design as usize) < working);
-        let layer = first_working.map_or(0, |&design| layering.numbers[design as usize]);
-        Ok(Self { windows, points, leading_failures: layers.span(layer as usize).start })
+        let first_working = layers.items.iter().position(|&design| (design as usize) < working);
+        let later =
+            layers.starts.partition_point(|&start| start as usize <= first_working.unwrap_or(0));
+        Ok(Self { windows, points, leading_failures: layers.starts[later - 1] as usize })
     }
 
     /// Returns the end of the layer in which the last front point is found.

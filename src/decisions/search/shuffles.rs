@@ -93,11 +93,9 @@ fn deal(
         let mut believed = dealt.of_each(cx, &known)?;
         believed.extend(estimates.unwrap_or(&keys).iter().map(Column::view));
         let layering = Layering::new(cx, &believed, &dealt, count)?;
-        let mut layers = layering.sort(0..count as u32)?;
+        let layers = layering.sort(cx, |position| sorted.row(position) as u32)?;
         let finds = Finds::new(&front, designs.working(), &layering, &layers)?;
         let needed = finds.complete_at();
-        layers.items =
-            cx.gather(&layers.items[..needed], |position| sorted.row(position) as u32)?;
         Ok((Order::drawn(&layers, needed, rng.u64(..).wrapping_add(shuffle as u64))?, finds))
     })?;
     let (orders, finds) = drawn.into_iter().unzip();

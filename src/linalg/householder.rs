@@ -2,16 +2,19 @@
 //!
 //! The simple algorithm makes one Householder reflection for each variable, and applies it to each
 //! later variable in turn. Here a reflection is applied to four variables at once. With many
-//! variables, a panel of four reflections is also applied in one pass over the later ones.
+//! variables, a panel of four reflections is also applied in one pass over the later ones. Those
+//! take a band of panels while they are in cache, and threads share them.
 
-use fearless_simd::{dispatch, prelude::*};
+use std::ops::Range;
+
+use fearless_simd::{dispatch, f64x4, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::lanes::{LaneBlock, dot, splat, total};
-use super::matrix::{Matrix, SIDE, square_side};
-use super::products::{combine, dots};
+use super::matrix::{BAND, Matrix, SIDE, square_side};
+use super::products::{PRODUCTS_PER_ROW, combine, dots};
 use crate::Result;
-use crate::runtime::Context;
+use crate::runtime::{Context, buffer};
 
 /// A variable with a smaller sum of squares holds only rounding error, and is skipped.
 const NEGLIGIBLE_SQUARE: f64 = 1e-290;
@@ -20,13 +23,12 @@ const FEW_VARIABLES: usize = 32;
 
 /// Updates the upper triangular `root` to include the tile's samples. It overwrites the tile.
 pub fn absorb(cx: &Context, root: &mut Matrix, tile: &mut Matrix) -> Result<()> {
-    let (variables, mut first) = (root.rows(), 0);
-    while variables - first > FEW_VARIABLES {
-        cx.poll()?;
-        dispatch!(cx.level(), simd => absorb_panel(simd, root, tile, first));
-        first += SIDE;
+    let variables = root.rows();
+    let in_panels = variables.saturating_sub(FEW_VARIABLES).next_multiple_of(SIDE);
+    for first in (0..in_panels).step_by(BAND) {
+        absorb_band(cx, root, tile, first..in_panels.min(first + BAND))?;
     }
-    dispatch!(cx.level(), simd => for variable in first..variables {
+    dispatch!(cx.level(), simd => for variable in in_panels..variables {
         reflect(simd, root, tile, variable, variables);
     });
     Ok(())
@@ -64,37 +66,122 @@ fn reflect<S: Simd>(
     (head, reflection.scale)
 }
 
-/// Absorbs `SIDE` variables in one pass over the later ones. It takes their dot products with all
-/// the reflectors first, and then corrects those by the reflectors' products with each other.
-#[simd]
-fn absorb_panel<S: Simd>(simd: S, root: &mut Matrix, tile: &mut Matrix, first: usize) {
-    let (len, end, mut reflections) = (tile.stride(), first + SIDE, [(0.0, 0.0); SIDE]);
-    for (at, reflection) in reflections.iter_mut().enumerate() {
-        *reflection = reflect(simd, root, tile, first + at, end);
+/// Absorbs the variables of `band`, and then reflects all the later ones.
+fn absorb_band(
+    cx: &Context,
+    root: &mut Matrix,
+    tile: &mut Matrix,
+    band: Range<usize>,
+) -> Result<()> {
+    let (len, variables, mut panels) = (tile.stride(), root.rows(), Vec::new());
+    let work = 2 * band.len() * (variables - band.end) * tile.columns() / PRODUCTS_PER_ROW;
+    for first in band.clone().step_by(SIDE) {
+        let end = first + SIDE;
+        let Some(panel) = dispatch!(cx.level(), simd => Panel::new(simd, root, tile, first)) else {
+            continue;
+        };
+        let (done, rest) = tile.split_mut(end);
+        let mut later = Later::new(end, &mut rest[..(band.end - end) * len]);
+        dispatch!(cx.level(), simd => reflect_later(simd, &[panel], done, len, root, &mut later));
+        later.write_back(&[panel], len, root);
+        panels.push(panel);
     }
-    if reflections.iter().all(|&(_, scale)| scale == 0.0) {
-        return;
+    let (done, rest) = tile.split_mut(band.end);
+    let runs = rest[..(variables - band.end) * len].chunks_mut(BAND * len).enumerate();
+    let mut runs = buffer::collect(runs.map(|(at, run)| Later::new(band.end + at * BAND, run)))?;
+    cx.map_mut(&mut runs, work, |later| {
+        dispatch!(cx.level(), simd => reflect_later(simd, &panels, done, len, root, later));
+        Ok(())
+    })?;
+    runs.iter().for_each(|later| later.write_back(&panels, len, root));
+    Ok(())
+}
+
+/// The reflections of `SIDE` variables, whose rows of the tile are the reflectors.
+#[derive(Clone, Copy)]
+struct Panel {
+    first: usize,
+    /// The `head` and `scale` of each.
+    reflections: [(f64, f64); SIDE],
+    /// The reflectors' products with each other.
+    overlaps: [[f64; SIDE]; SIDE],
+}
+
+impl Panel {
+    /// Absorbs the variables from `first` on. Returns `None` if all were skipped.
+    #[inline(always)]
+    fn new<S: Simd>(simd: S, root: &mut Matrix, tile: &mut Matrix, first: usize) -> Option<Self> {
+        let mut reflections = [(0.0, 0.0); SIDE];
+        for (at, reflection) in reflections.iter_mut().enumerate() {
+            *reflection = reflect(simd, root, tile, first + at, first + SIDE);
+        }
+        if reflections.iter().all(|&(_, scale)| scale == 0.0) {
+            return None;
+        }
+        let reflectors = square_side(tile.all_blocks(), tile.stride(), first, tile.stride());
+        Some(Self { first, reflections, overlaps: dots(simd, reflectors, reflectors) })
     }
-    let (done, rest) = tile.split_mut(end);
-    let (panel, later) = (&done[first * len..], &mut rest[..(root.rows() - end) * len]);
-    let reflectors = square_side(panel, len, 0, len);
-    let overlaps = dots(simd, reflectors, reflectors);
-    for (start, group) in (end..).step_by(SIDE).zip(later.chunks_mut(SIDE * len)) {
-        let mut steps = dots(simd, square_side(group, len, 0, len), reflectors);
-        for (at, (head, scale)) in reflections.into_iter().enumerate() {
-            for (steps, entry) in steps.iter_mut().zip(&mut root[first + at][start..]) {
-                let earlier = steps[..at].iter().zip(&overlaps[at]);
-                let product = earlier.fold(steps[at], |sum, (step, overlap)| sum + step * overlap);
-                steps[at] = -(product + head * *entry) * scale;
-                *entry += steps[at] * head;
+}
+
+/// The tile's rows for up to `BAND` variables from `first` on, which one thread reflects.
+struct Later<'a> {
+    first: usize,
+    rows: &'a mut [LaneBlock],
+    /// Their new entries in the root, for each reflection of each panel.
+    entries: [[[f64; BAND]; SIDE]; BAND / SIDE],
+}
+
+impl<'a> Later<'a> {
+    fn new(first: usize, rows: &'a mut [LaneBlock]) -> Self {
+        Self { first, rows, entries: [[[0.0; BAND]; SIDE]; BAND / SIDE] }
+    }
+
+    fn write_back(&self, panels: &[Panel], len: usize, root: &mut Matrix) {
+        let count = self.rows.len() / len;
+        for (panel, entries) in panels.iter().zip(&self.entries) {
+            for (row, entries) in (panel.first..).zip(entries) {
+                root[row][self.first..][..count].copy_from_slice(&entries[..count]);
             }
         }
-        let steps = steps.each_ref().map(|steps| &steps[..]);
-        if group.len() == SIDE * len {
-            combine(simd, panel, steps, group);
-        } else {
-            for (row, own) in group.chunks_mut(len).zip(steps) {
-                combine(simd, panel, [own], row);
+    }
+}
+
+/// Takes the dot products with all of a panel's reflectors first, and then corrects those by the
+/// overlaps. `done` holds the tile's earlier rows, of `len` blocks each.
+#[simd]
+fn reflect_later<S: Simd>(
+    simd: S,
+    panels: &[Panel],
+    done: &[LaneBlock],
+    len: usize,
+    root: &Matrix,
+    later: &mut Later,
+) {
+    let count = later.rows.len() / len;
+    for (panel, entries) in panels.iter().zip(&mut later.entries) {
+        for (row, entries) in (panel.first..).zip(entries) {
+            entries[..count].copy_from_slice(&root[row][later.first..][..count]);
+        }
+    }
+    for (number, group) in later.rows.chunks_mut(SIDE * len).enumerate() {
+        for (panel, entries) in panels.iter().zip(&mut later.entries) {
+            let reflectors = &done[panel.first * len..][..SIDE * len];
+            let sides = (square_side(reflectors, len, 0, len), square_side(group, len, 0, len));
+            let (products, mut steps) =
+                (dots(simd, sides.0, sides.1), [f64x4::splat(simd, 0.0); SIDE]);
+            for (at, (head, scale)) in panel.reflections.into_iter().enumerate() {
+                let mut product = f64x4::load_array_ref(simd, &products[at]);
+                for (&step, &overlap) in steps[..at].iter().zip(&panel.overlaps[at]) {
+                    product += step * overlap;
+                }
+                let own = &mut entries[at].as_chunks_mut().0[number];
+                let entry = f64x4::load_array_ref(simd, own);
+                steps[at] = -(product + entry * head) * scale;
+                (entry + steps[at] * head).store_array(own);
+            }
+            // The sums of one row at a time fit in the registers.
+            for (at, row) in group.chunks_mut(len).enumerate() {
+                combine(simd, reflectors, [&steps.map(|steps| steps[at])], row);
             }
         }
     }

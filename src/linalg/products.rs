@@ -73,19 +73,21 @@ pub fn dots<S: Simd>(
 #[inline(always)]
 fn dots_in_parts<S: Simd, const PART: usize>(
     simd: S,
-    mut down: [&[LaneBlock]; SIDE],
-    mut across: [&[LaneBlock]; SIDE],
+    down: [&[LaneBlock]; SIDE],
+    across: [&[LaneBlock]; SIDE],
 ) -> [[f64; SIDE]; SIDE] {
     let (len, mut totals) = (down[0].len(), [[0.0; SIDE]; SIDE]);
-    for at in 0..SIDE {
-        (down[at], across[at]) = (&down[at][..len], &across[at][..len]);
-    }
     for top in (0..SIDE).step_by(PART) {
         for left in (0..SIDE).step_by(PART) {
+            // Slices that are cut to one length here need no bounds checks in the loop.
+            let mut sides: [[&[LaneBlock]; PART]; 2] = [[&[]; PART]; 2];
+            for at in 0..PART {
+                (sides[0][at], sides[1][at]) = (&down[top + at][..len], &across[left + at][..len]);
+            }
             let mut part = [[splat(simd, 0.0); PART]; PART];
             for block in 0..len {
-                for (sums, down) in part.iter_mut().zip(&down[top..]) {
-                    for (sum, across) in sums.iter_mut().zip(&across[left..]) {
+                for (sums, down) in part.iter_mut().zip(&sides[0]) {
+                    for (sum, across) in sums.iter_mut().zip(&sides[1]) {
                         *sum += down[block].get(simd) * across[block].get(simd);
                     }
                 }

@@ -17,4 +17,4 @@ pub use householder::absorb;
 pub use matrix::{BAND, Matrix};
 pub use products::{add_products, combine};
 pub use substitution::add_inverse_forms;
-pub use transpose::{transpose, transposed_square};
+pub use transpose::{transpose, transposed, transposed_square};

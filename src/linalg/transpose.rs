@@ -2,18 +2,18 @@
 //!
 //! The simple way copies one value at a time. This shuffles squares of eight by eight in registers.
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f64x2, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::Matrix;
-use super::lanes::{LANES, splat};
+use super::lanes::{LANES, LaneBlock, splat};
 use crate::runtime::buffer::prefetch;
 
 /// Prefetch this many values ahead. Reads pause between tiles, which stalls the CPU's prefetcher.
 const AHEAD: usize = 1024;
 
-/// Fills the tile's first `variables` rows from samples that start `stride` values apart. Returns
-/// false and does nothing unless the samples fill whole vectors and all reads end within `values`.
+/// Fills the tile's first `variables` rows from samples that start `stride` values apart. It takes
+/// whole vectors of samples while the reads end within `values`, and returns how many it took.
 #[simd]
 pub fn transpose<S: Simd>(
     simd: S,
@@ -21,24 +21,27 @@ pub fn transpose<S: Simd>(
     stride: usize,
     variables: usize,
     tile: &mut Matrix,
-) -> bool {
-    let samples = tile.columns();
-    let needed = (samples - 1) * stride + variables.next_multiple_of(LANES);
-    if !samples.is_multiple_of(LANES) || values.len() < needed {
-        return false;
-    }
-    let (blocks, len) = (tile.split_mut(variables).0, samples / LANES);
-    for block in 0..len {
+) -> usize {
+    let reach = variables.next_multiple_of(LANES);
+    let readable = values.len().checked_sub(reach).map_or(0, |spare| spare / stride + 1);
+    let (count, len) = (tile.columns().min(readable) / LANES, tile.stride());
+    let blocks = tile.split_mut(variables).0;
+    for block in 0..count {
         for first in (0..variables).step_by(LANES) {
-            let square = transposed_square(simd, values, block * LANES * stride + first, stride);
-            for (lane, vector) in square.into_iter().enumerate() {
+            let start = block * LANES * stride + first;
+            (0..LANES).for_each(|row| {
+                prefetch(values.as_ptr().wrapping_add(start + row * stride + AHEAD))
+            });
+            for (lane, vector) in
+                transposed_square(simd, values, start, stride).into_iter().enumerate()
+            {
                 if let Some(out) = blocks.get_mut((first + lane) * len + block) {
                     out.set(vector);
                 }
             }
         }
     }
-    true
+    count * LANES
 }
 
 /// Returns a vector for each of eight variables, holding eight samples from `start` on.
@@ -49,18 +52,30 @@ pub fn transposed_square<S: Simd>(
     start: usize,
     stride: usize,
 ) -> [f64x8<S>; LANES] {
-    let mut square = [splat(simd, 0.0); LANES];
-    for (lane, vector) in square.iter_mut().enumerate() {
-        let start = start + lane * stride;
-        prefetch(values.as_ptr().wrapping_add(start + AHEAD));
-        *vector = f64x8::from_slice(simd, &values[start..start + LANES]);
+    let mut rows = [&[0.0; LANES]; LANES];
+    for (lane, row) in rows.iter_mut().enumerate() {
+        *row = values[start + lane * stride..].first_chunk().expect("a whole vector");
     }
-    // Three perfect shuffles of the rows transpose eight by eight.
-    for _ in 0..3 {
-        let old = square;
-        for pair in 0..LANES / 2 {
-            (square[2 * pair], square[2 * pair + 1]) = old[pair].interleave(old[pair + LANES / 2]);
-        }
+    transposed(simd, rows)
+}
+
+/// Returns the columns of a square. Loads put each pair of values in its place, so that only the
+/// quick shuffles within pairs remain.
+#[inline(always)]
+pub fn transposed<S: Simd>(simd: S, rows: [&[f64; LANES]; LANES]) -> [f64x8<S>; LANES] {
+    let is_first = LaneBlock([1.0, 0.0, 1.0, 0.0, 1.0, 0.0, 1.0, 0.0]).get(simd).simd_gt(0.0);
+    let mut columns = [splat(simd, 0.0); LANES];
+    for (pair, columns) in columns.as_chunks_mut().0.iter_mut().enumerate() {
+        let (even, odd) = (pairs(simd, &rows[..], pair), pairs(simd, &rows[1..], pair));
+        let crossed = even.slide_within_blocks::<1>(odd);
+        *columns = [is_first.select(even, crossed), is_first.select(crossed, odd)];
     }
-    square
+    columns
+}
+
+/// Returns one pair of values from every other row.
+#[inline(always)]
+fn pairs<S: Simd>(simd: S, rows: &[&[f64; LANES]], pair: usize) -> f64x8<S> {
+    let of = |row: usize| f64x2::from_slice(simd, &rows[row][2 * pair..][..2]);
+    of(0).combine(of(2)).combine(of(4).combine(of(6)))
 }

@@ -183,15 +183,17 @@ impl Tiles for Design<'_> {
             (&self.rows, Column::side_by_side(together, start))
         {
             dispatch!(cx.level(), simd => {
-                if transpose(simd, bytemuck::cast_slice(words), stride, together.len(), tile) {
-                    for (variable, column) in together.iter().enumerate() {
-                        column.decode(&mut tile[variable]);
-                        self.rescale(variable, &mut tile[variable]);
-                    }
-                    done = together.len();
+                done = transpose(simd, bytemuck::cast_slice(words), stride, together.len(), tile);
+                for (variable, column) in together.iter().enumerate() {
+                    column.decode(&mut tile[variable][..done]);
+                    self.rescale(variable, &mut tile[variable][..done]);
                 }
             })
         }
-        (done..self.variables()).for_each(|at| self.read(cx, at, start, &mut tile[at]));
+        if done < tile.columns() {
+            (0..together.len())
+                .for_each(|at| self.read(cx, at, start + done, &mut tile[at][done..]));
+        }
+        self.read(cx, together.len(), start, &mut tile[together.len()]);
     }
 }

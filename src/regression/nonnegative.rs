@@ -96,12 +96,11 @@ impl ActiveSet<'_> {
 
     /// Finds the position of the feature whose positive coefficient would explain the most.
     fn most_useful(&self) -> Option<usize> {
-        let rest = self.triangle.clone().without_first(self.fitted);
-        let (squares, products) = rest.squares_and_products();
+        let (squares, products) = self.triangle.squares_and_products(self.fitted);
         let gain = |&at: &usize| products[at] * products[at].abs() / squares[at];
-        let useful = (0..rest.features).filter(|at| squares[*at] > DEPENDENT_SQUARE);
+        let useful = (self.fitted..self.order.len()).filter(|at| squares[*at] > DEPENDENT_SQUARE);
         let best = useful.max_by(|a, b| gain(a).total_cmp(&gain(b)));
-        best.filter(|at| gain(at) > LEAST_GAIN).map(|at| self.fitted + at)
+        best.filter(|at| gain(at) > LEAST_GAIN)
     }
 
     /// Moves from feasible coefficients towards the fit, and releases each feature that reaches 0.

@@ -7,7 +7,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::tiles::TILE;
 use crate::Result;
-use crate::linalg::lanes::splat;
+use crate::linalg::lanes::{LaneBlock, splat};
 use crate::linalg::{Cholesky, Matrix, add_products};
 use crate::runtime::{Context, buffer};
 
@@ -58,15 +58,23 @@ impl Triangle {
         let mut entries = buffer::zeroed(packed_len(features))?;
         entries[packed_len(features) - 1] =
             (end..=self.features).map(|at| self.explained(at)).sum();
-        let mut sample = vec![0.0; features + 1];
-        for row in (0..end).rev().filter(|&row| self.row(row)[0] > 0.0) {
-            cx.poll()?;
-            let own = self.row(row);
-            for (value, &variable) in sample.iter_mut().zip(order.iter().chain([&self.features])) {
-                *value =
-                    if variable > row { own[variable - row] } else { f64::from(variable == row) };
+        let (mut sample, mut whole) = (vec![0.0; features + 1], vec![0.0; self.features + 1]);
+        // A row has zeros for the earlier variables, so it first matters where a later one stands.
+        let mut starts = vec![features; end + 1];
+        order.iter().enumerate().rev().for_each(|(at, &variable)| starts[variable] = at);
+        for row in (0..end).rev() {
+            let (own, start) = (self.row(row), starts[row].min(starts[row + 1]));
+            starts[row] = start;
+            if own[0] > 0.0 {
+                cx.poll()?;
+                whole[row..].copy_from_slice(own);
+                whole[row] = 1.0;
+                let pairs = sample[start..].iter_mut().zip(&order[start..]);
+                pairs.for_each(|(value, &variable)| *value = whole[variable]);
+                sample[features] = whole[self.features];
+                let rest = &mut entries[packed_len(features) - packed_len(features - start)..];
+                dispatch!(cx.level(), simd => add_sample(simd, rest, own[0], &mut sample[start..]));
             }
-            dispatch!(cx.level(), simd => add_sample(simd, &mut entries, own[0], &mut sample));
         }
         Ok(Self { features, entries })
     }
@@ -93,11 +101,12 @@ impl Triangle {
         }
     }
 
-    /// Each variable's sum of squares, and each feature's sum of products with the target.
-    pub fn squares_and_products(&self) -> (Vec<f64>, Vec<f64>) {
+    /// Each variable's sum of squares, and each feature's sum of products with the target, once the
+    /// first `fitted` features are fitted.
+    pub fn squares_and_products(&self, fitted: usize) -> (Vec<f64>, Vec<f64>) {
         let (mut squares, mut products) =
             (vec![0.0; self.features + 1], vec![0.0; self.features + 1]);
-        for variable in (0..=self.features).filter(|&at| self.row(at)[0] > 0.0) {
+        for variable in (fitted..=self.features).filter(|&at| self.row(at)[0] > 0.0) {
             let (pivot, later) = self.row(variable).split_first().expect("a pivot");
             let weighted_target = pivot * later.last().unwrap_or(&1.0);
             squares[variable] += pivot;
@@ -194,7 +203,7 @@ impl<S: Simd> Rotation<S> {
     }
 }
 
-/// Adds a weighted sample to a triangle. Most are absorbed within two rows, so it uses one lane.
+/// Adds a weighted sample to a triangle. Most are absorbed within two rows.
 #[inline(always)]
 fn add_sample<S: Simd>(simd: S, mut entries: &mut [f64], mut weight: f64, mut sample: &mut [f64]) {
     while let [lead, later @ ..] = sample
@@ -207,7 +216,14 @@ fn add_sample<S: Simd>(simd: S, mut entries: &mut [f64], mut weight: f64, mut sa
             let [pivot, old_weight, lead] = [row[0], weight, *lead].map(|each| splat(simd, each));
             let rotation = Rotation::new(simd, pivot, old_weight, lead);
             (row[0], weight) = (rotation.pivot[0], rotation.weight[0]);
-            for (entry, value) in row[1..].iter_mut().zip(&mut *later) {
+            let (entries, last_entries) = row[1..].as_chunks_mut();
+            let (values, last_values) = later.as_chunks_mut();
+            for (entry, value) in entries.iter_mut().zip(values) {
+                let rotated =
+                    rotation.apply(LaneBlock(*entry).get(simd), LaneBlock(*value).get(simd));
+                (*entry, *value) = (*rotated.0, *rotated.1);
+            }
+            for (entry, value) in last_entries.iter_mut().zip(last_values) {
                 let rotated = rotation.apply(splat(simd, *entry), splat(simd, *value));
                 (*entry, *value) = (rotated.0[0], rotated.1[0]);
             }

@@ -156,7 +156,7 @@ impl<'a> SearchNode<'a> {
     /// Returns the sum of squares after adding each candidate alone. Its rounding error is relative
     /// to the current sum of squares.
     pub fn squares_with_each(&self, cx: &Context) -> Result<Vec<f64>> {
-        let (squares, products) = self.triangle.squares_and_products();
+        let (squares, products) = self.triangle.squares_and_products(0);
         let with = |(_, features): &(usize, Range<usize>)| {
             if features.len() > 1 {
                 let features: Vec<_> = features.clone().collect();

@@ -123,8 +123,9 @@ fn weighted_quantiles(
 ) -> Result<Vec<f64>> {
     let sorted = argsort(cx, &Column::from_floats(sizes))?;
     let (total, mut below, mut quantiles) = (weights.iter().sum::<f64>(), 0.0, Vec::new());
-    for &at in &sorted.order {
-        below += weights[at as usize];
+    // Threads share the scattered reads, which take far longer than the running sum.
+    for (&at, weight) in sorted.order.iter().zip(cx.gather(&sorted.order, |at| weights[at])?) {
+        below += weight;
         // Rounding must not decide whether a level is reached.
         while levels.get(quantiles.len()).is_some_and(|level| below >= total * (level - 1e-9)) {
             quantiles.push(sizes[at as usize]);

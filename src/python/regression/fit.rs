@@ -78,10 +78,13 @@ pub fn fit(
     let job = |cx: &Context, design: Design| {
         let fit = method.fit(cx, design.try_clone()?)?;
         let is_kept = |sample| fit.inliers[design.rows.row(sample)];
-        let extent = Extent::new(cx, &design, is_kept)?;
-        let calibration =
-            fit.held_out.as_ref().map(|each| Calibration::new(cx, &design, each, is_kept));
-        Ok((calibration.transpose()?, extent, fit))
+        let calibrate = |held_out| Calibration::new(cx, &design, held_out, is_kept);
+        let (calibration, extent) = cx.join(
+            design.rows.count() * design.columns.len(),
+            || fit.held_out.as_ref().map(calibrate).transpose(),
+            || Extent::new(cx, &design, is_kept),
+        )?;
+        Ok((calibration, extent, fit))
     };
     let (calibration, extent, fit) = data.run(progress, |rows| data.work(method, rows), job)?;
     Ok((fit_record(fit)?, extent_record(extent)?, calibration.map(calibration_record).transpose()?))

@@ -72,8 +72,7 @@ pub fn final_fit(
         validation = CrossValidation::new(cx, &sums, folds.count, design.nonnegative)?;
         (standardized, correlations) = Moments::new(total(&sums)?).correlations(cx)?;
     }
-    let mut average =
-        mixed_average(cx, &correlations, design.nonnegative, &mut validation, samples, subsets)?;
+    let mut average = mixed_average(cx, &correlations, &mut validation, samples, subsets)?;
     cap_inclusion(&mut average.inclusion, &validation.planes);
     let fit = Fit::new(design, &standardized, average, kept)?;
     Ok(Fit { held_out: Some(held_out(design, folds, errors)?), ..fit })
@@ -113,7 +112,6 @@ fn signed_average(
 fn mixed_average(
     cx: &Context,
     correlations: &Matrix,
-    nonnegative: &[bool],
     validation: &mut CrossValidation,
     samples: f64,
     subsets: Subsets,
@@ -130,7 +128,7 @@ fn mixed_average(
         }
         let ridge = side.iter().map(|(each, share)| each.ridge * share).sum::<f64>() / share;
         let mut gram = correlations.try_clone()?;
-        if is_nonnegative || !nonnegative.is_empty() {
+        if is_nonnegative || !validation.nonnegative.is_empty() {
             let mut batched = BatchedGram::zeros(gram.rows())?;
             for row in 0..gram.rows() {
                 batched[row].iter_mut().zip(&gram[row]).for_each(|(all, &entry)| all.fill(entry));
@@ -143,7 +141,7 @@ fn mixed_average(
         for (at, penalty) in validation.penalties.iter().enumerate() {
             gram[at][at] *= 1.0 + ridge * penalty;
         }
-        let average = signed_average(cx, gram, nonnegative, samples, subsets)?;
+        let average = signed_average(cx, gram, &validation.nonnegative, samples, subsets)?;
         let add = |sums: &mut [f64], more: &[f64]| {
             sums.iter_mut().zip(more).for_each(|(sum, each)| *sum += share * each)
         };

@@ -71,8 +71,10 @@ impl Folds {
     pub fn errors(&self, cx: &Context, tiles: &dyn Tiles, planes: &[Plane]) -> Result<Vec<f64>> {
         let mut errors = buffer::zeroed(tiles.samples())?;
         let folds = self.split(0..tiles.samples() as u32)?;
-        for (samples, plane) in folds.iter().zip(planes) {
-            let residuals = plane.all_residuals(cx, &Picked(tiles, samples))?;
+        let residuals = cx.map(self.count, tiles.samples() * tiles.variables(), |fold| {
+            planes[fold].all_residuals(cx, &Picked(tiles, &folds[fold]))
+        })?;
+        for (samples, residuals) in folds.iter().zip(residuals) {
             samples.iter().zip(residuals).for_each(|(&at, each)| errors[at as usize] = each);
         }
         Ok(errors)

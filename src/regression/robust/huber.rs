@@ -30,20 +30,37 @@ pub struct Residuals {
 impl Residuals {
     pub fn new(cx: &Context, tiles: &dyn Tiles, target: &[f64], plane: &Plane) -> Result<Self> {
         let mut errors = map(cx, tiles, |tile, out| out.copy_from_slice(plane.evaluate(cx, tile)))?;
-        let levels =
-            buffer::collect(target.iter().zip(&errors).map(|(&a, &b)| if a < b { a } else { b }))?;
-        errors.iter_mut().zip(target).for_each(|(fitted, target)| *fitted = target - *fitted);
+        let levels = cx.build(target.len(), |rows, levels| {
+            for ((level, &a), &b) in levels.iter_mut().zip(&target[rows.clone()]).zip(&errors[rows])
+            {
+                *level = if a < b { a } else { b };
+            }
+        })?;
+        cx.update(&mut errors, |rows, fitted| {
+            fitted.iter_mut().zip(&target[rows]).for_each(|(each, target)| *each = target - *each);
+        })?;
         Ok(Self { errors, levels })
     }
 
     /// Returns Huber's weights, with 0 for a case weight of 0 or an error over `cut` deviations.
-    pub fn weights(&self, noise: Noise, cut: f64, case_weights: &[f64]) -> Result<Vec<f64>> {
-        let rows = self.errors.iter().zip(&self.levels).zip(case_weights);
-        buffer::collect(rows.map(|((error, &level), &case)| {
-            let is_kept =
-                (case > 0.0) & (error.abs() <= cut * noise.scale.max(noise.growth * level));
-            if is_kept { (HUBER_K * noise.scale / error.abs()).min(1.0) } else { 0.0 }
-        }))
+    pub fn weights(
+        &self,
+        cx: &Context,
+        noise: Noise,
+        cut: f64,
+        case_weights: &[f64],
+    ) -> Result<Vec<f64>> {
+        cx.build(case_weights.len(), |rows, weights| {
+            let residuals = self.errors[rows.clone()].iter().zip(&self.levels[rows.clone()]);
+            for ((weight, &case), (error, &level)) in
+                weights.iter_mut().zip(&case_weights[rows]).zip(residuals)
+            {
+                let is_kept =
+                    (case > 0.0) & (error.abs() <= cut * noise.scale.max(noise.growth * level));
+                *weight =
+                    if is_kept { (HUBER_K * noise.scale / error.abs()).min(1.0) } else { 0.0 };
+            }
+        })
     }
 }
 
@@ -77,12 +94,14 @@ pub fn huber_weights(
     let mut noise = noise_of(&start)?;
     // With so many features, the fit would follow an outlier of any weight above 0.
     let cut = if is_high_dimensional { GROSS } else { f64::INFINITY };
-    let mut weights = start.weights(noise, cut, case_weights)?;
+    let mut weights = start.weights(cx, noise, cut, case_weights)?;
     let (mut errors, mut variances) = (start.errors, Vec::new());
     drop(start.levels);
     for step in 0..MOST_STEPS {
         let mut combined = weights;
-        combined.iter_mut().zip(case_weights).for_each(|(weight, case)| *weight *= case);
+        cx.update(&mut combined, |rows, own| {
+            own.iter_mut().zip(&case_weights[rows]).for_each(|(weight, case)| *weight *= case);
+        })?;
         let mut sums = gram.sums(cx, &combined)?;
         fixed.iter().for_each(|fixed| sums.add(&fixed.sums));
         let moments = Moments::new(sums);
@@ -92,17 +111,18 @@ pub fn huber_weights(
         factor.solve(&mut slopes);
         let mut residuals =
             Residuals::new(cx, tiles, &target, &Plane::through(&moments.means, slopes))?;
-        let moves = residuals.errors.iter().zip(&errors).zip(&combined);
-        let movement: f64 = moves.map(|((new, old), weight)| weight * (new - old).powi(2)).sum();
-        errors.copy_from_slice(&residuals.errors);
+        let moves = residuals.errors.iter().zip(&mut errors).zip(&combined);
+        let (movement, total) =
+            moves.fold((0.0, 0.0), |(movement, total), ((&new, old), weight)| {
+                (movement + weight * (new - std::mem::replace(old, new)).powi(2), total + weight)
+            });
         if counts_leverage && (step + 1).is_power_of_two() {
             variances = prediction_variances(cx, tiles, &combined, &moments, &factor)?;
         }
         leave_out(&mut residuals.errors, &variances, &combined);
-        let total: f64 = combined.iter().sum();
         drop(combined);
         noise = noise_of(&residuals)?;
-        weights = residuals.weights(noise, GROSS, case_weights)?;
+        weights = residuals.weights(cx, noise, GROSS, case_weights)?;
         // The leverage correction can shrink a residual, but must not raise the row's weight.
         for (weight, error) in weights.iter_mut().zip(&errors).take(variances.len()) {
             *weight = weight.min(HUBER_K * noise.scale / error.abs());

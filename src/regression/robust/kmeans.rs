@@ -60,7 +60,9 @@ impl KMeans {
                     *sum += LaneBlock(*centres).get(simd) * value;
                 }
             }
-            distances.extend(sums.map(|sum| *(LaneBlock(self.offsets).get(simd) - sum * 2.0)));
+            for sum in sums {
+                distances.push(*(LaneBlock(self.offsets).get(simd) - sum * 2.0));
+            }
         });
         distances.truncate(tile.columns());
         distances

@@ -85,8 +85,12 @@ fn fit_distinct(cx: &Context, mut design: Design, subsets: Subsets) -> Result<Fi
     let tiles: &dyn Tiles = copy.as_ref().map_or(&design, |copy| copy);
     let screened = || {
         let mut cells = CellOutliers::new(cx, tiles, &least)?;
-        let folds = Folds::new(cx, &design, tiles, std::mem::take(&mut cells.pseudo_workloads))?;
-        let flagged = Flagged::new(cx, tiles, cells)?;
+        let pseudo_workloads = std::mem::take(&mut cells.pseudo_workloads);
+        let (folds, flagged) = cx.join(
+            samples * variables,
+            || Folds::new(cx, &design, tiles, pseudo_workloads),
+            || Flagged::new(cx, tiles, cells),
+        )?;
         Result::Ok((screen(cx, tiles, &case_weights, &flagged, &folds)?, folds))
     };
     let is_testable = design.features() <= MOST_TESTED;

@@ -1,10 +1,12 @@
 //! Robust estimates of location and scale, for columns and for residuals.
 
+use std::ops::Range;
+
 use crate::Result;
 use crate::order::key_at_rank;
 use crate::regression::design::Design;
 use crate::regression::tiles::Tiles;
-use crate::runtime::{Context, buffer};
+use crate::runtime::{CHUNK, Context, buffer};
 
 /// The median of the absolute value of a standard normal variable.
 pub const MEDIAN_ABSOLUTE: f64 = 0.674_489_75;
@@ -81,26 +83,58 @@ pub struct Noise {
 impl Noise {
     /// `levels` are measured from the median target.
     pub fn new(cx: &Context, errors: &[f64], levels: &[f64], case_weights: &[f64]) -> Result<Self> {
-        let rows = || errors.iter().zip(levels).zip(case_weights);
-        let scale = if case_weights.iter().all(|&weight| weight == 0.0 || weight == 1.0) {
-            let size = |((error, _), &weight): ((&f64, _), _)| {
-                if weight > 0.0 { error.abs() } else { f64::MAX }
-            };
-            let count = case_weights.iter().filter(|&&weight| weight > 0.0).count();
-            at_rank(cx, &buffer::collect(rows().map(size))?, count / 2, |size| size)?
-        } else {
-            let sizes = rows().map(|((error, _), &weight)| (error.abs(), weight));
-            weighted_median(&mut buffer::collect(sizes)?)
-        };
-        let above = rows().filter(|((_, level), weight)| *level * *weight > 0.0).count();
-        let (mut ratios, mut count) = (buffer::zeroed::<(f64, f64)>(above + 1)?, 0);
-        for ((error, &level), weight) in rows() {
-            ratios[count] = (error.abs() / level, level * weight);
-            count += usize::from(level * weight > 0.0);
-        }
-        let growth = weighted_median(&mut ratios[..count]) / MEDIAN_ABSOLUTE;
+        let (scale, growth) = cx.join(
+            errors.len(),
+            || median_size(cx, errors, case_weights),
+            || median_ratio(cx, errors, levels, case_weights),
+        )?;
+        let growth = growth / MEDIAN_ABSOLUTE;
         Ok(Self { scale: (scale / MEDIAN_ABSOLUTE).max(LEAST_SCALE), growth })
     }
+}
+
+fn median_size(cx: &Context, errors: &[f64], case_weights: &[f64]) -> Result<f64> {
+    let count_of = |value| case_weights.iter().filter(|&&weight| weight == value).count();
+    let count = count_of(1.0);
+    if count + count_of(0.0) < errors.len() {
+        let sizes = errors.iter().zip(case_weights).map(|(error, &weight)| (error.abs(), weight));
+        return Ok(weighted_median(&mut buffer::collect(sizes)?));
+    }
+    let sizes = cx.build(errors.len(), |rows, sizes| {
+        for ((size, error), &weight) in
+            sizes.iter_mut().zip(&errors[rows.clone()]).zip(&case_weights[rows])
+        {
+            *size = if weight > 0.0 { error.abs() } else { f64::MAX };
+        }
+    })?;
+    at_rank(cx, &sizes, count / 2, |size| size)
+}
+
+/// Returns the median of the errors' sizes over their levels, weighted by the levels above 0.
+fn median_ratio(cx: &Context, errors: &[f64], levels: &[f64], case_weights: &[f64]) -> Result<f64> {
+    let chunk = |number: usize| number * CHUNK..errors.len().min((number + 1) * CHUNK);
+    let weights = |rows: Range<usize>| {
+        levels[rows.clone()].iter().zip(&case_weights[rows]).map(|(a, b)| a * b)
+    };
+    let counts = cx.map(errors.len().div_ceil(CHUNK), errors.len(), |number| {
+        Ok(weights(chunk(number)).filter(|&weight| weight > 0.0).count())
+    })?;
+    let mut ratios = buffer::zeroed::<(f64, f64)>(counts.iter().sum())?;
+    let mut rest = &mut ratios[..];
+    let parts = counts.iter().map(|&count| rest.split_off_mut(..count).expect("it was counted"));
+    cx.map_mut(&mut buffer::collect(parts.enumerate())?, errors.len(), |(number, part)| {
+        let (rows, mut count) = (chunk(*number), 0);
+        for ((error, level), weight) in
+            errors[rows.clone()].iter().zip(&levels[rows.clone()]).zip(weights(rows))
+        {
+            // Writing every row, and keeping only some, avoids a branch that cannot be predicted.
+            let Some(slot) = part.get_mut(count) else { break };
+            *slot = (error.abs() / level, weight);
+            count += usize::from(weight > 0.0);
+        }
+        Ok(())
+    })?;
+    Ok(weighted_median(&mut ratios))
 }
 
 /// Maps a standardised value into (-1, 1), so that one faulty value cannot dominate its row.

@@ -60,7 +60,7 @@ impl<'a> OutlierTest<'a> {
         let residuals = Residuals::new(cx, tiles, &target, &plane)?;
         let noise = Noise::new(cx, &residuals.errors, &residuals.levels, unflagged)?;
         let fixed = FixedRows { sums: total(unflagged_sums)?, scale: noise.scale };
-        let fitting = residuals.weights(noise, GROSS / 2.0, case_weights)?;
+        let fitting = residuals.weights(cx, noise, GROSS / 2.0, case_weights)?;
         let combined = |row: usize| fitting[row] * case_weights[row];
         let mut sums = folds.sums(cx, tiles, flagged.iter().copied(), combined)?;
         sums.add(unflagged_sums);

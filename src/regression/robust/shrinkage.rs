@@ -33,7 +33,7 @@ pub struct CrossValidation {
     /// The positive slopes of the last non-negative fit, which are the next one's first guess.
     pub positive: Vec<Batch>,
     /// The features whose slopes may not be negative under any shrinkage, or nothing.
-    nonnegative: Vec<bool>,
+    pub nonnegative: Vec<bool>,
 }
 
 impl CrossValidation {

@@ -43,7 +43,7 @@ mod _core {
         regression::fit::{
             alpha_sweep, bootstrap, calibrate, fit, fit_plane, odm_inliers, row_digests, select,
         },
-        regression::predict::{PreparedModel, group_sums, widening},
+        regression::predict::{PreparedModel, widening},
         regression::residuals::{group_errors, inlier_error},
     };
 

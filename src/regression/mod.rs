@@ -2,6 +2,7 @@
 
 pub(crate) mod averaging;
 mod best_subset;
+mod blocks;
 mod bootstrap;
 mod calibration;
 pub(crate) mod design;
@@ -35,7 +36,7 @@ pub use fit::Fit;
 use fit::Standardized;
 pub use least_squares::Band;
 pub use method::Method;
-pub use new_rows::{extrapolated, group_sums};
+pub use new_rows::Reach;
 pub use odm::{SweepPoint, alpha_sweep, odm_inliers};
 pub use plane::Plane;
 pub use predict::Limits;

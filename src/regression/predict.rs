@@ -2,27 +2,41 @@
 //!
 //! The simple algorithm adds each row's terms to the intercept, in the order of the features. This
 //! keeps that order, and so the same bits, but adds eight features of eight rows at a time.
-//! Row-major floats are transposed in registers, since strided reads take over twice as long.
 
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
+use std::ops::Range;
 
 use fearless_simd::{dispatch, mask64x8, prelude::*};
 
+use super::blocks::{BLOCK, BlockReader, TASK};
 use super::{Design, Plane};
 use crate::Result;
-use crate::linalg::lanes::{LANES, LaneBlock};
-use crate::linalg::transposed_square;
-use crate::order::{Column, Kind, NanPolicy, Rows, check_lengths};
+use crate::linalg::lanes::{LANES, LaneBlock, splat};
+use crate::order::{Column, NanPolicy, Rows, check_lengths};
 use crate::runtime::{Context, buffer};
 
-const BLOCK: usize = 128;
-/// Room to copy a block of the columns that cannot be read in place.
-type Spares = [[f64; BLOCK]; LANES];
+/// The sums of this many vectors of rows fit in the registers.
+const RUN: usize = 2;
 
 /// A row is outside if a feature is beyond its bounds, or its prediction is under `least`.
 pub struct Limits {
     pub bounds: Vec<[f64; 2]>,
     pub least: f64,
+}
+
+impl Limits {
+    /// Finds the feature of a row that is the furthest out, in widths of its bounds. If only the
+    /// prediction is outside, it returns the number of features.
+    pub fn cause(&self, features: &[Column], row: usize) -> usize {
+        let (mut cause, mut furthest) = (features.len(), 0.0);
+        for (at, (column, [low, high])) in features.iter().zip(&self.bounds).enumerate() {
+            let value = column.value(row);
+            let distance = (low - value).max(value - high) / (high - low);
+            if distance > furthest {
+                (cause, furthest) = (at, distance);
+            }
+        }
+        cause
+    }
 }
 
 impl Plane {
@@ -37,24 +51,27 @@ impl Plane {
     ) -> Result<(Vec<f64>, Vec<u32>)> {
         let len = features[0].len();
         check_lengths(features, len)?;
-        let any_nonfinite = AtomicBool::new(false);
-        let marks = buffer::collect((0..len.div_ceil(LANES)).map(|_| AtomicU8::new(0)))?;
-        let mut values = cx.build(len, |rows, out| {
+        let mut values = buffer::zeroed(len)?;
+        let mut tasks = buffer::collect(values.chunks_mut(TASK).enumerate())?;
+        let found = cx.map_mut(&mut tasks, len, |(task, out)| {
             dispatch!(cx.level(), simd => {
-                let mut spares = [[0.0; BLOCK]; LANES];
-                for (start, out) in rows.step_by(BLOCK).zip(out.chunks_mut(BLOCK)) {
-                    let outside = self.fill(simd, features, limits, start, &mut spares, out);
-                    let own = marks[start / LANES..].iter().zip(&outside[..out.len().div_ceil(LANES)]);
-                    own.for_each(|(mark, &bits)| mark.store(bits, Ordering::Relaxed));
+                let (mut reader, mut outside) = (BlockReader::new(), Vec::new());
+                for (start, out) in (*task * TASK..).step_by(BLOCK).zip(out.chunks_mut(BLOCK)) {
+                    let rows = start..start + out.len();
+                    let mut bits = self.fill(simd, features, limits, rows, &mut reader, out);
+                    while bits != 0 {
+                        buffer::push(&mut outside, start as u32 + bits.trailing_zeros())?;
+                        bits &= bits - 1;
+                    }
                 }
-                if out.iter().map(|value| u64::from(!value.is_finite())).sum::<u64>() > 0 {
-                    any_nonfinite.store(true, Ordering::Relaxed);
-                }
+                let nonfinite: u64 = out.iter().map(|value| u64::from(!value.is_finite())).sum();
+                Ok((outside, nonfinite == 0))
             })
         })?;
-        let mut outside = marked_rows(marks, len)?;
+        let (mut outside, are_finite) = (Vec::new(), found.iter().all(|each| each.1));
+        found.into_iter().try_for_each(|each| buffer::extend(&mut outside, each.0.into_iter()))?;
         // A NaN or an infinity would show in the predictions, so finite ones need no search for it.
-        if !any_nonfinite.into_inner() && features.iter().all(|column| column.masked.is_none()) {
+        if are_finite && features.iter().all(|column| column.masked.is_none()) {
             return Ok((values, outside));
         }
         let rows = Design::new(cx, features, policy)?.rows;
@@ -65,88 +82,44 @@ impl Plane {
         Ok((values, outside))
     }
 
-    /// Writes the predictions for up to `BLOCK` rows from `start` on. Returns a bit for each, which
-    /// is set if it is outside the limits.
+    /// Writes the predictions for a block of rows. Returns a bit for each, which is set if it is
+    /// outside the limits.
     #[inline(always)]
     fn fill<S: Simd>(
         &self,
         simd: S,
         features: &[Column],
         limits: &Limits,
-        start: usize,
-        spares: &mut Spares,
+        rows: Range<usize>,
+        reader: &mut BlockReader,
         out: &mut [f64],
-    ) -> [u8; BLOCK / LANES] {
-        let (len, padded) = (out.len(), out.len().next_multiple_of(LANES));
-        let sums = &mut [LaneBlock([self.intercept; LANES]); BLOCK / LANES][..padded / LANES];
+    ) -> u64 {
+        let mut sums = [LaneBlock([self.intercept; LANES]); BLOCK / LANES];
         let mut outside = [0; BLOCK / LANES];
         let terms = self.coefficients.chunks(LANES).zip(limits.bounds.chunks(LANES));
         for (columns, (slopes, bounds)) in features.chunks(LANES).zip(terms) {
-            if columns.iter().all(|column| column.kind() == Kind::Float)
-                && let Some((words, stride)) = Column::side_by_side(columns, start)
-                // Whole vectors are read, and must end within the array.
-                && words.len() >= (padded - 1) * stride + LANES
-            {
-                let values = bytemuck::cast_slice(words);
-                for (at, sum) in sums.iter_mut().enumerate() {
-                    let square = transposed_square(simd, values, at * LANES * stride, stride);
-                    outside[at] |= add_terms(simd, sum, slopes, bounds, |feature| *square[feature]);
+            let block = reader.read(simd, columns, rows.clone());
+            for first in (0..BLOCK / LANES).step_by(RUN) {
+                let mut run = [(splat(simd, 0.0), mask64x8::splat(simd, false)); RUN];
+                (first..).zip(&mut run).for_each(|(at, (sum, _))| *sum = sums[at].get(simd));
+                for ((values, &slope), &[low, high]) in block.iter().zip(slopes).zip(bounds) {
+                    for (at, (sum, is_out)) in (first..).zip(&mut run) {
+                        let value = LaneBlock(values[at]).get(simd);
+                        *sum += value * slope;
+                        *is_out |= value.simd_lt(low) | value.simd_gt(high);
+                    }
                 }
-            } else {
-                let mut values: [&[[f64; LANES]]; LANES] = [&[]; LANES];
-                for ((values, column), spare) in values.iter_mut().zip(columns).zip(&mut *spares) {
-                    *values = if len == padded {
-                        column.values(start, &mut spare[..len]).as_chunks().0
-                    } else {
-                        column.read_values(start, &mut spare[..len]);
-                        spare.as_chunks().0
-                    };
-                }
-                for (at, sum) in sums.iter_mut().enumerate() {
-                    outside[at] |=
-                        add_terms(simd, sum, slopes, bounds, |feature| values[feature][at]);
+                for (at, (sum, is_out)) in (first..).zip(run) {
+                    sums[at].set(sum);
+                    outside[at] |= is_out.to_bitmask() as u8;
                 }
             }
         }
-        for (bits, sum) in outside.iter_mut().zip(&*sums) {
+        for (bits, sum) in outside.iter_mut().zip(&sums) {
             *bits |= sum.get(simd).simd_lt(limits.least).to_bitmask() as u8;
         }
-        out.copy_from_slice(&bytemuck::cast_slice(sums)[..len]);
-        outside
+        out.copy_from_slice(&bytemuck::cast_slice(&sums)[..rows.len()]);
+        // The bits past the last row belong to padding.
+        u64::from_le_bytes(outside) & u64::MAX >> (BLOCK - rows.len())
     }
-}
-
-/// Returns a bit for each row, which is set if one of these features is beyond its bounds.
-#[inline(always)]
-fn add_terms<S: Simd>(
-    simd: S,
-    sum: &mut LaneBlock,
-    slopes: &[f64],
-    bounds: &[[f64; 2]],
-    values: impl Fn(usize) -> [f64; LANES],
-) -> u8 {
-    let (mut total, mut outside) = (sum.get(simd), mask64x8::splat(simd, false));
-    // A loop of fixed length unrolls, which keeps the values in registers.
-    for feature in 0..LANES {
-        if let (Some(&slope), Some(&[low, high])) = (slopes.get(feature), bounds.get(feature)) {
-            let value = LaneBlock(values(feature)).get(simd);
-            total += value * slope;
-            outside |= value.simd_lt(low) | value.simd_gt(high);
-        }
-    }
-    sum.set(total);
-    outside.to_bitmask() as u8
-}
-
-/// Lists the set bits below `len`. The bits past that belong to padding.
-fn marked_rows(marks: Vec<AtomicU8>, len: usize) -> Result<Vec<u32>> {
-    let mut rows = Vec::new();
-    for (first, mark) in (0..).step_by(LANES).zip(marks) {
-        let mut bits = mark.into_inner();
-        while bits != 0 && first + bits.trailing_zeros() < len as u32 {
-            buffer::push(&mut rows, first + bits.trailing_zeros())?;
-            bits &= bits - 1;
-        }
-    }
-    Ok(rows)
 }

@@ -84,6 +84,16 @@ def test_the_parts_add_up_by_row_and_by_group(model, runs):
     assert np.isnan(model.breakdown(runs, nan_policy="omit").parts[0]).all()
 
 
+def test_a_glitched_row_stays_out_of_a_tables_breakdown(model, runs):
+    runs.loc[0, "a"] = 1e9
+    runs.loc[runs["app"] == "x", "b"] = 1e9
+    sound = runs[1:].query("app != 'x'")
+    found, expected = model.predict_table(runs).breakdown, model.breakdown(sound, sound["app"])
+    assert found.groups == expected.groups
+    np.testing.assert_allclose(found.parts, expected.parts)
+    assert model.predict_table(runs.assign(a=1e9)).breakdown.groups == ()
+
+
 def test_the_plot_stacks_negative_parts_to_the_left(model, runs):
     parts = model.breakdown(runs, runs["app"])
     ax, top = fidcore.plot.breakdown(parts, ax=Figure().subplots()), parts.predicted.argmax()

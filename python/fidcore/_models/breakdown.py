@@ -1,17 +1,15 @@
 """Splits predictions into the constant part and each term's part."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fidcore import _core
 from fidcore._display.frames import ArrayTable
 from fidcore._display.text import TextTable
 from fidcore._display.words import brief, distinct, group_name
-from fidcore._input.alignment import row_indexes
 from fidcore._input.columns import Columns
 from fidcore._input.labels import Groups, as_groups
 from fidcore._models.batch import Batch, Batches
@@ -98,13 +96,13 @@ class Breakdown(ArrayTable):
 
 
 def break_down(
-    model: Predictor, batches: Batches, X: Values, groups: Values, nan_policy: NanPolicy
+    model: Predictor, batches: Batches, groups: Values, nan_policy: NanPolicy
 ) -> Breakdown:
     if groups is None:
         return by_row(model, batches)
-    indexes = [index for batch in batches.each[:1] for index in batch.features.indexes]
-    rows = Columns([np.empty(batches.rows)], "X", True, indexes=indexes or row_indexes(X, "X"))
-    return by_group(model, batches, as_groups(groups, "groups", nan_policy, rows))
+    rows = Columns(batches.columns.arrays, "X", True, (), batches.columns.indexes)
+    numbered = as_groups(groups, "groups", nan_policy, rows)
+    return by_group(model, batches, numbered, Batch.has_prediction)
 
 
 def by_row(model: Predictor, batches: Batches) -> Breakdown:
@@ -128,24 +126,33 @@ def by_row(model: Predictor, batches: Batches) -> Breakdown:
     return Breakdown(target, tuple(places), None, batches.predicted(), constant, parts)
 
 
-def by_group(model: Predictor, batches: Batches, groups: Groups) -> Breakdown:
-    """Leaves out the rows without a prediction, and any group that has only those."""
-    (target, places), count = _layout(model), len(groups.labels)
-    parts, constant, sizes = np.zeros((count, len(places))), np.zeros(count), np.zeros(count)
+def by_group(
+    model: Predictor,
+    batches: Batches,
+    groups: Groups,
+    is_counted: Callable[[Batch], NDArray[np.bool_]],
+) -> Breakdown:
+    """Takes the means of the rows that `is_counted` picks, and leaves out groups that have none."""
+    target, places = _layout(model)
+    features, count = tuple(places), len(groups.labels)
+    # The constant and the number of rows follow the terms.
+    totals = np.zeros((count, len(places) + 2))
     with np.errstate(all="ignore"):
         for batch in batches.each:
-            numbers = groups.numbers if batch.rows is None else groups.numbers[batch.rows]
-            flags = Columns([~np.isnan(batch.predicted) * 1.0], "X")
-            sums = _core.group_sums(batch.features, flags, groups._replace(numbers=numbers))
-            sums, own = sums.reshape(count, batch.features.width + 1), batch.model
-            parts[:, [places[name] for name in own._names]] += sums[:, :-1] * own.coef
-            constant += sums[:, -1] * own.intercept
-            sizes += sums[:, -1]
-        used = np.flatnonzero(sizes)
-        parts, constant = parts[used] / sizes[used, None], constant[used] / sizes[used]
+            own, names = groups, batch.model._names
+            if batch.rows is not None:
+                own = groups._replace(numbers=groups.numbers[batch.rows])
+            sums = batch.model._prepared.group_sums(batch.features, is_counted(batch), own)
+            positions = (
+                slice(None) if names == features else [*map(places.__getitem__, names), -2, -1]
+            )
+            totals[:, positions] += sums.reshape(count, len(names) + 2)
+        totals = totals.take(used := totals[:, -1].nonzero()[0], axis=0)
+        means = totals[:, :-1] / totals[:, -1:]
+        parts, constant = means[:, :-1], means[:, -1]
         predicted = constant + parts.sum(axis=1)
-    labels = tuple(groups.labels[at] for at in used.tolist())
-    return Breakdown(target, tuple(places), labels, predicted, constant, parts)
+    labels = tuple(map(groups.labels.__getitem__, used.tolist()))
+    return Breakdown(target, features, labels, predicted, constant, parts)
 
 
 def one_group(rows: int) -> Groups:
@@ -156,5 +163,5 @@ def one_group(rows: int) -> Groups:
 def _layout(model: Predictor) -> tuple[str | None, dict[Hashable, int]]:
     """Returns the target's name, and a position for each feature of any of the models."""
     members = list(model._members()[1].values())
-    names = dict.fromkeys(name for member in members for name in member._names)
+    names = {name: None for member in members for name in member._names}
     return members[0].target_name, {name: at for at, name in enumerate(names)}

@@ -157,20 +157,22 @@ class LinearModel(Predictor, ArrayTable):
 
     @cached_property
     def _prepared(self) -> _core.PreparedModel:
-        return _core.PreparedModel(self.coef.tolist(), self.intercept, self._bounds, self._least)
+        ranges = None if self.ranges is None else self.ranges.tolist()
+        limits = self._bounds, self._least, ranges
+        return _core.PreparedModel(self.coef.tolist(), self.intercept, *limits)
 
     def _members(self) -> tuple[tuple[str, ...], Mapping[GroupKey, LinearModel]]:
         return (), {(): self}
 
     def _batches(self, X: Values, nan_policy: NanPolicy, *, lenient: bool = False) -> Batches:
-        if lenient:
-            X = find_columns(X, self.columns or (), "table").as_finite_table()
+        source = find_columns(X, self.columns or (), "table") if lenient else None
+        X = source.as_finite_table() if source else X
         features = matching_columns(X, self.feature_names, len(self.coef), self.terms, "X")
-        check_alignment(features)
+        check_alignment(source := source or features)
         if lenient and self.terms:
             features.arrays = list(features.as_finite_table().values())
         predicted, outside = self._prepared.predict(features, nan_policy)
-        return Batches([Batch(self, features, predicted, outside)], len(predicted))
+        return Batches([Batch(self, features, predicted, outside)], source)
 
     def _table(self) -> dict[str, list[Any]]:
         names = list(self._names)

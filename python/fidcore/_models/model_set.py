@@ -75,7 +75,7 @@ class ModelSet(Predictor, ArrayTable):
             elif nan_policy == "raise":
                 column = f"column {self.by[key.index(None)]!r}"
                 raise fault("missing", column=column, row=int(rows[0]), count=len(rows))
-        return Batches(batches, raw.rows)
+        return Batches(batches, raw)
 
     @cached_property
     def _by_key(self) -> dict[GroupKey, LinearModel]:

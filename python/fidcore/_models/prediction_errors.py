@@ -68,32 +68,41 @@ def measure_errors(
     in_range: NDArray[np.bool_] | None,
     interval: NDArray[np.float64] | None,
     groups: Groups | None,
-) -> PredictionErrors | None:
-    """Returns None if no row has both a reading and a prediction."""
-    if not (rows := np.isfinite(actual) & ~np.isnan(predicted)).any():
-        return None
-    actual, predicted, unknown = actual[rows], predicted[rows], np.full(rows.sum(), np.nan)
-    numbers, labels = (groups.numbers[rows], groups.labels) if groups else (None, ())
+) -> tuple[PredictionErrors | None, float | None]:
+    """The errors are None if no row has both a reading and a prediction. If only some of those
+    rows are in range, it also returns the `error` on them."""
+    if not (is_tested := np.isfinite(actual) & ~np.isnan(predicted)).any():
+        return None, None
+    rows: Any = slice(None) if is_tested.all() else is_tested
+    actual, predicted = actual[rows], predicted[rows]
+    numbers, labels = (
+        (groups.numbers[rows].astype(np.intp), groups.labels) if groups else (None, ())
+    )
 
     def sums(values: NDArray[Any]) -> NDArray[np.float64]:
         by_group = np.zeros(0) if numbers is None else np.bincount(numbers, values, len(labels))
         return np.append(values.sum(dtype=np.float64), by_group)
 
     with np.errstate(all="ignore"):
-        sizes, scales = sums(np.ones(len(actual))), sums(np.abs(actual)) / 100
         percents, misses = _core.percent_errors(actual, predicted), predicted - actual
-        largest = np.append(percents.max(), np.zeros(len(labels)))
+        sizes, largest = sums(is_tested[rows]), np.append(percents.max(), np.zeros(len(labels)))
         if numbers is not None:
             np.maximum.at(largest[1:], numbers, percents)
-        outside = unknown if in_range is None else ~in_range[rows]
-        covered = unknown
+        signed, distances, readings = sums(misses), np.abs(misses, out=misses), np.abs(actual)
+        scales = sums(readings) / 100
+        figures = sums(distances) / scales, signed / scales, sums(percents) / sizes, largest
+        outside = covered = np.full(len(sizes), np.nan)
+        error_in_range = None
+        if in_range is not None:
+            outside = sums(~(inside := in_range[rows]))
+            if 0 < outside[0] < sizes[0]:
+                error_in_range = float(distances[inside].sum() / (readings[inside].sum() / 100))
         if interval is not None:
-            covered = (interval[0, rows] <= actual) & (actual <= interval[1, rows])
-        error, bias = sums(np.abs(misses)) / scales, sums(misses) / scales
-        figures = error, bias, sums(percents) / sizes, largest
-        shares = sums(outside) / sizes, sums(covered) / sizes
-    order = np.append(0, 1 + np.argsort(-error[1:], kind="stable"))
+            covered = sums((interval[0, rows] <= actual) & (actual <= interval[1, rows]))
+        shares = outside / sizes, covered / sizes
+    order = np.append(0, 1 + np.argsort(-figures[0][1:], kind="stable"))
     order = order[sizes[order] > 0]
     names = (ALL, *(labels[at - 1] for at in order[1:]))
     counts = sizes[order].astype(np.int64)
-    return PredictionErrors(names, counts, *(each[order] for each in (*figures, *shares)))
+    errors = PredictionErrors(names, counts, *(each[order] for each in (*figures, *shares)))
+    return errors, error_in_range

@@ -60,7 +60,8 @@ class Predictions(Tabular, Report, ArrayRecord):
     errors: PredictionErrors | None
     """The errors by group, if the table holds the target."""
     breakdown: Breakdown
-    """The mean part of each term, by group."""
+    """The mean part of each term, by group. It counts only the rows that are in range, since one
+    glitched counter would swamp its group's means."""
     _by_row: Breakdown | None
     _causes: Causes | None
     _error_in_range: float | None
@@ -186,8 +187,7 @@ def predict_table(
     interval = None if confidence is None else batches.interval(confidence)
     causes = None if first.ranges is None else _causes_of(batches)
     in_range = causes and batches.gather(Batch.in_range, False)
-    rows = find_columns(finder, model.columns, "table")
-    check_alignment(rows)
+    rows = batches.columns
     if group is None and (usual := usual_group(model)) in finder.names:
         group = usual
     groups, errors, inside = _groups_of(finder, by if group is None else [group], rows), None, None
@@ -197,9 +197,7 @@ def predict_table(
     elif target in finder.names:
         rows.check_lengths(actual := find_columns(finder, [target], "table"))
         check_alignment(rows, actual)
-        errors = measure_errors(readings := actual.floats(), predicted, in_range, interval, groups)
-        if errors and in_range is not None and errors.out_of_range[0]:
-            inside = measure_errors(readings[in_range], predicted[in_range], None, None, None)
+        errors, inside = measure_errors(actual.floats(), predicted, in_range, interval, groups)
     low, high = (None, None) if interval is None else interval
     kind = f"{first.method} model" + f" of each {'/'.join(by)}" * bool(by)
     return Predictions(
@@ -210,11 +208,11 @@ def predict_table(
         high=high,
         in_range=in_range,
         errors=errors,
-        breakdown=by_group(model, batches, groups or one_group(rows.rows)),
+        breakdown=by_group(model, batches, groups or one_group(rows.rows), Batch.in_range),
         _by_row=by_row(model, batches) if breakdown else None,
         _causes=causes,
-        _error_in_range=float(inside.error[0]) if inside else None,
-        _title=f"{target or 'Target'} by the {kind}, for {counted(batches.rows, 'row')}",
+        _error_in_range=inside,
+        _title=f"{target or 'Target'} by the {kind}, for {counted(rows.rows, 'row')}",
         _found=tuple(notes),
     )
 

@@ -122,8 +122,8 @@ class Predictor(ABC):
         """
         confidence = as_confidence(confidence)
         self._check_calibration()
-        low, high = _warned(self._batches(X, nan_policy)).interval(confidence)
-        return low, high
+        ends = _warned(self._batches(X, nan_policy)).interval(confidence)
+        return ends[0], ends[1]
 
     def predict_table(
         self,
@@ -189,7 +189,7 @@ class Predictor(ABC):
             array([[0.8],
                    [0.8]])
         """
-        return break_down(self, _warned(self._batches(X, nan_policy)), X, groups, nan_policy)
+        return break_down(self, _warned(self._batches(X, nan_policy)), groups, nan_policy)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a JSON file, which every later release of fidcore can load.
@@ -289,15 +289,20 @@ def _from_earlier_release(what: str) -> str:
 
 
 def _warned(batches: Batches) -> Batches:
-    if count := batches.count_outside():
+    count = 0
+    for batch in batches.each:
+        count += 0 if batch.outside is None else len(batch.outside)
+    if count:
+        rows = counted(batches.columns.rows, "row")
         names = (
-            batch.cause_names()[at]
+            own[at]
             for batch in batches.each
+            for own in [batch.cause_names()]
             for at in sorted(set(batch.causes(_ROWS_IN_WARNING).tolist()))
         )
         warn(
             ExtrapolationWarning,
-            f"{count:,} of {counted(batches.rows, 'row')} {'is' if count == 1 else 'are'} out of "
+            f"{count:,} of {rows} {'is' if count == 1 else 'are'} out of "
             f"the model's range, because of {listed(map(repr, dict.fromkeys(names)))}; "
             "in_range(X) says which",
         )

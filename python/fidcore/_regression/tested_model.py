@@ -46,6 +46,5 @@ def with_held_out_errors(
 def breakdown_of_inliers(model: LinearModel, features: Columns, groups: Groups) -> Breakdown:
     """A glitched counter would swamp its group's means, so only the inliers count."""
     predicted = np.where(model.inliers, 0.0, np.nan)
-    return by_group(
-        model, Batches([Batch(model, features, predicted, None)], len(predicted)), groups
-    )
+    batches = Batches([Batch(model, features, predicted, None)], features)
+    return by_group(model, batches, groups, Batch.has_prediction)

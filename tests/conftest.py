@@ -2,9 +2,11 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
+import fidcore
 from fidcore.cli import main
 
 settings.register_profile(
@@ -32,6 +34,18 @@ def data():
 @pytest.fixture
 def rng():
     return np.random.default_rng(7)
+
+
+@pytest.fixture
+def problem(rng):
+    X = rng.integers(0, 1000, (300, 3)).astype(float)
+    return X, X @ [1, 2, 0] + 20 * rng.standard_t(2, 300)
+
+
+@pytest.fixture
+def model(problem):
+    X, y = problem
+    return fidcore.fit_robust(pd.DataFrame(X, columns=["a", "b", "µ"]), pd.Series(y, name="watts"))
 
 
 @pytest.fixture

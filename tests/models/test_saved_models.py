@@ -21,18 +21,6 @@ EXPECTED = {
 }
 
 
-@pytest.fixture
-def problem(rng):
-    X = rng.integers(0, 1000, (300, 3)).astype(float)
-    return X, X @ [1, 2, 0] + 20 * rng.standard_t(2, 300)
-
-
-@pytest.fixture
-def model(problem):
-    X, y = problem
-    return fidcore.fit_robust(pd.DataFrame(X, columns=["a", "b", "µ"]), pd.Series(y, name="watts"))
-
-
 def test_a_saved_model_loads_whole(model, problem, tmp_path):
     for original in (
         model,

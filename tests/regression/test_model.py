@@ -18,18 +18,6 @@ FITS = [fidcore.fit_ols, fidcore.fit_odm, fidcore.fit_aodm, fidcore.fit_robust]
 each_fit = pytest.mark.parametrize("fit", FITS)
 
 
-@pytest.fixture
-def problem(rng):
-    X = rng.integers(0, 1000, (300, 3)).astype(float)
-    return X, X @ [1, 2, 0] + 20 * rng.standard_t(2, 300)
-
-
-@pytest.fixture
-def model(problem):
-    X, y = problem
-    return fidcore.fit_robust(pd.DataFrame(X, columns=["a", "b", "µ"]), pd.Series(y, name="watts"))
-
-
 @each_fit
 def test_every_kind_of_input_gives_the_same_bits(fit, problem):
     X, y = problem

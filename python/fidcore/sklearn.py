@@ -4,7 +4,10 @@ This needs the `sklearn` extra.
 """
 
 import warnings
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +18,8 @@ from fidcore._fidelity.scorer import scorer
 from fidcore._input.alignment import check_alignment, row_indexes
 from fidcore._input.columns import as_column
 from fidcore._input.errors import TooFewRowsError, without_warnings
+from fidcore._input.frames import column_names, frame_as_array, kind_of
+from fidcore._input.numbers import as_native, native_ndim
 from fidcore._input.options import as_alpha
 from fidcore._regression.data import TrainingData, as_data, name_of
 from fidcore._regression.fitter import Fitter
@@ -52,10 +57,15 @@ def _check_labels(X: Values, **others: Values) -> None:
     check_alignment(also=indexes)
 
 
-def _array_if_list(values: Values) -> Values:
-    """Converts a list of numbers, since scikit-learn's conversion takes longer than most fits."""
-    array = _core.floats_of_list(values) if type(values) is list else None
-    return values if array is None else array
+def _as_array(values: Values) -> Values:
+    """Converts plain numbers, since scikit-learn's conversion takes longer than most fits."""
+    if type(values) is list:
+        array = _core.floats_of_list(values)
+    elif kind_of(values) in ("pandas frame", "polars frame"):
+        array = frame_as_array(values, column_names(values) or [])
+    else:
+        array = as_native(values)
+    return array if native_ndim(array) else values
 
 
 class _LinearRegressor(RegressorMixin, BaseEstimator):
@@ -81,7 +91,7 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
             array([6.])
         """
         check_is_fitted(self)
-        return self.model_.predict(validate_data(self, X, reset=False))
+        return self._apply(self.model_.predict, X)
 
     def in_range(self, X: Values) -> NDArray[np.bool_]:
         """Say whether each row is like those of the fit, as `fidcore.LinearModel.in_range` does.
@@ -102,7 +112,7 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
             array([ True, False])
         """
         check_is_fitted(self, "model_")
-        return self.model_.in_range(validate_data(self, X, reset=False))
+        return self._apply(self.model_.in_range, X)
 
     def score(self, X: Values, y: Values, sample_weight: Values = None) -> float:
         """Return R², the share of the variance of `y` that the predictions for `X` explain.
@@ -128,6 +138,14 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
         with without_warnings():
             return float(super().score(X, y, sample_weight))
 
+    def _apply[T](self, method: Callable[[Values], T], X: Values) -> T:
+        """The model checks plain numbers as it reads them, so scikit-learn only words errors."""
+        if native_ndim(array := _as_array(X)) == 2 and array.size:
+            validate_data(self, X, reset=False, skip_check_array=True)
+            with suppress(ValueError):
+                return method(array)
+        return method(validate_data(self, X, reset=False))
+
     def _fit(
         self,
         fitter: Fitter,
@@ -140,7 +158,7 @@ class _LinearRegressor(RegressorMixin, BaseEstimator):
         name = name_of(y)
         _check_labels(X, y=y, sample_weight=sample_weight, groups=groups)
         validate_data(self, X, y, skip_check_array=True)
-        X, y = _array_if_list(X), _array_if_list(y)
+        X, y = _as_array(X), _as_array(y)
         X, y = check_X_y(X, y, y_numeric=True, ensure_min_samples=2, estimator=self)
         data = as_data(X, y, fitter.recipe, None, _as_weights(sample_weight, y), groups)
         features = replace(data.features, names=tuple(getattr(self, "feature_names_in_", ())))
@@ -243,7 +261,7 @@ class RobustRegressor(_LinearRegressor):
                    [91.]])
         """
         check_is_fitted(self)
-        return self.model_.predict_interval(validate_data(self, X, reset=False), confidence)
+        return self._apply(partial(self.model_.predict_interval, confidence=confidence), X)
 
 
 class AODMRegressor(_LinearRegressor):

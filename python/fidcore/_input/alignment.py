@@ -39,6 +39,8 @@ def check_alignment(*arguments: Columns | None, also: Sequence[RowIndex] = ()) -
         return
     first, *others = *indexes, *also
     for index in others:
+        if index.labels is first.labels:
+            continue
         # Unequal lengths get their own message later.
         if len(index.labels) == len(first.labels) and not _are_equal(index.labels, first.labels):
             raise ValueError(

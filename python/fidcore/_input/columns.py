@@ -14,11 +14,11 @@ from fidcore._input.frames import (
     ColumnFinder,
     as_known,
     column_names,
+    frame_as_array,
     kind_of,
-    small_frame_as_floats,
     without_stored_index,
 )
-from fidcore._input.numbers import native_ndim, to_array, to_numbers
+from fidcore._input.numbers import as_native, native_ndim, to_array, to_numbers
 from fidcore._types import Table, Values
 
 MAX_COLUMNS = 1_000_000
@@ -120,8 +120,8 @@ def as_columns(
     if (names := column_names(values := as_known(values))) is not None:
         names = without_stored_index(values, names)
         _check_width(len(names), argument, check_width)
-        if (floats := small_frame_as_floats(values)) is not None:
-            return Columns(floats.T, argument, False, names, row_indexes(values, argument))
+        if native_ndim(whole := frame_as_array(values, names)) and whole is not None:
+            return Columns(whole.T, argument, False, names, row_indexes(values, argument))
         return _find(
             ColumnFinder(values, names), names, argument, f"{argument} column", words, by_order
         )
@@ -143,8 +143,8 @@ def as_columns(
 def as_column(
     values: Values, argument: str, words: Collection[str] = (), *, by_order: bool = False
 ) -> Columns:
-    if native_ndim(values) == 1:
-        return Columns([values], argument, True)
+    if (array := as_native(values)) is not None:
+        return Columns([array], argument, True, (), row_indexes(values, argument))
     return as_columns(values, argument, partial(_check_single, argument), words, by_order=by_order)
 
 
@@ -187,10 +187,11 @@ def _find(
 ) -> Columns:
     arrays, indexes, labels = [], [], [f"{prefix} {name!r}" for name in names]
     for name, label in zip(names, labels, strict=True):
-        array = to_array(column := finder.column(name, argument), label, by_order)
-        if array.ndim != 1:
-            raise ValueError(f"{label} must be one column, not of shape {array.shape}")
-        arrays.append(to_numbers(array, label, words))
+        if (array := as_native(column := finder.column(name, argument))) is None:
+            if (array := to_array(column, label, by_order)).ndim != 1:
+                raise ValueError(f"{label} must be one column, not of shape {array.shape}")
+            array = to_numbers(array, label, words)
+        arrays.append(array)
         indexes += row_indexes(column, label)
     return Columns(arrays, argument, False, names, indexes, labels)
 

@@ -110,21 +110,27 @@ def without_stored_index(table: Table, names: list[Hashable]) -> list[Hashable]:
     return [name for name in names if name not in stored["index_columns"]] if stored else names
 
 
-def small_frame_as_floats(table: Table) -> NDArray[np.float64] | None:
-    """Returns a small pandas frame as one array, unless that could round an integer.
+def frame_as_array(table: Table, names: list[Hashable]) -> NDArray[Any] | None:
+    """Returns a frame as one array if it is one, or if it is small and no integer gets rounded.
 
-    pandas takes longer to hand over each column than most work on a small frame takes.
+    Handing over each column takes longer than most work on such a frame does.
     """
-    if kind_of(table) != "pandas frame" or table.size > _SMALL_FRAME_CELLS:
+    if (kind := kind_of(table)) not in ("pandas frame", "polars frame") or len(names) < 2:
         return None
-    array = table.to_numpy()
+    is_small = len(table) * len(names) <= _SMALL_FRAME_CELLS
+    if kind == "polars frame":
+        are_floats = is_small and all(type(each).__name__ == "Float64" for each in table.dtypes)
+        return table.to_numpy() if are_floats else None
+    # pandas gives a read-only view only if it holds several plain columns in one array.
+    if not table.columns.is_unique or (not is_small and table.iloc[:1].to_numpy().flags.writeable):
+        return None
+    array: NDArray[Any] = table.to_numpy()
+    if not array.flags.writeable:
+        return array
     is_exact = array.dtype == np.float64 and np.abs(array).max(initial=0) < EXACT_INTEGERS
-    # The array would lose the order of ordered categories. Listing the dtypes is slow, and is not
-    # needed if pandas gave a read-only view, since it does that only for plain columns.
-    is_plain = not array.flags.writeable or all(
-        isinstance(each, np.dtype) for each in table.dtypes.tolist()
-    )
-    return array if is_exact and is_plain and table.columns.is_unique else None
+    # The array would lose the order of ordered categories.
+    is_plain = is_exact and all(isinstance(each, np.dtype) for each in table.dtypes.tolist())
+    return array if is_plain else None
 
 
 def plan_columns(names: Sequence[Hashable]) -> list[Hashable]:
@@ -156,6 +162,8 @@ class ColumnFinder:
             raise ValueError(f"table must be a data frame or a mapping of columns, not {kind}")
         self.names, self._table, distinct = names, table, set(names)
         self.row_name = table.row_name if isinstance(table, NumberedTable) else int
+        is_polars = kind_of(table) == "polars frame"
+        self._get = table.get_column if is_polars else table.__getitem__
         self._unique = distinct if len(distinct) == len(names) else set()
 
     @classmethod
@@ -166,4 +174,4 @@ class ColumnFinder:
         """Raises if no column or several have this name, which the user gave as `argument`."""
         if not isinstance(name, Hashable) or name not in self._unique:
             name = self.names[position_of(name, self.names, argument)]
-        return as_known(self._table[name])
+        return as_known(self._get(name))

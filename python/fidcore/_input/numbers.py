@@ -25,6 +25,18 @@ def native_ndim(values: Any) -> int:
     return values.ndim if is_native and values.size <= MAX_ROWS else 0
 
 
+def as_native(column: Any) -> NDArray[Any] | None:
+    """Returns the array of a column that holds 64-bit numbers and needs no mask, or else None."""
+    match kind_of(column):
+        case "pandas series" if isinstance(column.dtype, np.dtype):
+            column = column.to_numpy()
+        case "polars series":
+            dtype = type(column.dtype).__name__
+            if dtype == "Float64" or (dtype == "Int64" and not column.null_count()):
+                column = column.to_numpy()
+    return column if native_ndim(column) == 1 else None
+
+
 def to_array(values: Any, label: str, by_order: bool = False) -> NDArray[Any]:
     """Returns an array, masked if need be, with no value rounded or turned into text.
 

@@ -45,14 +45,14 @@ impl Tool {
 }
 
 #[derive(Clone)]
-struct Lines<'a> {
-    cx: &'a Context,
+struct Lines<'a, 'cx> {
+    cx: &'cx Context,
     rest: &'a str,
     number: usize,
     is_terminated: bool,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> Lines<'a, '_> {
     /// Returns the next line that is not blank, without trailing whitespace.
     fn next(&mut self) -> Result<Option<&'a str>> {
         while !self.rest.is_empty() {

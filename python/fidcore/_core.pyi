@@ -290,6 +290,8 @@ class _LogContents(TypedDict):
     used: list[bool]
     values: Floats
 
+def has_controls(text: bytes) -> bool: ...
+def has_leading_zeros(text: bytes, separator: int) -> bool: ...
 
 @final
 class LogTable:

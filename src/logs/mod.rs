@@ -1,11 +1,13 @@
 //! Reads the text that simulators and profilers write.
 
+mod delimited;
 mod gem5;
 mod mcpat;
 mod names;
 mod perf;
 mod table;
 
+pub use delimited::{has_controls, has_leading_zeros};
 pub use table::Table;
 
 use crate::runtime::Context;

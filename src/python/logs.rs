@@ -3,10 +3,21 @@ use pyo3::prelude::*;
 
 use super::records::{Record, array, record};
 use super::run_sized;
-use crate::logs::{Table, Tool};
+use crate::logs::{self, Table, Tool};
+use crate::runtime::chosen_level;
 
 /// Parsing this many bytes takes about as long as sorting one value.
 const BYTES_PER_WORK: usize = 16;
+
+#[pyfunction]
+pub fn has_leading_zeros(text: &[u8], separator: u8) -> bool {
+    logs::has_leading_zeros(chosen_level().1, text, separator)
+}
+
+#[pyfunction]
+pub fn has_controls(text: &[u8]) -> bool {
+    logs::has_controls(chosen_level().1, text)
+}
 
 /// The rows of one tool's files.
 #[pyclass(module = "fidcore._core")]

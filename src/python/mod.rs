@@ -39,7 +39,7 @@ mod _core {
         fidelity::search::PreparedSearch,
         fidelity::space::PreparedSpace,
         input::{labels::number_values, lists::floats_of_list},
-        logs::LogTable,
+        logs::{LogTable, has_controls, has_leading_zeros},
         regression::fit::{
             alpha_sweep, bootstrap, calibrate, fit, fit_plane, odm_inliers, row_digests, select,
         },

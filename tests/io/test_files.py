@@ -317,6 +317,9 @@ def test_late_cells_can_still_make_a_column_text(tmp_path):
     (tmp_path / "a.csv").write_text("\n".join(["id,n,name,time", *rows, "007,1,y,2"]))
     table = read_table(tmp_path / "a.csv")
     assert (table.row(0), table.row(-1)) == (("0", 0, "x0", 0.5), ("007", 1, "y", 2))
+    for line in ("1, 01,y,2", '1,"01",y,2'):
+        (tmp_path / "a.csv").write_text("\n".join(["id,n,name,time", *rows, line]))
+        assert read_table(tmp_path / "a.csv")["n"][-1] == "01"
 
 
 @pytest.mark.parametrize("options", [{}, {"columns": [], "numbers": "a"}])

@@ -9,10 +9,12 @@ import csv
 import io
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from itertools import islice
 
 import polars as pl
 
+from fidcore import _core
 from fidcore.io._cells import MISSING, as_plain_numbers, holds_labels_or_ids, without_apostrophes
 from fidcore.io._encoding import decode, for_polars
 from fidcore.io._header import HEADER_ROWS, find_header, is_number
@@ -35,6 +37,8 @@ from fidcore.io._source import (
 # Columns beyond the header's absorb trailing separators. A value in one means a row is too long.
 _EXTRA_COLUMNS = 4
 _TOP_ROWS = 1000
+# A file is searched in pieces that stay in cache.
+_PIECE_BYTES = 1 << 16
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9.]+,([0-9]{1,2}|[0-9]{4,})")
 _IS_ODD = "is_odd"
 
@@ -113,10 +117,12 @@ class DelimitedText(Source):
         if not (numbers and all(each.count() for each in numbers)):
             return None
         types, casts, faults = {}, [], []
+        has_zeros = cache(self._has_leading_zeros)
         for sample, parsed in zip(samples, numbers, strict=True):
-            name, may_be_id = sample.name, kinds[int(sample.name)] == "guess_id"
+            name, may_be_id = sample.name, kinds[int(sample.name)] == "guess_id" and has_zeros()
             # polars' CSV parser is faster than a cast, but it drops leading zeros and fails on n/a.
-            if not may_be_id and parsed.count() == sample.count():
+            may_be_comment = name == "0" and self._form.comment not in (None, "none")
+            if not (may_be_id or may_be_comment) and parsed.count() == sample.count():
                 types[name] = parsed.dtype
                 continue
             casts.append(cast := pl.col(name).cast(parsed.dtype, strict=False))
@@ -125,6 +131,14 @@ class DelimitedText(Source):
                 # Text in this range starts with 0 and another digit, since ":" follows "9".
                 faults.append(pl.col(name).is_between(pl.lit("00"), pl.lit("0:")))
         return self._collect(self._content, kinds, types, casts, faults)
+
+    def _has_leading_zeros(self) -> bool:
+        """Whether a cell of any column may start as the ID 007 does."""
+        with open_content(self._content) as file:
+            while piece := file.read(_PIECE_BYTES) + file.readline():
+                if _core.has_leading_zeros(b"\n" + piece, ord(self._form.separator)):
+                    return True
+        return False
 
     def _collect(
         self,
@@ -138,17 +152,20 @@ class DelimitedText(Source):
         # Extra columns cost time, and polars itself refuses a long row if it reads every column.
         extra = 1 if types and len(positions) == len(self.header) else _EXTRA_COLUMNS
         names = list(map(str, range(len(self.header) + extra)))
+        # Empty flags cost the least. If spaces fail to parse as those, the caller tries text.
+        beyond = dict.fromkeys(names[-extra:], pl.Boolean() if types else pl.String())
         scan = pl.scan_csv(
             content,
             has_header=False,
             separator=self._form.separator,
             skip_lines=self._header_line,
-            schema={name: types.get(name, pl.String) for name in names},
+            schema={name: types.get(name, pl.String()) for name in names} | beyond,
             missing_columns="insert",
             raise_if_empty=False,
             glob=False,
         ).with_row_index(ROW, offset=self._header_line + 1)
-        fault = pl.any_horizontal(pl.col(names[-extra:]).str.strip_chars() != "", *faults)
+        is_long = pl.col(beyond).is_not_null() if types else pl.col(beyond).str.strip_chars() != ""
+        fault = pl.any_horizontal(is_long, *faults)
         chosen = scan.with_columns(*casts, fault=fault, is_odd=self._is_odd(types, casts)).select(
             ROW, *map(str, positions), "fault", _IS_ODD
         )

@@ -10,12 +10,16 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
+from fidcore import _core
 from fidcore._display.words import distinct, printable
 from fidcore.io._cells import COMMENT_MARK, ESCAPED, NUMBER
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 _NEEDS_APOSTROPHE = rf"^(\s*[=+@-]|'{ESCAPED})"
 _UNSAFE_IN_CSV = rf"{_NEEDS_APOSTROPHE}|{_CONTROLS}"
+_TEXT = cs.string().as_expr()
+# Text in this range starts with a digit, since ":" follows "9".
+_MAY_BE_FORMULA = ~_TEXT.is_between(pl.lit("0"), pl.lit(":"))
 
 
 def encode_table(
@@ -29,9 +33,17 @@ def encode_table(
         if not lines.isascii() or "\x7f" in lines:
             lines = re.sub(r"[^\x00-\x7e]", lambda each: json.dumps(each[0])[1:-1], lines)
         return (f"[\n{lines}\n]\n" if lines else "[\n]\n").encode()
-    frame, content = _without_comments(_for_csv(frame)), io.BytesIO()
+    # Searching the cells for control characters takes longer than writing them, and few have any.
+    content = _as_csv(frame, header, separator, _MAY_BE_FORMULA)
+    if _core.has_controls(content):
+        return _as_csv(frame, header, separator, _TEXT.is_not_null())
+    return content
+
+
+def _as_csv(frame: pl.DataFrame, header: Sequence[str], separator: str, suspect: pl.Expr) -> bytes:
+    frame, content = _without_comments(_for_csv(frame, suspect)), io.BytesIO()
     names = pl.DataFrame({"name": header}, {"name": pl.String})
-    frame.columns = distinct(_for_csv(names)["name"].to_list())
+    frame.columns = distinct(_for_csv(names, _TEXT.is_not_null())["name"].to_list())
     frame.write_csv(content, separator=separator)
     return content.getvalue()
 
@@ -60,11 +72,11 @@ def _plain(column: pl.Series) -> pl.Series:
     return pl.Series(texts, dtype=pl.String)
 
 
-def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
-    """Defuses the cells that a terminal or a spreadsheet would act on."""
-    suspects = cs.string().filter(cs.string().str.contains(_UNSAFE_IN_CSV))
+def _for_csv(frame: pl.DataFrame, suspect: pl.Expr) -> pl.DataFrame:
+    """Defuses the cells that a terminal or a spreadsheet would act on, if they are `suspect`."""
+    is_unsafe = pl.element().str.contains(_UNSAFE_IN_CSV)
     defused = []
-    for found in frame.select(suspects.implode()):
+    for found in frame.select(_TEXT.filter(suspect).implode().list.filter(is_unsafe)):
         if len(cells := found[0]) and len(
             unsafe := cells.filter(~cells.str.contains(f"^({NUMBER})$")).unique()
         ):

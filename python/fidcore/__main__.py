@@ -1,6 +1,6 @@
 import sys
 
-from fidcore.cli import main
+from fidcore.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run())

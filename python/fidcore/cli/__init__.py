@@ -1,5 +1,6 @@
 """The `fidcore` command."""
 
+import gc
 import importlib
 import io
 import sys
@@ -16,6 +17,15 @@ _GATE_FAILED = 1
 _ERROR = 2
 _INTERRUPTED = 130
 _CLOSED_PIPE = 141
+
+
+def run() -> int:
+    """Runs the command as a process of its own, which ends with it."""
+    try:
+        return main()
+    finally:
+        # Python's last search for garbage would visit every object that the libraries made.
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

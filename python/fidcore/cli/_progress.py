@@ -4,8 +4,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tqdm import tqdm
-
 from fidcore._types import Progress
 
 _QUIET_SECONDS = 1
@@ -13,6 +11,8 @@ _QUIET_SECONDS = 1
 
 @contextmanager
 def progress_bar(doing: str) -> Iterator[Progress]:
+    from tqdm import tqdm  # noqa: PLC0415 (loads slowly, and most commands have no bar)
+
     with tqdm(
         total=1,
         desc=doing,

@@ -3,8 +3,6 @@
 import re
 from itertools import islice
 
-import chardet
-
 from fidcore.io._source import Content, open_content, read_content
 
 # With more encodings to choose from, a short Western file is often mistaken for another script.
@@ -16,6 +14,8 @@ _FURTHER_LINES = 4
 
 def decode(content: bytes) -> str:
     """Returns the text with LF line ends."""
+    import chardet  # noqa: PLC0415 (loads slowly, and most files are UTF-8)
+
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
     try:
         text = content.decode(found["encoding"] or "utf-8")

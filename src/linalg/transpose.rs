@@ -29,9 +29,6 @@ pub fn transpose<S: Simd>(
     for block in 0..count {
         for first in (0..variables).step_by(LANES) {
             let start = block * LANES * stride + first;
-            (0..LANES).for_each(|row| {
-                prefetch(values.as_ptr().wrapping_add(start + row * stride + AHEAD))
-            });
             for (lane, vector) in
                 transposed_square(simd, values, start, stride).into_iter().enumerate()
             {
@@ -54,7 +51,9 @@ pub fn transposed_square<S: Simd>(
 ) -> [f64x8<S>; LANES] {
     let mut rows = [&[0.0; LANES]; LANES];
     for (lane, row) in rows.iter_mut().enumerate() {
-        *row = values[start + lane * stride..].first_chunk().expect("a whole vector");
+        let start = start + lane * stride;
+        prefetch(values.as_ptr().wrapping_add(start + AHEAD));
+        *row = values[start..].first_chunk().expect("a whole vector");
     }
     transposed(simd, rows)
 }

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fidcore import _core
 from fidcore._input.columns import Columns, as_mask
 from fidcore._input.errors import TooFewRowsError, fault
 from fidcore._input.options import as_seed, as_whole, option
@@ -43,8 +44,8 @@ def find_units(data: TrainingData, seed: int, job: str) -> Units:
     usable, numbers = digests != 0, np.zeros(len(digests), np.intp)
     labels: Sequence[Any] = []
     if data.groups is None:
-        distinct, numbers[usable] = np.unique(digests[usable], return_inverse=True)
-        size = len(distinct)
+        distinct = _core.number_values(Columns([digests[usable]], "X", True))
+        numbers[usable], size = distinct["numbers"], len(distinct["examples"])
     else:
         codes, labels = data.groups
         is_used = np.bincount(codes[usable], minlength=len(labels)) > 0
@@ -124,7 +125,8 @@ class Split:
 
 def _partition(fold_of: NDArray[np.intp]) -> bytes:
     """Returns a key that two splits share if they differ only in how their folds are numbered."""
-    first_units = np.unique(fold_of, return_index=True)[1]
+    first_units = np.full(fold_of.max() + 1, len(fold_of))
+    np.minimum.at(first_units, fold_of, np.arange(len(fold_of)))
     return first_units[fold_of].tobytes()
 
 

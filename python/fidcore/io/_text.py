@@ -9,7 +9,6 @@ import csv
 import io
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
 from itertools import islice
 
 import polars as pl
@@ -116,21 +115,29 @@ class DelimitedText(Source):
         numbers = as_plain_numbers(samples)
         if not (numbers and all(each.count() for each in numbers)):
             return None
-        types, casts, faults = {}, [], []
-        has_zeros = cache(self._has_leading_zeros)
-        for sample, parsed in zip(samples, numbers, strict=True):
-            name, may_be_id = sample.name, kinds[int(sample.name)] == "guess_id" and has_zeros()
-            # polars' CSV parser is faster than a cast, but it drops leading zeros and fails on n/a.
-            may_be_comment = name == "0" and self._form.comment not in (None, "none")
-            if not (may_be_id or may_be_comment) and parsed.count() == sample.count():
-                types[name] = parsed.dtype
-                continue
-            casts.append(cast := pl.col(name).cast(parsed.dtype, strict=False))
-            faults.append(~pl.when(cast.is_null()).then(name).str.contains(MISSING))
-            if may_be_id:
-                # Text in this range starts with 0 and another digit, since ":" follows "9".
-                faults.append(pl.col(name).is_between(pl.lit("00"), pl.lit("0:")))
-        return self._collect(self._content, kinds, types, casts, faults)
+        types = {each.name: each.dtype for each in numbers}
+        ids = [name for name in types if kinds[int(name)] == "guess_id"]
+        ids = ids if ids and self._has_leading_zeros() else []
+        # Text in this range starts with 0 and another digit, since ":" follows "9".
+        zeros = [pl.col(name).is_between(pl.lit("00"), pl.lit("0:")) for name in ids]
+
+        def collect(as_text: Collection[str]) -> pl.DataFrame | None:
+            names = [name for name in types if name in as_text]
+            casts = [pl.col(name).cast(types[name], strict=False) for name in names]
+            faults = (
+                ~pl.when(cast.is_null()).then(name).str.contains(MISSING)
+                for name, cast in zip(names, casts, strict=True)
+            )
+            others = {name: types[name] for name in types.keys() - as_text}
+            return self._collect(self._content, kinds, others, casts, [*faults, *zeros])
+
+        # polars' CSV parser is faster than a cast, but it drops leading zeros and fails on n/a.
+        pairs = zip(samples, numbers, strict=True)
+        as_text = {*ids, *(each.name for each, parsed in pairs if parsed.count() < each.count())}
+        if self._form.comment not in (None, "none"):
+            as_text.add("0")  # A comment may start as a number does.
+        rows = collect(as_text)
+        return collect(types) if rows is None and types.keys() - as_text else rows
 
     def _has_leading_zeros(self) -> bool:
         """Whether a cell of any column may start as the ID 007 does."""

@@ -1,11 +1,13 @@
 //! Reads the text that simulators and profilers write.
 
+mod delimited;
 mod gem5;
 mod mcpat;
 mod names;
 mod perf;
 mod table;
 
+pub use delimited::{has_controls, has_leading_zeros};
 pub use table::Table;
 
 use crate::runtime::Context;
@@ -45,14 +47,14 @@ impl Tool {
 }
 
 #[derive(Clone)]
-struct Lines<'a> {
-    cx: &'a Context,
+struct Lines<'a, 'cx> {
+    cx: &'cx Context,
     rest: &'a str,
     number: usize,
     is_terminated: bool,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> Lines<'a, '_> {
     /// Returns the next line that is not blank, without trailing whitespace.
     fn next(&mut self) -> Result<Option<&'a str>> {
         while !self.rest.is_empty() {

@@ -32,7 +32,7 @@ impl RankedGroups {
         let ranked = match groups {
             None => vec![rank(rows)?],
             Some((numbers, count)) => {
-                let buckets = Buckets::new(rows.iter(), numbers, count + 1)?;
+                let buckets = Buckets::of_rows(cx, &rows, numbers, count + 1)?;
                 cx.map(count, rows.count(), |at| rank(Rows::Only(buffer::copy(buckets.get(at))?)))?
             }
         };

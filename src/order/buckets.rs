@@ -1,6 +1,6 @@
 //! Sorts items by a small whole number, such as their group or their layer.
 
-use super::{Distribution, split_sizes};
+use super::{Distribution, Rows, split_sizes};
 use crate::Result;
 use crate::runtime::{Context, buffer};
 
@@ -32,6 +32,14 @@ impl Buckets {
             *end += 1;
         }
         Ok(Self { items: sorted, starts })
+    }
+
+    /// Works like [`Self::new`], but on all threads if `rows` are all that `numbers` covers.
+    pub fn of_rows(cx: &Context, rows: &Rows, numbers: &[u32], count: usize) -> Result<Self> {
+        match rows {
+            Rows::All(_) => Self::of_all(cx, numbers, count, |row| row as u32),
+            Rows::Only(rows) => Self::new(rows.iter().copied(), numbers, count),
+        }
     }
 
     /// Puts `item(index)` in the bucket `numbers[index]`, for every index and on all threads.

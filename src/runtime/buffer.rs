@@ -119,6 +119,11 @@ pub fn prefetch<T>(_address: *const T) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T1>(_address.cast());
     }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: the same holds on Arm, and the instruction writes to no register.
+    unsafe {
+        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
+    }
 }
 
 fn out_of_memory<T>(len: usize) -> Error {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use fearless_simd::Level;
 
 /// Lists the instruction sets that this CPU supports, with their names. The widest is last.
+/// The baseline is SSE2 on x86, and NEON on Arm.
 pub fn supported_levels() -> Vec<(&'static str, Level)> {
     let levels = [
         Some(("baseline", Level::baseline())),
@@ -35,5 +36,17 @@ pub(super) fn compresses_fast(level: Level) -> bool {
         target_arch = "x86_64" => level.as_sse4_2().is_some(),
         target_arch = "aarch64" => level.as_neon().is_some(),
         _ => !level.is_fallback(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_baseline_of_x86_takes_the_portable_kernels() {
+        for (name, level) in supported_levels() {
+            assert_eq!(compresses_fast(level), name != "baseline" || cfg!(target_arch = "aarch64"));
+        }
     }
 }

@@ -79,7 +79,7 @@ impl Groups<'_> {
         let Some((numbers, count)) = self.0 else { return Ok(vec![task(table)?]) };
         let mut totals = buffer::zeroed::<usize>(count)?;
         numbers.iter().for_each(|&number| totals[number as usize] += 1);
-        let working = Buckets::new(table.rows.iter(), numbers, count)?;
+        let working = Buckets::of_rows(cx, &table.rows, numbers, count)?;
         let failed = Buckets::new(table.failed.iter().copied(), numbers, count)?;
         cx.map(count, table.total, |group| {
             let rows = Rows::Only(buffer::copy(working.get(group))?);

@@ -112,6 +112,13 @@ def _factorize(column: Values) -> tuple[NDArray[Any], list[Any]]:
         case "pandas series":
             codes, labels = column.factorize(use_na_sentinel=False)
             return codes, labels.tolist()
+        case "polars series" if column.dtype == str:
+            import polars as pl  # noqa: PLC0415 (the user's table has loaded polars already)
+
+            # Categories of its own hash the text once, and leave the user's categories alone.
+            ids = column.cast(pl.Categorical(pl.Categories.random())).to_physical().cast(pl.Int64)
+            found = _core.number_values(as_column(ids.fill_null(-1), "labels"))
+            return found["numbers"], column.gather(found["examples"]).to_list()
         case "polars series":
             column = column.alias("")  # polars would read some names as patterns.
             labels = column.unique()

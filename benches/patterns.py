@@ -14,6 +14,13 @@ def heavy_ties(rng, n):
     return tuple(np.round(np.log(side) * 4) / 10 + 3 for side in continuous(rng, n))
 
 
+def few_values(rng, n, count):
+    """Equally common levels, and estimates that are up to a third of the range off."""
+    actual = rng.integers(0, count, n)
+    estimated = (actual + rng.integers(-count // 3, count // 3 + 1, n)).clip(0, count - 1)
+    return 0.37 * actual, 1.1 * estimated
+
+
 def integers(rng, n):
     """int64 counts, most of them shared by a few rows."""
     return tuple((side * n / 4).astype(np.int64) + 1 for side in continuous(rng, n))

@@ -40,6 +40,12 @@ jobs:
           args: >-
             --release --locked --out dist
             --interpreter python${{ runner.os == 'Linux' && matrix.python || '' }}
+      # This is where the vector kernels meet real Arm CPUs.
+      - name: Test the kernels
+        if: matrix.python == '3.14'
+        run: |
+          rustup update stable
+          cargo +stable test --locked
       - name: Test the wheel
         if: matrix.python == '3.14'
         run: |

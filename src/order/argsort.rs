@@ -280,11 +280,27 @@ mod tests {
 
     #[test]
     fn matches_a_stable_sort() {
-        for len in (0..300).chain([2048, 2049, 8192, 8193, 40_000, 140_000]) {
+        for len in (0..300).chain([2048, 2049, 8192, 8193, 40_000]) {
             for values in patterns(len) {
                 check(&values, &Column::from_floats(&values));
             }
         }
+    }
+
+    /// The clusters are too narrow for a table of quantiles, so their buckets stay long.
+    #[test]
+    fn sorts_long_columns_whose_buckets_are_uneven() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for share in [0.7, 0.95] {
+            let mut value = || match rng.f64() < share {
+                true => 1.0 + rng.f64() * 1e-7,
+                false => (rng.f64() * 60.0).exp(),
+            };
+            let values = Vec::from_iter((0..200_000).map(|_| value()));
+            check(&values, &Column::from_floats(&values));
+        }
+        let steps = Vec::from_iter((0..200_000).map(|row| f64::from(row / 900 + rng.u32(..3))));
+        check(&steps, &Column::from_floats(&steps));
     }
 
     #[test]

@@ -10,6 +10,7 @@ use super::{Front, Lottery};
 use crate::Result;
 use crate::linalg::lanes::{LANES, splat};
 use crate::order::{Column, argsort};
+use crate::runtime::batch::two_stages;
 use crate::runtime::sum::mean;
 use crate::runtime::{Context, buffer};
 
@@ -77,6 +78,9 @@ impl<'a> Coverage<'a> {
         }
         let objectives = self.objectives.len();
         let is_staircase = objectives == 2 && least.len() > FEW_CORNERS;
+        if picks.len() > FEW_PICKS.max(self.objectives[0].len() / 64) {
+            in_row_order(&mut picks, self.objectives[0].len())?;
+        }
         if is_staircase || picks.len() > FEW_PICKS {
             let columns = self.objectives.iter().map(|objective| objective.take(cx, &picks));
             let front = Front::new(cx, &columns.collect::<Result<Vec<_>>>()?)?;
@@ -152,6 +156,20 @@ impl<'a> Coverage<'a> {
     fn target(&self, corner: usize, objective: usize) -> f64 {
         self.targets[corner / BATCH * self.objectives.len() + objective][corner % BATCH]
     }
+}
+
+/// Sorts many rows through a bitset, so that reading their values does not jump around in memory.
+fn in_row_order(rows: &mut Vec<u32>, limit: usize) -> Result<()> {
+    let mut words = buffer::zeroed::<u64>(limit.div_ceil(64))?;
+    two_stages(rows, |_, &row| row, |row| words[row as usize / 64] |= 1 << (row % 64));
+    rows.clear();
+    for (first, mut word) in (0..).step_by(64).zip(words) {
+        while word != 0 {
+            rows.push(first + word.trailing_zeros());
+            word &= word - 1;
+        }
+    }
+    Ok(())
 }
 
 /// Lowers each entry of `least` to its query's least cost. `batches` holds the queries.

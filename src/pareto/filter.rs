@@ -32,7 +32,8 @@ pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Rows> {
     }
     let mut search = PivotSearch::new(cx, objectives)?;
     search.extend(cx, FEW_PIVOTS);
-    let by_grid = if search.leaves_many() { grid::candidates(cx, objectives)? } else { None };
+    let sample = search.leaves_many().then(|| grid::sample(objectives)).flatten();
+    let by_grid = sample.map_or(Ok(None), |sample| grid::survivors(cx, objectives, &sample))?;
     let rows = Rows::Only(match by_grid {
         Some(rows) => rows,
         None => match search.extend(cx, MAX_PIVOTS) {

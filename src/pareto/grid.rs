@@ -15,15 +15,22 @@ const BLOCK: usize = 256;
 /// The cells along each axis, by the number of objectives. With more, too few cells would fit.
 const SIDES: [usize; 5] = [0, 0, 256, 128, 32];
 
-/// Returns a superset of the rows on the front, or None if a grid would drop too few.
-pub fn candidates(cx: &Context, objectives: &[Column]) -> Result<Option<Vec<u32>>> {
-    let (len, axes) = (objectives[0].len(), objectives.len() - 1);
-    let Some(&side @ 1..) = SIDES.get(objectives.len()).filter(|_| len >= MIN_ROWS) else {
+/// Chooses the rows to fill a grid with, unless a grid does not suit the table.
+pub fn sample(objectives: &[Column]) -> Option<Rows> {
+    let len = objectives[0].len();
+    let suits = len >= MIN_ROWS && (2..SIDES.len()).contains(&objectives.len());
+    suits.then(|| Rows::Only(evenly_spread(len, 8 * len.isqrt())))
+}
+
+/// Drops most rows that one of `sample` dominates, and returns the rest in order. Returns None if
+/// it would drop too few.
+pub fn survivors(cx: &Context, objectives: &[Column], sample: &Rows) -> Result<Option<Vec<u32>>> {
+    let (size, axes) = (sample.count(), objectives.len() - 1);
+    let side =
+        SIDES[axes + 1].min((2.0 * size as f64).powf(1.0 / axes as f64) as usize).min(size / 16);
+    if side < 2 {
         return Ok(None);
-    };
-    let size = 8 * len.isqrt();
-    let side = side.min((2.0 * size as f64).powf(1.0 / axes as f64) as usize).min(size / 16);
-    let sample = Rows::Only(evenly_spread(len, size));
+    }
     let sample = sample.of_each(cx, objectives)?;
     let quantiles = sample[..axes].iter().map(|column| {
         let mut keys = buffer::collect((0..4 * side).map(|row| column.key(row)))?;

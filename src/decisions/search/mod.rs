@@ -12,8 +12,8 @@ pub use self::shuffles::Shuffling;
 use self::walk::{Order, Walker};
 use super::{Designs, Model};
 use crate::Result;
-use crate::order::{Buckets, Column, Rows, lexicographic_order};
-use crate::pareto::{Coverage, layers};
+use crate::order::{Buckets, Rows, lexicographic_order};
+use crate::pareto::{Coverage, layers, layers_down_to};
 use crate::runtime::sum::mean;
 use crate::runtime::{Context, buffer};
 
@@ -41,9 +41,8 @@ struct Layering {
 }
 
 impl Layering {
-    /// `believed` holds the points of the `candidates`. The other designs make up a last layer.
-    fn new(cx: &Context, believed: &[Column], candidates: &Rows, designs: usize) -> Result<Self> {
-        let numbers = layers(cx, believed)?;
+    /// `numbers` holds the layers of the `candidates`. The other designs make up a last layer.
+    fn new(numbers: Vec<u32>, candidates: &Rows, designs: usize) -> Result<Self> {
         let last = numbers.iter().max().map_or(0, |deepest| deepest + 1);
         Ok(Self { numbers: candidates.spread(numbers, designs, last)?, count: last as usize + 1 })
     }
@@ -58,12 +57,12 @@ impl Search {
     pub fn by_model(cx: &Context, designs: &Designs, model: &Model, seed: u64) -> Result<Self> {
         let candidates = designs.candidates(model)?;
         let believed = designs.believed(cx, model, &candidates)?;
-        Self::layered(
-            cx,
-            designs,
-            &Layering::new(cx, &believed, &candidates, designs.count())?,
-            seed,
-        )
+        // A search ends when it has the whole front, so deeper layers do not matter.
+        let numbers = match candidates {
+            Rows::All(_) => layers_down_to(cx, &believed, &designs.geometry.front.corners)?,
+            Rows::Only(_) => layers(cx, &believed)?,
+        };
+        Self::layered(cx, designs, &Layering::new(numbers, &candidates, designs.count())?, seed)
     }
 
     /// A perfect model puts the true front first, and the rest of its order does not matter.

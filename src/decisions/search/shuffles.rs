@@ -13,6 +13,7 @@ use super::{Layering, Search, front_copies};
 use crate::Result;
 use crate::decisions::{Designs, Model};
 use crate::order::{Buckets, Column, Kind, Rows, argsort, lexicographic_order};
+use crate::pareto::layers;
 use crate::runtime::{Context, buffer};
 
 /// The shuffles total about this many rows of the table.
@@ -92,7 +93,7 @@ fn deal(
         }
         let mut believed = dealt.of_each(cx, &known)?;
         believed.extend(estimates.unwrap_or(&keys).iter().map(Column::view));
-        let layering = Layering::new(cx, &believed, &dealt, count)?;
+        let layering = Layering::new(layers(cx, &believed)?, &dealt, count)?;
         let layers = layering.sort(cx, |position| sorted.row(position) as u32)?;
         let finds = Finds::new(&front, designs.working(), &layering, &layers)?;
         let needed = finds.complete_at();

@@ -84,9 +84,9 @@ def test_a_library_that_lacks_a_part_is_not_called_missing(replace):
 
 @pytest.mark.parametrize(("source", "cause"), FAULTS.values(), ids=FAULTS)
 def test_the_command_shows_a_broken_library_in_one_line(replace, cli, source, cause):
-    replace("tqdm", source, "fidcore.cli._score", "fidcore.cli._files", "fidcore.cli._progress")
+    replace("tqdm", source)
     said = f"fidcore: the command line needs tqdm, which is installed but fails to import: {cause}"
-    assert cli(*SCORE) == (2, "", said + "\n")
+    assert cli("fit", SCORE[1], "--target cycles --feature area_kbit") == (2, "", said + "\n")
 
 
 @pytest.mark.parametrize(
@@ -105,6 +105,12 @@ def test_a_broken_workbook_reader_is_not_blamed_on_the_file(replace):
     replace("python_calamine", FAULTS["ctypes"][0], "fidcore.io._workbook")
     with pytest.raises(ImportError, match=f"needs python_calamine, .* {NO_LIBRARY}"):
         importlib.import_module("fidcore.io").read_table(io.BytesIO(b"\xd0\xcf\x11\xe0...."))
+
+
+def test_a_broken_decoder_is_not_blamed_on_the_file(replace):
+    replace("chardet", FAULTS["ctypes"][0])
+    with pytest.raises(ImportError, match=f"needs chardet, .* {NO_LIBRARY}"):
+        importlib.import_module("fidcore.io").read_table(io.BytesIO("µ,b\n1,2\n".encode("cp1252")))
 
 
 def test_the_citation_has_the_version():

@@ -127,7 +127,7 @@ def _partition(fold_of: NDArray[np.intp]) -> bytes:
     """Returns a key that two splits share if they differ only in how their folds are numbered."""
     first_units = np.full(fold_of.max() + 1, len(fold_of))
     np.minimum.at(first_units, fold_of, np.arange(len(fold_of)))
-    return first_units[fold_of].tobytes()
+    return bytes(first_units[fold_of])
 
 
 def _balanced(sizes: NDArray[np.intp], order: NDArray[np.intp], folds: int) -> NDArray[np.intp]:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fidcore._packaging import needs_extra
 from fidcore._types import Progress
 
 _QUIET_SECONDS = 1
@@ -11,7 +12,8 @@ _QUIET_SECONDS = 1
 
 @contextmanager
 def progress_bar(doing: str) -> Iterator[Progress]:
-    from tqdm import tqdm  # noqa: PLC0415 (loads slowly, and most commands have no bar)
+    with needs_extra("cli", "the command line"):
+        from tqdm import tqdm  # noqa: PLC0415 (loads slowly, and most commands have no bar)
 
     with tqdm(
         total=1,

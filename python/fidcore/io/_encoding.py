@@ -3,6 +3,7 @@
 import re
 from itertools import islice
 
+from fidcore._packaging import needs_extra
 from fidcore.io._source import Content, open_content, read_content
 
 # With more encodings to choose from, a short Western file is often mistaken for another script.
@@ -14,7 +15,8 @@ _FURTHER_LINES = 4
 
 def decode(content: bytes) -> str:
     """Returns the text with LF line ends."""
-    import chardet  # noqa: PLC0415 (loads slowly, and most files are UTF-8)
+    with needs_extra("io"):
+        import chardet  # noqa: PLC0415 (loads slowly, and most files are UTF-8)
 
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
     try:

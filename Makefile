@@ -26,8 +26,9 @@ test-interfaces: .venv/.built .venv/.group-test
 test-tensors: .venv/.built .venv/.group-test .venv/.group-tensors
 	$(BIN)/pytest --quiet tests/integration/test_tensors.py
 
+# There are no doc tests, for which cargo would compile the library a second time.
 test-rust:
-	cargo test --locked --quiet
+	cargo test --lib --locked --quiet
 
 lint: .venv/.built .venv/.group-lint
 	cargo fmt --check

@@ -45,7 +45,7 @@ jobs:
         if: matrix.python == '3.14'
         run: |
           rustup update stable
-          cargo +stable test --locked
+          cargo +stable test --lib --locked
       - name: Test the wheel
         if: matrix.python == '3.14'
         run: |

@@ -102,7 +102,9 @@ pub(super) fn by_sorting(
         dispatch!(cx.level(), _ => {
             column.read_keys(rows.start, words);
             match moved {
-                Some(moved) => words.iter_mut().zip(moved.new[rows.start..].iter().copied()).for_each(pack),
+                Some(Permutation { new, .. }) => {
+                    words.iter_mut().zip(new[rows].iter().copied()).for_each(pack);
+                }
                 None => words.iter_mut().zip(rows.start as u32..rows.end as u32).for_each(pack),
             }
         })

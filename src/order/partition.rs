@@ -43,7 +43,8 @@ pub fn partition<S: Simd, V: SimdBase<S>>(
             // most `V::LEN` for each, so neither it nor `read - lows` passes `read`.
             unsafe {
                 $(let offset = read + $at * V::LEN;
-                let $name = classify(offset, V::from_slice(simd, items.get_unchecked(offset..offset + V::LEN)));)*
+                let vector = V::from_slice(simd, items.get_unchecked(offset..offset + V::LEN));
+                let $name = classify(offset, vector);)*
                 $(let ((vector, low), highs) = ($name, read - lows);
                 vector.compress(low).store_slice(items.get_unchecked_mut(lows..lows + V::LEN));
                 vector.compress(!low).store_slice(spill.get_unchecked_mut(highs..highs + V::LEN));

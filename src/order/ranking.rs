@@ -190,10 +190,13 @@ impl Ranking {
             marks = cx.build(order.len(), |positions, marks| {
                 // The first position has nothing before it, and keeps its mark of 0.
                 let later = positions.start.max(1)..positions.end;
-                let marks = marks[later.start - positions.start..].iter_mut().zip(later.start as u32..later.end as u32);
+                let marks = marks[later.start - positions.start..]
+                    .iter_mut()
+                    .zip(later.start as u32..later.end as u32);
                 let neighbours = middles[later.clone()].iter().zip(&middles[later.start - 1..]);
-                dispatch!(cx.level(), _ => for (((mark, position), (middle, before)), &start) in marks.zip(neighbours).zip(&own.starts[later]) {
-                    *mark = if (middle == before) & (start < position) { 0 } else { position };
+                let rows = marks.zip(neighbours).zip(&own.starts[later]);
+                dispatch!(cx.level(), _ => for (((mark, at), (middle, before)), &start) in rows {
+                    *mark = if (middle == before) & (start < at) { 0 } else { at };
                 });
             })?;
         }

@@ -69,7 +69,7 @@ fn undominated_by(cx: &Context, pivots: &[i64], objectives: &[Column]) -> Result
 /// surviving point, so pivots go where rows remain.
 struct PivotSearch {
     sample: Vec<Column<'static>>,
-    /// The fraction of the sample that each point would dominate if the objectives were independent.
+    /// The share of the sample that each point would dominate if the objectives were independent.
     strength: Vec<f64>,
     survivors: KeyBlock,
     /// The pivots' keys, one pivot after another.

@@ -1,7 +1,7 @@
 //! Drops most dominated rows of two to four objectives, with one look-up for each row.
 //!
 //! The objectives but the last make a grid. Each cell gets the best last objective of the sampled
-//! points that lie in lower cells along every axis. A row that does no better is dominated.
+//! points that lie in lower cells along every axis. A row that does worse is dominated.
 
 use fearless_simd::dispatch;
 
@@ -83,7 +83,8 @@ impl Grid {
         let len = objectives[0].len();
         let by_chunk = cx.map(len.div_ceil(CHUNK), len, |chunk| {
             let (mut rows, mut kept, least) = ([0; CHUNK], 0, &self.least[..]);
-            dispatch!(cx.level(), _ => for start in (chunk * CHUNK..len.min((chunk + 1) * CHUNK)).step_by(BLOCK) {
+            let own = chunk * CHUNK..len.min((chunk + 1) * CHUNK);
+            dispatch!(cx.level(), _ => for start in own.step_by(BLOCK) {
                 let (cells, keys) = self.locate(objectives, start);
                 two_stages(
                     &cells[..BLOCK.min(len - start)],

@@ -57,7 +57,7 @@ pub struct Polyline {
 }
 
 impl Polyline {
-    /// Returns None unless a grid pays. The segments must be in order, and all points within 0 to 1.
+    /// Returns None unless a grid pays. The segments must be in order, and all points in 0 to 1.
     pub fn new(cx: &Context, segments: &[[f64; Segment::FIELDS]], queries: usize) -> Option<Self> {
         let (last, side) = (segments.len() - 1, (queries.isqrt() / 4).min(MAX_SIDE));
         if queries < MIN_QUERIES || !(MIN_SEGMENTS..MAX_SEGMENTS).contains(&last) {

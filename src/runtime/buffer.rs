@@ -122,7 +122,11 @@ pub fn prefetch<T>(_address: *const T) {
     #[cfg(target_arch = "aarch64")]
     // SAFETY: the same holds on Arm, and the instruction writes to no register.
     unsafe {
-        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
+        std::arch::asm!(
+            "prfm pldl2keep, [{}]",
+            in(reg) _address,
+            options(nostack, readonly, preserves_flags),
+        );
     }
 }
 

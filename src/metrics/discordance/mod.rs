@@ -168,10 +168,11 @@ fn sum_leaves<'a, W: Weight + 'a>(
 ) {
     // Ties in `x` are broken by `y`, so that they are never discordant.
     let (shift, mask) = if let Axis::Few(_) = x_axis { (8, u32::MAX) } else { (0, 0) };
+    let keys = move |point: &Point<W>| [point.x << shift | point.y & mask, point.y];
     dispatch!(cx.level(), simd => {
         let mut leaf = Leaf::new();
         for (points, sums) in leaves {
-            let found = leaf.discordant(simd, points, |point| [point.x << shift | point.y & mask, point.y]);
+            let found = leaf.discordant(simd, points, keys);
             sums.iter_mut().zip(found).for_each(|(sum, &found)| *sum = found.into());
         }
     });

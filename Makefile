@@ -59,7 +59,7 @@ clean:
 	@touch $@
 
 .venv/.built: .venv/.created pyproject.toml $(SOURCES)
-	@echo "Building fidcore; the first time takes a minute or two."
+	@echo "Building fidcore; the first time takes a few minutes."
 	$(INSTALL) --editable ".[all]"
 	@touch $@
 

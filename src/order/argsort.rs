@@ -103,7 +103,7 @@ pub(super) fn by_sorting(
             column.read_keys(rows.start, words);
             match moved {
                 Some(Permutation { new, .. }) => {
-                    words.iter_mut().zip(new[rows].iter().copied()).for_each(pack);
+                    words.iter_mut().zip(new[rows.start..].iter().copied()).for_each(pack);
                 }
                 None => words.iter_mut().zip(rows.start as u32..rows.end as u32).for_each(pack),
             }

@@ -22,7 +22,7 @@ def main():
         f"{ratio}× {peer}".replace("`", "") for ratio, peer in zip(ratios, peers, strict=True)
     )
     ax.bar_label(bars, list(labels), padding=4, fontsize="small")
-    ax.set(xscale="log", xlim=(1, 700), xlabel="times as fast as the fastest peer, at 10⁶ points")
+    ax.set(xscale="log", xlim=(1, 1500), xlabel="times as fast as the fastest peer, at 10⁶ points")
     ax.set_xticks([1, 2, 5, 10, 20, 50, 100], ["1", "2", "5", "10", "20", "50", "100"])
     ax.minorticks_off()
     ax.invert_yaxis()

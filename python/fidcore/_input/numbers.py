@@ -15,6 +15,7 @@ from fidcore._core import MAX_ROWS, floats_of_list
 from fidcore._input.errors import check_limit
 from fidcore._input.frames import EXACT_INTEGERS, as_known, kind_of
 
+_LONG_CHUNK = 10_000
 _WIDE = {"f": np.float64, "i": np.int64, "b": np.int64, "u": np.uint64}
 _NATIVE: frozenset[np.dtype[Any]] = frozenset(map(np.dtype, _WIDE.values()))
 
@@ -33,7 +34,7 @@ def as_native(column: Any) -> NDArray[Any] | None:
         case "polars series":
             dtype = type(column.dtype).__name__
             if dtype == "Float64" or (dtype == "Int64" and not column.null_count()):
-                column = column.to_numpy()
+                column = _joined(column)
     return column if native_ndim(column) == 1 else None
 
 
@@ -181,7 +182,14 @@ def _from_polars(values: Any) -> NDArray[Any]:
         return np.array(values.to_list(), dtype=object)
     if "Int" in dtype and values.null_count():
         return _with_nulls_masked(values)
-    return np.asarray(values.to_numpy())
+    return _joined(values)
+
+
+def _joined(series: Any) -> NDArray[Any]:
+    """NumPy joins long chunks of floats sooner than polars does, since it asks for huge pages."""
+    if 1 < series.n_chunks() < len(series) // _LONG_CHUNK and series.dtype.is_float():
+        return np.concatenate([chunk.to_numpy() for chunk in series.get_chunks()])
+    return np.asarray(series.to_numpy())
 
 
 def _from_arrow(values: Any) -> NDArray[Any]:

@@ -2,7 +2,6 @@ import os
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -44,6 +43,8 @@ def problem(rng):
 
 @pytest.fixture
 def model(problem):
+    import pandas as pd  # noqa: PLC0415 (the free-threaded wheel is tested without pandas)
+
     X, y = problem
     return fidcore.fit_robust(pd.DataFrame(X, columns=["a", "b", "µ"]), pd.Series(y, name="watts"))
 

@@ -16,9 +16,7 @@ pub struct Profile {
 pub fn profile(cx: &Context, ranked: Ranked, ties: Ties, by_row: &[f64]) -> Result<Profile> {
     let Ranked { sample, actual, estimated, .. } = ranked;
     let earlier = EarlierPairs::new(cx, actual, estimated)?;
-    let mut distances = cx.build(actual.rows(), |places, distances| {
-        distances.iter_mut().zip(places).for_each(|(slot, at)| *slot = by_row[sample.rows.row(at)]);
-    })?;
+    let mut distances = cx.tabulate(actual.rows(), |at| by_row[sample.rows.row(at)])?;
     let distinct = distances.chunk_by(f64::eq).count();
     let mut counts = buffer::with_capacity(distinct)?;
     let mut taus = buffer::with_capacity(distinct)?;

@@ -65,11 +65,7 @@ fn bands(cx: &Context, actual: &Column, ranked: &Ranked, edges: &[f64]) -> Resul
     let (order, rows) = (&ranked.actual.sorted(cx)?.order, ranked.actual.rows());
     let value = |index: usize| actual.value(ranked.sample.rows.row(index));
     let (sorted, doubled) = (ranked.estimated.sorted(cx)?, &ranked.estimated.doubled);
-    let mut positions = buffer::zeroed(sorted.starts.len())?;
-    (0..)
-        .zip(&sorted.order)
-        .take(positions.len())
-        .for_each(|(at, &index)| positions[index as usize] = at);
+    let positions = cx.scatter(&sorted.order[..sorted.starts.len()], |at| at as u32)?;
     let mut designs = cx.gather(order, |index| {
         let position = positions.get(index).copied().unwrap_or(doubled[index] / 2);
         Design { magnitude: value(index).abs(), position, rank: doubled[index] }

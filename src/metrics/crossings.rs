@@ -104,7 +104,7 @@ fn descend_wide(
         dispatch!(cx.level(), simd => descend_packed(simd, values, partials, spill, Span::ROOT));
         return Ok(());
     }
-    let half = lower_half(len, LEAF);
+    let half = lower_half(len);
     let (low_span, high_span) = span.halves(half);
     dispatch!(cx.level(), simd => split_wide(simd, values, partials, spill, span, high_span.start));
     let (low, high) = values.split_at_mut(half);
@@ -158,7 +158,7 @@ fn descend_packed<S: Simd>(
     if words.len() <= LEAF {
         return finish_leaf(&mut words[..LEAF], &mut counts[span.start as usize..][..LEAF], span);
     }
-    let half = lower_half(words.len(), LEAF);
+    let half = lower_half(words.len());
     let (low_span, high_span) = span.halves(half);
     partition(
         simd,

@@ -191,7 +191,8 @@ mod tests {
         let weights: Vec<f64> = (0..ROWS).map(|row| 1.0 / (1 + row * 7 % 11) as f64).collect();
         let expansions: Vec<f64> = (0..ROWS).map(|row| (row * 5 % 9) as f64).collect();
         let numbers: Vec<u32> = (0..ROWS as u32).map(|row| row / 3).collect();
-        let strata = &Buckets::new(0..ROWS as u32, &numbers, ROWS / 3).unwrap();
+        let strata =
+            &Buckets::of_all(&contexts()[0], &numbers, ROWS / 3, |row| row as u32).unwrap();
         for ((x, y), cx) in
             [(0, 1), (2, 5), (3, 2), (1, 5)].into_iter().zip(contexts().iter().cycle())
         {

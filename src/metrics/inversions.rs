@@ -16,8 +16,8 @@ use crate::runtime::{CHUNK, Context, buffer};
 pub const LEAF: usize = 64;
 
 /// Returns about half of `len`, as a whole number of leaves.
-pub fn lower_half(len: usize, leaf: usize) -> usize {
-    len.div_ceil(leaf) / 2 * leaf
+pub fn lower_half(len: usize) -> usize {
+    len.div_ceil(LEAF) / 2 * LEAF
 }
 
 pub fn count_inversions(cx: &Context, mut values: Vec<u32>) -> Result<u64> {
@@ -70,7 +70,7 @@ fn by_partitions(cx: &Context, values: &mut [u32], spill: &mut [u32], least: u32
     if len <= 4 * CHUNK {
         return Ok(dispatch!(cx.level(), simd => descend(simd, values, spill, least)));
     }
-    let half = lower_half(len, LEAF);
+    let half = lower_half(len);
     let pivot = least + half as u32;
     let across = dispatch!(cx.level(), simd => split(simd, values, spill, pivot));
     let ((low, high), (low_spill, high_spill)) =
@@ -93,7 +93,7 @@ fn descend<S: Simd>(simd: S, values: &mut [u32], spill: &mut [u32], least: u32) 
         }
         return inversions.into();
     }
-    let half = lower_half(values.len(), LEAF);
+    let half = lower_half(values.len());
     let pivot = least + half as u32;
     let across = split(simd, values, spill, pivot);
     let (low, high) = values.split_at_mut(half);

@@ -38,12 +38,7 @@ impl Metric {
             heaviest_first.descending = true;
             rows = rows.pick(cx, argsort(cx, &heaviest_first)?.order)?;
         }
-        let weights = cx.build(rows.count(), |indices, values| {
-            values
-                .iter_mut()
-                .zip(indices)
-                .for_each(|(value, index)| *value = weights.value(rows.row(index)));
-        })?;
+        let weights = cx.tabulate(rows.count(), |index| weights.value(rows.row(index)))?;
         Ok(Sample { rows, weights: Weights::new(cx, weights)? })
     }
 

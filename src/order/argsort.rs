@@ -23,6 +23,7 @@ pub const MAX_ROWS: usize = 1_000_000_000;
 /// Words of this many bits, added to the least one, are all positive and normal as floats.
 const WORD_BITS: u32 = 62;
 const LEAST_WORD: i64 = 1 << 61;
+/// One task looks for ties in about this many sorted words.
 const PART_LEN: usize = 1 << 14;
 
 pub fn argsort(cx: &Context, column: &Column) -> Result<Sorted> {
@@ -83,7 +84,7 @@ pub(super) struct Permutation<'a> {
     pub new: &'a [u32],
 }
 
-/// With a permutation, the result is in new rows. That is faster than to move the values first.
+/// With a permutation, the result numbers the rows anew, which is faster than moving the values.
 pub(super) fn by_sorting(
     cx: &Context,
     column: &Column,

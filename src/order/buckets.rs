@@ -13,36 +13,19 @@ pub struct Buckets {
 
 impl Buckets {
     /// `numbers[item]` is the bucket of `item`, and must be less than `count`.
-    pub fn new(
-        items: impl Iterator<Item = u32> + Clone,
-        numbers: &[u32],
-        count: usize,
-    ) -> Result<Self> {
-        let mut starts = buffer::zeroed::<u32>(count + 1)?;
-        items.clone().for_each(|item| starts[numbers[item as usize] as usize + 1] += 1);
-        // This is a counting sort: each end begins at its bucket's start, and advances as it fills.
-        let mut total = 0;
-        for end in &mut starts {
-            total += std::mem::replace(end, total);
-        }
-        let mut sorted = buffer::zeroed(total as usize)?;
-        for item in items {
-            let end = &mut starts[numbers[item as usize] as usize + 1];
-            sorted[*end as usize] = item;
-            *end += 1;
-        }
-        Ok(Self { items: sorted, starts })
+    pub fn new(cx: &Context, items: &[u32], numbers: &[u32], count: usize) -> Result<Self> {
+        Self::of_all(cx, &cx.gather(items, |item| numbers[item])?, count, |index| items[index])
     }
 
-    /// Works like [`Self::new`], but on all threads if `rows` are all that `numbers` covers.
+    /// Works like [`Self::new`], with `rows` as the items.
     pub fn of_rows(cx: &Context, rows: &Rows, numbers: &[u32], count: usize) -> Result<Self> {
         match rows {
             Rows::All(_) => Self::of_all(cx, numbers, count, |row| row as u32),
-            Rows::Only(rows) => Self::new(rows.iter().copied(), numbers, count),
+            Rows::Only(rows) => Self::new(cx, rows, numbers, count),
         }
     }
 
-    /// Puts `item(index)` in the bucket `numbers[index]`, for every index and on all threads.
+    /// Puts `item(index)` in the bucket `numbers[index]`, for every index of `numbers`.
     pub fn of_all(
         cx: &Context,
         numbers: &[u32],

@@ -8,8 +8,9 @@ use crate::runtime::batch::{three_stages, two_stages};
 use crate::runtime::{Context, buffer};
 
 const MIN_SEGMENT: usize = 1 << 14;
-const AHEAD: usize = 128;
 const MAX_SEGMENTS: usize = 256;
+/// Each bucket is prefetched this many bytes in advance.
+const AHEAD: usize = 128;
 
 pub struct Distribution<'a, T, F> {
     items: &'a [T],
@@ -114,7 +115,7 @@ impl<'a, T: Copy + Sync, F: Fn(&T) -> usize + Copy + Sync> Distribution<'a, T, F
 #[inline(always)]
 fn next_slot<'a, T>(piece: &mut std::slice::IterMut<'a, T>) -> &'a mut T {
     let slot = piece.next().expect("a bucket has a slot for each of its items");
-    // The CPU cannot follow so many streams by itself.
+    // The CPU cannot follow so many streams of addresses by itself.
     buffer::prefetch(std::ptr::from_ref(slot).wrapping_byte_add(AHEAD));
     slot
 }

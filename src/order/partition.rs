@@ -36,7 +36,7 @@ pub fn partition<S: Simd, V: SimdBase<S>>(
     let whole = len - len % V::LEN;
     let mut lows = 0;
     let mut read = 0;
-    // Several vectors are classified before any is stored, for the reason that `batch` gives.
+    // Several vectors are classified before any is stored, as `runtime::batch` explains.
     macro_rules! step {
         ($($name:ident $at:literal)*) => {
             // SAFETY: the loops leave room for these vectors from `read` on. `lows` grows by at

@@ -12,6 +12,7 @@ use crate::Result;
 use crate::runtime::batch::{post_increment, two_stages};
 use crate::runtime::{Context, buffer, cached};
 
+/// From this many rows on, threads share the breaking of ties.
 const MIN_DEALT: usize = 1 << 17;
 
 /// A column's sorted order and ranks, which are all that the metrics and fronts need from it.

@@ -19,6 +19,7 @@ const MIN_ROWS: usize = 512;
 const MIN_ROWS_TO_REPEAT: usize = 4 * MIN_ROWS;
 const BLOCK: usize = 512;
 const _: () = assert!(CHUNK.is_multiple_of(BLOCK));
+/// This many pivots are chosen before a grid is considered.
 const FEW_PIVOTS: usize = 2;
 const MAX_PIVOTS: usize = 128;
 /// The search ends after this many consecutive pivots that dominate nothing new.

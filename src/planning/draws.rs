@@ -161,7 +161,7 @@ impl<'a> Planner<'a> {
         self.rng.shuffle(&mut pool);
         pool.sort_by_key(|&design| drawn[design as usize] == 0);
         let count = strata.iter().max().map_or(0, |&last| last as usize + 1);
-        let queues = Buckets::new(pool.iter().copied(), strata, count)?;
+        let queues = Buckets::new(self.cx, &pool, strata, count)?;
         let mut open = buffer::collect(0..count)?;
         self.rng.shuffle(&mut open);
         for place in 0.. {

@@ -58,7 +58,7 @@ impl SearchOrder {
         let listed = Rows::Only(listed);
         let orders = cx.map(models.len(), models.len() * listed.count(), |model| {
             let layers = layers(cx, &listed.of_each(cx, &models[model])?)?;
-            Ok(Buckets::new(0..layers.len() as u32, &layers, layers.len())?.items)
+            Ok(Buckets::of_all(cx, &layers, layers.len(), |at| at as u32)?.items)
         })?;
         let mut designs = buffer::with_capacity(listed.count())?;
         for at in (0..listed.count()).flat_map(|turn| orders.iter().map(move |each| each[turn])) {

@@ -43,7 +43,7 @@ impl Survey {
 
         let numbers = cx.gather(&population, |row| stratum_of(row as u32))?;
         let count = numbers.iter().max().map_or(0, |&last| last as usize + 1);
-        let members = Buckets::new(0..population.len() as u32, &numbers, count)?;
+        let members = Buckets::of_all(cx, &numbers, count, |at| at as u32)?;
         let pooled = numbers.iter().filter(|&&stratum| stratum > CERTAIN).count();
         let reserve = rows.iter().filter(|&row| stratum_of(row) == RESERVE).count();
         let thinning = 1.0 + reserve as f64 / pooled.max(1) as f64;

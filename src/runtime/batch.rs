@@ -1,8 +1,8 @@
 //! Loops whose stores go to addresses that depend on the data.
 //!
-//! Many virtual machines forbid a load to pass a store whose address is not yet known, and such a
-//! loop then runs one iteration at a time. Doing each stage for a batch of items before the next
-//! stage makes it two to three times as fast there.
+//! A CPU may not let a load pass a store whose address is not yet known, for instance to guard
+//! against speculative attacks. Such a loop then runs one iteration at a time, unless each stage is
+//! done for a batch of items before the next stage.
 
 const BATCH: usize = 8;
 

@@ -80,7 +80,7 @@ impl Groups<'_> {
         let mut totals = buffer::zeroed::<usize>(count)?;
         numbers.iter().for_each(|&number| totals[number as usize] += 1);
         let working = Buckets::of_rows(cx, &table.rows, numbers, count)?;
-        let failed = Buckets::new(table.failed.iter().copied(), numbers, count)?;
+        let failed = Buckets::new(cx, &table.failed, numbers, count)?;
         cx.map(count, table.total, |group| {
             let rows = Rows::Only(buffer::copy(working.get(group))?);
             task(Members { rows, failed: buffer::copy(failed.get(group))?, total: totals[group] })

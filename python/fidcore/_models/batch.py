@@ -1,7 +1,6 @@
 """Rows that one model has predicted, and what else follows from them."""
 
 from collections.abc import Callable, Sequence
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
     from fidcore._models.model import LinearModel
 
 NEGATIVE = "negative prediction"
-_PREDICTED = attrgetter("predicted")
 
 
 class Batch(NamedTuple):
@@ -71,7 +69,7 @@ class Batches(NamedTuple):
         return joined
 
     def predicted(self) -> NDArray[np.float64]:
-        return self.gather(_PREDICTED, np.nan)
+        return self.gather(lambda batch: batch.predicted, np.nan)
 
     def interval(self, confidence: float) -> NDArray[np.float64]:
         return self.gather(lambda batch: batch.interval(confidence), [np.nan, np.nan])

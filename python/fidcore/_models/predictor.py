@@ -289,10 +289,7 @@ def _from_earlier_release(what: str) -> str:
 
 
 def _warned(batches: Batches) -> Batches:
-    count = 0
-    for batch in batches.each:
-        count += 0 if batch.outside is None else len(batch.outside)
-    if count:
+    if count := sum(len(each.outside) for each in batches.each if each.outside is not None):
         rows = counted(batches.columns.rows, "row")
         names = (
             own[at]

@@ -117,11 +117,7 @@ impl Search {
         if widest as usize * corners <= EXACT_PAIRS {
             return Ok(Self { orders: vec![Order::layered(layers, needed)], finds: vec![finds] });
         }
-        let layers = Buckets::new(
-            designs.canonical(cx)?.iter().copied(),
-            &layering.numbers,
-            layering.count,
-        )?;
+        let layers = Buckets::new(cx, designs.canonical(cx)?, &layering.numbers, layering.count)?;
         let draws = DRAWN_DESIGNS / (needed + FRONT_POINT_WORK * corners);
         let mut rng = fastrand::Rng::with_seed(seed);
         let seeds = Vec::from_iter((0..draws.clamp(MIN_DRAWS, MAX_DRAWS)).map(|_| rng.u64(..)));

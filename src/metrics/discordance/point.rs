@@ -1,6 +1,6 @@
 //! A row as two coordinates and a weight, and the types that its sums are kept in.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Sub};
 
 use bytemuck::Zeroable;
 use fearless_simd::{f64x4, i16x16, prelude::*};
@@ -17,14 +17,7 @@ pub struct Point<W> {
 pub struct One;
 
 pub trait Amount:
-    Copy
-    + Send
-    + Sync
-    + Zeroable
-    + From<i16>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
+    Copy + Send + Sync + Zeroable + From<i16> + Add<Output = Self> + Sub<Output = Self>
 {
 }
 impl Amount for i16 {}

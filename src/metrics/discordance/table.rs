@@ -16,6 +16,7 @@ use crate::runtime::{Context, buffer};
 
 /// The most values that either coordinate may have.
 pub const MAX_SIDE: usize = 128;
+/// The counts of this many rows fit in an `i16`.
 const SEGMENT: usize = (1 << 15) - MAX_LEAF;
 
 /// The cells of a table. A point's cell is its coordinates without their low bits.
@@ -91,9 +92,9 @@ pub fn sum_earlier<W: Weight>(
     cx.for_chunks(sums, SEGMENT, len, |segment, sums| {
         let points = segment_of(segment);
         dispatch!(cx.level(), simd => match grid.sides[1] {
-         ..=32 => sum_within::<_, _, 32>(simd, points, grid, sums),
-         33..=64 => sum_within::<_, _, 64>(simd, points, grid, sums),
-         _ => sum_within::<_, _, MAX_SIDE>(simd, points, grid, sums),
+            ..=32 => sum_within::<_, _, 32>(simd, points, grid, sums),
+            33..=64 => sum_within::<_, _, 64>(simd, points, grid, sums),
+            _ => sum_within::<_, _, MAX_SIDE>(simd, points, grid, sums),
         });
         if let Some(earlier) = earlier.get(segment.wrapping_sub(1)) {
             for (sum, point) in sums.iter_mut().zip(points) {

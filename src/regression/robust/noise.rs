@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Result;
-use crate::order::key_at_rank;
+use crate::order::{key_at_rank, split_sizes};
 use crate::regression::design::Design;
 use crate::regression::tiles::Tiles;
 use crate::runtime::{CHUNK, Context, buffer};
@@ -117,11 +117,10 @@ fn median_ratio(cx: &Context, errors: &[f64], levels: &[f64], case_weights: &[f6
         levels[rows.clone()].iter().zip(&case_weights[rows]).map(|(a, b)| a * b)
     };
     let counts = cx.map(errors.len().div_ceil(CHUNK), errors.len(), |number| {
-        Ok(weights(chunk(number)).filter(|&weight| weight > 0.0).count())
+        Ok(weights(chunk(number)).filter(|&weight| weight > 0.0).count() as u32)
     })?;
-    let mut ratios = buffer::zeroed::<(f64, f64)>(counts.iter().sum())?;
-    let mut rest = &mut ratios[..];
-    let parts = counts.iter().map(|&count| rest.split_off_mut(..count).expect("it was counted"));
+    let mut ratios = buffer::zeroed::<(f64, f64)>(counts.iter().sum::<u32>() as usize)?;
+    let parts = split_sizes(&mut ratios, &counts);
     cx.map_mut(&mut buffer::collect(parts.enumerate())?, errors.len(), |(number, part)| {
         let (rows, mut count) = (chunk(*number), 0);
         for ((error, level), weight) in
